@@ -1,0 +1,107 @@
+"""Recognising Hermes's processes by their command lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from hermes_watch.hermes.home import PROFILE_NAME
+
+Role = Literal[
+    "gateway", "cli", "tui", "tui_backend", "hermes_dashboard", "mcp", "shell", "child", "dashboard"
+]
+# The roles that can run a turn.
+AGENT_ROLES: frozenset[Role] = frozenset({"gateway", "cli", "tui_backend", "hermes_dashboard"})
+
+_PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
+_CLI_PROGRAMS = {"hermes", "hermes-agent", "hermes-acp", "hermes_cli.main", "hermes_cli/main.py"}
+_GATEWAY_PROGRAMS = {"hermes-gateway", "gateway.run", "gateway/run.py"}
+_TUI_BACKENDS = {"tui_gateway.entry", "tui_gateway.slash_worker"}
+_TUI_ENTRY = re.compile(r"(tui_dist|ui-tui|ui-opentui)/(.*/)?(entry|main)\.[jt]sx?$")
+_SHELLS = {"sh", "bash", "zsh", "dash", "fish", "cmd", "powershell", "pwsh"}
+_FLAGS_WITH_VALUE = {
+    "-p", "--profile", "-m", "--model", "--provider", "-t", "--toolsets", "-r", "--resume",
+    "-s", "--skills", "-z", "--oneshot", "-q", "--query", "-c", "--continue",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class HermesCommand:
+    role: Role
+    profile: str | None = None
+
+
+def recognise(argv: Sequence[str]) -> HermesCommand | None:
+    """None for any other program, even one that has "hermes" among its arguments."""
+    if not argv:
+        return None
+    if _program_name(argv[0]) in ("node", "bun"):
+        is_tui = any(_TUI_ENTRY.search(word.replace("\\", "/")) for word in argv[1:])
+        return HermesCommand("tui") if is_tui else None
+    program, *arguments = _without_interpreter(argv) or [""]
+    names = {_program_name(program), "/".join(re.split(r"[/\\]", program)[-2:])}
+    words, profile = _split_arguments(arguments)
+    if names & _TUI_BACKENDS:
+        return HermesCommand("tui_backend")
+    if names & _GATEWAY_PROGRAMS:
+        return HermesCommand("gateway", profile)
+    if not names & _CLI_PROGRAMS:
+        return None
+    if words[:2] in (["gateway"], ["gateway", "run"]):
+        return HermesCommand("gateway", profile)
+    if words[:1] in (["dashboard"], ["serve"]):
+        return HermesCommand("hermes_dashboard", profile)
+    return HermesCommand("cli", profile)
+
+
+def role_of_child(argv: Sequence[str], parent_role: Role) -> Role:
+    if parent_role in ("mcp", "shell"):
+        return parent_role
+    if any(word.endswith("mcp_stdio_watchdog.py") for word in argv[:3]):
+        return "mcp"
+    return "shell" if argv and _program_name(argv[0]) in _SHELLS else "child"
+
+
+def mcp_server_name(argv: Sequence[str], configured: dict[str, list[str]]) -> str | None:
+    """Launchers and the watchdog put their own words first, so the command line's end decides."""
+    for name, (command, *arguments) in configured.items():
+        start = len(argv) - len(arguments)
+        launchers = {_program_name(word) for word in argv[:start]}
+        if start > 0 and list(argv[start:]) == arguments and _program_name(command) in launchers:
+            return name
+    return None
+
+
+def _program_name(path: str) -> str:
+    return re.split(r"[/\\]", path.strip())[-1].lower().removesuffix(".exe")
+
+
+def _without_interpreter(argv: Sequence[str]) -> Sequence[str]:
+    """The script or module, then its arguments."""
+    if not _PYTHON.fullmatch(_program_name(argv[0])):
+        return argv
+    for index, word in enumerate(argv[1:], 1):
+        if word == "-c":
+            break
+        if not word.startswith("-") and argv[index - 1] not in ("-X", "-W"):
+            return argv[index:]
+    return []
+
+
+def _split_arguments(arguments: Sequence[str]) -> tuple[list[str], str | None]:
+    """The subcommand's words, and the profile that -p or --profile names."""
+    words: list[str] = []
+    profile = ""
+    rest = iter(arguments)
+    for word in rest:
+        if word in ("--", "--args"):
+            break
+        if word in ("-p", "--profile"):
+            profile = next(rest, "")
+        elif word.startswith("--profile="):
+            profile = word.removeprefix("--profile=")
+        elif word in _FLAGS_WITH_VALUE:
+            next(rest, "")
+        elif not word.startswith("-"):
+            words.append(word)
+    return words, profile if PROFILE_NAME.fullmatch(profile) else None

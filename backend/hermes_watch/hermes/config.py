@@ -1,0 +1,91 @@
+"""The few settings that we take from config.yaml. The rest of it holds keys, and is dropped."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import tzlocal
+
+from hermes_watch.hermes.files import parse_yaml, read_text
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
+from hermes_watch.problems import SourceError
+
+
+@dataclass(frozen=True)
+class Config:
+    """The defaults are Hermes's. A limit is None where the file sets it to something else."""
+
+    memory_char_limit: int | None = 2200
+    user_char_limit: int | None = 1375
+    memory_enabled: bool = True
+    user_profile_enabled: bool = True
+    memory_provider: str | None = None
+    disabled_skills: frozenset[str] = frozenset()
+    skills_disabled_on: dict[str, list[str]] = field(default_factory=dict)
+    external_skill_dirs: tuple[str, ...] = ()
+    toolsets: tuple[str, ...] = ()
+    cron_provider: str | None = None
+    timezone: str | None = None
+    mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    """For recognising MCP processes. Arguments can hold keys, so they are never served."""
+
+
+def read_config(path: Path) -> Config:
+    return _parse_config(read_text(path) or "")
+
+
+def config_or_defaults(profile: Profile) -> Config:
+    """For callers with nowhere to report a broken file; Hermes too falls back to its defaults."""
+    with suppress(SourceError):
+        return read_config(profile.config_file)
+    return Config()
+
+
+@lru_cache(maxsize=32)
+def _parse_config(text: str) -> Config:
+    parsed = parse_yaml(text) or {}
+    if not isinstance(parsed, dict):
+        raise SourceError("corrupt", "Does not hold a map of settings.")
+    memory, skills = as_map(parsed.get("memory")), as_map(parsed.get("skills"))
+    return Config(
+        memory_char_limit=as_count(memory.get("memory_char_limit", Config.memory_char_limit)),
+        user_char_limit=as_count(memory.get("user_char_limit", Config.user_char_limit)),
+        memory_enabled=bool(memory.get("memory_enabled", True)),
+        user_profile_enabled=bool(memory.get("user_profile_enabled", True)),
+        memory_provider=as_text(memory.get("provider")),
+        disabled_skills=frozenset(as_names(skills.get("disabled"))),
+        skills_disabled_on={
+            str(platform): as_names(names)
+            for platform, names in as_map(skills.get("platform_disabled")).items()
+        },
+        external_skill_dirs=tuple(as_names(skills.get("external_dirs"))),
+        toolsets=tuple(as_names(parsed.get("toolsets"))),
+        cron_provider=as_text(as_map(parsed.get("cron")).get("provider")),
+        timezone=as_text(parsed.get("timezone")),
+        mcp_commands={
+            str(name): [*as_names(server["command"]), *as_names(server.get("args"))]
+            for name, server in as_map(parsed.get("mcp_servers")).items()
+            if as_names(as_map(server).get("command"))
+        },
+    )
+
+
+def zone_named(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        return None
+
+
+def hermes_zone(config: Config) -> ZoneInfo:
+    """The zone that Hermes schedules in. Like Hermes, passes over a name that is not a zone."""
+    name = os.environ.get("HERMES_TIMEZONE", "").strip() or config.timezone
+    if name and (zone := zone_named(name)):
+        return zone
+    with suppress(LookupError, ValueError, OSError):
+        return tzlocal.get_localzone()
+    return ZoneInfo("UTC")

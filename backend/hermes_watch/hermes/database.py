@@ -1,0 +1,159 @@
+"""The only door to Hermes's SQLite databases. docs/architecture.md gives the reason for each rule.
+
+A database or side file is never opened as a plain file: closing it would cancel the locks of
+every connection in this process.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from hermes_watch.hermes.files import Stamp, stamp, stat_file
+from hermes_watch.problems import SourceError
+
+BUSY_WAIT_S = 1.0
+WAL_QUERY_LIMIT_S = 3.0
+# With a rollback journal a reader blocks the writer, and Hermes waits one second per try.
+LOCKING_QUERY_LIMIT_S = 0.75
+CHUNK_ROWS = 256
+
+ColumnType = Literal["text", "integer", "real"]
+# Casts keep blobs and infinities, which recovery can leave behind, from breaking the JSON.
+_AS_JSON_VALUE: dict[ColumnType, str] = {
+    "text": "CAST({} AS TEXT)",
+    "integer": "CAST({} AS INTEGER)",
+    "real": "max(min(CAST({} AS REAL), 1e18), 0)",
+}
+
+
+def database_files(path: Path) -> tuple[str, str, str]:
+    """The files that a commit changes. Not -shm, which our own reads touch."""
+    real = os.path.realpath(path)
+    return real, f"{real}-wal", f"{real}-journal"
+
+
+class Database:
+    """A read-only connection for the length of one `with` block. Each query stands alone."""
+
+    def __init__(self, path: Path, busy_wait_s: float = BUSY_WAIT_S) -> None:
+        self._files = database_files(path)
+        self._busy_wait_s = busy_wait_s
+        self._connection: sqlite3.Connection | None = None
+        self._unlocked_at: list[Stamp | None] | None = None
+        self._query_limit_s = WAL_QUERY_LIMIT_S
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def query(self, sql: str, *arguments: object) -> list[Any]:
+        give_up_at = time.monotonic() + self._busy_wait_s
+        while True:
+            try:
+                rows = self._fetch(sql, arguments)
+                if not self._overtaken():
+                    return rows
+            except sqlite3.Error as error:
+                if not self._overtaken():
+                    raise _explain(error) from None
+            self.close()
+            if time.monotonic() > give_up_at:
+                raise SourceError("busy", "Keeps changing while it is being read.")
+
+    def columns(self, table: str) -> set[str]:
+        """Empty where this version of Hermes has no such table."""
+        return {name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", table)}
+
+    def select(self, table: str, wanted: dict[str, ColumnType]) -> list[str]:
+        """An expression for each wanted column: NULL where this version of Hermes lacks it."""
+        present = self.columns(table)
+        return [
+            _AS_JSON_VALUE[kind].format(name) if name in present else "NULL"
+            for name, kind in wanted.items()
+        ]
+
+    def records(self, table: str, wanted: dict[str, ColumnType], where: str = "1") -> list[Any]:
+        """The rows of a small table as dicts; none where the table is absent."""
+        if not self.columns(table):
+            return []
+        expressions = ", ".join(self.select(table, wanted))
+        rows = self.query(f"SELECT {expressions} FROM {table} WHERE {where}")
+        return [dict(zip(wanted, row, strict=True)) for row in rows]
+
+    def json_chunks(self, table: str, expressions: Sequence[str]) -> Iterator[str]:
+        """A large table as JSON arrays of rows, one short query for each fixed range of rowids.
+
+        SQLite builds a chunk in one step, so no lock is held while Python waits for the GIL,
+        and a caller can tell an unchanged chunk by comparing one string.
+        """
+        chunk = (
+            f"SELECT json_group_array(json_array({', '.join(expressions)})) "
+            f"FROM {table} WHERE rowid BETWEEN ? AND ?"
+        )
+        following = f"SELECT min(rowid) FROM {table} WHERE rowid > ?"
+        last = -(2**63)
+        while (rowid := self.query(following, last)[0][0]) is not None:
+            first = rowid - rowid % CHUNK_ROWS
+            last = first + CHUNK_ROWS - 1
+            yield self.query(chunk, first, last)[0][0]
+
+    def _fetch(self, sql: str, arguments: Sequence[object]) -> list[Any]:
+        connection = self._connection = self._connection or self._connect()
+        deadline = time.monotonic() + self._query_limit_s
+        connection.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
+        return connection.execute(sql, arguments).fetchall()
+
+    def _connect(self) -> sqlite3.Connection:
+        path = Path(self._files[0])
+        found = stat_file(path)
+        if found is None:
+            raise SourceError("missing", "Does not exist.")
+        stamps = self._stamps()
+        _, wal, journal = stamps
+        if wal and not os.path.exists(f"{path}-shm") and not _may_create_files_of(found.st_uid):
+            raise SourceError(
+                "unreadable",
+                "Reading it would leave a -shm file of another user. Run as its owner.",
+            )
+        # With no side files, mode=ro would create them; immutable=1 takes no locks, so such a
+        # read counts only if the files are the same afterwards.
+        self._unlocked_at = None if wal or journal else stamps
+        self._query_limit_s = LOCKING_QUERY_LIMIT_S if journal else WAL_QUERY_LIMIT_S
+        options = "mode=ro&immutable=1" if self._unlocked_at else "mode=ro"
+        connection = sqlite3.connect(
+            f"{path.as_uri()}?{options}", uri=True, timeout=self._busy_wait_s
+        )
+        connection.text_factory = lambda raw: raw.decode(errors="replace")
+        return connection
+
+    def _stamps(self) -> list[Stamp | None]:
+        return [stamp(file) for file in self._files]
+
+    def _overtaken(self) -> bool:
+        return self._unlocked_at is not None and self._unlocked_at != self._stamps()
+
+
+def _may_create_files_of(owner: int) -> bool:
+    """As root, SQLite gives the side files that it creates to the database's owner."""
+    return not hasattr(os, "geteuid") or os.geteuid() in (0, owner)
+
+
+def _explain(error: sqlite3.Error) -> SourceError:
+    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
+            return SourceError("busy", "Is locked by a writer.")
+        case sqlite3.SQLITE_INTERRUPT:
+            return SourceError("busy", "Took too long to answer, so the read was given up.")
+        case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+            return SourceError("corrupt", f"Is corrupt: {error}.")
+    return SourceError("unreadable", f"Cannot be read: {error}.")

@@ -1,0 +1,140 @@
+"""Reading plain files, and telling whether one has changed."""
+
+import json
+import os
+import reprlib
+import stat
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from hermes_watch.problems import SourceError
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_YAML_DEPTH = 100
+MAX_YAML_NODES = 200_000
+# Hermes parses with libyaml where it can, which accepts tabs that the Python parser refuses.
+_YAML_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    mtime_ns: int
+    mode: int
+    settled: bool
+    """False while a file system with whole-second times could hide a second write."""
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    settled = found.st_mtime_ns % 10**9 != 0 or abs(time.time() - found.st_mtime) > 2
+    return Stamp(found.st_ino, found.st_size, found.st_mtime_ns, found.st_mode, settled)
+
+
+def modified_at(path: Path) -> float | None:
+    found = stamp(path)
+    return found.mtime_ns / 1e9 if found else None
+
+
+def stat_file(path: Path) -> os.stat_result | None:
+    """None for a missing file. Refuses anything else, since opening a pipe would block."""
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise SourceError.from_os(error) from None
+    if not stat.S_ISREG(found.st_mode):
+        raise SourceError("unreadable", "Is not a regular file.")
+    return found
+
+
+def list_folder(path: str | Path) -> list[os.DirEntry[str]]:
+    """The entries by name; none for a missing folder."""
+    try:
+        with os.scandir(path) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise SourceError.from_os(error) from None
+
+
+def read_text(path: Path) -> str | None:
+    """The text, with any line ending read as a newline; None for a missing file."""
+    found = stat_file(path)
+    if found is None:
+        return None
+    if found.st_size > MAX_FILE_BYTES:
+        raise SourceError("too_large", f"Is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise SourceError("corrupt", "Is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SourceError.from_os(error) from None
+
+
+def read_markdown(path: Path) -> str | None:
+    """Text that is served whole, so a link must not lead from it to .env or a key."""
+    if not os.path.realpath(path).lower().endswith(".md"):
+        raise SourceError("unreadable", "Links to a file that is not Markdown, so it is not shown.")
+    return read_text(path)
+
+
+def read_json(path: Path, missing: Any = None) -> Any:
+    text = read_text(path)
+    if text is None:
+        return missing
+    try:
+        # Hermes accepts raw control characters in strings.
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        reason = f"{error.msg} (line {error.lineno})" if text.strip() else "the file is empty"
+        raise SourceError("corrupt", f"Is not valid JSON: {reason}.") from None
+    except (RecursionError, ValueError):
+        raise SourceError("too_large", "Holds JSON too deep or too long to parse.") from None
+
+
+def parse_yaml(text: str) -> Any:
+    try:
+        _refuse_oversized_yaml(text)
+        return yaml.load(text, _YAML_LOADER)
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+        # The parser's own message quotes the line, which may hold a key.
+        mark = getattr(error, "problem_mark", None)
+        where = f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
+        raise SourceError("corrupt", f"Is not valid YAML{where}.") from None
+
+
+def _refuse_oversized_yaml(text: str) -> None:
+    """Deep nesting overflows libyaml's stack, and nested aliases multiply without bound."""
+    nodes = 0
+    open_collections: list[tuple[str | None, int]] = []
+    anchored_nodes: dict[str | None, int] = {}
+    for event in yaml.parse(text, _YAML_LOADER):
+        nodes += anchored_nodes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, nodes))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, nodes_before = open_collections.pop()
+            anchored_nodes[anchor] = nodes - nodes_before
+        if len(open_collections) > MAX_YAML_DEPTH or nodes > MAX_YAML_NODES:
+            raise SourceError("too_large", "Holds YAML too deep or too large to parse.")
+
+
+def describe(value: object) -> str:
+    """A parsed value as text, kept short where it is a list or a map."""
+    return reprlib.repr(value) if isinstance(value, list | dict) else str(value)

@@ -1,0 +1,107 @@
+"""Where a Hermes home is, and the profiles in it."""
+
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hermes_watch.hermes.files import list_folder, read_text
+from hermes_watch.problems import SourceError
+
+DEFAULT_PROFILE = "default"
+PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    path: Path
+
+    @property
+    def config_file(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def state_db(self) -> Path:
+        return self.path / "state.db"
+
+    @property
+    def agent_log(self) -> Path:
+        return self.path / "logs" / "agent.log"
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, given: Path | None = None) -> "Home":
+        """The home at `given`, or else the one that Hermes would use."""
+        if given is None:
+            named = os.environ.get("HERMES_HOME", "").strip()
+            return cls.of_variable(Path(named).expanduser() if named else platform_home())
+        path = given.absolute()
+        root = path.parent.parent if path.parent.name == "profiles" else path
+        return cls(Path(os.path.realpath(root)))
+
+    @classmethod
+    def of_variable(cls, path: Path) -> "Home":
+        """The home that HERMES_HOME=path means: anything inside the default home is that home."""
+        default = os.path.realpath(platform_home())
+        inside_default = Path(os.path.realpath(path)).is_relative_to(default)
+        return cls.locate(Path(default) if inside_default else path)
+
+    @property
+    def exists(self) -> bool:
+        return os.path.isdir(self.root)
+
+    @property
+    def default_profile(self) -> Profile:
+        return Profile(DEFAULT_PROFILE, self.root)
+
+    @property
+    def profiles_folder(self) -> Path:
+        return self.root / "profiles"
+
+    def named_profiles(self) -> list[Profile]:
+        folders = map(Path, profile_folders(self.profiles_folder))
+        return [Profile(folder.name, folder) for folder in folders]
+
+    def profiles(self) -> list[Profile]:
+        """Every profile that can be listed; none while the home is missing."""
+        if not self.exists:
+            return []
+        with suppress(SourceError):
+            return [self.default_profile, *self.named_profiles()]
+        return [self.default_profile]
+
+    def active_profile(self) -> str:
+        """The profile that `hermes` uses when it is given none."""
+        with suppress(SourceError):
+            return (read_text(self.root / "active_profile") or "").strip() or DEFAULT_PROFILE
+        return DEFAULT_PROFILE
+
+    def label(self, path: Path) -> str:
+        """How a source is named to the user."""
+        if path != self.root and path.is_relative_to(self.root):
+            return path.relative_to(self.root).as_posix()
+        return str(path)
+
+
+def profile_folders(parent: Path) -> list[str]:
+    return [
+        entry.path
+        for entry in list_folder(parent)
+        if entry.name != DEFAULT_PROFILE
+        and PROFILE_NAME.fullmatch(entry.name)
+        and os.path.isdir(entry.path)
+    ]
+
+
+def platform_home() -> Path:
+    if sys.platform == "win32":
+        local = os.environ.get("LOCALAPPDATA", "").strip()
+        return Path(local or Path.home() / "AppData" / "Local") / "hermes"
+    return Path.home() / ".hermes"

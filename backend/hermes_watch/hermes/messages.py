@@ -1,0 +1,95 @@
+"""The little that the session list needs from `messages`, always through the session's index."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.values import as_epoch, as_list, as_map, as_text
+
+# Every time zone's offset is a multiple of this, so a slot never lies across midnight.
+SLOT_S = 900
+PREVIEW_CHARS = 120
+_STRUCTURED_PREFIX = "\0json:"
+# Opening lines that Hermes wrote itself: compaction summaries, cron and skill preambles.
+_INJECTED_PREFIXES = ("[CONTEXT ", "[PRIOR CONTEXT", "[IMPORTANT:", "[SYSTEM:")
+
+
+@dataclass(frozen=True, slots=True)
+class OpenTurn:
+    """The transcript stops where the agent has more to do."""
+
+    tool: str | None
+
+
+class Messages:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        columns = database.columns("messages")
+        self.readable = {"id", "session_id", "role", "content", "timestamp"} <= columns
+        self._active = "active IS NOT 0" if "active" in columns else "1"
+        self._tool_calls = "tool_calls" if "tool_calls" in columns else "NULL"
+
+    @property
+    def newest_time_sql(self) -> str:
+        """For a query over `sessions`. The bound passes over text and absurd times."""
+        if not self.readable:
+            return "NULL"
+        return (
+            "(SELECT max(timestamp) FROM messages "
+            "WHERE session_id = sessions.id AND timestamp BETWEEN 0 AND 1e10)"
+        )
+
+    def activity(self, session_id: str) -> tuple[tuple[float, int], ...]:
+        """For each slot with messages, the time of its last one and their number."""
+        rows = self._query(
+            "SELECT max(timestamp), count(*) FROM messages WHERE session_id = ? "
+            f"GROUP BY CAST(timestamp / {SLOT_S} AS INTEGER)",
+            session_id,
+        )
+        return tuple((at, count) for at, count in rows if as_epoch(at))
+
+    def preview(self, session_id: str) -> str | None:
+        """How the user opened the session."""
+        rows = self._query(
+            "SELECT substr(CAST(content AS BLOB), 1, 8000) FROM messages "
+            "WHERE session_id = ? AND role = 'user' ORDER BY timestamp LIMIT 1",
+            session_id,
+        )
+        text = _plain_text(rows[0][0].decode(errors="ignore")) if rows and rows[0][0] else ""
+        if text.startswith(_INJECTED_PREFIXES):
+            return None
+        return " ".join(text.split())[:PREVIEW_CHARS] or None
+
+    def open_turn(self, session_id: str) -> OpenTurn | None:
+        rows = self._query(
+            f"SELECT role, {self._tool_calls} FROM messages WHERE id IN "
+            "(SELECT id FROM messages WHERE session_id = ? ORDER BY id DESC LIMIT 20) "
+            f"AND role IN ('user', 'assistant', 'tool') AND {self._active} "
+            "ORDER BY id DESC LIMIT 1",
+            session_id,
+        )
+        if not rows or rows[0][0] != "assistant":
+            return OpenTurn(tool=None)
+        calls = as_list(_parse_json(rows[0][1]))
+        if not calls:
+            return None
+        call = as_map(calls[0])
+        return OpenTurn(tool=as_text(as_map(call.get("function", call)).get("name")))
+
+    def _query(self, sql: str, session_id: str) -> list[Any]:
+        return self._database.query(sql, session_id) if self.readable else []
+
+
+def _plain_text(content: str) -> str:
+    if not content.startswith(_STRUCTURED_PREFIX):
+        return content
+    parts = as_list(_parse_json(content.removeprefix(_STRUCTURED_PREFIX)))
+    return " ".join(as_text(as_map(part).get("text")) or "" for part in parts)
+
+
+def _parse_json(text: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(text)
+    return None

@@ -1,0 +1,70 @@
+"""The processes that a home's own files name."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from hermes_watch.hermes.files import read_json
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.values import as_count, as_list, as_map, as_number
+from hermes_watch.problems import SourceError
+
+
+@dataclass(frozen=True)
+class ProcessRecord:
+    pid: int | None
+    start_time: float | None
+    """Clock ticks since boot on Linux, and hundredths of a second since 1970 elsewhere."""
+
+    def is_alive(self) -> bool:
+        """True only if the start time matches too, since PIDs are reused."""
+        if not self.pid or self.start_time is None:
+            return False
+        try:
+            process = psutil.Process(self.pid)
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return False
+            return abs(recorded_start_time(process) - self.start_time) <= 1
+        except (psutil.Error, ValueError, OverflowError):
+            return False
+
+
+def recorded_start_time(process: psutil.Process) -> int:
+    """The start time as Hermes records it."""
+    if sys.platform == "linux":
+        return round((process.create_time() - psutil.boot_time()) * os.sysconf("SC_CLK_TCK"))
+    return round(process.create_time() * 100)
+
+
+def gateway_files(profile: Profile) -> tuple[Path, Path]:
+    return profile.path / "gateway.pid", profile.path / "gateway_state.json"
+
+
+def live_gateway(profile: Profile) -> ProcessRecord | None:
+    """Both files survive a crash, and one can go on saying "running", so the process decides."""
+    for path in gateway_files(profile):
+        fields = as_map(_read_quietly(path))
+        record = ProcessRecord(as_count(fields.get("pid")), as_number(fields.get("start_time")))
+        if record.is_alive():
+            return record
+    return None
+
+
+def live_background_commands(profile: Profile) -> Iterator[ProcessRecord]:
+    for entry in map(as_map, as_list(_read_quietly(profile.path / "processes.json"))):
+        record = ProcessRecord(as_count(entry.get("pid")), as_number(entry.get("host_start_time")))
+        if entry.get("pid_scope", "host") == "host" and record.is_alive():
+            yield record
+
+
+def _read_quietly(path: Path) -> Any:
+    """gateway.pid is briefly empty at each start; an unreadable record is just no evidence."""
+    with suppress(SourceError):
+        return read_json(path)
+    return None

@@ -1,0 +1,164 @@
+"""Finding the processes of one home, and following them until they exit."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from hermes_watch.hermes.commands import (
+    HermesCommand,
+    Role,
+    mcp_server_name,
+    recognise,
+    role_of_child,
+)
+from hermes_watch.hermes.config import config_or_defaults
+from hermes_watch.hermes.home import Home, platform_home
+from hermes_watch.hermes.process_records import live_background_commands, live_gateway
+
+# A new process may still exec into Hermes, or not yet have opened its log.
+YOUNG_S = 5.0
+FULL_SEARCH_EVERY_S = 60.0
+
+
+@dataclass(frozen=True)
+class HomeProcess:
+    process: psutil.Process
+    role: Role
+    profile: str | None
+    name: str
+    """The program or the MCP server. Never an argument, since those can hold keys."""
+    parent_pid: int
+    started_at: float
+
+    def rss_kb(self) -> int | None:
+        """None once it has exited, even if its PID has gone to another process."""
+        try:
+            rss = self.process.memory_info().rss
+            # A zombie has no pages. Identity is checked last, so that it covers the reading.
+            return rss // 1024 if rss and self.process.is_running() else None
+        except psutil.Error:
+            return None
+
+
+class ProcessFinder:
+    """Looks at each new process for a few seconds, and at all of them once a minute."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._found: dict[int, HomeProcess] = {}
+        self._first_seen: dict[int, float] = {}
+        self._next_full_search = 0.0
+        self._add(psutil.Process(), "dashboard", None, "hermes-watch")
+
+    def measure(self) -> list[tuple[HomeProcess, int]]:
+        """Each live process with its RSS in KB. A child stays in the list after its parent dies."""
+        sizes = {pid: found.rss_kb() for pid, found in self._found.items()}
+        self._found = {pid: found for pid, found in self._found.items() if sizes[pid]}
+        self._search()
+        return [
+            (found, rss_kb)
+            for pid, found in self._found.items()
+            if (rss_kb := sizes.get(pid) or found.rss_kb())
+        ]
+
+    def _search(self) -> None:
+        now = time.monotonic()
+        # What was there before the first search is not new.
+        seen_at = now if self._first_seen else now - YOUNG_S
+        self._first_seen = {pid: self._first_seen.get(pid, seen_at) for pid in psutil.pids()}
+        full = now >= self._next_full_search
+        if full:
+            self._next_full_search = now + FULL_SEARCH_EVERY_S
+        candidates = []
+        for pid, first_seen in self._first_seen.items():
+            if pid not in self._found and (full or now - first_seen < YOUNG_S):
+                with suppress(psutil.Error):
+                    process = psutil.Process(pid)
+                    candidates.append((process.create_time(), pid, process))
+        recorded = self._recorded() if candidates else {}
+        # Oldest first, so that a parent is known before its children.
+        for started_at, pid, process in sorted(candidates):
+            if time.time() - started_at < YOUNG_S:
+                self._first_seen[pid] = now
+            with suppress(psutil.Error):
+                self._examine(process, recorded.get(pid))
+
+    def _recorded(self) -> dict[int | None, tuple[Role, str]]:
+        recorded: dict[int | None, tuple[Role, str]] = {}
+        for profile in self._home.profiles():
+            for command in live_background_commands(profile):
+                recorded[command.pid] = "shell", profile.name
+            if gateway := live_gateway(profile):
+                recorded.setdefault(gateway.pid, ("gateway", profile.name))
+        return recorded
+
+    def _examine(self, process: psutil.Process, recorded: tuple[Role, str] | None) -> None:
+        if recorded:
+            self._add(process, *recorded)
+            return
+        argv = process.cmdline()
+        parent = self._found.get(process.ppid())
+        if parent and parent.role == "dashboard":
+            parent = None
+        if command := recognise(argv):
+            if profile := self._profile_of(process, command, parent):
+                self._add(process, command.role, profile)
+        elif parent and argv:
+            server = mcp_server_name(argv, self._mcp_commands(parent.profile))
+            role = "mcp" if server else role_of_child(argv, parent.role)
+            self._add(process, role, parent.profile, server)
+
+    def _profile_of(
+        self, process: psutil.Process, command: HermesCommand, parent: HomeProcess | None
+    ) -> str | None:
+        """None for a process of another home."""
+        profiles = {os.path.realpath(p.path): p.name for p in self._home.profiles()}
+        # The log that it holds open is the surest sign: Hermes picks its profile after it has
+        # started, so the environment seen from outside can be wrong.
+        if homes := _homes_logged_to(process):
+            return next((name for path, name in profiles.items() if path in homes), None)
+        if named := _home_variable(process):
+            if Home.of_variable(named) != self._home:
+                return None
+            if named.parent.name == "profiles":
+                return command.profile or named.name
+        elif not parent and not self._may_assume_default_home(process):
+            return None
+        return command.profile or (parent.profile if parent else self._home.active_profile())
+
+    def _may_assume_default_home(self, process: psutil.Process) -> bool:
+        return (
+            time.time() - process.create_time() > YOUNG_S
+            and self._home == Home.locate(platform_home())
+            and process.username() == psutil.Process().username()
+        )
+
+    def _mcp_commands(self, profile_name: str | None) -> dict[str, list[str]]:
+        profile = next((p for p in self._home.profiles() if p.name == profile_name), None)
+        return config_or_defaults(profile).mcp_commands if profile else {}
+
+    def _add(
+        self, process: psutil.Process, role: Role, profile: str | None, name: str | None = None
+    ) -> None:
+        self._found[process.pid] = HomeProcess(
+            process, role, profile, name or process.name(), process.ppid(), process.create_time()
+        )
+
+
+def _homes_logged_to(process: psutil.Process) -> set[str]:
+    with suppress(psutil.AccessDenied, OSError):
+        paths = (Path(file.path) for file in process.open_files())
+        return {str(path.parent.parent) for path in paths if path.match("logs/agent.log*")}
+    return set()
+
+
+def _home_variable(process: psutil.Process) -> Path | None:
+    """The only variable that we take from an environment, since the others hold keys."""
+    with suppress(psutil.AccessDenied):
+        if named := process.environ().get("HERMES_HOME", "").strip():
+            return Path(named) if os.path.isabs(named) else Path(process.cwd(), named)
+    return None

@@ -1,0 +1,50 @@
+"""The projects that the user declared in projects.db. Hermes before 0.19 has none."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from hermes_watch.hermes.database import ColumnType, Database
+from hermes_watch.problems import SourceError
+
+_PROJECT_COLUMNS: dict[str, ColumnType] = {
+    "id": "text",
+    "name": "text",
+    "slug": "text",
+    "description": "text",
+    "primary_path": "text",
+    "archived": "integer",
+}
+
+
+@dataclass(frozen=True)
+class DeclaredProject:
+    id: str
+    name: str
+    description: str | None
+    folders: tuple[str, ...]
+    """The primary folder first."""
+    archived: bool
+
+
+def read_projects(path: Path) -> list[DeclaredProject]:
+    if not os.path.lexists(path):
+        return []
+    with Database(path) as database:
+        if "id" not in database.columns("projects"):
+            raise SourceError("unknown_version", "Has no projects table in a known form.")
+        projects = database.records("projects", _PROJECT_COLUMNS)
+        folders = database.records("project_folders", {"project_id": "text", "path": "text"})
+    declared = []
+    for project in projects:
+        paths = [folder["path"] for folder in folders if folder["project_id"] == project["id"]]
+        declared.append(
+            DeclaredProject(
+                id=str(project["id"]),
+                name=project["name"] or project["slug"] or str(project["id"]),
+                description=project["description"] or None,
+                folders=tuple(dict.fromkeys(filter(None, [project["primary_path"], *paths]))),
+                archived=bool(project["archived"]),
+            )
+        )
+    return declared

@@ -1,0 +1,68 @@
+"""A cron job's schedule: whether Hermes can work out a run from it, and what it says in words."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from cronsim import CronSim, CronSimError
+
+from hermes_watch.hermes.values import as_map, as_number, as_text, as_time
+
+_MACROS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    kind: str | None
+    words: str | None = None
+    recurs: bool = False
+    """Whether Hermes can compute the next run from it."""
+    run_at: datetime | None = None
+
+
+def parse_schedule(value: object) -> Schedule:
+    fields = as_map(value)
+    match kind := as_text(fields.get("kind")):
+        case "once":
+            return Schedule(kind, "Once", run_at=as_time(fields.get("run_at")))
+        case "interval" if (minutes := as_number(fields.get("minutes"))) is not None:
+            return Schedule(kind, _interval_in_words(minutes), recurs=True)
+        case "cron" if expression := as_text(fields.get("expr")):
+            words = _cron_in_words(expression)
+            return Schedule(kind, words, recurs=bool(words) or _hermes_accepts(expression))
+    return Schedule(kind)
+
+
+def _interval_in_words(minutes: float) -> str:
+    units = (("day", 1440), ("hour", 60))
+    unit, size = next((u for u in units if minutes and minutes % u[1] == 0), ("minute", 1))
+    return f"Every {unit}" if minutes == size else f"Every {minutes / size:g} {unit}s"
+
+
+def _cron_in_words(expression: str) -> str | None:
+    fields = _MACROS.get(expression.lower(), expression).split()
+    if len(fields) == 6:
+        # Hermes has the seconds last, and cronsim first.
+        fields.insert(0, fields.pop())
+    try:
+        return CronSim(" ".join(fields), datetime.now(UTC)).explain()
+    except (CronSimError, ValueError):
+        return None
+
+
+def _hermes_accepts(expression: str) -> bool:
+    """Asks Hermes's own cron library, which takes forms that cronsim refuses, such as 22-2."""
+    from croniter import croniter
+
+    try:
+        croniter(expression, datetime.now(UTC)).get_next()
+    except (ValueError, LookupError):
+        return False
+    return True

@@ -1,0 +1,146 @@
+"""Where Hermes finds skills, and the records that it keeps about them."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from hermes_watch.hermes.config import Config
+from hermes_watch.hermes.files import list_folder, read_json, read_text, stamp
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.values import as_count, as_map, as_text, as_time
+from hermes_watch.problems import SourceError
+
+SKILL_FILE = "SKILL.md"
+MAX_FOLDERS = 10_000
+_SKIPPED = {
+    ".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages",
+    "__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache",
+    ".curator_backups",
+}  # fmt: skip
+_SKIPPED_INSIDE_A_SKILL = _SKIPPED | {"references", "templates", "assets", "scripts"}
+
+
+@dataclass(frozen=True)
+class SkillLibrary:
+    profile: Profile
+
+    @property
+    def folder(self) -> Path:
+        return self.profile.path / "skills"
+
+    @property
+    def archive(self) -> Path:
+        return self.folder / ".archive"
+
+    @property
+    def usage_file(self) -> Path:
+        return self.folder / ".usage.json"
+
+    @property
+    def bundled_manifest(self) -> Path:
+        return self.folder / ".bundled_manifest"
+
+    @property
+    def hub_lock(self) -> Path:
+        return self.folder / ".hub" / "lock.json"
+
+    def external_folders(self, config: Config) -> list[Path]:
+        named = (os.path.expanduser(os.path.expandvars(d)) for d in config.external_skill_dirs)
+        folders = (os.path.realpath(self.profile.path / d) for d in named if "\0" not in d)
+        return [Path(f) for f in dict.fromkeys(folders) if f != os.path.realpath(self.folder)]
+
+
+@dataclass
+class SkillTree:
+    folders: list[str] = field(default_factory=list)
+    skill_files: list[str] = field(default_factory=list)
+    """In the order that decides which of two skills with one name Hermes loads."""
+    errors: dict[str, SourceError] = field(default_factory=dict)
+
+
+def scan_skills(root: Path) -> SkillTree:
+    """Follows links as Hermes does, but never round a loop."""
+    tree = SkillTree()
+    pending: list[tuple[str, tuple[int, ...]]] = [(str(root), ())]
+    while pending:
+        folder, ancestors = pending.pop()
+        found = stamp(folder)
+        if found is None or found.inode in ancestors:
+            continue
+        if len(tree.folders) == MAX_FOLDERS:
+            message = f"Has more than {MAX_FOLDERS:,} folders; the rest are not searched."
+            tree.errors[str(root)] = SourceError("too_large", message)
+            break
+        tree.folders.append(folder)
+        try:
+            entries = list_folder(folder)
+        except SourceError as error:
+            tree.errors[folder] = error
+            continue
+        is_skill = any(entry.name == SKILL_FILE for entry in entries)
+        if is_skill:
+            tree.skill_files.append(os.path.join(folder, SKILL_FILE))
+        skipped = _SKIPPED_INSIDE_A_SKILL if is_skill else _SKIPPED
+        pending += [
+            (entry.path, (*ancestors, found.inode))
+            for entry in entries
+            if entry.name not in skipped and os.path.isdir(entry.path)
+        ]
+    tree.skill_files.sort()
+    return tree
+
+
+def skill_tree_paths(root: Path) -> Iterator[str]:
+    tree = scan_skills(root)
+    yield from tree.folders
+    yield from tree.skill_files
+
+
+@dataclass(frozen=True)
+class SkillUsage:
+    """A skill with no record has unknown counts: that does not prove it was never used."""
+
+    use_count: int | None = None
+    view_count: int | None = None
+    patch_count: int | None = None
+    last_used_at: datetime | None = None
+    last_patched_at: datetime | None = None
+    created_at: datetime | None = None
+    made_by_agent: bool = False
+    pinned: bool = False
+    stale: bool = False
+
+
+def read_usage(path: Path) -> dict[str, SkillUsage]:
+    """By the skill's declared name."""
+    records = read_json(path, missing={})
+    if not isinstance(records, dict):
+        raise SourceError("corrupt", "Does not hold a map of skills.")
+    return {
+        name: SkillUsage(
+            use_count=as_count(record.get("use_count")),
+            view_count=as_count(record.get("view_count")),
+            patch_count=as_count(record.get("patch_count")),
+            last_used_at=as_time(record.get("last_used_at")),
+            last_patched_at=as_time(record.get("last_patched_at")),
+            created_at=as_time(record.get("created_at")),
+            made_by_agent=record.get("created_by") == "agent"
+            or record.get("agent_created") is True,
+            pinned=bool(record.get("pinned")),
+            stale=record.get("state") == "stale",
+        )
+        for name, record in records.items()
+        if isinstance(record, dict)
+    }
+
+
+def read_bundled_names(path: Path) -> set[str]:
+    return {line.split(":")[0].strip() for line in (read_text(path) or "").splitlines()}
+
+
+def read_hub_installs(path: Path) -> dict[str, str | None]:
+    """Each installed name, with its folder under skills/."""
+    installed = as_map(as_map(read_json(path)).get("installed"))
+    return {name: as_text(as_map(entry).get("install_path")) for name, entry in installed.items()}

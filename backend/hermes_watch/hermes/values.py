@@ -1,0 +1,56 @@
+"""Typed values out of records that people edit by hand, where any field can hold anything."""
+
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+from hermes_watch.hermes.files import describe
+
+# Database recovery can leave zeros and absurd numbers in time columns.
+_EARLIEST_S = 10**8
+_LATEST_S = 10**10
+
+
+def as_map(value: object) -> dict[Any, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    """Hermes takes a single value wherever it takes a list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def as_text(value: object) -> str | None:
+    return None if value is None else describe(value).strip() or None
+
+
+def as_names(value: object) -> list[str]:
+    return [name for item in as_list(value) if (name := as_text(item))]
+
+
+def as_number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return value if abs(value) < 2**63 and math.isfinite(value) else None
+
+
+def as_count(value: object) -> int | None:
+    number = as_number(value)
+    return int(number) if number is not None and number >= 0 else None
+
+
+def as_epoch(value: object) -> float | None:
+    seconds = as_number(value)
+    return seconds if seconds is not None and _EARLIEST_S < seconds < _LATEST_S else None
+
+
+def as_time(value: object) -> datetime | None:
+    """An ISO time. Like Hermes, takes one without an offset as system local time."""
+    if not isinstance(value, str):
+        return None
+    try:
+        return datetime.fromisoformat(value).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        return None

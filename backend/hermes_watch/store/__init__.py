@@ -1,0 +1,1 @@
+"""Our own state: one SQLite file, and the traces that the sampler writes."""

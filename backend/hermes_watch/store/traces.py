@@ -1,0 +1,91 @@
+"""Sampled traces: files in the format of Hermes's own, and a label for each in the store."""
+
+import os
+from dataclasses import astuple, dataclass
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from hermes_watch.store.database import StateDatabase
+
+# A start time is boot time plus ticks, so it moves a little when the clock is adjusted.
+_SAME_START_S = 2.0
+
+
+@dataclass(frozen=True)
+class TraceLabel:
+    pid: int
+    parent_pid: int | None
+    started_at: float
+    role: str
+    profile: str | None
+    name: str
+
+
+class TraceStore:
+    def __init__(self, state_dir: Path) -> None:
+        self.folder = state_dir / "memwatch"
+        self.database = StateDatabase(state_dir)
+
+    def labels(self) -> dict[str, TraceLabel]:
+        if not os.path.exists(self.database.path):
+            return {}
+        with self.database.transaction() as connection:
+            rows = connection.execute(
+                "SELECT trace_id, pid, parent_pid, started_at, role, profile, name "
+                "FROM sampled_processes"
+            )
+            return {trace_id: TraceLabel(*fields) for trace_id, *fields in rows}
+
+    def writer(self, label: TraceLabel) -> "TraceWriter":
+        """Continues this process's trace, or starts one. A reused PID never joins an old one."""
+        with self.database.transaction() as connection:
+            rows = connection.execute(
+                "SELECT trace_id, started_at FROM sampled_processes WHERE pid = ?", (label.pid,)
+            )
+            taken: dict[str, float] = dict(rows)
+            same = (i for i, at in taken.items() if abs(at - label.started_at) < _SAME_START_S)
+            names = (trace_id(label.started_at + 60 * n, label.pid) for n in count())
+            chosen = next(same, None) or next(name for name in names if name not in taken)
+            connection.execute(
+                "INSERT OR REPLACE INTO sampled_processes VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (chosen, *astuple(label)),
+            )
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        return TraceWriter(self.folder / f"{chosen}.jsonl")
+
+    def delete(self, paths: list[Path]) -> None:
+        with self.database.transaction() as connection:
+            for path in paths:
+                path.unlink(missing_ok=True)
+                connection.execute("DELETE FROM sampled_processes WHERE trace_id = ?", (path.stem,))
+
+
+def trace_id(started_at: float, pid: int) -> str:
+    return f"{datetime.fromtimestamp(started_at, UTC):%Y-%m-%dT%H%M}-{pid}"
+
+
+def open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+class TraceWriter:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._size: int | None = None
+
+    def append(self, t: int, rss_kb: int) -> None:
+        """Heap figures cannot be measured from outside, so the line leaves them out."""
+        line = b'{"t":%d,"rss_kb":%d}\n' % (t, rss_kb)
+        with open(self.path, "a+b", opener=open_private) as file:
+            size = file.seek(0, os.SEEK_END)
+            if self._size is not None and size > self._size:
+                # Another instance samples this process too; we take over when it stops.
+                self._size = size
+                return
+            if size and size != self._size:
+                # A kill or a full disk may have torn the last line.
+                file.seek(-1, os.SEEK_END)
+                line = line if file.read(1) == b"\n" else b"\n" + line
+            file.write(line)
+        self._size = size + len(line)

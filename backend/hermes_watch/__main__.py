@@ -1,0 +1,3 @@
+from hermes_watch.cli import main
+
+main()

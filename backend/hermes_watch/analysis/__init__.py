@@ -1,0 +1,1 @@
+"""Pure functions: no files, no processes, and the time is always passed in."""

@@ -1,0 +1,25 @@
+from fastapi import APIRouter
+
+from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.paging import Page, PagingArg, profile_order
+from hermes_watch.collectors.cron import CRON, CronJob, Scheduler
+
+router = APIRouter(prefix="/api/cron")
+
+
+class CronPage(Page[CronJob]):
+    schedulers: list[Scheduler]
+    """One for each profile."""
+
+
+@router.get("")
+def list_cron_jobs(hub: HubArg, profile: ProfileArg, paging: PagingArg) -> CronPage:
+    """Jobs in the order of their files."""
+    found = hub.gather(CRON, profile)
+    numbered = (pair for cron in found.values for pair in enumerate(cron.jobs))
+    page = paging.cut(numbered, lambda pair: (profile_order(pair[1].profile), pair[0]))
+    return CronPage(
+        **vars(page.map(lambda pair: pair[1])),
+        problems=found.problems,
+        schedulers=[cron.scheduler for cron in found.values],
+    )

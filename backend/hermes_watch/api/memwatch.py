@@ -1,0 +1,91 @@
+import math
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+
+from hermes_watch.analysis.series import MIN_POINTS
+from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.collectors.memwatch import MEMWATCH, ListedTrace, TraceSummary
+from hermes_watch.live.hub import Hub
+from hermes_watch.live.sampler import SamplerStatus
+from hermes_watch.model import Model
+from hermes_watch.problems import SourceError
+
+router = APIRouter(prefix="/api/memwatch")
+
+Seconds = Annotated[float | None, Query(description="Unix seconds.", allow_inf_nan=False)]
+
+
+class TracePage(Page[TraceSummary]):
+    sampler: SamplerStatus
+
+
+class TraceSeries(Model):
+    """Columns of equal length. A value that was not measured is null."""
+
+    t: list[int | float]
+    """Unix seconds, rising."""
+    rss_kb: list[int]
+    heap_used_kb: list[int | None]
+    external_kb: list[int | None]
+    mounted: list[int | None]
+    gaps: list[tuple[float, float]]
+    """The last time before, and the first after, each stretch with no samples."""
+    samples: int
+    """How many samples the columns stand for."""
+
+
+@router.get("")
+def list_traces(
+    hub: HubArg, profile: ProfileArg, paging: PagingArg, live: bool | None = None
+) -> TracePage:
+    """The fleet table: live traces first, then the most recently started."""
+    found, now = hub.gather(MEMWATCH, profile), time.time()
+    page = paging.cut(
+        (t for t in found.values[0].of(profile) if live in (None, t.file.is_live(now))),
+        lambda t: (not t.file.is_live(now), -t.figures.first_t, t.id, t.profile or ""),
+    )
+    return TracePage(
+        **vars(page.map(lambda trace: trace.summary(now))),
+        problems=found.problems + hub.sampler.problems(),
+        sampler=hub.sampler.status,
+    )
+
+
+@router.get("/{trace_id}")
+def get_trace(hub: HubArg, profile: ProfileArg, trace_id: str) -> TraceSummary:
+    """One row of the fleet table."""
+    return _find(trace_id, hub, profile).summary(time.time())
+
+
+@router.get("/{trace_id}/series")
+def get_trace_series(
+    hub: HubArg,
+    profile: ProfileArg,
+    trace_id: str,
+    since: Seconds = None,
+    until: Seconds = None,
+    points: Annotated[int, Query(ge=MIN_POINTS, le=100_000)] = 2000,
+) -> TraceSeries:
+    """At most `points` samples, chosen so that every peak and trough of RSS shows."""
+    file = _find(trace_id, hub, profile).file
+    try:
+        series = file.series(since or 0, math.inf if until is None else until, points)
+    except SourceError as error:
+        raise HTTPException(404, f"{file.path.name}: {error}") from None
+    return TraceSeries(
+        t=[int(t) if t.is_integer() else t for t in series.t],
+        rss_kb=series.rss_kb,
+        gaps=series.gaps,
+        samples=series.samples,
+        **series.optional,
+    )
+
+
+def _find(trace_id: str, hub: Hub, profile: str | None) -> ListedTrace:
+    for trace in hub.gather(MEMWATCH, profile).values[0].of(profile):
+        if trace.id == trace_id:
+            return trace
+    raise HTTPException(404, "There is no such trace.")

@@ -1,0 +1,89 @@
+"""Lists and their cursors. A cursor names the last item, so new rows never repeat an old one."""
+
+import base64
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from operator import gt, itemgetter, lt
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, HTTPException, Query
+
+from hermes_watch.hermes.home import DEFAULT_PROFILE
+from hermes_watch.model import Model
+from hermes_watch.problems import Problem
+
+MAX_LIMIT = 5000
+
+T = TypeVar("T")
+V = TypeVar("V")
+
+
+class Page(Model, Generic[T]):
+    items: list[T]
+    total: int
+    """Items on all pages."""
+    next: str | None
+    """Pass as `cursor` for the next page."""
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Slice(Generic[T]):
+    items: list[T]
+    total: int
+    next: str | None
+
+    def map(self, convert: Callable[[T], V]) -> "Slice[V]":
+        return Slice([convert(item) for item in self.items], self.total, self.next)
+
+
+@dataclass(frozen=True)
+class Paging:
+    limit: int | None
+    cursor: str | None
+
+    def cut(
+        self,
+        items: Iterable[T],
+        key: Callable[[T], tuple[Any, ...]],
+        descending: bool = False,
+        default_limit: int = 1000,
+    ) -> Slice[T]:
+        """Sorts by `key`, which must be unique and hold only numbers and strings."""
+        keyed = sorted(((key(item), item) for item in items), key=itemgetter(0), reverse=descending)
+        rest = self._after_cursor(keyed, lt if descending else gt) if self.cursor else keyed
+        shown = rest[: self.limit or default_limit]
+        following = _encode(shown[-1][0]) if len(rest) > len(shown) else None
+        return Slice([item for _, item in shown], len(keyed), following)
+
+    def _after_cursor(
+        self, keyed: list[tuple[Any, T]], follows: Callable[[Any, Any], bool]
+    ) -> list[tuple[Any, T]]:
+        try:
+            last = json.loads(base64.urlsafe_b64decode(f"{self.cursor}=="))
+            if isinstance(last, list):
+                return [pair for pair in keyed if follows(pair[0], tuple(last))]
+        except (ValueError, TypeError, RecursionError):
+            pass
+        raise HTTPException(
+            422, "cursor: use the `next` of the previous page, with the same query."
+        )
+
+
+def profile_order(name: str) -> str:
+    """For a sort key that puts the default profile first."""
+    return "" if name == DEFAULT_PROFILE else name
+
+
+def _encode(key: tuple[Any, ...]) -> str:
+    return base64.urlsafe_b64encode(json.dumps(key).encode()).decode().rstrip("=")
+
+
+async def _paging(
+    limit: Annotated[int | None, Query(ge=1, le=MAX_LIMIT)] = None, cursor: str | None = None
+) -> Paging:
+    return Paging(limit, cursor)
+
+
+PagingArg = Annotated[Paging, Depends(_paging)]

@@ -1,0 +1,24 @@
+from fastapi import APIRouter
+
+from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.collectors.projects import PROJECTS, Project
+
+router = APIRouter(prefix="/api/projects")
+
+
+class ProjectPage(Page[Project]):
+    pass
+
+
+@router.get("")
+def list_projects(hub: HubArg, profile: ProfileArg, paging: PagingArg) -> ProjectPage:
+    """Projects, repositories and folders, the most recently used first."""
+    found = hub.gather(PROJECTS, profile)
+    page = paging.cut(
+        (workspace for workspaces in found.values for workspace in workspaces),
+        lambda w: (w.kind == "none", -(w.last_active_at or 0), w.profile, w.id),
+    )
+    checkouts = hub.checkouts.look(path for workspace in page.items for path in workspace.paths)
+    projects = page.map(lambda workspace: workspace.project(checkouts))
+    return ProjectPage(**vars(projects), problems=found.problems)

@@ -1,0 +1,32 @@
+from fastapi import APIRouter, HTTPException
+
+from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.paging import Page, PagingArg, profile_order
+from hermes_watch.collectors.skills import SKILLS, Skill, SkillDetail, SkillStatus, with_text
+
+router = APIRouter(prefix="/api/skills")
+
+
+class SkillPage(Page[Skill]):
+    pass
+
+
+@router.get("")
+def list_skills(
+    hub: HubArg, profile: ProfileArg, paging: PagingArg, status: SkillStatus | None = None
+) -> SkillPage:
+    """Every skill on disk by name, those that Hermes does not load included."""
+    found = hub.gather(SKILLS, profile)
+    skills = (s for skills in found.values for s in skills if status in (None, s.status))
+    page = paging.cut(skills, lambda s: (s.name.casefold(), profile_order(s.profile), s.id))
+    return SkillPage(**vars(page), problems=found.problems)
+
+
+@router.get("/{skill_id:path}")
+def get_skill(hub: HubArg, profile: ProfileArg, skill_id: str) -> SkillDetail:
+    """One skill with its SKILL.md, found by its id or else by its name."""
+    skills = [skill for skills in hub.gather(SKILLS, profile).values for skill in skills]
+    matches = [s for s in skills if s.id == skill_id] or [s for s in skills if s.name == skill_id]
+    if not matches:
+        raise HTTPException(404, "There is no such skill.")
+    return with_text(matches[0])

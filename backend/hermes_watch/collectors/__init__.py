@@ -1,0 +1,14 @@
+"""One collector per topic. This list drives the watcher, the cache and the status page."""
+
+from typing import Any
+
+from hermes_watch.collectors.base import Collector
+from hermes_watch.collectors.costs import COSTS
+from hermes_watch.collectors.cron import CRON
+from hermes_watch.collectors.memory import MEMORY
+from hermes_watch.collectors.memwatch import MEMWATCH
+from hermes_watch.collectors.projects import PROJECTS
+from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.skills import SKILLS
+
+COLLECTORS: tuple[Collector[Any], ...] = (MEMORY, SKILLS, SESSIONS, CRON, COSTS, PROJECTS, MEMWATCH)

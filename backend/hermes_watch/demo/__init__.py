@@ -1,0 +1,23 @@
+"""An invented Hermes home, and a process that keeps writing to it. The readers cannot tell."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from hermes_watch.demo.history import build_home
+
+
+@contextmanager
+def demo_home() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(
+        prefix="hermes-watch-demo-", ignore_cleanup_errors=True
+    ) as tmp:
+        home = Path(tmp).resolve() / "hermes"
+        build_home(home)
+        # It ends when its standard input closes: on leaving this block, or if we are killed.
+        command = [sys.executable, "-m", "hermes_watch.demo.gateway", str(home)]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+            yield home

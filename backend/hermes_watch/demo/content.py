@@ -1,0 +1,147 @@
+"""What the demo's agent knows and does. All of it is invented, the prices too."""
+
+import sys
+from typing import NamedTuple
+
+
+class Price(NamedTuple):
+    provider: str
+    input_usd: float
+    """Per million tokens; 0 for a model that Hermes cannot price."""
+    output_usd: float
+
+
+MAIN_MODEL, LARGE_MODEL, SMALL_MODEL = "claude-sonnet-4-5", "claude-opus-4-5", "gpt-5-mini"
+LOCAL_MODEL = "qwen3-coder"
+PRICES = {
+    MAIN_MODEL: Price("anthropic", 3, 15),
+    LARGE_MODEL: Price("anthropic", 5, 25),
+    SMALL_MODEL: Price("openai", 0.25, 2),
+    LOCAL_MODEL: Price("custom", 0, 0),
+}
+MCP_SERVER = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+TOOLS = ("terminal", "read_file", "search_files", "patch", "web_search", "write_file")
+
+
+class Task(NamedTuple):
+    title: str
+    source: str
+    project: str | None
+
+
+TASKS = (
+    Task("Fix the flaky tide import test", "cli", "tidewatch"),
+    Task("Add retries to the buoy client", "cli", "tidewatch"),
+    Task("Why is the forecast page slow?", "tui", "tidewatch"),
+    Task("Review the sensor calibration change", "cli", "greenhouse"),
+    Task("Plot last month's soil moisture", "tui", "greenhouse"),
+    Task("Move the blog to the new theme", "cli", "blog"),
+    Task("Plan a weekend on the coast", "telegram", None),
+    Task("Summarise today's saved articles", "telegram", None),
+    Task("Compare two heat pump quotes", "telegram", None),
+    Task("Answer the question in #support", "discord", None),
+)
+WORK_TASKS = (
+    Task("Draft the incident review", "slack", None),
+    Task("Reconcile the invoice export", "cli", "billing"),
+    Task("Upgrade the payment webhooks", "cli", "billing"),
+)
+# Each repository's branch, last commit, and whether it has uncommitted work.
+REPOSITORIES = {
+    "tidewatch": ("buoy-retries", "Retry buoy requests with backoff", True),
+    "greenhouse": ("main", "Calibrate the east bed's sensor", False),
+    "blog": ("new-theme", "Port the archive page", True),
+    "billing": ("main", "Verify webhook signatures", False),
+}
+PROJECTS = {"tidewatch": "Tide forecasts from harbour buoys", "greenhouse": "Sensors and watering"}
+
+SOUL = """\
+# Demo agent
+
+This is an **invented** home, made by `hermes-watch --demo`.
+
+- Be brief, and say so when you are unsure.
+- Run the tests before calling anything done.
+- Ask before spending money or sending a message to someone new.
+"""
+MEMORIES = (
+    "tidewatch runs on Python 3.12 with uv. `make check` runs what CI runs.",
+    "The buoy API allows 60 requests a minute, and answers 503 during its nightly reload at 02:00.",
+    "Releasing tidewatch:\n1. bump the version\n2. tag it\n3. watch the deploy's health check",
+    "The greenhouse controller is a Raspberry Pi. Never restart it while a valve is open.",
+    "Soil sensors read about 8% low below 10 °C; the correction is in calibrate.py.",
+    "The blog builds with Hugo. Drafts live on branches, never on main.",
+)
+PASSING_MEMORIES = (
+    "The tide import test is flaky because it depends on the local time zone.",
+    "The forecast page makes one query per station; batch them.",
+    "Buoy 14 has sent no water temperature since Tuesday.",
+)
+USER_FACTS = (
+    "Prefers short answers, with the command first and the explanation after.",
+    "Works in metric units and 24-hour time.",
+    "Reads the tests first in a review, and wants small commits that each do one thing.",
+    "Does not want to be messaged between 22:00 and 07:00 unless something is on fire.",
+)
+WORK_MEMORIES = ("Invoices are exported on the first working day of each month.",)
+
+
+class SkillSketch(NamedTuple):
+    folder: str
+    description: str
+    uses: int | None
+    origin: str = "agent"
+
+
+SKILLS = (
+    SkillSketch("devops/release-tidewatch", "Cut and verify a release of tidewatch.", 14),
+    SkillSketch("devops/triage-ci", "Find out why a CI run failed, and suggest a fix.", 31),
+    SkillSketch("github/code-review", "Review a pull request, tests first.", 22, "bundled"),
+    SkillSketch("research/paper-search", "Search for papers and summarise them.", 6, "bundled"),
+    SkillSketch("research/morning-digest", "Collect the news worth reading.", 30),
+    SkillSketch("home/watering-plan", "Work out tomorrow's watering from the forecast.", 19),
+    SkillSketch("data/plot-csv", "Draw a clear chart from a CSV file.", 8, "hub"),
+    SkillSketch("media/transcribe", "Turn a voice note into text.", None, "bundled"),
+    SkillSketch("devops/old-deploy", "Deploy over SSH, the old way.", 2),
+    SkillSketch(".archive/fax-report", "Send a report by fax.", 0),
+)
+SKILL_BODY = """\
+# {name}
+
+{description}
+
+## Steps
+
+1. Check that nothing is half done:
+
+   ```sh
+   git status --short
+   ```
+
+2. Do the work in small steps, and **stop at the first surprise**.
+3. Write down what changed.
+
+| If | Then |
+| --- | --- |
+| A step fails twice | Ask before a third try |
+| The result looks too good | Check it another way |
+"""
+
+
+class JobSketch(NamedTuple):
+    name: str
+    minutes: int
+    """Its period; with `hour`, it runs once a day at that hour instead."""
+    hour: int | None = None
+    error: str | None = None
+    paused: bool = False
+
+
+JOBS = (
+    JobSketch("Buoy health check", 1),
+    JobSketch("Morning digest", 1440, hour=7),
+    JobSketch("Watering plan", 1440, hour=20),
+    JobSketch("Back up the greenhouse logs", 360),
+    JobSketch("Sync electricity prices", 60, error="RuntimeError: HTTP 502 from the price feed"),
+    JobSketch("Frost warning", 1440, hour=17, paused=True),
+)

@@ -1,0 +1,127 @@
+"""Writes databases in the shape that Hermes 0.19 gives them, as far as we read them."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from hermes_watch.hermes.usage import COUNTER_COLUMNS, Counters
+
+_COUNTERS = ", ".join(f"{column} NUMERIC DEFAULT 0" for column in COUNTER_COLUMNS.values())
+_BILLING = f"model TEXT, billing_provider TEXT, {_COUNTERS}, actual_cost_usd REAL, cost_status TEXT"
+_STATE_SCHEMA = f"""
+CREATE TABLE schema_version (version INTEGER NOT NULL);
+INSERT INTO schema_version VALUES (22);
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, source TEXT NOT NULL, title TEXT, parent_session_id TEXT,
+    started_at REAL NOT NULL, ended_at REAL, end_reason TEXT, archived INTEGER DEFAULT 0,
+    message_count INTEGER DEFAULT 0, tool_call_count INTEGER DEFAULT 0,
+    cwd TEXT, git_branch TEXT, git_repo_root TEXT, {_BILLING}
+);
+CREATE TABLE messages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL,
+    content TEXT, tool_calls TEXT, timestamp REAL NOT NULL, active INTEGER NOT NULL DEFAULT 1
+);
+CREATE INDEX idx_messages_session ON messages (session_id, timestamp);
+CREATE TABLE session_model_usage (
+    session_id TEXT NOT NULL, task TEXT NOT NULL, first_seen REAL, last_seen REAL, {_BILLING},
+    PRIMARY KEY (session_id, model, task)
+);
+"""
+_PROJECTS_SCHEMA = """
+CREATE TABLE projects (
+    id TEXT PRIMARY KEY, slug TEXT, name TEXT, description TEXT, primary_path TEXT, archived INTEGER
+);
+CREATE TABLE project_folders (project_id TEXT, path TEXT);
+"""
+_ADD_COUNTERS = ", ".join(f"{column} = {column} + ?" for column in COUNTER_COLUMNS.values())
+
+
+class StateWriter:
+    """Each statement commits by itself, unless the caller has begun a transaction."""
+
+    def __init__(self, path: Path, journal_mode: str = "wal") -> None:
+        is_new = not path.exists()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.connection = sqlite3.connect(path, isolation_level=None, timeout=1)
+        if is_new:
+            self.connection.executescript(f"PRAGMA journal_mode = {journal_mode}; {_STATE_SCHEMA}")
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def start_session(self, session_id: str, at: float, source: str, **columns: object) -> None:
+        columns |= {"id": session_id, "started_at": at, "source": source}
+        self.connection.execute(
+            f"INSERT INTO sessions ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
+            list(columns.values()),
+        )
+
+    def end_session(self, session_id: str, at: float, reason: str) -> None:
+        self.connection.execute(
+            "UPDATE sessions SET ended_at = ?, end_reason = ? WHERE id = ?",
+            (at, reason, session_id),
+        )
+
+    def add_message(
+        self, session_id: str, at: float, role: str, content: str, tool: str | None = None
+    ) -> None:
+        call = {"type": "function", "function": {"name": tool, "arguments": "{}"}}
+        self.connection.execute(
+            "INSERT INTO messages (session_id, timestamp, role, content, tool_calls) "
+            "VALUES (?, ?, ?, ?, ?)",
+            (session_id, at, role, content, json.dumps([call]) if tool else None),
+        )
+        self.connection.execute(
+            "UPDATE sessions SET message_count = message_count + 1, "
+            "tool_call_count = tool_call_count + ? WHERE id = ?",
+            (bool(tool), session_id),
+        )
+
+    def add_usage(
+        self,
+        session_id: str,
+        at: float,
+        model: str,
+        counters: Counters,
+        provider: str = "custom",
+        task: str = "",
+    ) -> None:
+        status = "estimated" if counters.cost_usd else "unknown"
+        if not task:
+            self.connection.execute(
+                f"UPDATE sessions SET {_ADD_COUNTERS}, cost_status = ?, billing_provider = ?, "
+                "model = coalesce(model, ?) WHERE id = ?",
+                (*counters, status, provider, model, session_id),
+            )
+        self.connection.execute(
+            "INSERT OR IGNORE INTO session_model_usage "
+            "(session_id, model, task, billing_provider, first_seen) VALUES (?, ?, ?, ?, ?)",
+            (session_id, model, task, provider, at),
+        )
+        self.connection.execute(
+            f"UPDATE session_model_usage SET {_ADD_COUNTERS}, cost_status = ?, last_seen = ? "
+            "WHERE session_id = ? AND model = ? AND task = ?",
+            (*counters, None if task else status, at, session_id, model, task),
+        )
+
+
+def declare_project(
+    path: Path,
+    name: str,
+    folders: list[Path],
+    description: str | None = None,
+    archived: bool = False,
+) -> None:
+    is_new = not path.exists()
+    project_id = f"p_{name.lower()}"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        if is_new:
+            connection.executescript(_PROJECTS_SCHEMA)
+        connection.execute(
+            "INSERT INTO projects VALUES (?, ?, ?, ?, ?, ?)",
+            (project_id, name.lower(), name, description, str(folders[0]), archived),
+        )
+        connection.executemany(
+            "INSERT INTO project_folders VALUES (?, ?)", [(project_id, str(f)) for f in folders]
+        )

@@ -1,0 +1,82 @@
+"""The demo's plain files, written as Hermes writes them."""
+
+import json
+import os
+import random
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from hermes_watch.demo import content
+from hermes_watch.hermes.memory import SEPARATOR
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sibling = path.with_name(f".{path.name}.tmp")
+    sibling.write_text(text, encoding="utf-8")
+    sibling.replace(path)
+
+
+def write_json(path: Path, value: object) -> None:
+    write(path, json.dumps(value, indent=2))
+
+
+def iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
+
+
+def write_memory(profile: Path, name: str, entries: Iterable[str]) -> None:
+    write(profile / "memories" / name, SEPARATOR.join(entries))
+
+
+def write_skills(home: Path, now: float, rng: random.Random) -> None:
+    folder = home / "skills"
+    named = {skill.folder.split("/")[1]: skill for skill in content.SKILLS}
+    for name, skill in named.items():
+        body = content.SKILL_BODY.format(name=name, description=skill.description)
+        header = f"---\nname: {name}\ndescription: {skill.description}\n---\n\n"
+        write(folder / skill.folder / "SKILL.md", header + body)
+    # A mistake that Hermes passes over in silence.
+    write(folder / "home/2048/SKILL.md", "---\nname: 2048\ndescription: Play a round.\n---\n")
+    usage = {
+        name: {
+            "use_count": skill.uses,
+            "view_count": skill.uses + rng.randrange(4),
+            "patch_count": rng.randrange(3),
+            "last_used_at": iso(now - 900_000 * rng.random() / skill.uses) if skill.uses else None,
+            "created_at": iso(now - rng.uniform(10, 40) * 86_400),
+            "created_by": "agent" if skill.origin == "agent" else None,
+        }
+        for name, skill in named.items()
+        if skill.uses is not None
+    }
+    write_json(folder / ".usage.json", usage)
+    bundled = (name for name, skill in named.items() if skill.origin == "bundled")
+    write(folder / ".bundled_manifest", "\n".join(bundled))
+    installed = {name: {"install_path": s.folder} for name, s in named.items() if s.origin == "hub"}
+    write_json(folder / ".hub" / "lock.json", {"installed": installed})
+
+
+def use_skill(home: Path, now: float, rng: random.Random) -> None:
+    path = home / "skills" / ".usage.json"
+    usage = json.loads(path.read_text(encoding="utf-8"))
+    record = usage[rng.choice([name for name in usage if usage[name]["use_count"] > 5])]
+    record |= {"use_count": record["use_count"] + 1, "last_used_at": iso(now)}
+    write_json(path, usage)
+
+
+def write_repository(path: Path, committed_at: float) -> None:
+    branch, subject, dirty = content.REPOSITORIES[path.name]
+    write(path / "README.md", f"# {path.name}\n")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_COMMITTER_DATE": iso(int(committed_at))}
+    git = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.invalid"]
+    # Without git, they are plain folders.
+    with suppress(OSError):
+        for arguments in (["init", "-b", branch], ["add", "."], ["commit", "-m", subject]):
+            subprocess.run([*git, *arguments], cwd=path, env=environment, capture_output=True)
+    if dirty:
+        write(path / "README.md", f"# {path.name}\n\nWork in progress.\n")

@@ -1,0 +1,79 @@
+"""Builds the demo's home with a month of past use."""
+
+import random
+import time
+from contextlib import closing
+from pathlib import Path
+
+import yaml
+
+from hermes_watch.demo import content, files, jobs
+from hermes_watch.demo.database import StateWriter, declare_project
+from hermes_watch.demo.tui import Tui
+from hermes_watch.demo.turns import Conversation
+
+DAYS = 30
+HOUR_S = 3600
+DAY_S = 24 * HOUR_S
+_MODEL_WEIGHTS = {
+    content.MAIN_MODEL: 12,
+    content.LARGE_MODEL: 3,
+    content.SMALL_MODEL: 4,
+    content.LOCAL_MODEL: 1,
+}
+_CONFIG = {
+    "skills": {"disabled": ["old-deploy"]},
+    "mcp_servers": {
+        "tide-tables": {"command": content.MCP_SERVER[0], "args": content.MCP_SERVER[1:]}
+    },
+}
+
+
+def code_folder(home: Path) -> Path:
+    return home.parent / "code"
+
+
+def build_home(home: Path) -> None:
+    now, rng = time.time(), random.Random(7)
+    work = home / "profiles" / "work"
+    files.write(home / "config.yaml", yaml.safe_dump(_CONFIG))
+    files.write(home / "SOUL.md", content.SOUL)
+    files.write_memory(home, "MEMORY.md", content.MEMORIES)
+    files.write_memory(home, "USER.md", content.USER_FACTS)
+    files.write_memory(work, "MEMORY.md", content.WORK_MEMORIES)
+    files.write_skills(home, now, rng)
+    jobs.tick(home, now)
+    for name in content.REPOSITORIES:
+        files.write_repository(code_folder(home) / name, now - rng.uniform(2, 90) * HOUR_S)
+    for name, description in content.PROJECTS.items():
+        declare_project(home / "projects.db", name.title(), [code_folder(home) / name], description)
+    _past_sessions(home, code_folder(home), content.TASKS, 6, rng)
+    _past_sessions(work, code_folder(home), content.WORK_TASKS, 2, rng)
+    _past_traces(home, int(now), rng)
+
+
+def _past_sessions(
+    profile: Path, code: Path, tasks: tuple[content.Task, ...], per_day: int, rng: random.Random
+) -> None:
+    latest = time.time() - HOUR_S / 2
+    at = latest
+
+    def clock() -> float:
+        return at
+
+    with closing(StateWriter(profile / "state.db")) as writer, writer.connection:
+        writer.connection.execute("BEGIN")
+        for started in sorted(latest - rng.uniform(0, DAYS * DAY_S) for _ in range(per_day * DAYS)):
+            at = started
+            model = rng.choices(list(_MODEL_WEIGHTS), list(_MODEL_WEIGHTS.values()))[0]
+            conversation = Conversation(writer, rng.choice(tasks), model, clock, rng)
+            for _ in conversation.steps(code, tool_calls=rng.randrange(2, 24)):
+                at += rng.uniform(2, 30)
+
+
+def _past_traces(home: Path, now: int, rng: random.Random) -> None:
+    leaky = Tui(48211, now - 30 * HOUR_S, leak_mb_per_hour=96)
+    leaky.append(home, range(leaky.started_at, leaky.started_at + 3 * HOUR_S), rng)
+    slept = Tui(50734, now - 8 * HOUR_S, mounts_rows=True)
+    for start_s, end_s in ((0, 3300), (5100, 8400)):
+        slept.append(home, range(slept.started_at + start_s, slept.started_at + end_s), rng)

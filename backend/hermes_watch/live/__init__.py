@@ -1,0 +1,1 @@
+"""What keeps answers fresh: the cache, the watcher, the broadcast and the sampler."""

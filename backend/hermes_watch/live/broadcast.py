@@ -1,0 +1,54 @@
+"""Tells each WebSocket client which topics changed. A slow client delays nobody."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+
+class Subscription:
+    """Topics pile up in a set, so a burst is coalesced and nothing is dropped."""
+
+    def __init__(self) -> None:
+        self._topics: set[str] = set()
+        self._pending = asyncio.Event()
+
+    def add(self, topics: Iterable[str]) -> None:
+        self._topics.update(topics)
+        self._pending.set()
+
+    async def next(self) -> list[str]:
+        await self._pending.wait()
+        self._pending.clear()
+        topics, self._topics = self._topics, set()
+        return sorted(topics)
+
+
+class Broadcast:
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._subscriptions: set[Subscription] = set()
+
+    @property
+    def clients(self) -> int:
+        return len(self._subscriptions)
+
+    @contextmanager
+    def subscribe(self) -> Iterator[Subscription]:
+        self._loop = asyncio.get_running_loop()
+        subscription = Subscription()
+        self._subscriptions.add(subscription)
+        try:
+            yield subscription
+        finally:
+            self._subscriptions.remove(subscription)
+
+    def announce(self, topics: set[str]) -> None:
+        """Safe to call from any thread."""
+        if topics and self._loop and self._subscriptions:
+            # The loop closes first at shutdown.
+            with suppress(RuntimeError):
+                self._loop.call_soon_threadsafe(self._deliver, frozenset(topics))
+
+    def _deliver(self, topics: frozenset[str]) -> None:
+        for subscription in self._subscriptions:
+            subscription.add(topics)

@@ -1,0 +1,112 @@
+"""One cached answer for each collector and profile, kept until a source changes."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from hermes_watch.collectors.base import Collected, Collector, Reading, Scope
+from hermes_watch.collectors.sources import Source, Stamps
+from hermes_watch.hermes.home import Home, Profile
+from hermes_watch.store.traces import TraceStore
+
+# A lock or a full descriptor table passes without any file changing.
+RETRY_PROBLEMS_AFTER_S = 2.0
+
+T = TypeVar("T")
+_Key = dict[Source, tuple[int, Stamps]]
+
+
+@dataclass(frozen=True)
+class Entry(Generic[T]):
+    collected: Collected[T]
+    key: _Key
+    started: float
+    """On the monotonic clock."""
+    read_at: float
+    duration_s: float
+
+
+@dataclass
+class _Slot(Generic[T]):
+    collector: Collector[T]
+    scope: Scope
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    entry: Entry[T] | None = None
+    last_good: dict[Path, tuple[Any, float]] = field(default_factory=dict)
+
+
+class Cache:
+    def __init__(self, home: Home, store: TraceStore) -> None:
+        self.home = home
+        self._store = store
+        self._slots: dict[tuple[str, str], _Slot[Any]] = {}
+        # For changes that a stamp does not show: a commit that lands after its last write,
+        # and a rewrite within one tick of the file system's clock.
+        self._generations: Counter[Source] = Counter()
+
+    def scopes(self, collector: Collector[Any], profiles: Iterable[Profile]) -> list[Scope]:
+        chosen = profiles if collector.per_profile else [self.home.default_profile]
+        return [Scope(self.home, profile, self._store) for profile in chosen]
+
+    def get(self, collector: Collector[T], profile: Profile) -> Collected[T]:
+        """Blocks while reading. Callers that arrive during a read share the next one."""
+        asked = time.monotonic()
+        new_slot = _Slot(collector, Scope(self.home, profile, self._store))
+        slot: _Slot[T] = self._slots.setdefault((collector.topic, profile.name), new_slot)
+        with slot.lock:
+            entry = slot.entry
+            if entry and entry.started > asked:
+                return entry.collected
+            started, key = time.monotonic(), self._key(slot)
+            if entry and entry.key == key and not _too_old(entry, collector):
+                return entry.collected
+            return self._read(slot, key, started).collected
+
+    def peek(self, collector: Collector[T], profile: Profile) -> Entry[T] | None:
+        slot = self._slots.get((collector.topic, profile.name))
+        return slot.entry if slot else None
+
+    def invalidate(self, source: Source) -> None:
+        self._generations[source] += 1
+
+    def keep_only(self, profiles: Iterable[Profile], sources: Iterable[Source]) -> None:
+        names = {profile.name for profile in profiles}
+        for slot_key, slot in list(self._slots.items()):
+            if slot.collector.per_profile and slot.scope.profile.name not in names:
+                del self._slots[slot_key]
+        for source in self._generations.keys() - set(sources):
+            del self._generations[source]
+
+    def changed_unnoticed(self, source: Source) -> bool:
+        """Reads again what looks current, and tells whether it has changed after all."""
+        for slot in list(self._slots.values()):
+            with slot.lock:
+                entry = slot.entry
+                if not entry or source not in entry.key:
+                    continue
+                started, key = time.monotonic(), self._key(slot)
+                if key == entry.key and self._read(slot, key, started).collected != entry.collected:
+                    return True
+        return False
+
+    def _key(self, slot: _Slot[T]) -> _Key:
+        sources = slot.collector.sources(slot.scope)
+        return {source: (self._generations[source], source.stamps()) for source in sources}
+
+    def _read(self, slot: _Slot[T], key: _Key, started: float) -> Entry[T]:
+        previous = slot.entry.collected.value if slot.entry else None
+        reading = Reading(slot.scope, previous, self.get, slot.last_good)
+        collected = Collected(slot.scope.profile, slot.collector.read(reading), reading.problems)
+        slot.entry = Entry(collected, key, started, time.time(), time.monotonic() - started)
+        return slot.entry
+
+
+def _too_old(entry: Entry[T], collector: Collector[T]) -> bool:
+    age_s = time.monotonic() - entry.started - entry.duration_s
+    may_pass = any(p.kind in ("busy", "unreadable") for p in entry.collected.problems)
+    limit_s = RETRY_PROBLEMS_AFTER_S if may_pass else collector.max_age_s
+    return limit_s is not None and age_s > limit_s

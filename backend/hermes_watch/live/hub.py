@@ -1,0 +1,70 @@
+"""What the API asks for data: every profile's answer, with the problems met on the way."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+from zoneinfo import ZoneInfo
+
+from hermes_watch.collectors.base import Collected, Collector
+from hermes_watch.collectors.checkouts import Checkouts
+from hermes_watch.hermes.config import config_or_defaults, hermes_zone
+from hermes_watch.hermes.home import DEFAULT_PROFILE, Home
+from hermes_watch.live.broadcast import Broadcast
+from hermes_watch.live.cache import Cache
+from hermes_watch.live.sampler import Sampler
+from hermes_watch.live.watcher import Watcher
+from hermes_watch.problems import Problem, SourceError
+
+T = TypeVar("T")
+
+
+class UnknownProfileError(LookupError):
+    pass
+
+
+@dataclass(frozen=True)
+class Gathered(Generic[T]):
+    profiles: list[Collected[T]]
+    problems: list[Problem]
+
+    @property
+    def values(self) -> list[T]:
+        return [collected.value for collected in self.profiles]
+
+
+@dataclass(frozen=True)
+class Hub:
+    home: Home
+    state_dir: Path
+    cache: Cache
+    broadcast: Broadcast
+    watcher: Watcher
+    sampler: Sampler
+    checkouts: Checkouts
+
+    def gather(self, collector: Collector[T], profile: str | None) -> Gathered[T]:
+        """For one profile, or with None for all of them."""
+        profiles = [p for p in self.home.profiles() if profile in (None, p.name)]
+        if not profiles and profile not in (None, DEFAULT_PROFILE):
+            raise UnknownProfileError(f"There is no profile named {profile!r}.")
+        answers = [
+            self.cache.get(collector, s.profile) for s in self.cache.scopes(collector, profiles)
+        ]
+        problems = [problem for answer in answers for problem in answer.problems]
+        return Gathered(answers, self.home_problems() + problems)
+
+    def zone(self, profile: str | None) -> ZoneInfo:
+        """The profile's time zone; for all profiles, the default one's."""
+        named = (p for p in self.home.profiles() if p.name == profile)
+        return hermes_zone(config_or_defaults(next(named, self.home.default_profile)))
+
+    def home_problems(self) -> list[Problem]:
+        if not self.home.exists:
+            message = "There is no Hermes home here. Give another with --home, or try --demo."
+            return [Problem(source=str(self.home.root), message=message, kind="missing")]
+        try:
+            self.home.named_profiles()
+        except SourceError as error:
+            source = self.home.label(self.home.profiles_folder)
+            return [Problem(source=source, message=str(error), kind=error.kind)]
+        return []

@@ -1,0 +1,79 @@
+"""A short hold on a database after a write, to see the commit land.
+
+In WAL mode the file event comes before the commit is visible, and no event follows it.
+`PRAGMA data_version` shows the commit, but needs an open connection, and an idle connection
+makes newer Hermes refuse maintenance. So we hold one for a second, and none at rest.
+"""
+
+import os
+from pathlib import Path
+
+from hermes_watch.hermes.database import Database, database_files
+from hermes_watch.hermes.files import stamp
+from hermes_watch.problems import SourceError
+
+HOLD_S = 1.0
+# A commit slower than the hold is found by reading again, this long after the last event.
+RECHECK_AFTER_S = (2.0, 5.0, 15.0)
+
+
+class Lease:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._database: Database | None = None
+        self._seen: tuple[object, ...] | None = None
+        self._inodes: list[int | None] = []
+        self._until: float | None = None
+        self._rechecks: list[float] = []
+
+    @property
+    def held(self) -> bool:
+        return self._until is not None
+
+    def renew(self, now: float) -> bool:
+        """Call when the files have changed. True if the change must be announced now."""
+        main, wal, _ = database_files(self._path)
+        inodes = [found and found.inode for found in map(stamp, (main, wal))]
+        if inodes != self._inodes:
+            # A connection stays with a replaced file, and holding an unlinked one stops Hermes.
+            self.release()
+            self._inodes = inodes
+        if not os.path.exists(wal):
+            # With a rollback journal, the commit is the journal's removal: an event of its own.
+            return True
+        self._until = now + HOLD_S
+        self.expect_late_commit(now)
+        # Where no version can be had, the database may have just been damaged.
+        return self.poll(now) or self._seen is None
+
+    def poll(self, now: float) -> bool:
+        """True if the database may have changed since the last call."""
+        if self._until is None:
+            return False
+        before = self._seen
+        try:
+            self._database = self._database or Database(self._path, busy_wait_s=0)
+            self._seen = self._database.query("PRAGMA data_version")[0]
+        except SourceError:
+            self._disconnect()
+        changed = self._seen != before
+        if now > self._until:
+            self.release()
+        return changed
+
+    def expect_late_commit(self, now: float) -> None:
+        self._rechecks = [now + delay for delay in RECHECK_AFTER_S]
+
+    def recheck_due(self, now: float) -> bool:
+        due = bool(self._rechecks) and self._rechecks[0] <= now
+        self._rechecks = [at for at in self._rechecks if at > now]
+        return due
+
+    def release(self) -> None:
+        self._disconnect()
+        self._until = None
+
+    def _disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = self._seen = None

@@ -1,0 +1,121 @@
+"""Samples the RSS of the home's processes, and our own, once a second."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from hermes_watch.analysis.running import Sighting
+from hermes_watch.hermes.commands import AGENT_ROLES
+from hermes_watch.hermes.home import Home
+from hermes_watch.hermes.processes import HomeProcess, ProcessFinder
+from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
+from hermes_watch.live.watcher import STATUS_TOPIC
+from hermes_watch.model import Model, Time, time_of
+from hermes_watch.problems import Problem
+from hermes_watch.store.retention import Retention
+from hermes_watch.store.traces import TraceLabel, TraceStore, TraceWriter
+
+TIDY_EVERY_S = 600
+
+log = logging.getLogger(__name__)
+
+
+class SamplerStatus(Model):
+    running: bool
+    error: str | None = None
+    """Why it stopped. It keeps trying."""
+    stopped_at: Time | None = None
+
+
+class Sampler:
+    def __init__(self, home: Home, store: TraceStore, announce: Callable[[set[str]], None]) -> None:
+        self.status = SamplerStatus(running=True)
+        self.sightings: list[Sighting] = []
+        """Agent processes that are alive or have lately exited."""
+        self._store = store
+        self._announce = announce
+        self._finder = ProcessFinder(home)
+        self._first_samples: dict[HomeProcess, tuple[int, int]] = {}
+        self._writers: dict[HomeProcess, TraceWriter] = {}
+        self._next_tidy = 0.0
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="sampler", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def problems(self) -> list[Problem]:
+        if (status := self.status).running:
+            return []
+        message = f"Sampling into {self._store.folder} has stopped: {status.error}"
+        return [Problem(source="sampler", message=message, kind="stopped")]
+
+    def _run(self) -> None:
+        while True:
+            second = int(time.time())
+            try:
+                self._sample(second)
+                if self._writers:
+                    self._set_status(SamplerStatus(running=True))
+            except Exception as error:
+                self._fail(error)
+            # Just past the turn of a second, so that no second is missed or sampled twice.
+            if self._stop.wait(min(second + 1.01 - time.time(), 1.01)):
+                return
+
+    def _sample(self, second: int) -> None:
+        measured = dict(self._finder.measure())
+        self._note_agents([found for found in measured if found.role in AGENT_ROLES])
+        self._writers = {found: w for found, w in self._writers.items() if found in measured}
+        waiting, self._first_samples = self._first_samples, {}
+        for found, rss_kb in measured.items():
+            if found not in self._writers:
+                # Most shell commands are gone within a second, and leave no file.
+                if found not in waiting:
+                    self._first_samples[found] = second, rss_kb
+                    continue
+                self._writers[found] = self._store.writer(_label(found))
+                self._writers[found].append(*waiting[found])
+            self._writers[found].append(second, rss_kb)
+        if self._writers and time.monotonic() >= self._next_tidy:
+            self._next_tidy = time.monotonic() + TIDY_EVERY_S
+            Retention().apply(self._store, {w.path for w in self._writers.values()}, second)
+
+    def _note_agents(self, agents: list[HomeProcess]) -> None:
+        now = time.time()
+        alive = [Sighting(a.process.pid, a.role, a.profile, a.started_at) for a in agents]
+        exited = [
+            replace(s, exited_at=s.exited_at or now) for s in self.sightings if s not in alive
+        ]
+        changed = set(alive) != {s for s in self.sightings if s.exited_at is None}
+        recent = [s for s in exited if now - (s.exited_at or now) < OPEN_TURN_HORIZON_S]
+        self.sightings = alive + recent
+        if changed:
+            self._announce({"sessions"})
+
+    def _fail(self, error: Exception) -> None:
+        # The state folder may have been removed, so each trace is set up afresh.
+        self._writers, self._first_samples = {}, {}
+        if self.status.running:
+            reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            log.warning("Sampling stopped: %s", reason)
+            self._set_status(
+                SamplerStatus(running=False, error=reason, stopped_at=time_of(time.time()))
+            )
+
+    def _set_status(self, status: SamplerStatus) -> None:
+        if status != self.status:
+            self.status = status
+            self._announce({"memwatch", STATUS_TOPIC})
+
+
+def _label(found: HomeProcess) -> TraceLabel:
+    return TraceLabel(
+        found.process.pid, found.parent_pid, found.started_at, found.role, found.profile, found.name
+    )

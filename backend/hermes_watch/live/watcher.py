@@ -1,0 +1,140 @@
+"""Turns writes into topics. Events make it quick; comparing stamps on a timer makes it sure."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from watchfiles import Change
+
+from hermes_watch.collectors.base import Collector
+from hermes_watch.collectors.sources import FolderSource, Source
+from hermes_watch.hermes.home import Profile, profile_folders
+from hermes_watch.live.cache import Cache
+from hermes_watch.live.events import FolderEvents
+from hermes_watch.live.watched import Watched
+
+STATUS_TOPIC = "status"
+LEASE_TICK_S = 0.02
+POLL_EVERY_S = 0.25
+SCAN_EVERY_S = 3.0
+
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    def __init__(
+        self,
+        collectors: Sequence[Collector[Any]],
+        cache: Cache,
+        announce: Callable[[set[str]], None],
+        poll: bool,
+    ) -> None:
+        self._collectors = collectors
+        self._cache = cache
+        self._announce = announce
+        self._poll = poll
+        self._stop = threading.Event()
+        self._events = FolderEvents(self._stop)
+        self._watched: dict[Source, Watched] = {}
+        self._profiles: list[Profile] = []
+        self._next_scan = 0.0
+        self._rechecks = ThreadPoolExecutor(1, "recheck")
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+
+    @property
+    def polling(self) -> bool:
+        return self._poll or self._events.failure is not None
+
+    def start(self) -> None:
+        """Any write after this returns is announced."""
+        self._plan()
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._thread.join()
+        self._rechecks.shutdown(cancel_futures=True)
+
+    def _run(self) -> None:
+        failing = False
+        while not self._stop.is_set():
+            try:
+                self._step()
+                failing = False
+            except Exception:
+                if not failing:
+                    log.exception("The watcher failed, and will keep trying.")
+                failing, self._next_scan = True, 0.0
+                self._stop.wait(1)
+        self._events.close()
+        for watched in self._watched.values():
+            if watched.lease:
+                watched.lease.release()
+
+    def _step(self) -> None:
+        leased = any(w.lease and w.lease.held for w in self._watched.values())
+        scan_in_s = self._next_scan - time.monotonic()
+        # A time-out of zero would mean for ever.
+        events = self._events.wait(LEASE_TICK_S if leased else max(0.001, min(scan_in_s, 0.5)))
+        now = time.monotonic()
+        watched = self._watched.values()
+        self._publish(w for w in watched if events and w.on_events(events, now))
+        self._publish(w for w in watched if w.lease and w.lease.poll(now))
+        for each in watched:
+            if each.lease and each.lease.recheck_due(now):
+                self._rechecks.submit(self._recheck, each)
+        if now >= self._next_scan or (events is None and not self.polling):
+            self._next_scan = now + (POLL_EVERY_S if self.polling else SCAN_EVERY_S)
+            self._publish(w for w in watched if w.scan(now))
+            self._plan()
+        elif events and any(change != Change.modified for change, _ in events):
+            self._plan()
+
+    def _publish(self, changed: Iterable[Watched]) -> None:
+        topics: set[str] = set()
+        for watched in changed:
+            self._cache.invalidate(watched.source)
+            topics |= watched.topics
+        self._announce(topics)
+
+    def _recheck(self, watched: Watched) -> None:
+        if self._cache.changed_unnoticed(watched.source):
+            self._publish([watched])
+
+    def _plan(self) -> None:
+        """Follows profiles, their sources and their folders as they come and go."""
+        home = self._cache.home
+        profiles = home.profiles()
+        wanted: dict[Source, set[str]] = defaultdict(set)
+        # No topic of its own: it is here for the events that say when to plan again.
+        wanted[FolderSource(home.profiles_folder, profile_folders)] = set()
+        for collector in self._collectors:
+            for scope in self._cache.scopes(collector, profiles):
+                for source in collector.sources(scope):
+                    wanted[source].add(collector.topic)
+        before = self._watched
+        self._watched = {source: before.get(source) or Watched(source) for source in wanted}
+        for source, topics in wanted.items():
+            self._watched[source].topics = topics
+        for source in before.keys() - wanted.keys():
+            if lease := before[source].lease:
+                lease.release()
+        added = [self._watched[source] for source in wanted.keys() - before.keys()]
+        for watched in added:
+            # A commit may be under way in a database that we have not watched until now.
+            if watched.lease:
+                watched.lease.expect_late_commit(time.monotonic())
+        self._publish(added)
+        if profiles != self._profiles:
+            self._profiles = profiles
+            self._cache.keep_only(profiles, wanted)
+            self._announce({STATUS_TOPIC, *(collector.topic for collector in self._collectors)})
+        if not self._poll and self._events.watch(self._folders()):
+            self._next_scan = 0.0
+
+    def _folders(self) -> dict[str, int]:
+        return {path: inode for w in self._watched.values() for path, inode in w.folders().items()}

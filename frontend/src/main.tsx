@@ -1,1 +1,18 @@
-export {};
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { Router } from "wouter";
+import { App } from "./App";
+import { connect } from "./api/live";
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/components.css";
+import "./styles/content.css";
+
+connect();
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <Router base={new URL(document.baseURI).pathname.replace(/\/$/, "")}>
+      <App />
+    </Router>
+  </StrictMode>,
+);

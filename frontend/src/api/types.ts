@@ -1,0 +1,15 @@
+// schema.d.ts is generated from the server's OpenAPI document by `make types`.
+import type { components } from "./schema";
+
+export type Schemas = components["schemas"];
+export type Topic =
+  "status" | "memory" | "skills" | "sessions" | "cron" | "costs" | "projects" | "memwatch";
+
+export type CronJob = Schemas["CronJob"];
+export type MemoryStore = Schemas["MemoryStore"];
+export type Problem = Schemas["Problem"];
+export type Session = Schemas["Session"];
+export type Skill = Schemas["Skill"];
+export type Trace = Schemas["TraceSummary"];
+export type Series = Schemas["TraceSeries"];
+export type Usage = Schemas["Usage"];

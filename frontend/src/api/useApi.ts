@@ -1,0 +1,66 @@
+import { useEffect } from "react";
+import useSWR from "swr";
+import { fetchJson, Refusal, type Request } from "./client";
+import { coalesce } from "./coalesce";
+import { onChange } from "./live";
+import type { Problem, Topic } from "./types";
+
+export interface Answer<T> {
+  data: T | undefined;
+  error: Error | undefined;
+}
+
+const REST_MS = 50;
+// These answers also change with the clock (running, overdue, live) or outside the home (git).
+const AGES_MS: Partial<Record<Topic, number>> = {
+  status: 10_000,
+  sessions: 15_000,
+  cron: 15_000,
+  projects: 5000,
+  memwatch: 15_000,
+};
+const RETRY_PROBLEM_MS = 3000;
+
+function mayPass(data: unknown): boolean {
+  const problems = (data as { problems?: Problem[] } | undefined)?.problems ?? [];
+  return problems.some(({ kind }) => kind === "busy" || kind === "unreadable");
+}
+
+function useLive<T>(topic: Topic, key: string, load: () => Promise<T>, restMs: number): Answer<T> {
+  const { data, error, mutate } = useSWR<T, Error>(key, load, {
+    keepPreviousData: true,
+    dedupingInterval: 0,
+    revalidateOnFocus: false,
+    errorRetryInterval: RETRY_PROBLEM_MS,
+  });
+  const ageMs = mayPass(data) ? RETRY_PROBLEM_MS : AGES_MS[topic];
+  useEffect(() => {
+    const refresh = coalesce(() => mutate(), restMs);
+    const timer = ageMs && setInterval(() => document.hidden || refresh(), ageMs);
+    const unsubscribe = onChange(topic, refresh);
+    return () => {
+      clearInterval(timer);
+      unsubscribe();
+    };
+  }, [topic, mutate, restMs, ageMs]);
+  // After a refusal, earlier data would answer a different question.
+  return { data: error instanceof Refusal ? undefined : data, error };
+}
+
+/** The answer to `request`, kept fresh. `restMs` is the least pause between two fetches. */
+export function useApi<T>({ topic, url }: Request<T>, restMs = REST_MS): Answer<T> {
+  return useLive(topic, url, () => fetchJson<T>(url), restMs);
+}
+
+/** The answers to several requests on one topic, each under the name of its request. */
+export function useApis<T>(topic: Topic, requests: [string, Request<T>][]): Answer<Map<string, T>> {
+  const load = async () => {
+    const answers = requests.map(
+      async ([name, { url }]) => [name, await fetchJson<T>(url)] as const,
+    );
+    return Promise.all(answers);
+  };
+  const key = JSON.stringify(requests.map(([, { url }]) => url));
+  const { data, error } = useLive(topic, key, load, REST_MS);
+  return { data: data && new Map(data), error };
+}

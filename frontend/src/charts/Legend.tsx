@@ -1,0 +1,28 @@
+import { Link } from "wouter";
+
+export interface LegendItem {
+  key: string;
+  label: string;
+  value: string;
+  href?: string;
+}
+
+export function seriesColour(index: number): string {
+  return `--series-${(index % 6) + 1}`;
+}
+
+export function Legend({ items, heading }: { items: LegendItem[]; heading: string | undefined }) {
+  return (
+    <div className="legend">
+      <ul>
+        {items.map(({ key, label, value, href }, index) => (
+          <li key={key}>
+            <i style={{ background: `var(${seriesColour(index)})` }} />
+            {href ? <Link href={href}>{label}</Link> : label} <b>{value}</b>
+          </li>
+        ))}
+      </ul>
+      <span>{heading}</span>
+    </div>
+  );
+}

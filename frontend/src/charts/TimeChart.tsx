@@ -1,0 +1,102 @@
+import { useMemo, useState } from "react";
+import type uPlot from "uplot";
+import { moment } from "../format";
+import { m } from "../messages";
+import { Legend, seriesColour } from "./Legend";
+import { axis, cssColour, Plot } from "./Plot";
+
+export interface Unit {
+  /** How many of the data's units make one of the axis's. */
+  size: number;
+  /** The least height of the axis, so that a flat line does not look like a cliff. */
+  leastSpan: number;
+  tick: (value: number) => string;
+  value: (value: number) => string;
+}
+
+interface Props {
+  label: string;
+  height: number;
+  lines: { key: string; label: string; href?: string }[];
+  /** Times in Unix seconds, then a column for each line. */
+  data: uPlot.AlignedData;
+  unit: Unit;
+  onZoom?: (window: [number, number] | null) => void;
+}
+
+const DATE = "{MMM} {D}";
+const DAY_S = 86_400;
+// The format of a tick, by the least step between ticks that it suits.
+const TIME_TICKS = [
+  [DAY_S, DATE, null, null, null, null, null, null, 1],
+  [60, "{HH}:{mm}", null, null, null, null, null, null, 1],
+  [0, "{HH}:{mm}:{ss}", null, null, null, null, null, null, 1],
+];
+const TIME_STEPS = [
+  ...[1, 2, 5, 10, 15, 30].flatMap((step) => [step, step * 60]),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * 3600),
+  ...[1, 2, 7, 30, 365].map((days) => days * DAY_S),
+].sort((a, b) => a - b);
+
+export function TimeChart({ label, height, lines, data, unit, onZoom }: Props) {
+  const [hovered, setHovered] = useState<number | null>(null);
+  const lineCount = lines.length;
+  const zooms = onZoom !== undefined;
+  const options = useMemo(() => chartOptions(lineCount, unit, zooms), [lineCount, unit, zooms]);
+  const [times, ...columns] = data as [number[], ...(number | null | undefined)[][]];
+  const scaled = useMemo(
+    () =>
+      data.map((column, index) =>
+        index ? Array.from(column, (value) => value && value / unit.size) : column,
+      ) as uPlot.AlignedData,
+    [data, unit],
+  );
+  const at = hovered !== null && hovered < times.length ? hovered : null;
+  const items = lines.map((line, index) => {
+    // A line with no sample at this very second shows its last one before.
+    const column = columns[index] ?? [];
+    const value = column.findLast((v, i) => i <= (at ?? Infinity) && v !== undefined);
+    return { ...line, value: value == null ? m.unknown : unit.value(value) };
+  });
+  return (
+    <div className="chart">
+      <Plot
+        label={label}
+        height={height}
+        options={options}
+        data={scaled}
+        onHover={setHovered}
+        onSelect={(from, to) => onZoom?.([Math.floor(from), Math.ceil(to)])}
+        onDoubleClick={() => onZoom?.(null)}
+      />
+      <Legend items={items} heading={at === null ? undefined : moment((times[at] ?? 0) * 1000)} />
+    </div>
+  );
+}
+
+function chartOptions(lineCount: number, unit: Unit, zooms: boolean) {
+  const range: uPlot.Range.Function = (_, min, max) => {
+    const margin = Math.max((max - min) * 0.15, (unit.leastSpan - (max - min)) / 2);
+    return [Math.max(0, min - margin), max + margin];
+  };
+  const line = (index: number): uPlot.Series => ({
+    stroke: cssColour(seriesColour(index)),
+    fill: index === 0 && (zooms || lineCount === 1) ? cssColour(seriesColour(0), "1a") : undefined,
+    width: 1.5,
+    points: { show: false },
+  });
+  return {
+    padding: [10, 28, 0, 0],
+    scales: { y: { range } },
+    series: [{}, ...Array.from({ length: lineCount }, (_, index) => line(index))],
+    axes: [
+      axis({ size: 26, space: 80, values: TIME_TICKS, incrs: TIME_STEPS }),
+      axis({ size: 68, space: 32, values: (_, ticks) => ticks.map(unit.tick) }),
+    ],
+    cursor: {
+      y: false,
+      drag: { x: zooms, y: false, setScale: false },
+      sync: { key: "time", scales: ["x", null] },
+    },
+  } satisfies Omit<uPlot.Options, "width" | "height">;
+}

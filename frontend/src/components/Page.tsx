@@ -1,0 +1,63 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { Link } from "wouter";
+import { absolute, type Request } from "../api/client";
+import { m } from "../messages";
+import { useHref } from "../url";
+
+interface Props {
+  title: string;
+  lead?: ReactNode;
+  parent?: { path: string; title: string };
+  badges?: ReactNode;
+  /** What the page is drawn from, offered as curl commands. */
+  requests?: Request<unknown>[];
+  children?: ReactNode;
+}
+
+export function Page({ title, lead, parent, badges, requests, children }: Props) {
+  const href = useHref();
+  useEffect(() => {
+    document.title = `${title} · ${m.product}`;
+  }, [title]);
+  return (
+    <main>
+      <header className="page-head">
+        <div>
+          {parent && (
+            <Link className="crumb" href={href(parent.path)}>
+              ‹ {parent.title}
+            </Link>
+          )}
+          <div className="line">
+            <h1>{title}</h1>
+            {badges}
+          </div>
+          {lead && <p className="muted">{lead}</p>}
+        </div>
+        {requests && <Curl requests={requests} />}
+      </header>
+      {children}
+    </main>
+  );
+}
+
+function Curl({ requests }: { requests: Request<unknown>[] }) {
+  const [copied, setCopied] = useState<string>();
+  // An id can hold a quote, which must not end the shell's.
+  const commands = requests.map(({ url }) => `curl '${absolute(url).replaceAll("'", "%27")}'`);
+  const text = commands.join("\n");
+  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(text));
+  return (
+    <details className="curl">
+      <summary>{m.shell.curl}</summary>
+      <div>
+        <pre>{text}</pre>
+        {navigator.clipboard && (
+          <button type="button" onClick={copy}>
+            {copied === text ? m.shell.copied : m.shell.copy}
+          </button>
+        )}
+      </div>
+    </details>
+  );
+}

@@ -1,0 +1,28 @@
+import type { Trace } from "../api/types";
+import { m } from "../messages";
+import { Badge } from "./Badge";
+
+export function TraceFlags({ trace }: { trace: Trace }) {
+  return (
+    <span className="badges">
+      {trace.flags.map((flag) => (
+        <Badge key={flag} tone="warning" title={m.processes.flagNotes[flag]}>
+          {flag}
+        </Badge>
+      ))}
+    </span>
+  );
+}
+
+export function traceSource({ pid, id, origin }: Trace): string {
+  return `${pid === null ? id : m.processes.pid(pid)} · ${m.processes.origins[origin]}`;
+}
+
+/** The `most` largest, in an order that holds still while their sizes change. */
+export function largest(traces: Trace[], most: number): Trace[] {
+  const isOurs = (trace: Trace) => Number(trace.role === "dashboard");
+  return traces
+    .toSorted((a, b) => b.peak_kb - a.peak_kb)
+    .slice(0, most)
+    .sort((a, b) => isOurs(a) - isOurs(b) || a.id.localeCompare(b.id));
+}

@@ -1,0 +1,97 @@
+import type { Trace, Usage } from "./api/types";
+import { m } from "./messages";
+
+type Maybe<T> = T | null | undefined;
+
+export const DAY_MS = 86_400_000;
+
+const whole = new Intl.NumberFormat(m.locale);
+const tenths = new Intl.NumberFormat(m.locale, {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
+const compact = new Intl.NumberFormat(m.locale, {
+  notation: "compact",
+  maximumSignificantDigits: 3,
+});
+const currency = { style: "currency", currency: "USD" } as const;
+const cents = new Intl.NumberFormat(m.locale, currency);
+const underACent = new Intl.NumberFormat(m.locale, { ...currency, maximumSignificantDigits: 2 });
+const relative = new Intl.RelativeTimeFormat(m.locale, { style: "narrow" });
+const dateAndTime = new Intl.DateTimeFormat(m.locale, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
+const dayAndMonth = new Intl.DateTimeFormat(m.locale, {
+  month: "short",
+  day: "numeric",
+  timeZone: "UTC",
+});
+
+/** Unknown reads "unknown", never 0. */
+function known<T>(format: (value: T) => string): (value: Maybe<T>) => string {
+  return (value) => (value == null ? m.unknown : format(value));
+}
+
+export const count = known<number>(whole.format);
+export const tokens = known<number>(compact.format);
+export const percent = known<number>((share) => `${Math.floor(share * 100 + 1e-9)}%`);
+export const megabytes = known<number>((kb) => `${tenths.format(kb / 1024)} MB`);
+export const dollars = known<number>((usd) => (usd && usd < 0.01 ? underACent : cents).format(usd));
+export const moment = known<string | number>((time) => dateAndTime.format(new Date(time)));
+export const day = (date: string) => dayAndMonth.format(new Date(date));
+
+export function duration(seconds: number): string {
+  const s = Math.max(0, Math.round(seconds));
+  if (s < 60) return m.units.seconds(s);
+  if (s < 3600) return m.units.minutes(Math.floor(s / 60), s % 60);
+  if (s < 86_400) return m.units.hours(Math.floor(s / 3600), Math.floor(s / 60) % 60);
+  return m.units.days(Math.floor(s / 86_400), Math.floor(s / 3600) % 24);
+}
+
+export function fromNow(time: string | number, now: number): string {
+  const seconds = (new Date(time).getTime() - now) / 1000;
+  const size = Math.abs(seconds);
+  if (size < 5) return m.justNow;
+  if (size < 60) return relative.format(Math.trunc(seconds), "second");
+  if (size < 3600) return relative.format(Math.trunc(seconds / 60), "minute");
+  if (size < 2 * 86_400) return relative.format(Math.trunc(seconds / 3600), "hour");
+  return relative.format(Math.trunc(seconds / 86_400), "day");
+}
+
+/** A trailing "+" says that some of the usage has no price. Unpriced usage is never $0. */
+export function cost(usage: Usage): string {
+  if (!usage.cost_usd && usage.unpriced_tokens) return m.costs.unpriced;
+  if (usage.cost_usd === 0 && usage.included_tokens) return m.costs.included;
+  return dollars(usage.cost_usd) + (isPartlyPriced(usage) ? "+" : "");
+}
+
+export function isPartlyPriced(usage: Usage): boolean {
+  return Boolean(usage.cost_usd && (usage.unpriced_tokens || usage.partly_priced_tokens));
+}
+
+/** Over a few seconds, a rate per hour is noise. */
+export function slope({ slope_mb_per_hour: rate, duration_s }: Trace): string {
+  if (duration_s < 60) return m.processes.tooShort;
+  return rate === null ? m.unknown : `${rate > 0 ? "+" : ""}${tenths.format(rate || 0)} MB/h`;
+}
+
+export function dayIn(time: number, timeZone: string | undefined): string {
+  try {
+    return new Date(time).toLocaleDateString("sv", { timeZone });
+  } catch {
+    // A zone that this browser does not know.
+    return dayIn(time, undefined);
+  }
+}
+
+export function addDays(date: string, days: number): string {
+  return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
+}
+
+export function traceName(trace: Trace): string {
+  const role = m.processes.roles[trace.role ?? ""] ?? trace.role ?? m.processes.process;
+  const isChild = ["mcp", "shell", "child"].includes(trace.role ?? "");
+  return isChild && trace.name ? `${role}: ${trace.name}` : role;
+}

@@ -1,0 +1,140 @@
+import { useMemo } from "react";
+import { api, type Query } from "../api/client";
+import type { Series, Trace } from "../api/types";
+import { useApi } from "../api/useApi";
+import { withGaps } from "../charts/data";
+import { windowStart } from "../charts/RecentRss";
+import { TimeChart, type Unit } from "../charts/TimeChart";
+import { KILOBYTES, ROWS } from "../charts/units";
+import { Badge, ProfileTag } from "../components/Badge";
+import { Segments } from "../components/controls";
+import { Stat, Stats } from "../components/figures";
+import { Loaded } from "../components/Loaded";
+import { Page } from "../components/Page";
+import { Empty, Panel } from "../components/Panel";
+import { traceSource } from "../components/traceParts";
+import { duration, megabytes, moment, slope, traceName } from "../format";
+import { m } from "../messages";
+import { useOwner, useParams } from "../url";
+
+type Lines = { key: "rss_kb" | "heap_used_kb" | "external_kb" | "mounted"; label: string }[];
+
+const MEMORY_LINES: Lines = [
+  { key: "rss_kb", label: m.processes.rss },
+  { key: "heap_used_kb", label: m.processes.heap },
+  { key: "external_kb", label: m.processes.external },
+];
+const MOUNTED_LINES: Lines = [{ key: "mounted", label: m.processes.mounted }];
+
+export function Process({ id }: { id: string }) {
+  const profile = useOwner();
+  const [{ from, to, last }] = useParams();
+  const request = api.trace(id, { profile });
+  const answer = useApi(request);
+  const trace = answer.data;
+  const since = from ?? (trace && Number(last) > 0 ? windowStart(trace, Number(last)) : null);
+  const query = { profile, since, until: to };
+  return (
+    <Page
+      title={trace ? traceName(trace) : id}
+      parent={{ path: "/processes", title: m.processes.title }}
+      lead={trace && `${traceSource(trace)} · ${moment(trace.first_sample_at)}`}
+      requests={[request, api.series(id, query)]}
+      badges={
+        trace && (
+          <>
+            <ProfileTag profile={trace.profile} />
+            <Badge tone={trace.live ? "good" : "plain"}>
+              {trace.live ? m.processes.live : m.processes.ended}
+            </Badge>
+          </>
+        )
+      }
+    >
+      <Loaded answer={answer}>{(found) => <Details trace={found} query={query} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ trace, query }: { trace: Trace; query: Query }) {
+  const [{ from, last }, set] = useParams();
+  const answer = useApi(api.series(trace.id, query));
+  const notes = [
+    m.processes.zoomHint,
+    trace.origin === "sampled" && m.processes.noHeap,
+    trace.skipped_lines > 0 && m.processes.skipped(trace.skipped_lines),
+  ];
+  return (
+    <>
+      <Stats>
+        <Stat label={m.processes.last}>{megabytes(trace.last_kb)}</Stat>
+        <Stat label={m.processes.peak}>{megabytes(trace.peak_kb)}</Stat>
+        <Stat label={m.processes.base}>{megabytes(trace.base_kb)}</Stat>
+        <Stat label={m.processes.slope} note={m.processes.slopeNote}>
+          {slope(trace)}
+        </Stat>
+        <Stat label={m.processes.duration}>{duration(trace.duration_s)}</Stat>
+      </Stats>
+      {trace.flags.map((flag) => (
+        <p key={flag} className="notice line">
+          <Badge tone="warning">{flag}</Badge> {m.processes.flagNotes[flag]}
+        </p>
+      ))}
+      <Panel
+        title={m.processes.memory}
+        note={notes.filter(Boolean).join(" ")}
+        aside={
+          <>
+            {from && (
+              <button type="button" onClick={() => set({ from: null, to: null })}>
+                {m.processes.resetZoom}
+              </button>
+            )}
+            <Segments
+              label={m.processes.window}
+              all={m.all}
+              value={from ? "zoomed" : last}
+              options={m.processes.windows}
+              onChange={(seconds) => set({ last: seconds, from: null, to: null })}
+            />
+          </>
+        }
+      >
+        <Loaded answer={answer}>
+          {(series) =>
+            series.t.length ? (
+              <>
+                <Chart series={series} lines={MEMORY_LINES} unit={KILOBYTES} height={340} />
+                <Chart series={series} lines={MOUNTED_LINES} unit={ROWS} height={120} />
+              </>
+            ) : (
+              <Empty>{m.processes.noSamples}</Empty>
+            )
+          }
+        </Loaded>
+      </Panel>
+    </>
+  );
+}
+
+/** Draws those of `lines` that the trace has. */
+function Chart(props: { series: Series; lines: Lines; unit: Unit; height: number }) {
+  const { series, lines, unit, height } = props;
+  const [, set] = useParams();
+  const { present, data } = useMemo(() => {
+    const present = lines.filter(({ key }) => series[key].some((value) => value !== null));
+    const columns = present.map(({ key }) => series[key]);
+    return { present, data: withGaps(series, columns) };
+  }, [series, lines]);
+  if (!present.length) return null;
+  return (
+    <TimeChart
+      label={present.map(({ label }) => label).join(", ")}
+      height={height}
+      lines={present}
+      data={data}
+      unit={unit}
+      onZoom={(window) => set({ from: window?.[0], to: window?.[1] })}
+    />
+  );
+}

@@ -1,0 +1,68 @@
+import { api } from "../api/client";
+import type { Schemas } from "../api/types";
+import { useApi } from "../api/useApi";
+import { ProfileTag } from "../components/Badge";
+import { Ago, Facts } from "../components/figures";
+import { Loaded } from "../components/Loaded";
+import { Markdown } from "../components/Markdown";
+import { Page } from "../components/Page";
+import { Empty, Panel } from "../components/Panel";
+import { LastUsed, RecordedCount, SkillStatus } from "../components/skillParts";
+import { m } from "../messages";
+import { useOwner } from "../url";
+
+export function Skill({ id }: { id: string }) {
+  const request = api.skill(id, { profile: useOwner() });
+  const answer = useApi(request);
+  const skill = answer.data;
+  return (
+    <Page
+      title={skill?.name || id}
+      lead={skill?.description}
+      parent={{ path: "/skills", title: m.skills.title }}
+      requests={[request]}
+      badges={
+        skill && (
+          <>
+            <ProfileTag profile={skill.profile} />
+            <SkillStatus skill={skill} />
+          </>
+        )
+      }
+    >
+      <Loaded answer={answer}>{(found) => <Details skill={found} />}</Loaded>
+    </Page>
+  );
+}
+
+function Details({ skill }: { skill: Schemas["SkillDetail"] }) {
+  return (
+    <>
+      {skill.reason && <p className="notice warning">{skill.reason}</p>}
+      {skill.warning && <p className="notice">{skill.warning}</p>}
+      {skill.disabled_on.length > 0 && (
+        <p className="notice">{m.skills.disabledOn(skill.disabled_on)}</p>
+      )}
+      <div className="columns with-side">
+        <Panel title={m.skills.file}>
+          {skill.body === null ? <Empty>{m.unreadable}</Empty> : <Markdown text={skill.body} />}
+        </Panel>
+        <Panel title={m.sessions.facts}>
+          <Facts
+            facts={{
+              [m.skills.category]: skill.category,
+              [m.skills.origin]: m.skills.origins[skill.origin],
+              [m.skills.uses]: <RecordedCount value={skill.use_count} />,
+              [m.skills.views]: <RecordedCount value={skill.view_count} />,
+              [m.skills.patches]: <RecordedCount value={skill.patch_count} />,
+              [m.skills.lastUsed]: <LastUsed skill={skill} />,
+              [m.skills.changed]: <Ago time={skill.modified_at} />,
+              [m.skills.path]: <code>{skill.path}</code>,
+              [m.skills.frontMatter]: skill.front_matter ? <pre>{skill.front_matter}</pre> : null,
+            }}
+          />
+        </Panel>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,70 @@
+import { api } from "../../api/client";
+import { useApi } from "../../api/useApi";
+import { Page } from "../../components/Page";
+import { addDays } from "../../format";
+import { m } from "../../messages";
+import { useProfile, useToday } from "../../url";
+import { cronConcerns, memoryConcerns, ranked, sourceConcerns, traceConcerns } from "./attention";
+import { CronCard, RssCard, SPEND_DAYS, SpendCard } from "./cards";
+import { NeedsAttention } from "./NeedsAttention";
+import { Now } from "./Now";
+import { SinceYesterday } from "./SinceYesterday";
+
+// Sums need not follow each write of a busy agent.
+const SUMS_REST_MS = 500;
+
+export function Overview() {
+  const profile = useProfile();
+  const today = useToday();
+  const yesterday = addDays(today, -1);
+  const requests = {
+    running: api.sessions({ profile, running: true, sort: "started_at" }),
+    recent: api.sessions({ profile, since: yesterday, limit: 1 }),
+    costs: api.costs({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),
+    cron: api.cron({ profile }),
+    traces: api.traces({ profile, live: true }),
+    memory: api.memory({ profile }),
+    skills: api.skills({ profile }),
+    projects: api.projects({ profile }),
+  };
+  const running = useApi(requests.running);
+  const recent = useApi(requests.recent, SUMS_REST_MS);
+  const costs = useApi(requests.costs, SUMS_REST_MS);
+  const cron = useApi(requests.cron);
+  const traces = useApi(requests.traces);
+  const memory = useApi(requests.memory);
+  const skills = useApi(requests.skills);
+  const projects = useApi(requests.projects, 10 * SUMS_REST_MS);
+
+  const answers = [running, costs, cron, traces, memory, skills, projects];
+  const concerns = ranked([
+    ...sourceConcerns(answers.flatMap(({ data }) => data?.problems ?? [])),
+    ...(cron.data ? cronConcerns(cron.data) : []),
+    ...traceConcerns(traces.data?.items ?? []),
+    ...memoryConcerns(memory.data?.items ?? []),
+  ]);
+  const unanswered = answers.filter(({ data }) => !data);
+
+  return (
+    <Page title={m.overview.title} requests={Object.values(requests)}>
+      <NeedsAttention
+        concerns={concerns}
+        unanswered={unanswered.find(({ error }) => error) ?? unanswered[0]}
+      />
+      <Now answer={running} latest={recent.data?.items[0]} />
+      <div className="columns">
+        <SpendCard answer={costs} today={today} />
+        <RssCard answer={traces} />
+        <CronCard answer={cron} />
+        <SinceYesterday
+          yesterday={yesterday}
+          sessions={recent.data}
+          costs={costs.data}
+          memory={memory.data}
+          skills={skills.data}
+          projects={projects.data}
+        />
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,128 @@
+import { Link } from "wouter";
+import type { Schemas } from "../../api/types";
+import type { Answer } from "../../api/useApi";
+import { RecentRss } from "../../charts/RecentRss";
+import { SpendChart } from "../../charts/SpendChart";
+import { ProfileTag } from "../../components/Badge";
+import { Ago, Cost } from "../../components/figures";
+import { JobBadges } from "../../components/JobBadges";
+import { Loaded, Nothing } from "../../components/Loaded";
+import { Panel } from "../../components/Panel";
+import { sortRows } from "../../components/sortRows";
+import { largest } from "../../components/traceParts";
+import { addDays, megabytes } from "../../format";
+import { urgency } from "../../jobs";
+import { m } from "../../messages";
+import { useHref } from "../../url";
+
+export const SPEND_DAYS = 14;
+const CHART_HEIGHT = 180;
+const MOST_JOBS = 5;
+const MOST_LINES = 6;
+
+export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: string }) {
+  const { answer, today } = props;
+  const first = addDays(today, 1 - SPEND_DAYS);
+  const spentToday = answer.data?.items.find(({ key }) => key === today);
+  return (
+    <Panel
+      title={m.overview.spend(SPEND_DAYS)}
+      href={useHref()("/costs", { since: first })}
+      aside={
+        answer.data?.total ? (
+          <>
+            {spentToday && (
+              <span className="muted">
+                <Cost usage={spentToday} /> {m.overview.today}
+              </span>
+            )}
+            <b className="headline">
+              <Cost usage={answer.data.overall} />
+            </b>
+          </>
+        ) : null
+      }
+    >
+      <Loaded answer={answer}>
+        {(page) =>
+          page.total ? (
+            <SpendChart
+              rows={page.items}
+              first={first}
+              last={today}
+              measure={page.overall.cost_usd ? "cost_usd" : "total_tokens"}
+              height={CHART_HEIGHT}
+            />
+          ) : (
+            <Nothing page={page}>{m.costs.empty}</Nothing>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
+  const traces = answer.data?.items ?? [];
+  return (
+    <Panel
+      title={m.overview.rss}
+      href={useHref()("/processes")}
+      aside={
+        traces.length > 0 && (
+          <>
+            <span className="muted">{m.overview.rssTotal(traces.length)}</span>
+            <b className="headline">{megabytes(traces.reduce((kb, t) => kb + t.last_kb, 0))}</b>
+          </>
+        )
+      }
+    >
+      <Loaded answer={answer}>
+        {(page) =>
+          page.total ? (
+            <RecentRss traces={largest(page.items, MOST_LINES)} height={CHART_HEIGHT} />
+          ) : (
+            <Nothing page={page}>{m.overview.noProcess}</Nothing>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+export function CronCard({ answer }: { answer: Answer<Schemas["CronPage"]> }) {
+  const href = useHref()("/cron");
+  const jobs = answer.data?.items ?? [];
+  const soonestFirst = sortRows(jobs, (job) => job.next_run_at, false);
+  const shown = sortRows(soonestFirst, urgency, true).slice(0, MOST_JOBS);
+  return (
+    <Panel
+      title={m.cron.title}
+      href={href}
+      aside={jobs.length > MOST_JOBS && <Link href={href}>{m.showAll(jobs.length)}</Link>}
+    >
+      <Loaded answer={answer}>
+        {(page) =>
+          page.total ? (
+            <ul className="rows">
+              {shown.map((job) => (
+                <li key={jobs.indexOf(job)} className="spread">
+                  <span className="line">
+                    {job.name} <ProfileTag profile={job.profile} /> <JobBadges job={job} />
+                  </span>
+                  {job.can_fire && (
+                    <span className="muted">
+                      {m.overview.due} <Ago time={job.next_run_at} />
+                    </span>
+                  )}
+                </li>
+              ))}
+            </ul>
+          ) : (
+            <Nothing page={page}>{m.cron.empty}</Nothing>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}

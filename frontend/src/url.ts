@@ -1,0 +1,55 @@
+// Filters live in the URL, so that Back works and a view can be shared.
+import { useSearchParams } from "wouter";
+import { api, type Query, queryString } from "./api/client";
+import { useApi } from "./api/useApi";
+import { addDays, dayIn } from "./format";
+import { useNow } from "./useNow";
+
+export const RANGE_DAYS = { today: 1, "7d": 7, "30d": 30, "90d": 90 } as const;
+export type Range = keyof typeof RANGE_DAYS;
+
+type SetParams = (changes: Query, options?: { replace?: boolean }) => void;
+
+export function useParams(): [Record<string, string | undefined>, SetParams] {
+  const [params, setParams] = useSearchParams();
+  const set: SetParams = (changes, options) => {
+    // A cursor belongs to the query that it came from.
+    const next = { ...Object.fromEntries(params), cursor: null, ...changes };
+    setParams(new URLSearchParams(queryString(next)), options);
+  };
+  return [Object.fromEntries(params), set];
+}
+
+export function useProfile(): string | undefined {
+  return useParams()[0].profile;
+}
+
+/** Makes links that keep the top bar's choices. */
+export function useHref(): (path: string, query?: Query) => string {
+  const [{ profile, range }] = useParams();
+  return (path, query) => path + queryString({ profile, range, ...query });
+}
+
+/** Today's date in Hermes's time zone, which is where the API cuts days. */
+export function useToday(): string {
+  const zone = useApi(api.status()).data?.timezone;
+  return dayIn(useNow(60_000), zone);
+}
+
+export function usePeriod(): { since?: string; until?: string } {
+  const [{ range, since, until }] = useParams();
+  const today = useToday();
+  if (since || until) return { since, until };
+  const days = RANGE_DAYS[range as Range];
+  return days ? { since: addDays(today, 1 - days) } : {};
+}
+
+/** Two profiles can use one id, so a link to an item names its owner. */
+export function useOwner(): string | undefined {
+  const [{ of, profile }] = useParams();
+  return of ?? profile;
+}
+
+export function itemPath(section: string, id: string): string {
+  return `/${section}/${encodeURIComponent(id)}`;
+}

@@ -9,6 +9,7 @@ from fastapi import FastAPI
 
 from hermes_watch import __version__
 from hermes_watch.api import ROUTERS
+from hermes_watch.api.base_path import BasePath
 from hermes_watch.api.errors import Error, handle_errors
 from hermes_watch.api.guard import RequestGuard
 from hermes_watch.api.shell import serve_ui
@@ -43,7 +44,6 @@ def create_app(settings: Settings) -> FastAPI:
         title="hermes-watch",
         version=__version__,
         lifespan=lifespan,
-        root_path=settings.base_path,
         responses={"4XX": {"model": Error, "description": "The request cannot be served."}},
         generate_unique_id_function=lambda route: route.name,
         # FastAPI's reference pages load their scripts from another host.
@@ -51,6 +51,7 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.hub, app.state.settings = hub, settings
+    app.add_middleware(BasePath, prefix=settings.base_path)
     app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host)
     handle_errors(app)
     for router in ROUTERS:

@@ -71,9 +71,7 @@ export function isPartlyPriced(usage: Usage): boolean {
   return Boolean(usage.cost_usd && (usage.unpriced_tokens || usage.partly_priced_tokens));
 }
 
-/** Over a few seconds, a rate per hour is noise. */
-export function slope({ slope_mb_per_hour: rate, duration_s }: Trace): string {
-  if (duration_s < 60) return m.processes.tooShort;
+export function slope({ slope_mb_per_hour: rate }: Trace): string {
   return rate === null ? m.unknown : `${rate > 0 ? "+" : ""}${tenths.format(rate || 0)} MB/h`;
 }
 

@@ -1,5 +1,6 @@
 """Builds the demo's home with a month of past use."""
 
+import os
 import random
 import time
 from contextlib import closing
@@ -42,6 +43,9 @@ def build_home(home: Path) -> None:
     files.write_memory(home, "USER.md", content.USER_FACTS)
     files.write_memory(work, "MEMORY.md", content.WORK_MEMORIES)
     files.write_skills(home, now, rng)
+    for path in home.rglob("*.md"):
+        edited_at = now - rng.uniform(0.3, 9) * DAY_S
+        os.utime(path, (edited_at, edited_at))
     jobs.tick(home, now)
     for name in content.REPOSITORIES:
         files.write_repository(code_folder(home) / name, now - rng.uniform(2, 90) * HOUR_S)

@@ -60,7 +60,8 @@ class Messages:
         text = _plain_text(rows[0][0].decode(errors="ignore")) if rows and rows[0][0] else ""
         if text.startswith(_INJECTED_PREFIXES):
             return None
-        return " ".join(text.split())[:PREVIEW_CHARS] or None
+        line = " ".join(text.split())
+        return f"{line[: PREVIEW_CHARS - 1]}…" if len(line) > PREVIEW_CHARS else line or None
 
     def open_turn(self, session_id: str) -> OpenTurn | None:
         rows = self._query(

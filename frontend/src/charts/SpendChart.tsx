@@ -87,7 +87,7 @@ function chartOptions(layerCount: number, measure: Measure) {
         incrs: [1, 2, 3, 7, 14, 30, 90, 365],
         values: (_, ticks) => ticks.map((tick) => day(new Date(tick * DAY_MS).toISOString())),
       }),
-      axis({ size: 62, space: 36, values: (_, ticks) => ticks.map((tick) => format(tick)) }),
+      axis({ size: 62, space: 30, values: (_, ticks) => ticks.map((tick) => format(tick)) }),
     ],
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
   } satisfies Omit<uPlot.Options, "width" | "height">;

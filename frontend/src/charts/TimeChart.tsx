@@ -91,7 +91,11 @@ function chartOptions(lineCount: number, unit: Unit, zooms: boolean) {
     series: [{}, ...Array.from({ length: lineCount }, (_, index) => line(index))],
     axes: [
       axis({ size: 26, space: 80, values: TIME_TICKS, incrs: TIME_STEPS }),
-      axis({ size: 68, space: 32, values: (_, ticks) => ticks.map(unit.tick) }),
+      axis({
+        size: 68,
+        space: (_, __, ___, ____, height) => Math.min(height / 5, 40),
+        values: (_, ticks) => ticks.map(unit.tick),
+      }),
     ],
     cursor: {
       y: false,

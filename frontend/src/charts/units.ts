@@ -1,5 +1,4 @@
 import { count, megabytes } from "../format";
-import { m } from "../messages";
 import type { Unit } from "./TimeChart";
 
 export const KILOBYTES: Unit = {
@@ -13,5 +12,5 @@ export const ROWS: Unit = {
   size: 1,
   leastSpan: 10,
   tick: count,
-  value: (rows) => m.processes.rows(count(rows)),
+  value: count,
 };

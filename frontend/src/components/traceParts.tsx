@@ -1,6 +1,8 @@
 import type { Trace } from "../api/types";
+import { slope } from "../format";
 import { m } from "../messages";
 import { Badge } from "./Badge";
+import { Unknown } from "./figures";
 
 export function TraceFlags({ trace }: { trace: Trace }) {
   return (
@@ -25,4 +27,11 @@ export function largest(traces: Trace[], most: number): Trace[] {
     .toSorted((a, b) => b.peak_kb - a.peak_kb)
     .slice(0, most)
     .sort((a, b) => isOurs(a) - isOurs(b) || a.id.localeCompare(b.id));
+}
+
+const SLOPE_FLAG_AFTER_S = 600;
+
+export function Slope({ trace }: { trace: Trace }) {
+  if (trace.duration_s > SLOPE_FLAG_AFTER_S) return slope(trace);
+  return <Unknown text={slope(trace)} title={m.processes.tooShort} />;
 }

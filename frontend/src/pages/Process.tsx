@@ -12,8 +12,8 @@ import { Stat, Stats } from "../components/figures";
 import { Loaded } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Empty, Panel } from "../components/Panel";
-import { traceSource } from "../components/traceParts";
-import { duration, megabytes, moment, slope, traceName } from "../format";
+import { Slope, traceSource } from "../components/traceParts";
+import { duration, megabytes, moment, traceName } from "../format";
 import { m } from "../messages";
 import { useOwner, useParams } from "../url";
 
@@ -71,7 +71,7 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
         <Stat label={m.processes.peak}>{megabytes(trace.peak_kb)}</Stat>
         <Stat label={m.processes.base}>{megabytes(trace.base_kb)}</Stat>
         <Stat label={m.processes.slope} note={m.processes.slopeNote}>
-          {slope(trace)}
+          <Slope trace={trace} />
         </Stat>
         <Stat label={m.processes.duration}>{duration(trace.duration_s)}</Stat>
       </Stats>

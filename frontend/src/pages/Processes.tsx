@@ -9,8 +9,8 @@ import { Loaded, Nothing } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Panel } from "../components/Panel";
 import { type Column, Table } from "../components/Table";
-import { largest, TraceFlags, traceSource } from "../components/traceParts";
-import { count, duration, megabytes, slope, traceName } from "../format";
+import { largest, Slope, TraceFlags, traceSource } from "../components/traceParts";
+import { count, duration, megabytes, traceName } from "../format";
 import { m } from "../messages";
 import { useParams } from "../url";
 
@@ -38,7 +38,7 @@ const columns: Column<Trace>[] = [
   figure("base_kb", m.processes.base, (trace) => megabytes(trace.base_kb)),
   figure("peak_kb", m.processes.peak, (trace) => megabytes(trace.peak_kb)),
   figure("last_kb", m.processes.last, (trace) => megabytes(trace.last_kb)),
-  figure("slope_mb_per_hour", m.processes.slope, slope),
+  figure("slope_mb_per_hour", m.processes.slope, (trace) => <Slope trace={trace} />),
   {
     id: "flags",
     label: m.processes.flags,

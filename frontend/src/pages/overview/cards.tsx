@@ -112,7 +112,7 @@ export function CronCard({ answer }: { answer: Answer<Schemas["CronPage"]> }) {
                   </span>
                   {job.can_fire && (
                     <span className="muted">
-                      {m.overview.due} <Ago time={job.next_run_at} />
+                      {m.overview.due(job.overdue)} <Ago time={job.next_run_at} />
                     </span>
                   )}
                 </li>

@@ -1,0 +1,44 @@
+"""The main job, end to end: the real Hermes works, and open pages follow with no reload."""
+
+from playwright.sync_api import expect
+
+from tests.support.homes import make_repository
+from tests.support.model_server import USD_PER_CALL, tool_call
+from tests.support.server import PATIENCE_S, eventually
+
+PROMPT = "Remember when the tide turns"
+ENTRY = "The tide turns at <b>noon</b>."
+
+
+def test_a_turn_appears_as_it_happens(hermes, server, page, tmp_path):
+    pages = {"": page} | {name: page.context.new_page() for name in ("memory", "costs")}
+    for name, tab in pages.items():
+        tab.goto(f"{server.url}/{name}")
+        expect(tab.locator(".live-mark")).to_have_text("Live")
+        tab.evaluate("window.notReloaded = true")
+    now = page.locator(".panel", has=page.get_by_role("heading", name="Now"))
+    rss = page.locator(".panel", has=page.get_by_role("heading", name="Live RSS"))
+    expect(now).to_contain_text("No turn is in progress")
+
+    process = hermes.start("chat", "-q", PROMPT, cwd=make_repository(tmp_path / "tides"))
+    expect(now.get_by_role("listitem")).to_contain_text("waiting for the model", timeout=120_000)
+    expect(now).to_contain_text(PROMPT)
+    expect(rss.locator(".legend li", has_text="CLI")).to_contain_text(" MB")
+    trace = server.by("pid", "memwatch")[process.pid]
+    assert (trace["role"], trace["profile"], trace["peak_kb"] > 30_000) == ("cli", "default", True)
+
+    hermes.model.replies.put(tool_call("memory", action="add", target="memory", content=ENTRY))
+    expect(pages["memory"].get_by_role("listitem")).to_have_text(ENTRY)
+    expect(pages["costs"].locator(".stats dd").first).to_have_text(f"${USD_PER_CALL}")
+
+    hermes.model.replies.put(tool_call("terminal", command="until [ -e go ]; do sleep 1; done"))
+    expect(now.get_by_role("code")).to_have_text("terminal")
+    expect(rss.locator(".legend")).to_contain_text("Shell")
+    (tmp_path / "tides/go").touch()
+
+    hermes.model.replies.put({"content": "Noted."})
+    assert process.wait(2 * PATIENCE_S) == 0
+    expect(now).to_contain_text("No turn is in progress")
+    expect(pages["costs"].locator(".stats dd").first).to_have_text(f"${3 * USD_PER_CALL:.2f}")
+    eventually(lambda: server.column("projects", "name") == ["tides"])
+    assert all(tab.evaluate("window.notReloaded") for tab in pages.values())

@@ -1,0 +1,74 @@
+import os
+import time
+from contextlib import ExitStack, closing
+
+import pytest
+from fastapi.testclient import TestClient
+
+from hermes_watch.app import create_app
+from hermes_watch.demo.database import StateWriter
+from hermes_watch.settings import Settings
+from tests.support.server import Api, run_server
+
+pytest_plugins = ["tests.support.browser", "tests.support.hermes"]
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees the developer's own home, settings or time zone."""
+    for name in [name for name in os.environ if name.startswith("HERMES_")]:
+        monkeypatch.delenv(name)
+    user = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("HERMES_HOME", str(user / "hermes"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(user / "state"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
+
+
+@pytest.fixture
+def home(tmp_path):
+    path = tmp_path.resolve() / "hermes"
+    path.mkdir()
+    return path
+
+
+@pytest.fixture
+def state_dir(tmp_path):
+    return tmp_path.resolve() / "state"
+
+
+@pytest.fixture
+def db(home):
+    with closing(StateWriter(home / "state.db")) as writer:
+        yield writer
+
+
+@pytest.fixture
+def open_api(state_dir):
+    """The API in this process, with no watcher and no sampler."""
+
+    def open_api(home, **settings):
+        app = create_app(Settings(home=home, state_dir=state_dir, **settings))
+        return Api(TestClient(app, base_url="http://127.0.0.1:9330"))
+
+    return open_api
+
+
+@pytest.fixture
+def api(open_api, home):
+    return open_api(home)
+
+
+@pytest.fixture
+def serve(home, state_dir):
+    """Starts the real command. Later flags override earlier ones."""
+    with ExitStack() as stack:
+        yield lambda *flags: stack.enter_context(
+            run_server("--home", home, "--state-dir", state_dir, *flags)
+        )
+
+
+@pytest.fixture
+def server(serve):
+    return serve()

@@ -1,0 +1,78 @@
+"""The real Hermes from PyPI, in its own environment, with no way out of the machine."""
+
+import os
+import socket
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from hermes_watch.demo.files import write_json
+from tests.support.homes import CHECKOUT
+from tests.support.model_server import MODEL, run_model_server
+
+VERSION = "0.19.0"
+# `uv run` names itself in this variable.
+UV = os.environ.get("UV", "uv")
+
+
+def install_hermes():
+    """Kept between runs. Returns the folder of its programs."""
+    venv = CHECKOUT / ".cache" / f"hermes-{VERSION}"
+    create = ["venv", "--allow-existing", "--no-project", "--python", ">=3.11,<3.14", venv]
+    for arguments in (create, ["pip", "install", "--python", venv, f"hermes-agent=={VERSION}"]):
+        subprocess.run([UV, "--quiet", *arguments], check=True)
+    return venv / "bin"
+
+
+class Hermes:
+    def __init__(self, programs, home, model, dead_proxy, stack):
+        self.model, self._programs, self._stack = model, programs, stack
+        self._environment = {
+            "HOME": str(home.parent),
+            "HERMES_HOME": str(home),
+            "PATH": f"{programs}{os.pathsep}{os.defpath}",
+            "LANG": "C.UTF-8",
+            "TZ": "UTC",
+            "HERMES_DISABLE_LAZY_INSTALLS": "1",
+            # The update check and the model catalogues have no switch.
+            **dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), dead_proxy),
+            **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), dead_proxy),
+            **dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1"),
+        }
+        route = {"provider": "custom", "base_url": model.url, "api_key": "not-a-key"}
+        config = {
+            "model": {"default": MODEL, **route},
+            "platform_toolsets": {"cli": ["terminal", "memory"]},
+            "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+            "model_catalog": {"enabled": False},
+            "lsp": {"enabled": False},
+        }
+        write_json(home / "config.yaml", config)
+
+    def start(self, *arguments, cwd=None):
+        process = subprocess.Popen(
+            [self._programs / "hermes", *arguments],
+            cwd=cwd or self._environment["HOME"],
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+        )
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
+
+
+@pytest.fixture(scope="session")
+def hermes_programs():
+    return install_hermes()
+
+
+@pytest.fixture
+def hermes(hermes_programs, home):
+    with ExitStack() as stack:
+        # Bound, so that nothing else can take the port, but never listening.
+        closed = stack.enter_context(socket.socket())
+        closed.bind(("127.0.0.1", 0))
+        dead_proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        model = stack.enter_context(run_model_server())
+        yield Hermes(hermes_programs, home, model, dead_proxy, stack)

@@ -1,0 +1,73 @@
+"""A scripted OpenAI-compatible model on loopback, which knows what it has charged."""
+
+import json
+import queue
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MODEL = "scripted-large"
+PROMPT_TOKENS, OUTPUT_TOKENS = 20_000, 1000
+PRICES = {"prompt": "0.000005", "completion": "0.00002"}
+USD_PER_CALL = 0.12
+
+
+def tool_call(name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"tool_calls": [{"index": 0, "id": name, "type": "function", "function": function}]}
+
+
+class ModelServer(ThreadingHTTPServer):
+    """A turn waits for the next of `replies`, so a test can look at Hermes in mid-turn."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.replies = queue.Queue()
+
+
+@contextmanager
+def run_model_server():
+    with ModelServer() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        if self.path != "/v1/models":
+            return self.send_error(404)
+        model = {"id": MODEL, "context_length": 200_000, "pricing": PRICES}
+        return self._send("application/json", json.dumps({"data": [model]}))
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path != "/v1/chat/completions":
+            return self.send_error(404)
+        # Side requests, such as for a title, offer no tools. Here they are free.
+        is_turn = bool(request.get("tools"))
+        message = {"role": "assistant"} | (self.server.replies.get() if is_turn else {})
+        usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+        choice = {
+            "index": 0,
+            "delta" if request.get("stream") else "message": message,
+            "finish_reason": "tool_calls" if "tool_calls" in message else "stop",
+        }
+        answer = json.dumps(
+            {"id": "1", "model": MODEL, "choices": [choice], "usage": usage if is_turn else None}
+        )
+        if request.get("stream"):
+            return self._send("text/event-stream", f"data: {answer}\n\ndata: [DONE]\n\n")
+        return self._send("application/json", answer)
+
+    def _send(self, content_type, text):
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+        self.wfile.write(text.encode())

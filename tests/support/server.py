@@ -1,0 +1,97 @@
+"""Talking to hermes-watch as its users do."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import httpx
+from websockets.sync.client import connect
+
+# Only a failing test waits this long.
+PATIENCE_S = 30
+
+
+def eventually(condition, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "The condition never held."
+        time.sleep(0.05)
+    return result
+
+
+class Api:
+    def __init__(self, http):
+        self.http = http
+
+    def get(self, route, **query):
+        response = self.http.get(f"/api/{route}", params=query)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def items(self, route, **query):
+        return self.get(route, **query)["items"]
+
+    def column(self, route, field, **query):
+        return [item[field] for item in self.items(route, **query)]
+
+    def by(self, field, route, **query):
+        return {item[field]: item for item in self.items(route, **query)}
+
+    def problems(self, route, **query):
+        return {p["source"]: p["kind"] for p in self.get(route, **query)["problems"]}
+
+
+class Listener:
+    """A client that, like the page, fetches only when it is told to."""
+
+    def __init__(self, socket):
+        self.socket = socket
+
+    def until(self, topic, is_fresh, patience_s=PATIENCE_S):
+        deadline = time.monotonic() + patience_s
+        while True:
+            message = json.loads(self.socket.recv(deadline - time.monotonic()))
+            assert message["type"] == "changed"
+            if topic in message["topics"] and is_fresh():
+                return
+
+    def topics_within(self, seconds):
+        """Without `memwatch`, which the sampler changes every second."""
+        topics, deadline = set(), time.monotonic() + seconds
+        try:
+            while True:
+                topics.update(json.loads(self.socket.recv(deadline - time.monotonic()))["topics"])
+        except TimeoutError:
+            return topics - {"memwatch"}
+
+
+class Server(Api):
+    def __init__(self, process, url, http):
+        super().__init__(http)
+        self.process, self.url = process, url
+
+    @contextmanager
+    def listen(self, **options):
+        with connect(f"ws{self.url.removeprefix('http')}/ws", proxy=None, **options) as socket:
+            yield Listener(socket)
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(PATIENCE_S)
+
+
+@contextmanager
+def run_server(*flags, command=(sys.executable, "-m", "hermes_watch"), **options):
+    arguments = [*command, "--port", "0", *map(str, flags)]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            greeting = process.stdout.readline()
+            assert greeting.startswith("hermes-watch is at "), greeting
+            url = greeting.split()[-1].rstrip("/")
+            with httpx.Client(base_url=url, trust_env=False, timeout=PATIENCE_S) as http:
+                http.get("/healthz").raise_for_status()
+                yield Server(process, url, http)
+        finally:
+            process.terminate()

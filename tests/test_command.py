@@ -1,0 +1,89 @@
+import socket
+from pathlib import Path
+
+import psutil
+import pytest
+from typer.testing import CliRunner
+
+from hermes_watch.cli import app
+from hermes_watch.hermes.home import Home
+from hermes_watch.settings import load_settings
+from tests.support.homes import LIST_ROUTES
+from tests.support.server import eventually, run_server
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
+    config = tmp_path / "watch.toml"
+    config.write_bytes(b'\xef\xbb\xbfport = 1\r\nbase-path = "/file"\r\npoll = true\r\n')
+    monkeypatch.setenv("HERMES_WATCH_CONFIG", str(config))
+    monkeypatch.setenv("HERMES_WATCH_PORT", "2")
+    monkeypatch.setenv("HERMES_WATCH_BASE_PATH", "/variable")
+    monkeypatch.setenv("HERMES_WATCH_ALLOWED_HOST", "a.example, b.example")
+    settings = load_settings(port=3, poll=None)
+    assert (settings.port, settings.base_path, settings.poll) == (3, "/variable", True)
+    assert settings.allowed_host == ["a.example", "b.example"]
+
+
+def refusal(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    assert result.exit_code == 2
+    [line] = result.stderr.splitlines()
+    return line
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"prot = 1", "prot: no such setting"),
+        (b'port = "high"', "port: "),
+        (b'host = "0.0.0.0"', "only loopback is served"),
+        (b"port = ", "not valid TOML"),
+        ("port = 1".encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_bad_settings_get_one_line_that_names_the_cause(tmp_path, content, cause):
+    (tmp_path / "watch.toml").write_bytes(content)
+    assert cause in refusal("--config", tmp_path / "watch.toml")
+
+
+def test_a_state_folder_inside_the_home_is_refused(home):
+    assert "inside the Hermes home" in refusal(
+        "--port=0", "--home", home, "--state-dir", home / "s"
+    )
+    assert list(home.iterdir()) == []
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Try another --port" in refusal("--port", taken.getsockname()[1])
+
+
+@pytest.mark.parametrize(
+    ("variable", "root"),
+    [
+        (" ", ".hermes"),
+        ("~/.hermes/profiles/work", ".hermes"),
+        ("~/data", "data"),
+        ("~/data/profiles/work", "data"),
+    ],
+)
+def test_the_home_is_found_as_hermes_finds_it(tmp_path, monkeypatch, variable, root):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HERMES_HOME", variable)
+    assert Home.locate().root == tmp_path.resolve() / root
+
+
+def test_the_demo_fills_every_page_keeps_moving_and_cleans_up():
+    with run_server("--demo") as demo:
+        status = demo.get("status")
+        assert status["demo"]
+        for route in LIST_ROUTES:
+            assert (demo.get(route)["total"] > 0, demo.problems(route)) == (True, {})
+        before = demo.get("costs")["overall"]["total_tokens"]
+        eventually(lambda: demo.get("costs")["overall"]["total_tokens"] > before)
+        roles = {"tui", "gateway", "mcp", "dashboard"}
+        eventually(lambda: set(demo.column("memwatch", "role", live=True)) == roles)
+        children = psutil.Process(demo.process.pid).children(recursive=True)
+        assert demo.stop() == 0
+    assert not Path(status["home"]).parent.exists()
+    assert psutil.wait_procs(children, timeout=10)[1] == []

@@ -1,0 +1,129 @@
+from contextlib import closing
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hermes_watch.analysis.dating import date_usage
+from hermes_watch.demo.database import StateWriter
+from hermes_watch.demo.files import write
+from hermes_watch.hermes.sessions import read_sessions
+from hermes_watch.hermes.usage import Counters
+from tests.support.homes import at
+
+NOON = at("2026-01-05T12:00")
+
+
+def costs(api, **query):
+    return {row["key"]: row["cost_usd"] for row in api.items("costs", **query)}
+
+
+def call(db, session_id, when, model="large", usd=1.0, task=""):
+    db.add_usage(session_id, when, model, Counters(1, 100, 10, 1000, 50, 4, usd), task=task)
+    if not task:
+        db.add_message(session_id, when, "assistant", "Done.")
+
+
+def test_auxiliary_calls_and_children_count_once(db, api):
+    db.start_session("parent", NOON, "cli")
+    db.start_session("child", NOON, "subagent", parent_session_id="parent", archived=1)
+    call(db, "parent", NOON)
+    call(db, "child", NOON, usd=2)
+    call(db, "parent", NOON, "small", 0.25, task="title_generation")
+    page = api.get("costs")
+    assert page["overall"] == page["recorded"]
+    assert (page["overall"]["cost_usd"], page["overall"]["api_calls"]) == (3.25, 3)
+    assert page["overall"]["total_tokens"] == 3 * (100 + 10 + 1000 + 50)
+    assert costs(api, by="task") == {"main": 3, "title_generation": 0.25}
+    assert costs(api, by="source") == {"subagent": 2, "cli": 1.25}
+    assert api.get("sessions/parent")["cost_usd"] == 1
+
+
+def test_a_model_switch_credits_each_model(db, api):
+    db.start_session("s", NOON, "cli")
+    call(db, "s", NOON, "first", 1)
+    call(db, "s", NOON, "second", 2)
+    db.connection.execute("UPDATE sessions SET estimated_cost_usd = estimated_cost_usd + 4")
+    assert costs(api, by="model") == {"first": 5, "second": 2}
+
+
+def test_a_database_without_usage_rows_is_read_from_its_sessions(db, api):
+    db.start_session("s", NOON, "cli")
+    call(db, "s", NOON)
+    db.connection.execute("DROP TABLE session_model_usage")
+    assert costs(api, by="model") == {"large": 1}
+
+
+def test_unpriced_usage_is_null_and_a_subscription_is_zero(db, api):
+    for model in ("local", "plan"):
+        db.start_session(model, NOON, "cli")
+        call(db, model, NOON, model, usd=0)
+    db.connection.execute(
+        "UPDATE session_model_usage SET cost_status = 'included' WHERE model = 'plan'"
+    )
+    rows = api.by("key", "costs", by="model")
+    assert (rows["local"]["cost_usd"], rows["local"]["unpriced_tokens"]) == (None, 1160)
+    assert (rows["plan"]["cost_usd"], rows["plan"]["included_tokens"]) == (0, 1160)
+    assert api.get("sessions/local")["cost_usd"] is None
+
+
+def test_a_billed_cost_wins_only_above_zero(db, api):
+    for session_id, actual in (("billed", 1.5), ("not billed", 0)):
+        db.start_session(session_id, NOON, session_id, actual_cost_usd=actual)
+        call(db, session_id, NOON)
+    assert costs(api, by="source") == {"billed": 1.5, "not billed": 1}
+
+
+def test_a_long_session_is_spread_over_the_days_of_its_messages(db, api):
+    db.start_session("s", NOON, "telegram")
+    for day in (0, 2, 2, 2):
+        call(db, "s", NOON + day * 86_400)
+    assert costs(api) == {"2026-01-05": 1, "2026-01-07": 3}
+    assert api.get("costs", since="2026-01-06")["overall"]["cost_usd"] == 3
+    assert costs(api, until="2026-01-05") == {"2026-01-05": 1}
+    assert costs(api, since="2026-01-07T13:00:00+01:00") == {"2026-01-07": 3}
+
+
+def test_days_are_cut_in_the_zone_asked_for_or_else_in_hermess(home, db, api):
+    db.start_session("s", at("2026-01-05T18:20"), "cli")
+    call(db, "s", at("2026-01-05T18:20"))
+    assert list(costs(api, tz="Asia/Kolkata")) == ["2026-01-05"]
+    write(home / "config.yaml", "timezone: Asia/Kathmandu")
+    assert list(costs(api)) == ["2026-01-06"]
+    assert api.get("costs")["timezone"] == "Asia/Kathmandu"
+
+
+def test_split_divides_each_row(db, api):
+    db.start_session("s", NOON, "cli")
+    call(db, "s", NOON, "a", 1)
+    call(db, "s", NOON, "b", 2)
+    [day] = api.items("costs", split="model")
+    assert {part["key"]: part["cost_usd"] for part in day["parts"]} == {"a": 1, "b": 2}
+
+
+def test_no_usage_is_zero_but_no_database_is_unknown(home, api):
+    assert set(api.get("costs")["overall"].values()) == {None}
+    StateWriter(home / "state.db").close()
+    assert set(api.get("costs")["overall"].values()) == {0}
+
+
+@settings(max_examples=40, deadline=None)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 400_000), st.sampled_from("ab"), st.integers(0, 999)), min_size=1
+    )
+)
+def test_dated_shares_add_up_to_what_was_recorded(tmp_path_factory, calls):
+    path = tmp_path_factory.mktemp("home") / "state.db"
+    with closing(StateWriter(path)) as db:
+        db.connection.execute("PRAGMA synchronous = OFF")
+        db.start_session("s", NOON, "cli")
+        for offset_s, model, tokens in calls:
+            db.add_usage("s", NOON + offset_s, model, Counters(1, tokens, cost_usd=tokens / 7))
+            db.add_message("s", NOON + offset_s, "assistant", "Done.")
+    shares = [dated.counters for dated in date_usage(read_sessions(path).rows["s"])]
+    tokens = sum(tokens for *_, tokens in calls)
+    assert min(share.input_tokens for share in shares) >= 0
+    assert sum(share.input_tokens for share in shares) == tokens
+    assert sum(share.api_calls for share in shares) == len(calls)
+    assert sum(share.cost_usd for share in shares) == pytest.approx(tokens / 7)

@@ -1,0 +1,109 @@
+import os
+import sqlite3
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from hermes_watch.demo.files import iso, write, write_json
+from hermes_watch.hermes.process_records import recorded_start_time
+from tests.support.homes import job, write_jobs
+
+OUR_START = recorded_start_time(psutil.Process())
+
+
+@pytest.mark.parametrize(
+    ("schedule", "words"),
+    [
+        ({"kind": "interval", "minutes": 1}, "Every minute"),
+        ({"kind": "interval", "minutes": 90}, "Every 90 minutes"),
+        ({"kind": "interval", "minutes": 2880}, "Every 2 days"),
+        ({"kind": "cron", "expr": "0 9 * * 1"}, "At 09:00 on Monday"),
+        ({"kind": "cron", "expr": "@daily"}, "At 00:00 every day"),
+        ({"kind": "once", "run_at": "2030-01-01T00:00:00Z"}, "Once"),
+        ("every day", None),
+    ],
+)
+def test_schedules_are_put_into_words(home, api, schedule, words):
+    write_jobs(home, job("a", schedule=schedule))
+    assert api.column("cron", "schedule_words") == [words]
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({}, None),
+        ({"next_run_at": None}, None),
+        ({"state": "paused"}, None),
+        ({"schedule": {"kind": "cron", "expr": "0 22-2 * * *"}}, None),
+        ({"enabled": False}, "disabled"),
+        ({"schedule": {"kind": "cron", "expr": "61 * * * *"}}, "bad_schedule"),
+        ({"schedule": None, "next_run_at": None}, "no_schedule"),
+        ({"schedule": {"kind": "once", "run_at": "2020-01-01"}, "next_run_at": 0}, "time_passed"),
+        ({"schedule": {"kind": "once"}, "repeat": {"times": 1, "completed": 1}}, "runs_used_up"),
+    ],
+)
+def test_a_job_that_cannot_fire_says_why(home, api, fields, reason):
+    write_jobs(home, job("a", **fields))
+    [found] = api.items("cron")
+    assert (found["can_fire"], found["cannot_fire_reason"]) == (reason is None, reason)
+
+
+def test_only_a_job_that_nothing_has_taken_up_is_overdue(home, api):
+    write_jobs(
+        home,
+        job("late", -300),
+        job("within a tick", -100),
+        job("paused", -300, enabled=False),
+        job("claimed", -300, run_claim={"at": iso(time.time())}),
+        job("held", -300, quota_hold_until=iso(time.time() + 60)),
+    )
+    assert [found["name"] for found in api.items("cron") if found["overdue"]] == ["late"]
+
+
+@pytest.mark.parametrize(
+    ("heartbeat_age_s", "success_age_s", "gateway_start", "state"),
+    [
+        (10, 10, None, "running"),
+        (10, 900, None, "failing"),
+        (900, 900, OUR_START, "stalled"),
+        (900, 900, OUR_START - 500, "stopped"),
+        (None, None, OUR_START, "running"),
+        (None, None, OUR_START - 500, "unknown"),
+    ],
+)
+def test_the_scheduler_is_judged_by_evidence_and_not_by_its_state_file(
+    home, api, heartbeat_age_s, success_age_s, gateway_start, state
+):
+    record = {"pid": os.getpid(), "start_time": gateway_start, "gateway_state": "running"}
+    write_json(home / "gateway_state.json", record)
+    if heartbeat_age_s:
+        write(home / "cron/ticker_heartbeat", str(time.time() - heartbeat_age_s))
+        write(home / "cron/ticker_last_success", str(time.time() - success_age_s))
+    assert api.get("cron")["schedulers"][0]["state"] == state
+
+
+def test_a_run_is_in_progress_only_while_its_owner_lives(home, api):
+    write_jobs(home, job("alive"), job("crashed"))
+    with closing(sqlite3.connect(home / "cron/executions.db")) as ledger, ledger:
+        ledger.execute("CREATE TABLE executions (job_id, pid, process_started_at, status)")
+        rows = [("alive", os.getpid(), OUR_START), ("crashed", os.getpid(), OUR_START - 500)]
+        ledger.executemany("INSERT INTO executions VALUES (?, ?, ?, 'running')", rows)
+    assert api.column("cron", "running") == [True, False]
+
+
+@pytest.mark.parametrize("odd", [None, 7, 1e999, "", "\ud800", [], [[]], {}, {"at": []}, True])
+def test_any_field_can_hold_anything(home, api, odd):
+    fields = (
+        "id name prompt skills skill script model schedule schedule_display enabled state repeat "
+        "next_run_at last_run_at last_status last_error last_delivery_error run_claim paused_reason"
+    )
+    write_jobs(home, *(job("a") | {field: odd} for field in fields.split()))
+    assert api.get("cron")["total"] == len(fields.split())
+
+
+def test_an_entry_that_is_no_job_is_reported_and_the_rest_listed(home, api):
+    write_jobs(home, "stray", job("real"))
+    assert api.column("cron", "name") == ["real"]
+    assert api.problems("cron") == {"cron/jobs.json": "corrupt"}

@@ -1,0 +1,190 @@
+"""From a write to a client that fetches only when told to. The server is a separate process."""
+
+import shutil
+import signal
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+from hermes_watch.demo.database import StateWriter, declare_project
+from hermes_watch.demo.files import write, write_memory
+from hermes_watch.demo.history import build_home
+from hermes_watch.live.lease import HOLD_S
+from tests.support.homes import (
+    LIST_ROUTES,
+    append_trace,
+    at,
+    fingerprint,
+    job,
+    write_jobs,
+    write_skill,
+)
+from tests.support.server import eventually
+
+NOON = at("2026-01-05T12:00")
+
+
+def entries(server, profile="default"):
+    stores = [store for store in server.items("memory") if store["profile"] == profile]
+    return stores[0]["entries"] if stores else None
+
+
+def open_files(server, home):
+    paths = (Path(file.path) for file in psutil.Process(server.process.pid).open_files())
+    return [path for path in paths if path.is_relative_to(home)]
+
+
+@pytest.mark.parametrize("flags", [(), ("--poll",)], ids=["events", "polling"])
+def test_each_source_announces_its_topic_from_an_empty_home(home, serve, flags):
+    server = serve(*flags)
+    assert server.get("status")["watching"] == ("polling" if flags else "events")
+    for route in LIST_ROUTES:
+        server.get(route)
+    with server.listen() as client:
+        write_memory(home, "MEMORY.md", ["one"])
+        client.until("memory", lambda: entries(server) == ["one"])
+        write_skill(home, "deep/down/new")
+        client.until("skills", lambda: server.column("skills", "name") == ["new"])
+        write_jobs(home, job("a"))
+        client.until("cron", lambda: server.column("cron", "name") == ["a"])
+        write(home / "cron/output/a/2026-01-05_12-00-00.md", "Done.")
+        client.until("cron", lambda: server.column("cron", "output_files") == [1])
+        declare_project(home / "projects.db", "Tides", ["/nowhere"])
+        client.until("projects", lambda: server.column("projects", "name") == ["Tides"])
+        append_trace(home, "boot-7", [(NOON, 1), (NOON + 1, 2)])
+        client.until("memwatch", lambda: "boot-7" in server.column("memwatch", "id"))
+        with closing(StateWriter(home / "state.db")) as db:
+            db.start_session("s", NOON, "cli", input_tokens=5)
+            client.until("costs", lambda: server.column("costs", "input_tokens") == [5])
+
+
+def test_only_the_topics_that_changed_are_announced(home, db, server):
+    with server.listen() as client:
+        client.topics_within(0.5)
+        write(home / "SOUL.md", "Be brief.")
+        write(home / "hermes-agent/main.py", "")
+        write(home / "logs/errors.log", "")
+        assert client.topics_within(1.5) == {"memory"}
+
+
+def test_quick_edits_of_one_size_all_arrive(home, server):
+    write_memory(home, "MEMORY.md", ["000"])
+    with server.listen() as client:
+        for number in range(1, 40):
+            (home / "memories/MEMORY.md").write_text(f"{number:03}")
+            client.until("memory", lambda n=number: entries(server) == [f"{n:03}"])
+
+
+@pytest.mark.parametrize("journal_mode", ["wal", "delete"])
+def test_every_commit_arrives_and_no_write_fails(home, server, journal_mode):
+    with closing(StateWriter(home / "state.db", journal_mode)) as db, server.listen() as client:
+        for count in range(1, 60):
+            db.start_session(f"s{count}", NOON, "cli")
+            client.until("sessions", lambda n=count: server.get("sessions")["total"] == n)
+
+
+@pytest.mark.parametrize("delay_s", [0.15, HOLD_S + 0.5], ids=["in the lease", "after it"])
+def test_a_commit_that_shows_long_after_its_last_file_event_arrives(home, db, server, delay_s):
+    """A slow fsync looks like this: the frames are in the WAL, and only the index changes later."""
+    index = home / "state.db-shm"
+    with server.listen() as client, index.open("r+b", buffering=0) as file:
+        before = file.read(96)
+        server.process.send_signal(signal.SIGSTOP)
+        db.start_session("slow", NOON, "cli")
+        after = index_header(file, replace_with=before)
+        server.process.send_signal(signal.SIGCONT)
+        client.topics_within(delay_s)
+        assert server.get("sessions")["total"] == 0
+        index_header(file, replace_with=after)
+        client.until("sessions", lambda: server.get("sessions")["total"] == 1)
+
+
+def index_header(file, replace_with):
+    file.seek(0)
+    header = file.read(len(replace_with))
+    file.seek(0)
+    file.write(replace_with)
+    return header
+
+
+def test_a_file_that_is_never_quiet_is_still_announced(home, server):
+    stop = threading.Event()
+
+    def keep_writing():
+        while not stop.wait(0.002):
+            write(home / "SOUL.md", str(time.time()))
+
+    writer = threading.Thread(target=keep_writing)
+    with server.listen() as client:
+        writer.start()
+        try:
+            for _ in range(3):
+                client.until("memory", lambda: server.get("memory")["souls"])
+        finally:
+            stop.set()
+            writer.join()
+
+
+def test_a_home_and_a_profile_that_appear_later_come_alive(home, serve):
+    later = home / "not" / "yet"
+    server = serve("--home", later)
+    assert server.get("status")["home_exists"] is False
+    with server.listen() as client:
+        write_memory(later, "MEMORY.md", ["born"])
+        client.until("memory", lambda: entries(server) == ["born"])
+        for entry in ("hired", "promoted"):
+            write_memory(later / "profiles/work", "MEMORY.md", [entry])
+            client.until("memory", lambda e=entry: entries(server, "work") == [e])
+        shutil.rmtree(later / "profiles/work")
+        client.until("status", lambda: server.get("status")["profiles"] == ["default"])
+
+
+def test_a_folder_or_database_that_is_replaced_is_still_followed(home, server):
+    with server.listen() as client:
+        for name in ("first", "second", "third"):
+            shutil.rmtree(home)
+            write_memory(home, "MEMORY.md", [name])
+            client.until("memory", lambda n=name: entries(server) == [n])
+            with closing(StateWriter(home / "state.db")) as db:
+                db.start_session(name, NOON, "cli")
+                client.until("sessions", lambda n=name: server.column("sessions", "id") == [n])
+
+
+def test_an_edit_through_a_link_arrives(home, tmp_path, serve):
+    write(tmp_path / "dotfiles/SOUL.md", "old")
+    (home / "SOUL.md").symlink_to(tmp_path / "dotfiles/SOUL.md")
+    server = serve()
+    with server.listen() as client:
+        write(tmp_path / "dotfiles/SOUL.md", "newer")
+        client.until("memory", lambda: server.get("memory")["souls"][0]["text"] == "newer")
+
+
+def test_at_rest_no_descriptor_is_held_and_reads_cause_no_messages(home, db, server):
+    with server.listen() as client:
+        db.start_session("s", NOON, "cli")
+        client.until("sessions", lambda: server.get("sessions")["total"])
+        eventually(lambda: not open_files(server, home))
+        client.topics_within(HOLD_S + 0.5)
+        for route in LIST_ROUTES:
+            server.get(route)
+        assert client.topics_within(1) == set()
+    eventually(lambda: not open_files(server, home))
+    assert db.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
+
+
+def test_serving_leaves_the_home_and_its_repositories_byte_identical(home, serve):
+    build_home(home)
+    folders = home, home.with_name("code")
+    before = list(map(fingerprint, folders))
+    server = serve()
+    eventually(lambda: "dashboard" in server.column("memwatch", "role"))
+    for route in LIST_ROUTES:
+        assert server.get(route)["total"]
+    for route in ("skills", "sessions", "memwatch"):
+        server.get(f"{route}/{server.column(route, 'id')[-1]}")
+    assert server.stop() == 0
+    assert list(map(fingerprint, folders)) == before

@@ -1,0 +1,118 @@
+import math
+import time
+from statistics import linear_regression
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hermes_watch.analysis.series import MIN_POINTS, reduce
+from hermes_watch.analysis.trace import Trace
+from hermes_watch.hermes.traces import Sample
+from tests.support.homes import append_trace
+
+ID = "2026-06-15T0914-4242"
+T = 1_781_514_840
+
+
+def test_the_fleet_figures(home, api):
+    append_trace(home, ID, [(T, 9000), (T + 60, 50_000), (T + 1800, 10_240), (T + 3600, 20_480)])
+    [trace] = api.items("memwatch")
+    expected = {
+        "id": ID, "pid": 4242, "origin": "hermes", "profile": "default", "live": False,
+        "samples": 4, "duration_s": 3600, "base_kb": 9000, "peak_kb": 50_000, "last_kb": 20_480,
+        "slope_mb_per_hour": 20, "flags": [],
+    }  # fmt: skip
+    assert {field: trace[field] for field in expected} == expected
+    assert api.get(f"memwatch/{ID}") == trace
+
+
+@pytest.mark.parametrize(
+    ("duration_s", "last_kb", "peak_mounted", "flags"),
+    [
+        (600, 450 * 1024, 200, []),
+        (601, 450 * 1024, 200, ["SLOPE"]),
+        (600, 450 * 1024 + 1, 200, ["PEAK"]),
+        (600, 450 * 1024, 201, ["MOUNTED"]),
+    ],
+)
+def test_each_flag_is_raised_just_past_its_limit(
+    home, api, duration_s, last_kb, peak_mounted, flags
+):
+    last = {"t": T + duration_s, "rss_kb": last_kb, "peak_mounted": peak_mounted}
+    append_trace(home, ID, [(T, 1000), (T + 1, 1000), last])
+    assert api.column("memwatch", "flags") == [flags]
+
+
+def test_a_trace_is_live_by_its_last_sample_and_needs_two(home, api):
+    now = int(time.time())
+    append_trace(home, "a-1", [(now - 50, 1), (now - 40, 1)])
+    append_trace(home, "b-2", [(now - 99, 1), (now, 1)])
+    append_trace(home, "c-3", [(now, 1)])
+    assert [(t["id"], t["live"]) for t in api.items("memwatch")] == [("b-2", True), ("a-1", False)]
+    assert api.column("memwatch", "id", live=True) == ["b-2"]
+
+
+def test_a_torn_line_waits_for_its_end_and_a_bad_one_is_counted(home, api):
+    path = append_trace(home, ID, [(T, 1), {"t": "soon"}, (T + 1, 2)])
+    with path.open("ab", buffering=0) as file:
+        file.write(b'{"t":%d,"rss_kb":3' % (T + 2))
+        assert api.column("memwatch", "last_kb") == [2]
+        file.write(b"00}\n")
+    [trace] = api.items("memwatch")
+    assert (trace["samples"], trace["last_kb"], trace["skipped_lines"]) == (3, 300, 1)
+
+
+def test_a_rewritten_file_is_read_from_its_start(home, api):
+    path = append_trace(home, ID, [(int(time.time()) + n, 900) for n in range(3)])
+    assert api.column("memwatch", "peak_kb") == [900]
+    path.write_text("")
+    append_trace(home, ID, [(T + n, 100) for n in range(9)])
+    [trace] = api.items("memwatch")
+    assert (trace["samples"], trace["peak_kb"]) == (9, 100)
+
+
+def test_a_series_has_nulls_for_what_was_not_measured_and_names_its_gaps(home, api):
+    append_trace(home, ID, [{"t": T + n, "rss_kb": n, "heap_used_kb": 7} for n in (0, 1, 2, 900)])
+    assert api.get(f"memwatch/{ID}/series", since=T + 1) == {
+        "t": [T + 1, T + 2, T + 900],
+        "rss_kb": [1, 2, 900],
+        "heap_used_kb": [7, 7, 7],
+        "external_kb": [None] * 3,
+        "mounted": [None] * 3,
+        "gaps": [[T + 2, T + 900]],
+        "samples": 3,
+    }
+
+
+sizes = st.integers(0, 2**31 - 1)
+
+
+@given(st.lists(st.tuples(st.integers(-3, 20), sizes, sizes), min_size=1), st.integers(0, 40))
+def test_downsampling_keeps_the_peak_however_the_clock_moves(steps, extra_points):
+    trace, t = Trace(), T
+    trace.extend([Sample(t := t + step, rss, heap) for step, rss, heap in steps])
+    series = reduce(trace, 0, math.inf, MIN_POINTS + extra_points)
+    assert len(series.t) <= MIN_POINTS + extra_points
+    assert series.t == sorted(set(series.t))
+    assert max(series.rss_kb) == max(trace.rss_kb)
+
+
+def test_downsampling_keeps_a_one_second_spike_of_each_column(home, api):
+    samples = [{"t": T + n, "rss_kb": 500, "heap_used_kb": 100} for n in range(20_000)]
+    samples[7001]["rss_kb"], samples[9002]["rss_kb"], samples[13_003]["heap_used_kb"] = 9000, 5, 400
+    append_trace(home, ID, samples)
+    series = api.get(f"memwatch/{ID}/series", points=50)
+    assert (series["t"][0], series["t"][-1]) == (T, T + 19_999)
+    assert series["t"][series["rss_kb"].index(9000)] == T + 7001
+    assert (min(series["rss_kb"]), max(series["heap_used_kb"])) == (5, 400)
+
+
+@given(st.lists(st.lists(sizes, min_size=1, max_size=9), min_size=3))
+def test_the_running_slope_equals_a_fit_over_the_second_half(batches):
+    trace = Trace()
+    for batch in batches:
+        trace.extend([Sample(T + len(trace) + n, rss) for n, rss in enumerate(batch)])
+    half = len(trace) // 2
+    kb_per_s = linear_regression(range(len(trace) - half), trace.rss_kb[half:]).slope
+    assert trace.figures().slope_mb_per_hour == pytest.approx(kb_per_s * 3600 / 1024, abs=1e-3)

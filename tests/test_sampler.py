@@ -1,0 +1,128 @@
+"""The sampler, on real processes that are started the way Hermes's are."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from hermes_watch.demo.files import write, write_json
+from hermes_watch.hermes.commands import HermesCommand, recognise
+from hermes_watch.hermes.home import Home
+from hermes_watch.hermes.process_records import recorded_start_time
+from hermes_watch.hermes.processes import ProcessFinder
+from tests.support.server import eventually
+
+# Holds 60 MB, starts the commands in CHILDREN, and ends with them when its input closes.
+STAND_IN = """
+import json, os, subprocess, sys
+held = b"x" * 60 * 2**20
+children = [subprocess.Popen(command) for command in json.loads(os.environ["CHILDREN"])]
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def start(tmp_path, home):
+    with ExitStack() as stack:
+
+        def start(*arguments, program="hermes", hermes_home=home, children=()):
+            write(tmp_path / "bin" / program, STAND_IN)
+            process = subprocess.Popen(
+                [sys.executable, tmp_path / "bin" / program, *arguments],
+                env=os.environ
+                | {"HERMES_HOME": str(hermes_home), "CHILDREN": json.dumps(children)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+            stack.enter_context(process).stdout.readline()
+            return process
+
+        yield start
+
+
+def labels(home):
+    found = ProcessFinder(Home(home)).measure()
+    return {p.process.pid: (p.role, p.profile) for p, _ in found if p.role != "dashboard"}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("hermes", HermesCommand("cli")),
+        ("python3.12 -u /venv/bin/hermes -p work chat -q gateway", HermesCommand("cli", "work")),
+        ("python -m hermes_cli.main --profile=work gateway run", HermesCommand("gateway", "work")),
+        ("python /opt/hermes/gateway/run.py", HermesCommand("gateway")),
+        ("hermes gateway status", HermesCommand("cli")),
+        ("hermes dashboard --port 9119", HermesCommand("hermes_dashboard")),
+        ("node --expose-gc /lib/hermes_cli/tui_dist/entry.js", HermesCommand("tui")),
+        ("python -m tui_gateway.entry", HermesCommand("tui_backend")),
+        ("node /srv/shop/entry.js", None),
+        ("vim hermes", None),
+        ("python -c hermes", None),
+        ("python /venv/bin/hermes-watch", None),
+    ],
+)
+def test_commands_are_recognised(command, expected):
+    assert recognise(command.split()) == expected
+
+
+def test_processes_get_a_role_and_profile_and_other_homes_are_left_out(home, tmp_path, start):
+    (home / "profiles/work").mkdir(parents=True)
+    gateway, cli = start("gateway", "run"), start("-p", "work", "chat")
+    start("chat", hermes_home=tmp_path / "another")
+    start(program="unrelated")
+    assert labels(home) == {gateway.pid: ("gateway", "default"), cli.pid: ("cli", "work")}
+
+
+def test_children_are_labelled_and_still_followed_as_orphans(home, start):
+    mcp = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+    write_json(
+        home / "config.yaml", {"mcp_servers": {"tides": {"command": mcp[0], "args": mcp[1:]}}}
+    )
+    gateway = start("gateway", children=[mcp, ["sh", "-c", "read line"]])
+    eventually(lambda: len(labels(home)) == 3)
+    finder = ProcessFinder(Home(home))
+    found = {p.role: p for p, _ in finder.measure()}
+    assert (found["mcp"].name, found["shell"].parent_pid) == ("tides", gateway.pid)
+    gateway.kill()
+    eventually(lambda: {p.role for p, _ in finder.measure()} == {"dashboard", "mcp", "shell"})
+
+
+def test_a_recorded_pid_counts_only_with_its_start_time(home, start):
+    process = start(program="renamed")
+    started = recorded_start_time(psutil.Process(process.pid))
+    write_json(home / "gateway.pid", {"pid": process.pid, "start_time": started - 500})
+    assert labels(home) == {}
+    write_json(home / "gateway.pid", {"pid": process.pid, "start_time": started})
+    assert labels(home) == {process.pid: ("gateway", "default")}
+
+
+def test_samples_are_written_in_hermess_format_and_continue_after_a_restart(
+    start, serve, state_dir
+):
+    process, server = start("chat", "-q", "my key is hunter2"), serve()
+    trace = eventually(lambda: server.by("pid", "memwatch").get(process.pid))
+    assert (trace["role"], trace["origin"], trace["live"]) == ("cli", "sampled", True)
+    assert trace["last_kb"] == psutil.Process(process.pid).memory_info().rss // 1024
+    assert server.by("pid", "memwatch")[server.process.pid]["role"] == "dashboard"
+    server.stop()
+    lines = (state_dir / "memwatch" / f"{trace['id']}.jsonl").read_text().splitlines()
+    assert {tuple(json.loads(line)) for line in lines} == {("t", "rss_kb")}
+    assert not any(b"hunter2" in path.read_bytes() for path in state_dir.rglob("*.*"))
+    server = serve()
+    eventually(lambda: server.get(f"memwatch/{trace['id']}")["samples"] > len(lines))
+
+
+def test_a_failing_sampler_says_so_and_resumes_while_the_rest_is_served(serve, state_dir):
+    state_dir.write_text("a file where the folder should be")
+    server = serve()
+    eventually(lambda: server.problems("memwatch").get("sampler") == "stopped")
+    assert server.get("status")["sampler"]["error"]
+    assert server.problems("memory") == {}
+    state_dir.unlink()
+    eventually(lambda: server.items("memwatch") and not server.problems("memwatch"))

@@ -1,0 +1,70 @@
+import pytest
+
+from hermes_watch.demo.files import write, write_json
+from tests.support.homes import write_skill
+
+
+def test_category_is_the_first_folder_above_the_skill(home, api):
+    for folder in ("alone", "ops/deploy", "ml/training/tune"):
+        write_skill(home, folder)
+    categories = {name: skill["category"] for name, skill in api.by("name", "skills").items()}
+    assert categories == {"alone": None, "deploy": "ops", "tune": "ml"}
+
+
+def test_status_says_whether_hermes_loads_it_and_why_not(home, api):
+    write(home / "config.yaml", "skills: {disabled: [old], platform_disabled: {telegram: first}}")
+    write_skill(home, "a/first")
+    write_skill(home, "b/first")
+    write_skill(home, "old")
+    write_skill(home, ".archive/gone")
+    write_skill(home, "number", "name: 2048")
+    skills = api.by("id", "skills")
+    assert {skill_id: skill["status"] for skill_id, skill in skills.items()} == {
+        "a/first": "active",
+        "b/first": "ignored",
+        "old": "disabled",
+        ".archive/gone": "archived",
+        "number": "ignored",
+    }
+    assert "a/first" in skills["b/first"]["reason"]
+    assert skills["a/first"]["disabled_on"] == ["telegram"]
+
+
+def test_origin_and_use_come_from_hermes_records(home, tmp_path, api):
+    for name in ("shipped", "fetched", "learned", "mine"):
+        write_skill(home, name)
+    write_skill(tmp_path / "team", "borrowed")
+    write(home / "config.yaml", "skills: {external_dirs: ../team/skills}")
+    write(home / "skills/.bundled_manifest", "shipped:0123abcd\r\n")
+    write_json(home / "skills/.hub/lock.json", {"installed": {"fetched": {}}})
+    write_json(home / "skills/.usage.json", {"learned": {"created_by": "agent", "use_count": 3}})
+    assert {s["name"]: (s["origin"], s["use_count"]) for s in api.items("skills")} == {
+        "shipped": ("bundled", None),
+        "fetched": ("hub", None),
+        "learned": ("agent", 3),
+        "mine": ("local", None),
+        "borrowed": ("external", None),
+    }
+
+
+def test_support_folders_and_link_loops_add_no_skills(home, api):
+    for folder in ("real", "real/references/example", "node_modules/dependency"):
+        write_skill(home, folder)
+    (home / "skills/real/loop").symlink_to(home / "skills")
+    assert api.column("skills", "name") == ["real"]
+
+
+def test_a_skill_is_found_by_id_or_name_with_its_text(home, api):
+    write_skill(home, "ops/deploy", "name: ship", "# Ship it")
+    for key in ("ops/deploy", "ops%2Fdeploy", "ship"):
+        skill = api.get(f"skills/{key}")
+        assert (skill["front_matter"], skill["body"]) == ("name: ship", "# Ship it\n")
+
+
+@pytest.mark.parametrize("key", ["..%2F.env", "leak"])
+def test_no_id_or_link_leads_to_a_secret(home, api, key):
+    write(home / ".env", "KEY=hunter2")
+    (home / "skills/leak").mkdir(parents=True)
+    (home / "skills/leak/SKILL.md").symlink_to(home / ".env")
+    assert "hunter2" not in api.http.get(f"/api/skills/{key}").text
+    assert "hunter2" not in api.http.get("/api/skills").text

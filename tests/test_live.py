@@ -188,3 +188,23 @@ def test_serving_leaves_the_home_and_its_repositories_byte_identical(home, serve
         server.get(f"{route}/{server.column(route, 'id')[-1]}")
     assert server.stop() == 0
     assert list(map(fingerprint, folders)) == before
+
+
+def test_an_edit_of_an_idle_session_arrives_while_another_never_rests(db, server):
+    with db.connection:
+        db.connection.execute("BEGIN")
+        for number in range(400):
+            db.start_session(f"s{number}", NOON, "cli")
+    server.get("sessions")
+
+    def write_and_look(title):
+        with db.connection:
+            db.connection.execute("BEGIN")
+            db.connection.execute("UPDATE sessions SET title = ? WHERE id = 's7'", [title])
+            db.add_message("s399", time.time(), "user", "More")
+        return server.get("sessions/s7")["title"] == title
+
+    eventually(lambda: write_and_look("during a stream"))
+    with server.listen() as client:
+        write_and_look("as the last write")
+        client.until("sessions", lambda: server.get("sessions/s7")["title"] == "as the last write")

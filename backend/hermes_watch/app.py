@@ -74,7 +74,7 @@ def _create_hub(settings: Settings) -> Hub:
         state_dir=state_dir,
         cache=cache,
         broadcast=broadcast,
-        watcher=Watcher(COLLECTORS, cache, broadcast.announce, poll=settings.poll),
+        watcher=Watcher(COLLECTORS, cache, broadcast, poll=settings.poll),
         sampler=Sampler(home, store, broadcast.announce),
         checkouts=Checkouts(),
     )

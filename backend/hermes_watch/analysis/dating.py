@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from hermes_watch.hermes.messages import SLOT_S
-from hermes_watch.hermes.sessions import SessionRow
+from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.hermes.usage import Counters, UsagePart
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hermes_watch.hermes.commands import Role
-from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S, SessionRow, SessionTable
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S, SessionTable
 
 # How long silence is believed when no process can be seen, as in Hermes's own dashboard.
 UNSEEN_HORIZON_S = 300

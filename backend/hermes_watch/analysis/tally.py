@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
+from typing import Any
 
 from hermes_watch.hermes.usage import Counters, Pricing
 from hermes_watch.model import Model
@@ -30,17 +31,17 @@ class Usage(Model):
     """Tokens covered by a subscription."""
 
 
-def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str] = frozenset()) -> Usage:
-    """`missing` names the counters that the database does not have."""
+def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str]) -> dict[str, Any]:
+    """The fields of a Usage. `missing` names the counters that the database does not have."""
     grouped: dict[Pricing, list[Counters]] = defaultdict(list)
     for counters, pricing in entries:
         grouped[pricing].append(counters)
     sums: dict[Pricing, Counters] = defaultdict(Counters)
     sums.update({pricing: _add(group) for pricing, group in grouped.items()})
-    total = _add(sums.values())
+    total = _add(list(sums.values()))
     unpriced = sums["unpriced"]
     cost_unknown = any(unpriced) and total == unpriced
-    return Usage(
+    return dict(
         **total._asdict()
         | {"cost_usd": None if cost_unknown else round(total.cost_usd, 10)}
         | dict.fromkeys(missing),
@@ -51,5 +52,5 @@ def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str] = froze
     )
 
 
-def _add(counters: Iterable[Counters]) -> Counters:
+def _add(counters: list[Counters]) -> Counters:
     return Counters(*map(sum, zip(*counters, strict=True)))

@@ -54,6 +54,8 @@ class Reading(Generic[T]):
     previous: T | None
     collect: Collect
     last_good: dict[Path, tuple[Any, float]]
+    thorough: bool
+    """False just after a write, when a short cut is allowed: a thorough run will follow."""
     problems: list[Problem] = field(default_factory=list)
 
     @property

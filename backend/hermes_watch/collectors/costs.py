@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from hermes_watch.analysis.dating import DatedUsage, date_usage
@@ -14,7 +14,8 @@ from hermes_watch.collectors.base import Collected, Collector, Reading, Scope
 from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.sources import Source
 from hermes_watch.hermes.messages import SLOT_S
-from hermes_watch.hermes.sessions import SessionRow, SessionTable
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.hermes.sessions import SessionTable
 
 Dimension = Literal["day", "model", "provider", "source", "task", "profile"]
 UNKNOWN_KEY = "unknown"
@@ -68,19 +69,19 @@ class Account:
 
     def total(self) -> Usage:
         """All unknown, never zero, where no database could be read."""
-        return self._tally(self._entries) if self._readable else Usage()
+        return Usage(**self._tally(self._entries)) if self._readable else Usage()
 
     def rows(self, by: Dimension, split: Dimension | None) -> list[CostRow]:
         def parts(entries: list[_Entry], split: Dimension) -> list[CostPart]:
             groups = sorted(self._group(entries, split).items())
-            return [CostPart(key=key, **dict(self._tally(group))) for key, group in groups]
+            return [CostPart(key=key, **self._tally(group)) for key, group in groups]
 
         return [
-            CostRow(key=key, parts=split and parts(group, split), **dict(self._tally(group)))
+            CostRow(key=key, parts=split and parts(group, split), **self._tally(group))
             for key, group in self._group(self._entries, by).items()
         ]
 
-    def _tally(self, entries: list[_Entry]) -> Usage:
+    def _tally(self, entries: list[_Entry]) -> dict[str, Any]:
         return tally(((usage.counters, usage.part.pricing) for _, usage in entries), self._missing)
 
     def _group(self, entries: list[_Entry], by: Dimension) -> dict[str, list[_Entry]]:

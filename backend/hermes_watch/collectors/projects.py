@@ -12,7 +12,7 @@ from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.sources import DatabaseSource, Source
 from hermes_watch.hermes.git import checkout_of, repository_of
 from hermes_watch.hermes.projects import DeclaredProject, read_projects
-from hermes_watch.hermes.sessions import SessionRow
+from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.model import Model, Time, time_of
 
 ProjectKind = Literal["declared", "repository", "folder", "none"]

@@ -7,7 +7,8 @@ from typing import Literal
 from hermes_watch.analysis.running import Sighting, running_evidence
 from hermes_watch.collectors.base import Collected
 from hermes_watch.collectors.sessions import SessionRef
-from hermes_watch.hermes.sessions import SessionRow, SessionTable
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.hermes.sessions import SessionTable
 from hermes_watch.hermes.usage import MAIN_TASK
 
 SessionSort = Literal[

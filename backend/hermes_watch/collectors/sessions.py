@@ -8,12 +8,8 @@ from hermes_watch.analysis.tally import Usage, tally
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.sources import DatabaseSource, Source
 from hermes_watch.hermes.home import DEFAULT_PROFILE
-from hermes_watch.hermes.sessions import (
-    NEWEST_KNOWN_SCHEMA,
-    SessionRow,
-    SessionTable,
-    read_sessions,
-)
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.hermes.sessions import NEWEST_KNOWN_SCHEMA, SessionTable, read_sessions
 from hermes_watch.hermes.usage import COUNTER_COLUMNS, MAIN_TASK
 from hermes_watch.model import Time, time_of
 
@@ -70,7 +66,7 @@ class SessionRef:
         own = [part for part in row.usage if part.task == MAIN_TASK]
         turn = self.table.open_turns.get(row.id) if self.evidence else None
         return Session(
-            **dict(tally(((p.counters, p.pricing) for p in own), self.table.missing_counters)),
+            **tally(((p.counters, p.pricing) for p in own), self.table.missing_counters),
             id=row.id,
             profile=self.profile,
             title=row.title,
@@ -96,7 +92,7 @@ class SessionRef:
     def detail(self) -> SessionDetail:
         usage = [
             ModelUsage(
-                **dict(tally([(part.counters, part.pricing)], self.table.missing_counters)),
+                **tally([(part.counters, part.pricing)], self.table.missing_counters),
                 model=part.model,
                 provider=part.provider,
                 task=part.task,
@@ -116,7 +112,7 @@ def _read(reading: Reading[SessionTable | None]) -> SessionTable | None:
     has_run = os.path.lexists(path) or os.path.exists(profile.agent_log)
     if not has_run and profile.name != DEFAULT_PROFILE:
         return SessionTable()
-    table = reading.load(path, lambda path: read_sessions(path, reading.previous))
+    table = reading.load(path, lambda path: read_sessions(path, reading.previous, reading.thorough))
     if table and (table.schema_version or 0) > NEWEST_KNOWN_SCHEMA:
         message = (
             f"Has schema version {table.schema_version}, and the newest known is "

@@ -1,4 +1,4 @@
-"""The little that the session list needs from `messages`, always through the session's index."""
+"""The little that the session list needs from `messages`, always through an index."""
 
 import json
 from contextlib import suppress
@@ -41,6 +41,14 @@ class Messages:
             "WHERE session_id = sessions.id AND timestamp BETWEEN 0 AND 1e10)"
         )
 
+    def last_id(self) -> int:
+        rows = self._query("SELECT max(id) FROM messages")
+        return int(rows[0][0] or 0) if rows else 0
+
+    def sessions_written_after(self, message_id: int) -> set[str]:
+        sql = "SELECT CAST(session_id AS TEXT) FROM messages WHERE id > ?"
+        return {session_id for (session_id,) in self._query(sql, message_id)}
+
     def activity(self, session_id: str) -> tuple[tuple[float, int], ...]:
         """For each slot with messages, the time of its last one and their number."""
         rows = self._query(
@@ -79,8 +87,8 @@ class Messages:
         call = as_map(calls[0])
         return OpenTurn(tool=as_text(as_map(call.get("function", call)).get("name")))
 
-    def _query(self, sql: str, session_id: str) -> list[Any]:
-        return self._database.query(sql, session_id) if self.readable else []
+    def _query(self, sql: str, *arguments: object) -> list[Any]:
+        return self._database.query(sql, *arguments) if self.readable else []
 
 
 def _plain_text(content: str) -> str:

@@ -1,80 +1,35 @@
-"""The sessions of one state.db, with their usage. A re-read parses only what has changed."""
+"""The sessions of one state.db. A re-read looks at what is in use, and parses what has changed."""
 
 import json
 import re
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from hermes_watch.hermes.database import ColumnType, Database
+from hermes_watch.hermes.database import CHUNK_ROWS, ColumnType, Database
+from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.messages import Messages, OpenTurn
-from hermes_watch.hermes.usage import (
-    BILLING_COLUMNS,
-    COUNTER_COLUMNS,
-    USAGE_COLUMNS,
-    UsagePart,
-    split_usage,
+from hermes_watch.hermes.session_row import (
+    SESSION_COLUMNS,
+    SessionRow,
+    Values,
+    session_row,
+    usage_records,
 )
-from hermes_watch.hermes.values import as_epoch
+from hermes_watch.hermes.usage import COUNTER_COLUMNS, USAGE_COLUMNS, UsagePart, split_usage
 from hermes_watch.problems import SourceError
 
 NEWEST_KNOWN_SCHEMA = 33
 # A transcript silent for longer than this is not examined for a turn in progress.
 OPEN_TURN_HORIZON_S = 15 * 60
 
-_SESSION_COLUMNS: dict[str, ColumnType] = {
-    "id": "text",
-    "title": "text",
-    "source": "text",
-    "created_source": "text",
-    "parent_session_id": "text",
-    "started_at": "real",
-    "ended_at": "real",
-    "end_reason": "text",
-    "last_activity_at": "real",
-    "message_count": "integer",
-    "tool_call_count": "integer",
-    "archived": "integer",
-    "cwd": "text",
-    "git_repo_root": "text",
-    "git_branch": "text",
-    **BILLING_COLUMNS,
-}
 _LEASE_COLUMNS: dict[str, ColumnType] = {
     "conversation_id": "text",
     "holder": "text",
     "expires_at": "real",
 }
-
-_Values = tuple[object, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class SessionRow:
-    id: str
-    title: str | None
-    preview: str | None
-    source: str | None
-    model: str | None
-    parent_id: str | None
-    started_at: float | None
-    last_active_at: float | None
-    ended: bool
-    ended_at: float | None
-    end_reason: str | None
-    message_count: int | None
-    tool_call_count: int | None
-    archived: bool
-    cwd: str | None
-    git_repo_root: str | None
-    git_branch: str | None
-    usage: tuple[UsagePart, ...]
-    activity: tuple[tuple[float, int], ...]
-    """When messages were written: (time, count) for each quarter of an hour that has any."""
-    read_from: tuple[_Values, list[_Values]] = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +41,16 @@ class TurnLease:
 
 
 @dataclass(frozen=True)
+class _Position:
+    """How far the database had got when a read began."""
+
+    layout: object
+    """Differs once the file is replaced, altered or vacuumed."""
+    last_session_rowid: int
+    last_message_id: int
+
+
+@dataclass(frozen=True)
 class SessionTable:
     rows: dict[str, SessionRow] = field(default_factory=dict)
     open_turns: dict[str, OpenTurn] = field(default_factory=dict)
@@ -94,103 +59,123 @@ class SessionTable:
     """Auxiliary calls whose session row is gone."""
     missing_counters: frozenset[str] = frozenset()
     schema_version: int | None = None
-    parsed_chunks: dict[str, list[_Values]] = field(default_factory=dict, compare=False, repr=False)
+    parsed_chunks: dict[str, list[Values]] = field(default_factory=dict, compare=False, repr=False)
+    position: _Position | None = field(default=None, compare=False)
 
 
-def read_sessions(path: Path, previous: SessionTable | None = None) -> SessionTable:
+def read_sessions(
+    path: Path, previous: SessionTable | None = None, thorough: bool = True
+) -> SessionTable:
+    """Unless `thorough`, a write to a session in use can hide one to an idle session.
+
+    Hermes keeps no record of which rows changed, and a scan reads past every system prompt.
+    """
     previous = previous or SessionTable()
-    chunks: dict[str, list[_Values]] = {}
-
-    def scan(table: str, expressions: Sequence[str]) -> list[_Values]:
-        rows: list[_Values] = []
-        for text in database.json_chunks(table, expressions):
-            chunks[text] = previous.parsed_chunks.get(text) or list(map(tuple, json.loads(text)))
-            rows += chunks[text]
-        return rows
-
     with Database(path) as database:
         columns = database.columns("sessions")
         if "id" not in columns:
             if not database.query("SELECT 1 FROM sqlite_master LIMIT 1"):
                 raise SourceError("corrupt", "Is empty: it has no tables.")
             raise SourceError("unknown_version", "Has no sessions table in a known form.")
-        # Usage first: a call recorded in between is then in the session's counters, which win.
-        usage: dict[object, list[_Values]] = defaultdict(list)
-        if database.columns("session_model_usage"):
-            expressions = database.select("session_model_usage", USAGE_COLUMNS)
-            for values in scan("session_model_usage", expressions):
-                usage[values[0]].append(values)
-        messages = Messages(database)
-        expressions = [*database.select("sessions", _SESSION_COLUMNS), messages.newest_time_sql]
-        rows: dict[str, SessionRow] = {}
-        for values in scan("sessions", expressions):
-            session_id = str(values[0])
-            read_from = values, usage.pop(session_id, [])
-            row = previous.rows.get(session_id)
-            unchanged = row is not None and row.read_from == read_from
-            rows[session_id] = row if row and unchanged else _session_row(read_from, messages)
-        leases = _read_leases(database, rows)
+        reader = _Reader(database, path, previous)
+        table = (None if thorough else reader.sessions_in_use()) or reader.every_session()
+        leases = _read_leases(database, table.rows)
         horizon = time.time() - OPEN_TURN_HORIZON_S
         versions = database.records("schema_version", {"version": "integer"})
-        return SessionTable(
-            rows=rows,
+        return replace(
+            table,
             open_turns={
                 row.id: turn
-                for row in rows.values()
+                for row in table.rows.values()
                 if not row.ended
                 and ((row.last_active_at or 0) > horizon or row.id in leases)
-                and (turn := messages.open_turn(row.id))
+                and (turn := reader.messages.open_turn(row.id))
             },
             leases=leases,
-            orphaned_usage=tuple(
-                part
-                for orphans in usage.values()
-                for part in split_usage({}, _usage_records(orphans))
-                if any(part.counters)
-            ),
             missing_counters=frozenset(
                 name for name, column in COUNTER_COLUMNS.items() if column not in columns
             ),
             schema_version=versions[0]["version"] if versions else None,
-            parsed_chunks=chunks,
+            position=reader.position,
         )
 
 
-def _usage_records(rows: list[_Values]) -> list[dict[str, object]]:
-    return [dict(zip(USAGE_COLUMNS, values, strict=True)) for values in rows]
+class _Reader:
+    def __init__(self, database: Database, path: Path, previous: SessionTable) -> None:
+        self._database, self._previous = database, previous
+        self.messages = Messages(database)
+        file = stamp(path)
+        self.position = _Position(
+            layout=(file and file.inode, database.query("PRAGMA schema_version")),
+            last_session_rowid=database.query("SELECT max(rowid) FROM sessions")[0][0] or 0,
+            last_message_id=self.messages.last_id(),
+        )
 
+    def every_session(self) -> SessionTable:
+        known, chunks = self._previous.parsed_chunks, {}
 
-def _session_row(read_from: tuple[_Values, list[_Values]], messages: Messages) -> SessionRow:
-    values, usage = read_from
-    row: dict[str, Any] = dict(zip([*_SESSION_COLUMNS, "newest_message_at"], values, strict=True))
-    session_id = str(row["id"])
-    times = [
-        as_epoch(row[name]) for name in ("started_at", "newest_message_at", "last_activity_at")
-    ]
-    parts = tuple(split_usage(row, _usage_records(usage)))
-    return SessionRow(
-        id=session_id,
-        title=row["title"] or None,
-        preview=None if row["title"] else messages.preview(session_id),
-        # A gateway-run local session has its real surface in created_source.
-        source=(row["source"] == "local" and row["created_source"]) or row["source"],
-        model=row["model"] or None,
-        parent_id=row["parent_session_id"],
-        started_at=times[0],
-        last_active_at=max(filter(None, times), default=None),
-        ended=row["ended_at"] is not None,
-        ended_at=as_epoch(row["ended_at"]),
-        end_reason=row["end_reason"],
-        message_count=row["message_count"],
-        tool_call_count=row["tool_call_count"],
-        archived=bool(row["archived"]),
-        cwd=row["cwd"] or None,
-        git_repo_root=row["git_repo_root"] or None,
-        git_branch=row["git_branch"] or None,
-        usage=parts,
-        activity=messages.activity(session_id) if parts else (),
-        read_from=read_from,
-    )
+        def scan(table: str, _: str, expressions: Sequence[str]) -> list[Values]:
+            rows: list[Values] = []
+            for text in self._database.json_chunks(table, expressions):
+                chunks[text] = known.get(text) or list(map(tuple, json.loads(text)))
+                rows += chunks[text]
+            return rows
+
+        rows, orphans = self._read(scan)
+        parts = (part for usage in orphans for part in split_usage({}, usage_records(usage)))
+        orphaned_usage = tuple(part for part in parts if any(part.counters))
+        return SessionTable(rows, orphaned_usage=orphaned_usage, parsed_chunks=chunks)
+
+    def sessions_in_use(self) -> SessionTable | None:
+        """None where they do not explain the write, or a scan would cost no more."""
+        previous, since = self._previous, self._previous.position
+        if not since or since.layout != self.position.layout or len(previous.rows) <= CHUNK_ROWS:
+            return None
+        horizon = time.time() - OPEN_TURN_HORIZON_S
+        added = self._database.query(
+            "SELECT CAST(id AS TEXT) FROM sessions WHERE rowid > ?", since.last_session_rowid
+        )
+        ids = {row.id for row in previous.rows.values() if (row.last_active_at or 0) > horizon}
+        ids.update(session_id for (session_id,) in added)
+        ids.update(self.messages.sessions_written_after(since.last_message_id))
+        if len(ids) > CHUNK_ROWS:
+            return None
+
+        def look_up(table: str, key: str, expressions: Sequence[str]) -> list[Values]:
+            # Through JSON like a scan, so that the same row gives the same values.
+            found = self._database.query(
+                f"SELECT json_array({', '.join(expressions)}) FROM {table} "
+                f"WHERE {key} IN (SELECT value FROM json_each(?)) ORDER BY rowid",
+                json.dumps(list(ids)),
+            )
+            return [tuple(json.loads(text)) for (text,) in found]
+
+        fresh, _ = self._read(look_up)
+        rows = previous.rows | fresh
+        explained = any(row is not previous.rows.get(row.id) for row in fresh.values())
+        complete = self._database.query("SELECT count(*) FROM sessions") == [(len(rows),)]
+        return replace(previous, rows=rows) if explained and complete else None
+
+    def _read(
+        self, fetch: Callable[[str, str, Sequence[str]], list[Values]]
+    ) -> tuple[dict[str, SessionRow], list[list[Values]]]:
+        """The sessions, and the usage rows that belong to none of them."""
+        database = self._database
+        # Usage first: a call recorded in between is then in the session's counters, which win.
+        usage: dict[object, list[Values]] = defaultdict(list)
+        if database.columns("session_model_usage"):
+            expressions = database.select("session_model_usage", USAGE_COLUMNS)
+            for values in fetch("session_model_usage", "session_id", expressions):
+                usage[values[0]].append(values)
+        expressions = [*database.select("sessions", SESSION_COLUMNS), self.messages.newest_time_sql]
+        rows: dict[str, SessionRow] = {}
+        for values in fetch("sessions", "id", expressions):
+            session_id = str(values[0])
+            read_from = values, usage.pop(session_id, [])
+            row = self._previous.rows.get(session_id)
+            unchanged = row is not None and row.read_from == read_from
+            rows[session_id] = row if row and unchanged else session_row(read_from, self.messages)
+        return rows, list(usage.values())
 
 
 def _read_leases(database: Database, rows: dict[str, SessionRow]) -> dict[str, TurnLease]:

@@ -37,6 +37,7 @@ class _Slot(Generic[T]):
     lock: threading.Lock = field(default_factory=threading.Lock)
     entry: Entry[T] | None = None
     last_good: dict[Path, tuple[Any, float]] = field(default_factory=dict)
+    owes_thorough_read: bool = True
 
 
 class Cache:
@@ -62,8 +63,10 @@ class Cache:
             if entry and entry.started > asked:
                 return entry.collected
             started, key = time.monotonic(), self._key(slot)
-            if entry and entry.key == key and not _too_old(entry, collector):
-                return entry.collected
+            if entry and entry.key == key:
+                if not _too_old(entry, collector):
+                    return entry.collected
+                slot.owes_thorough_read = True
             return self._read(slot, key, started).collected
 
     def peek(self, collector: Collector[T], profile: Profile) -> Entry[T] | None:
@@ -82,16 +85,18 @@ class Cache:
             del self._generations[source]
 
     def changed_unnoticed(self, source: Source) -> bool:
-        """Reads again what looks current, and tells whether it has changed after all."""
+        """Thoroughly reads what looks current, and tells whether it has changed after all."""
+        changed = False
         for slot in list(self._slots.values()):
             with slot.lock:
                 entry = slot.entry
                 if not entry or source not in entry.key:
                     continue
+                slot.owes_thorough_read = True
                 started, key = time.monotonic(), self._key(slot)
-                if key == entry.key and self._read(slot, key, started).collected != entry.collected:
-                    return True
-        return False
+                if key == entry.key:
+                    changed |= self._read(slot, key, started).collected != entry.collected
+        return changed
 
     def _key(self, slot: _Slot[T]) -> _Key:
         sources = slot.collector.sources(slot.scope)
@@ -99,9 +104,10 @@ class Cache:
 
     def _read(self, slot: _Slot[T], key: _Key, started: float) -> Entry[T]:
         previous = slot.entry.collected.value if slot.entry else None
-        reading = Reading(slot.scope, previous, self.get, slot.last_good)
+        reading = Reading(slot.scope, previous, self.get, slot.last_good, slot.owes_thorough_read)
         collected = Collected(slot.scope.profile, slot.collector.read(reading), reading.problems)
         slot.entry = Entry(collected, key, started, time.time(), time.monotonic() - started)
+        slot.owes_thorough_read = False
         return slot.entry
 
 

@@ -10,8 +10,7 @@ from watchfiles._rust_notify import RustNotify
 
 from hermes_watch.model import encodable
 
-STEP_MS = 10
-DEBOUNCE_MS = 30
+DEBOUNCE_MS = 20
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +44,13 @@ class FolderEvents:
         self._folders = folders
         return True
 
-    def wait(self, timeout_s: float) -> set[tuple[int, str]] | None:
+    def wait(self, timeout_s: float, step_ms: int) -> set[tuple[int, str]] | None:
         """Pairs of a watchfiles.Change and a path. None if events may have been lost."""
         if self._notify is None:
             self._stop.wait(timeout_s)
             return None
         try:
-            events = self._notify.watch(DEBOUNCE_MS, STEP_MS, int(timeout_s * 1000), self._stop)
+            events = self._notify.watch(DEBOUNCE_MS, step_ms, int(timeout_s * 1000), self._stop)
         except (OSError, RuntimeError):
             # For one, a file name that is not UTF-8.
             self.close()

@@ -13,7 +13,7 @@ from hermes_watch.hermes.files import stamp
 from hermes_watch.problems import SourceError
 
 HOLD_S = 1.0
-# A commit slower than the hold is found by reading again, this long after the last event.
+# A thorough read this long after an event finds a commit slower than the hold.
 RECHECK_AFTER_S = (2.0, 5.0, 15.0)
 
 
@@ -38,11 +38,11 @@ class Lease:
             # A connection stays with a replaced file, and holding an unlinked one stops Hermes.
             self.release()
             self._inodes = inodes
+        self.expect_late_commit(now)
         if not os.path.exists(wal):
             # With a rollback journal, the commit is the journal's removal: an event of its own.
             return True
         self._until = now + HOLD_S
-        self.expect_late_commit(now)
         # Where no version can be had, the database may have just been damaged.
         return self.poll(now) or self._seen is None
 
@@ -62,7 +62,9 @@ class Lease:
         return changed
 
     def expect_late_commit(self, now: float) -> None:
-        self._rechecks = [now + delay for delay in RECHECK_AFTER_S]
+        """A re-check that is due sooner stays, so that a stream of writes cannot put it off."""
+        planned = [now + delay for delay in RECHECK_AFTER_S]
+        self._rechecks = [at for at in self._rechecks[:1] if at < planned[0]] + planned
 
     def recheck_due(self, now: float) -> bool:
         due = bool(self._rechecks) and self._rechecks[0] <= now

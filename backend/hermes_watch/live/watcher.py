@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -13,12 +13,15 @@ from watchfiles import Change
 from hermes_watch.collectors.base import Collector
 from hermes_watch.collectors.sources import FolderSource, Source
 from hermes_watch.hermes.home import Profile, profile_folders
+from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.events import FolderEvents
 from hermes_watch.live.watched import Watched
 
 STATUS_TOPIC = "status"
-LEASE_TICK_S = 0.02
+# An event takes up to two steps to arrive, and short steps cost CPU, so they are for an audience.
+STEP_MS, UNWATCHED_STEP_MS = 4, 20
+LEASE_TICK_S = 0.006
 POLL_EVERY_S = 0.25
 SCAN_EVERY_S = 3.0
 
@@ -30,12 +33,12 @@ class Watcher:
         self,
         collectors: Sequence[Collector[Any]],
         cache: Cache,
-        announce: Callable[[set[str]], None],
+        broadcast: Broadcast,
         poll: bool,
     ) -> None:
         self._collectors = collectors
         self._cache = cache
-        self._announce = announce
+        self._broadcast = broadcast
         self._poll = poll
         self._stop = threading.Event()
         self._events = FolderEvents(self._stop)
@@ -79,7 +82,9 @@ class Watcher:
         leased = any(w.lease and w.lease.held for w in self._watched.values())
         scan_in_s = self._next_scan - time.monotonic()
         # A time-out of zero would mean for ever.
-        events = self._events.wait(LEASE_TICK_S if leased else max(0.001, min(scan_in_s, 0.5)))
+        timeout_s = LEASE_TICK_S if leased else max(0.001, min(scan_in_s, 0.5))
+        step_ms = STEP_MS if self._broadcast.clients else UNWATCHED_STEP_MS
+        events = self._events.wait(timeout_s, step_ms)
         now = time.monotonic()
         watched = self._watched.values()
         self._publish(w for w in watched if events and w.on_events(events, now))
@@ -99,7 +104,7 @@ class Watcher:
         for watched in changed:
             self._cache.invalidate(watched.source)
             topics |= watched.topics
-        self._announce(topics)
+        self._broadcast.announce(topics)
 
     def _recheck(self, watched: Watched) -> None:
         if self._cache.changed_unnoticed(watched.source):
@@ -132,7 +137,7 @@ class Watcher:
         if profiles != self._profiles:
             self._profiles = profiles
             self._cache.keep_only(profiles, wanted)
-            self._announce({STATUS_TOPIC, *(collector.topic for collector in self._collectors)})
+            self._broadcast.announce({STATUS_TOPIC, *(each.topic for each in self._collectors)})
         if not self._poll and self._events.watch(self._folders()):
             self._next_scan = 0.0
 

@@ -1,0 +1,26 @@
+from typing import get_args
+
+from hermes_watch.problems import ProblemKind
+from hermes_watch.settings import Settings
+from tests.support.homes import CHECKOUT
+
+
+def undocumented(names, page):
+    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
+    return [name for name in names if f"`{name}`" not in text]
+
+
+def test_every_option_is_documented():
+    flags = [f"--{name.replace('_', '-')}" for name in Settings.model_fields]
+    assert undocumented(flags, "running.md") == []
+
+
+def test_every_route_parameter_and_kind_of_problem_is_documented(api):
+    paths = api.http.get("/openapi.json").json()["paths"]
+    parameters = {
+        parameter["name"]
+        for methods in paths.values()
+        for parameter in methods["get"].get("parameters", ())
+        if parameter["in"] == "query" and parameter["name"] != "profile"
+    }
+    assert undocumented([*paths, *parameters, *get_args(ProblemKind)], "api.md") == []

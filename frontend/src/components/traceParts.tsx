@@ -35,3 +35,13 @@ export function Slope({ trace }: { trace: Trace }) {
   if (trace.duration_s > SLOPE_FLAG_AFTER_S) return slope(trace);
   return <Unknown text={slope(trace)} title={m.processes.tooShort} />;
 }
+
+const MISSED_SAMPLES_MS = 4000;
+
+/** A trace stays live for 30 seconds after its process exits, but that memory is free by then. */
+export function stillRunning(traces: Trace[]): Trace[] {
+  const lastSample = (trace: Trace) => Date.parse(trace.last_sample_at ?? "");
+  // Against the other traces, since the browser's clock can differ from the server's.
+  const newest = Math.max(...traces.map(lastSample));
+  return traces.filter((trace) => newest - lastSample(trace) <= MISSED_SAMPLES_MS);
+}

@@ -9,7 +9,7 @@ import { JobBadges } from "../../components/JobBadges";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { sortRows } from "../../components/sortRows";
-import { largest } from "../../components/traceParts";
+import { largest, stillRunning } from "../../components/traceParts";
 import { addDays, megabytes } from "../../format";
 import { urgency } from "../../jobs";
 import { m } from "../../messages";
@@ -63,7 +63,7 @@ export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: s
 }
 
 export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
-  const traces = answer.data?.items ?? [];
+  const traces = stillRunning(answer.data?.items ?? []);
   return (
     <Panel
       title={m.overview.rss}

@@ -11,20 +11,8 @@ import platformdirs
 
 from hermes_watch.problems import SourceError
 
-# The format version is the number of migrations applied. Append to this list; never edit it.
-MIGRATIONS = (
-    """
-    CREATE TABLE sampled_processes (
-        trace_id   TEXT PRIMARY KEY,
-        pid        INTEGER NOT NULL,
-        parent_pid INTEGER,
-        started_at REAL NOT NULL,
-        role       TEXT NOT NULL,
-        profile    TEXT,
-        name       TEXT NOT NULL
-    )
-    """,
-)
+# The format version is the number of migrations applied. Add a file; never edit one.
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
 
 def default_state_dir(home: Path) -> Path:
@@ -58,8 +46,10 @@ class StateDatabase:
             message = f"Has format {version}, from a newer hermes-watch, and is left as it is."
             raise SourceError("unknown_version", message)
         self.path.chmod(0o600)
-        for statement in MIGRATIONS[version:]:
-            connection.execute(statement)
+        for migration in MIGRATIONS[version:]:
+            # Not executescript, which would commit first and let another instance in.
+            for statement in migration.read_text(encoding="utf-8").split(";\n"):
+                connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
         connection.commit()
 

@@ -1,0 +1,47 @@
+// All wording. Sentences that come from the server, such as problems, are shown as they arrive.
+
+import { costs } from "./costs";
+import { cron } from "./cron";
+import { memory } from "./memory";
+import { attention, overview } from "./overview";
+import { processes } from "./processes";
+import { projects } from "./projects";
+import { sessions } from "./sessions";
+import { noHome, shell } from "./shell";
+import { skills } from "./skills";
+import { system } from "./system";
+
+export const m = {
+  locale: "en",
+  product: "hermes-watch",
+  unknown: "unknown",
+  never: "never",
+  none: "none",
+  justNow: "just now",
+  loading: "Loading…",
+  all: "All",
+  status: "Status",
+  profile: "Profile",
+  noMatch: "Nothing matches these filters.",
+  unreadable: "Unknown, since a source could not be read.",
+  showAll: (n: number) => `Show all ${n.toLocaleString("en")}`,
+  andMore: (n: number) => `and ${n} more`,
+  units: {
+    seconds: (s: number) => `${s}s`,
+    minutes: (min: number, s: number) => `${min}m ${s}s`,
+    hours: (h: number, min: number) => `${h}h ${min}m`,
+    days: (d: number, h: number) => `${d}d ${h}h`,
+  },
+  shell,
+  noHome,
+  overview,
+  attention,
+  sessions,
+  costs,
+  cron,
+  memory,
+  skills,
+  projects,
+  processes,
+  system,
+};

@@ -27,7 +27,7 @@ from hermes_watch.store.traces import TraceStore
 
 
 def create_app(settings: Settings) -> FastAPI:
-    hub = _create_hub(settings)
+    hub = create_hub(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -60,7 +60,8 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def _create_hub(settings: Settings) -> Hub:
+def create_hub(settings: Settings) -> Hub:
+    """Reads on demand. Its watcher and sampler run only once they are started."""
     home = Home.locate(settings.home)
     state_dir = Path(os.path.realpath(settings.state_dir or default_state_dir(home.root)))
     if state_dir.is_relative_to(home.root):

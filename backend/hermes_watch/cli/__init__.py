@@ -1,12 +1,12 @@
 """The `hermes-watch` command."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hermes_watch import __version__
-from hermes_watch.settings import SettingsError, load_settings
+from hermes_watch.cli.options import ConfigOption, HomeOption, StateDirOption, refusing_bad_settings
+from hermes_watch.settings import load_settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -17,22 +17,21 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.command(epilog="Each option is also a variable: --state-dir is HERMES_WATCH_STATE_DIR.")
+@app.callback(
+    invoke_without_command=True,
+    epilog="Each option is also a variable: --state-dir is HERMES_WATCH_STATE_DIR.",
+)
 def dashboard(
-    home: Annotated[
-        Path | None, typer.Option(help="The Hermes home.", show_default="as Hermes finds it")
-    ] = None,
+    context: typer.Context,
+    home: HomeOption = None,
     host: Annotated[
         str | None, typer.Option(help="A loopback address to serve on.", show_default="127.0.0.1")
     ] = None,
     port: Annotated[
         int | None, typer.Option(help="The port; 0 takes a free one.", show_default="9330")
     ] = None,
-    state_dir: Annotated[
-        Path | None,
-        typer.Option(help="Where sampled traces are kept.", show_default="your state folder"),
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file of these options.")] = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
     open_browser: Annotated[
         bool | None, typer.Option("--open", help="Open the page in a browser.")
     ] = None,
@@ -54,10 +53,14 @@ def dashboard(
     ] = False,
 ) -> None:
     """A live, read-only dashboard and JSON API over a Hermes Agent home."""
+    if command := context.invoked_subcommand:
+        if any(context.params.values()):
+            context.fail(f"Options go after the command's name: hermes-watch {command} --help")
+        return
     # Here, so that --help does not wait for the web stack to load.
     from hermes_watch.cli.serve import serve
 
-    try:
+    with refusing_bad_settings():
         serve(
             load_settings(
                 home=home,
@@ -72,9 +75,6 @@ def dashboard(
                 base_path=base_path,
             )
         )
-    except SettingsError as error:
-        typer.echo(f"hermes-watch: {error}", err=True)
-        raise typer.Exit(2) from None
 
 
 def main() -> None:

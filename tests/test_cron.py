@@ -20,6 +20,10 @@ OUR_START = recorded_start_time(psutil.Process())
         ({"kind": "interval", "minutes": 90}, "Every 90 minutes"),
         ({"kind": "interval", "minutes": 2880}, "Every 2 days"),
         ({"kind": "cron", "expr": "0 9 * * 1"}, "At 09:00 on Monday"),
+        (
+            {"kind": "cron", "expr": "0 9 */2 * 1"},
+            "At 09:00 on every second day of month and on Monday",
+        ),
         ({"kind": "cron", "expr": "@daily"}, "At 00:00 every day"),
         ({"kind": "once", "run_at": "2030-01-01T00:00:00Z"}, "Once"),
         ("every day", None),
@@ -39,6 +43,7 @@ def test_schedules_are_put_into_words(home, api, schedule, words):
         ({"schedule": {"kind": "cron", "expr": "0 22-2 * * *"}}, None),
         ({"enabled": False}, "disabled"),
         ({"schedule": {"kind": "cron", "expr": "61 * * * *"}}, "bad_schedule"),
+        ({"schedule": {"kind": "cron", "expr": "0 17 * * 5L"}}, "bad_schedule"),
         ({"schedule": None, "next_run_at": None}, "no_schedule"),
         ({"schedule": {"kind": "once", "run_at": "2020-01-01"}, "next_run_at": 0}, "time_passed"),
         ({"schedule": {"kind": "once"}, "repeat": {"times": 1, "completed": 1}}, "runs_used_up"),
@@ -78,6 +83,7 @@ def test_the_scheduler_is_judged_by_evidence_and_not_by_its_state_file(
 ):
     record = {"pid": os.getpid(), "start_time": gateway_start, "gateway_state": "running"}
     write_json(home / "gateway_state.json", record)
+    write(home / "config.yaml", "cron: {provider: in-process}")
     if heartbeat_age_s:
         write(home / "cron/ticker_heartbeat", str(time.time() - heartbeat_age_s))
         write(home / "cron/ticker_last_success", str(time.time() - success_age_s))

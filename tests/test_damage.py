@@ -73,6 +73,19 @@ def test_a_truncated_database_is_corrupt_and_its_cost_unknown(full_home, home, a
     assert api.get("costs")["overall"]["cost_usd"] is None
 
 
+def test_corrupt_messages_do_not_hide_sessions_or_costs(home, api):
+    with closing(StateWriter(home / "state.db", "delete")) as db:
+        db.start_session("s", NOON, "cli", estimated_cost_usd=2)
+        db.add_message("s", NOON, "user", "Hello")
+        find = "SELECT rootpage FROM sqlite_master WHERE name = 'messages'"
+        [page] = db.connection.execute(find).fetchone()
+    with (home / "state.db").open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    assert api.get("costs")["overall"]["cost_usd"] == 2
+    assert api.problems("sessions") == {"state.db": "corrupt"}
+
+
 def test_a_missing_database_or_home_is_named_and_not_created(home, api):
     assert api.problems("sessions") == {"state.db": "missing"}
     home.rmdir()

@@ -13,7 +13,7 @@ import pytest
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.demo.history import build_home
-from hermes_watch.live.lease import HOLD_S
+from hermes_watch.live.lease import HOLD_S, Lease
 from tests.support.homes import (
     LIST_ROUTES,
     append_trace,
@@ -87,20 +87,31 @@ def test_every_commit_arrives_and_no_write_fails(home, server, journal_mode):
             client.until("sessions", lambda n=count: server.get("sessions")["total"] == n)
 
 
-@pytest.mark.parametrize("delay_s", [0.15, HOLD_S + 0.5], ids=["in the lease", "after it"])
-def test_a_commit_that_shows_long_after_its_last_file_event_arrives(home, db, server, delay_s):
+@pytest.mark.parametrize("follows_another", [False, True])
+def test_a_commit_that_shows_after_the_lease_arrives(home, db, server, follows_another):
     """A slow fsync looks like this: the frames are in the WAL, and only the index changes later."""
     index = home / "state.db-shm"
     with server.listen() as client, index.open("r+b", buffering=0) as file:
+        if follows_another:
+            db.connection.execute("UPDATE schema_version SET version = 21")
+            client.until("sessions", lambda: server.get("sessions"))
         before = file.read(96)
         server.process.send_signal(signal.SIGSTOP)
         db.start_session("slow", NOON, "cli")
         after = index_header(file, replace_with=before)
         server.process.send_signal(signal.SIGCONT)
-        client.topics_within(delay_s)
-        assert server.get("sessions")["total"] == 0
+        if "sessions" in client.topics_within(HOLD_S + 0.3):
+            assert server.get("sessions")["total"] == 0
         index_header(file, replace_with=after)
         client.until("sessions", lambda: server.get("sessions")["total"] == 1)
+
+
+def test_the_lease_sees_a_commit_without_an_event_and_then_lets_go(home, db):
+    lease = Lease(home / "state.db")
+    assert (lease.renew(now=0), lease.poll(now=0.1)) == (True, False)
+    db.start_session("s", NOON, "cli")
+    assert (lease.poll(now=0.2), lease.poll(now=0.3), lease.held) == (True, False, True)
+    assert (lease.poll(now=HOLD_S + 0.1), lease.held) == (False, False)
 
 
 def index_header(file, replace_with):

@@ -1,4 +1,5 @@
 import math
+import os
 import time
 from statistics import linear_regression
 
@@ -51,6 +52,12 @@ def test_a_trace_is_live_by_its_last_sample_and_needs_two(home, api):
     append_trace(home, "c-3", [(now, 1)])
     assert [(t["id"], t["live"]) for t in api.items("memwatch")] == [("b-2", True), ("a-1", False)]
     assert api.column("memwatch", "id", live=True) == ["b-2"]
+
+
+def test_a_finished_trace_from_a_clock_that_was_ahead_is_not_live(home, api):
+    path = append_trace(home, ID, [(time.time() + 86_400 + n, 1) for n in range(2)])
+    os.utime(path, (T, T))
+    assert api.column("memwatch", "live") == [False]
 
 
 def test_a_torn_line_waits_for_its_end_and_a_bad_one_is_counted(home, api):

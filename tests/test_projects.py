@@ -76,6 +76,12 @@ def test_a_git_that_hangs_is_given_up_and_the_state_is_unknown(repository, api, 
     assert "no answer within" in project["checkouts"][0]["git_error"]
 
 
+def test_a_staged_submodule_is_a_change(repository, api):
+    make_repository(repository / "library")
+    git(repository, "add", "library")
+    assert api.items("projects")[0]["git"]["changed_files"] == 1
+
+
 def test_a_damaged_repository_is_an_error_and_not_the_one_around_it(repository, db, api):
     (repository / "inner/.git").mkdir(parents=True)
     db.start_session("inner", NOON, "cli", cwd=str(repository / "inner"))

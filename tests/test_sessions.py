@@ -9,7 +9,7 @@ from hermes_watch.analysis.running import Sighting, running_evidence
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.hermes.sessions import read_sessions
 from hermes_watch.hermes.usage import Counters
-from tests.support.homes import at
+from tests.support.homes import append_log, at, log_line
 
 DAY = at("2026-01-05T12:00")
 
@@ -117,6 +117,7 @@ def test_running_needs_an_unfinished_recent_turn(db, api):
         db.start_session(session_id, now - 7200, "cli")
         db.add_message(session_id, *message)
     db.end_session("ended", now, "cli_close")
+    db.start_session("just reset", now, "cli")
     running = api.items("sessions", running=True)
     assert {s["id"]: s["current_tool"] for s in running} == {
         "in a tool": "terminal",
@@ -143,6 +144,24 @@ def test_only_a_process_that_could_have_written_the_turn_is_evidence(
     table = read_sessions(home / "state.db")
     seen = Sighting(7, role, "default", now - started_s_ago, now if exited else None)
     assert running_evidence(table.rows["s"], table, [seen], now) == evidence
+
+
+def test_a_turn_that_the_log_says_has_failed_is_not_running(home, db, api):
+    db.start_session("s", time.time(), "cli")
+    db.add_message("s", time.time(), "user", "Go")
+    start = log_line("s", "conversation turn: session=s history=0 msg='Go'")
+    failure = log_line("s", "Non-retryable client error: Error code: 401", level="ERROR")
+    for lines, running in (([start], True), ([failure], False), ([start], True)):
+        append_log(home, *lines)
+        assert api.column("sessions", "running") == [running]
+
+
+def test_usage_that_the_provider_did_not_report_is_unknown(db, api):
+    for session_id, role in (("answered", "assistant"), ("unanswered", "user")):
+        db.start_session(session_id, DAY, "cli")
+        db.add_message(session_id, DAY, role, "Hello")
+    usage = {s["id"]: (s["total_tokens"], s["cost_usd"]) for s in api.items("sessions")}
+    assert usage == {"answered": (None, None), "unanswered": (0, 0)}
 
 
 def test_an_unexpired_turn_lease_is_evidence(db, api):

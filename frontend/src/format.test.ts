@@ -15,6 +15,7 @@ test.each<[Partial<Usage>, string]>([
   [{ cost_usd: null, unpriced_tokens: 9 }, "unpriced"],
   [{ cost_usd: 0, unpriced_tokens: 9, included_tokens: 9 }, "unpriced"],
   [{ cost_usd: 0, included_tokens: 9 }, "included"],
+  [{ cost_usd: 0, unpriced_tokens: 9, included_tokens: 9000 }, "included+"],
   [{ cost_usd: 2, unpriced_tokens: 9 }, "$2.00+"],
   [{ cost_usd: 2, partly_priced_tokens: 9 }, "$2.00+"],
 ])("%j costs %s", (usage, text) => {

@@ -62,8 +62,11 @@ export function fromNow(time: string | number, now: number): string {
 
 /** A trailing "+" says that some of the usage has no price. Unpriced usage is never $0. */
 export function cost(usage: Usage): string {
-  if (!usage.cost_usd && usage.unpriced_tokens) return m.costs.unpriced;
-  if (usage.cost_usd === 0 && usage.included_tokens) return m.costs.included;
+  const unpriced = usage.unpriced_tokens ?? 0;
+  if (usage.cost_usd === 0 && (usage.included_tokens ?? 0) > unpriced) {
+    return m.costs.included + (unpriced ? "+" : "");
+  }
+  if (!usage.cost_usd && unpriced) return m.costs.unpriced;
   return dollars(usage.cost_usd) + (isPartlyPriced(usage) ? "+" : "");
 }
 

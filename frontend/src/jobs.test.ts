@@ -8,6 +8,7 @@ test.each<[Partial<CronJob>, string[]]>([
   [{ last_status: "blocked_config", overdue: true }, ["failed", "overdue"]],
   [{ delivery_failed: true }, ["undelivered"]],
   [{ can_fire: false }, ["neverFires"]],
+  [{ can_fire: false, cannot_fire_reason: "runs_used_up", last_status: null }, ["neverFires"]],
   [{ can_fire: false, enabled: false, last_status: "error" }, ["paused"]],
   [{ can_fire: false, enabled: false, state: "completed" }, ["completed"]],
 ])("a job with %j is %j", (fields, conditions) => {

@@ -23,9 +23,10 @@ const NOT_FAILURES = [null, "ok", "delivery_failed", "delivery_queued"];
 export function conditionsOf(job: CronJob): Condition[] {
   if (job.state === "completed" && !job.can_fire) return ["completed"];
   if (!job.enabled) return ["paused"];
+  const isFinished = job.cannot_fire_reason === "runs_used_up" && job.last_status !== null;
   const holds: Partial<Record<Condition, boolean>> = {
     failed: !NOT_FAILURES.includes(job.last_status),
-    neverFires: !job.can_fire && !job.running && job.cannot_fire_reason !== "runs_used_up",
+    neverFires: !job.can_fire && !job.running && !isFinished,
     undelivered: job.delivery_failed,
     overdue: job.overdue,
     running: job.running,

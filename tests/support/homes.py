@@ -49,6 +49,16 @@ def append_trace(home, trace_id, samples):
     return path
 
 
+def log_line(session_id, message, when="2026-01-05 12:00:00", level="INFO"):
+    return f"{when},000 {level} [{session_id}] agent.conversation_loop: {message}\n"
+
+
+def append_log(home, *lines):
+    (home / "logs").mkdir(exist_ok=True)
+    with (home / "logs/agent.log").open("a") as file:
+        file.writelines(lines)
+
+
 def git(repository, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     environment = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}

@@ -46,7 +46,7 @@ def list_sessions(
 ) -> SessionPage:
     """Every session row, children and archived ones included. Unknown values sort last."""
     found = hub.gather(SESSIONS, profile)
-    sessions = all_sessions(found.profiles, hub.sampler.sightings, time.time())
+    sessions = all_sessions(found.profiles, hub.sampler.sightings, hub.cache.get, time.time())
     since, until = period.bounds(hub.zone(profile))
     among = _sessions_of(project, hub, profile) if project else None
     wanted = SessionFilter(q, source, model, parent_id, running, archived, since, until, among)
@@ -71,7 +71,7 @@ def list_sessions(
 def get_session(hub: HubArg, profile: ProfileArg, session_id: str) -> SessionDetail:
     """One session, with its usage by model and task."""
     tables = hub.gather(SESSIONS, profile).profiles
-    for session in all_sessions(tables, hub.sampler.sightings, time.time()):
+    for session in all_sessions(tables, hub.sampler.sightings, hub.cache.get, time.time()):
         if session.row.id == session_id:
             return session.detail()
     raise HTTPException(404, "There is no such session.")

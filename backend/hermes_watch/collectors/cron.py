@@ -25,6 +25,8 @@ from hermes_watch.hermes.cron import (
 from hermes_watch.hermes.process_records import gateway_files, live_gateway
 from hermes_watch.model import Model, Time, time_of
 
+_BUILT_IN_PROVIDERS = (None, "builtin", "in-process", "inprocess")
+
 
 class CronJob(Model):
     id: str | None
@@ -113,7 +115,7 @@ def _scheduler(reading: Reading[Cron], files: CronFiles, now: datetime) -> Sched
     state = scheduler_state(heartbeat, last_success, gateway_alive, now.timestamp())
     return Scheduler(
         profile=reading.profile.name,
-        state=state if config.cron_provider in (None, "builtin") else "external",
+        state=state if config.cron_provider in _BUILT_IN_PROVIDERS else "external",
         heartbeat_at=time_of(heartbeat),
         last_success_at=time_of(last_success),
         timezone=str(hermes_zone(config)),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hermes_watch.analysis.running import Sighting, running_evidence
-from hermes_watch.collectors.base import Collected
+from hermes_watch.collectors.activity import ACTIVITY
+from hermes_watch.collectors.base import Collect, Collected
 from hermes_watch.collectors.sessions import SessionRef
 from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.hermes.sessions import SessionTable
@@ -59,7 +60,10 @@ class SessionFilter:
 
 
 def all_sessions(
-    tables: Sequence[Collected[SessionTable | None]], sightings: Sequence[Sighting], now: float
+    tables: Sequence[Collected[SessionTable | None]],
+    sightings: Sequence[Sighting],
+    collect: Collect,
+    now: float,
 ) -> list[SessionRef]:
     sessions = []
     for collected in tables:
@@ -71,6 +75,8 @@ def all_sessions(
         evidence = {
             session_id: running_evidence(table.rows[session_id], table, seen, now)
             for session_id in (table.open_turns.keys() | table.leases.keys()) & table.rows.keys()
+            if session_id in table.leases
+            or not collect(ACTIVITY, collected.profile).value.turn_is_over(session_id)
         }
         sessions += [
             SessionRef(row, profile, table, evidence.get(row.id)) for row in table.rows.values()
@@ -80,6 +86,8 @@ def all_sessions(
 
 def sort_value(row: SessionRow, sort: SessionSort) -> float | str | None:
     match sort:
+        case "total_tokens" | "cost_usd" if row.usage_is_unknown:
+            return None
         case "title":
             return (row.title or row.preview or "").casefold() or None
         case "total_tokens":

@@ -65,8 +65,9 @@ class SessionRef:
         row = self.row
         own = [part for part in row.usage if part.task == MAIN_TASK]
         turn = self.table.open_turns.get(row.id) if self.evidence else None
+        usage = tally(((p.counters, p.pricing) for p in own), self.table.missing_counters)
         return Session(
-            **tally(((p.counters, p.pricing) for p in own), self.table.missing_counters),
+            **{} if row.usage_is_unknown else usage,
             id=row.id,
             profile=self.profile,
             title=row.title,
@@ -119,6 +120,9 @@ def _read(reading: Reading[SessionTable | None]) -> SessionTable | None:
             f"{NEWEST_KNOWN_SCHEMA}. It is read by column name, so figures may be incomplete."
         )
         reading.report(path, "unknown_version", message)
+    if table and table.messages_damaged:
+        message = "Its messages are corrupt. Sessions are listed, and dated by their start."
+        reading.report(path, "corrupt", message)
     if table and table.missing_counters:
         columns = ", ".join(sorted(COUNTER_COLUMNS[name] for name in table.missing_counters))
         message = f"The sessions table lacks {columns}, so totals leave that out."

@@ -28,7 +28,10 @@ class TraceFile:
 
     def is_live(self, now: float) -> bool:
         """By its last sample alone: the PID may belong to another container."""
-        return self.figures is not None and now - self.figures.last_t < LIVE_FOR_S
+        if self.figures is None or self._stamp is None:
+            return False
+        # A sample from the future is as old as the write that brought it.
+        return now - min(self.figures.last_t, self._stamp.mtime_ns / 1e9) < LIVE_FOR_S
 
     def refresh(self) -> None:
         with self._lock:

@@ -56,7 +56,7 @@ def read_status(checkout: Path) -> GitStatus:
     git.disable_filters()
     lines = git.run(
         "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames",
-        "--untracked-files=normal", "--ignore-submodules=all",
+        "--untracked-files=normal", "--ignore-submodules=dirty",
     ).split("\n")  # fmt: skip
     headers = dict(line[2:].split(" ", 1) for line in lines if line.startswith("# "))
     commit_id = subject = seconds = None

@@ -24,9 +24,11 @@ class OpenTurn:
 
 
 class Messages:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, damaged: bool = False) -> None:
         self._database = database
-        columns = database.columns("messages")
+        columns = set() if damaged else database.columns("messages")
+        # Before 0.19 a session has no messages until its first turn is over.
+        self._written_after_turn = bool(columns) and "compacted" not in columns
         self.readable = {"id", "session_id", "role", "content", "timestamp"} <= columns
         self._active = "active IS NOT 0" if "active" in columns else "1"
         self._tool_calls = "tool_calls" if "tool_calls" in columns else "NULL"
@@ -58,6 +60,10 @@ class Messages:
         )
         return tuple((at, count) for at, count in rows if as_epoch(at))
 
+    def has_reply(self, session_id: str) -> bool:
+        sql = "SELECT 1 FROM messages WHERE session_id = ? AND role = 'assistant' LIMIT 1"
+        return bool(self._query(sql, session_id))
+
     def preview(self, session_id: str) -> str | None:
         """How the user opened the session."""
         rows = self._query(
@@ -79,7 +85,9 @@ class Messages:
             "ORDER BY id DESC LIMIT 1",
             session_id,
         )
-        if not rows or rows[0][0] != "assistant":
+        if not rows:
+            return OpenTurn(tool=None) if self._written_after_turn else None
+        if rows[0][0] != "assistant":
             return OpenTurn(tool=None)
         calls = as_list(_parse_json(rows[0][1]))
         if not calls:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from cronsim import CronSim, CronSimError
 
@@ -35,8 +36,8 @@ def parse_schedule(value: object) -> Schedule:
         case "interval" if (minutes := as_number(fields.get("minutes"))) is not None:
             return Schedule(kind, _interval_in_words(minutes), recurs=True)
         case "cron" if expression := as_text(fields.get("expr")):
-            words = _cron_in_words(expression)
-            return Schedule(kind, words, recurs=bool(words) or _hermes_accepts(expression))
+            if _hermes_accepts(expression):
+                return Schedule(kind, _cron_in_words(expression), recurs=True)
     return Schedule(kind)
 
 
@@ -52,13 +53,16 @@ def _cron_in_words(expression: str) -> str | None:
         # Hermes has the seconds last, and cronsim first.
         fields.insert(0, fields.pop())
     try:
-        return CronSim(" ".join(fields), datetime.now(UTC)).explain()
+        words = CronSim(" ".join(fields), datetime.now(UTC)).explain()
     except (CronSimError, ValueError):
         return None
+    # Hermes fires when either day field matches, even one such as */2.
+    return words.replace(" if it's on ", " and on ")
 
 
+@lru_cache(maxsize=1024)
 def _hermes_accepts(expression: str) -> bool:
-    """Asks Hermes's own cron library, which takes forms that cronsim refuses, such as 22-2."""
+    """Asks Hermes's own cron library, which unlike cronsim takes 22-2 and refuses 5L."""
     from croniter import croniter
 
     try:

@@ -5,7 +5,13 @@ from typing import Any
 
 from hermes_watch.hermes.database import ColumnType
 from hermes_watch.hermes.messages import Messages
-from hermes_watch.hermes.usage import BILLING_COLUMNS, USAGE_COLUMNS, UsagePart, split_usage
+from hermes_watch.hermes.usage import (
+    BILLING_COLUMNS,
+    MAIN_TASK,
+    USAGE_COLUMNS,
+    UsagePart,
+    split_usage,
+)
 from hermes_watch.hermes.values import as_epoch
 
 SESSION_COLUMNS: dict[str, ColumnType] = {
@@ -50,6 +56,8 @@ class SessionRow:
     git_repo_root: str | None
     git_branch: str | None
     usage: tuple[UsagePart, ...]
+    usage_is_unknown: bool
+    """The model has replied, and its provider reported no usage."""
     activity: tuple[tuple[float, int], ...]
     """When messages were written: (time, count) for each quarter of an hour that has any."""
     read_from: tuple[Values, list[Values]] = field(repr=False)
@@ -87,6 +95,10 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
         git_repo_root=row["git_repo_root"] or None,
         git_branch=row["git_branch"] or None,
         usage=parts,
+        # A child can start with copies of its parent's replies.
+        usage_is_unknown=not row["parent_session_id"]
+        and not any(part.task == MAIN_TASK and any(part.counters) for part in parts)
+        and messages.has_reply(session_id),
         activity=messages.activity(session_id) if parts else (),
         read_from=read_from,
     )

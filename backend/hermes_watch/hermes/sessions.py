@@ -59,6 +59,7 @@ class SessionTable:
     """Auxiliary calls whose session row is gone."""
     missing_counters: frozenset[str] = frozenset()
     schema_version: int | None = None
+    messages_damaged: bool = False
     parsed_chunks: dict[str, list[Values]] = field(default_factory=dict, compare=False, repr=False)
     position: _Position | None = field(default=None, compare=False)
 
@@ -71,13 +72,24 @@ def read_sessions(
     Hermes keeps no record of which rows changed, and a scan reads past every system prompt.
     """
     previous = previous or SessionTable()
+    try:
+        return _read_table(path, previous, thorough or previous.messages_damaged, False)
+    except SourceError as error:
+        if error.kind != "corrupt":
+            raise
+        return _read_table(path, previous, thorough=True, messages_damaged=True)
+
+
+def _read_table(
+    path: Path, previous: SessionTable, thorough: bool, messages_damaged: bool
+) -> SessionTable:
     with Database(path) as database:
         columns = database.columns("sessions")
         if "id" not in columns:
             if not database.query("SELECT 1 FROM sqlite_master LIMIT 1"):
                 raise SourceError("corrupt", "Is empty: it has no tables.")
             raise SourceError("unknown_version", "Has no sessions table in a known form.")
-        reader = _Reader(database, path, previous)
+        reader = _Reader(database, Messages(database, messages_damaged), path, previous)
         table = (None if thorough else reader.sessions_in_use()) or reader.every_session()
         leases = _read_leases(database, table.rows)
         horizon = time.time() - OPEN_TURN_HORIZON_S
@@ -96,14 +108,17 @@ def read_sessions(
                 name for name, column in COUNTER_COLUMNS.items() if column not in columns
             ),
             schema_version=versions[0]["version"] if versions else None,
+            messages_damaged=messages_damaged,
             position=reader.position,
         )
 
 
 class _Reader:
-    def __init__(self, database: Database, path: Path, previous: SessionTable) -> None:
+    def __init__(
+        self, database: Database, messages: Messages, path: Path, previous: SessionTable
+    ) -> None:
         self._database, self._previous = database, previous
-        self.messages = Messages(database)
+        self.messages = messages
         file = stamp(path)
         self.position = _Position(
             layout=(file and file.inode, database.query("PRAGMA schema_version")),

@@ -96,6 +96,9 @@ class Cache:
                 started, key = time.monotonic(), self._key(slot)
                 if key == entry.key:
                     changed |= self._read(slot, key, started).collected != entry.collected
+                else:
+                    # Stale, and nobody was told: the write had yet to commit.
+                    changed |= entry.key[source][0] == self._generations[source]
         return changed
 
     def _key(self, slot: _Slot[T]) -> _Key:

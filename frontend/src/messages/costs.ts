@@ -1,7 +1,8 @@
 export const costs = {
   title: "Costs",
   lead: "What Hermes recorded, auxiliary calls included. Its costs are estimates, not your bill.",
-  empty: "No usage in this period. Each model call that Hermes records appears here.",
+  empty:
+    "Hermes has recorded no usage in this period. Each model call that it records appears here.",
   cost: "Cost",
   tokens: "Tokens",
   calls: "Calls",

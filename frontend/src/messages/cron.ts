@@ -36,7 +36,7 @@ export const cron = {
     bad_schedule: "Its cron expression is not valid.",
     no_schedule: "It has no schedule that Hermes reads.",
     time_passed: "Its one time has passed.",
-    runs_used_up: "It has used all of its runs.",
+    runs_used_up: "Its last run was started, and it has none left.",
   },
   firesAnyway: "It is marked as not running but is still enabled, so Hermes will fire it.",
 };

@@ -43,14 +43,12 @@ export function Overview() {
     ...traceConcerns(traces.data?.items ?? []),
     ...memoryConcerns(memory.data?.items ?? []),
   ]);
-  const unanswered = answers.filter(({ data }) => !data);
+  const waiting = [recent, ...answers].filter(({ data }) => !data);
+  const unanswered = waiting.find(({ error }) => error) ?? waiting[0];
 
   return (
     <Page title={m.overview.title} requests={Object.values(requests)}>
-      <NeedsAttention
-        concerns={concerns}
-        unanswered={unanswered.find(({ error }) => error) ?? unanswered[0]}
-      />
+      <NeedsAttention concerns={concerns} unanswered={unanswered} />
       <Now answer={running} latest={recent.data?.items[0]} />
       <div className="columns">
         <SpendCard answer={costs} today={today} />
@@ -58,6 +56,7 @@ export function Overview() {
         <CronCard answer={cron} />
         <SinceYesterday
           yesterday={yesterday}
+          error={unanswered?.error}
           sessions={recent.data}
           costs={costs.data}
           memory={memory.data}

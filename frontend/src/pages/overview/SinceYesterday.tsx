@@ -4,8 +4,8 @@ import type { Schemas, Skill } from "../../api/types";
 import { addUsage } from "../../charts/data";
 import { ProfileTag } from "../../components/Badge";
 import { Ago } from "../../components/figures";
-import { Nothing } from "../../components/Loaded";
-import { Empty, Panel } from "../../components/Panel";
+import { Loaded, Nothing } from "../../components/Loaded";
+import { Panel } from "../../components/Panel";
 import { ProjectLink } from "../../components/ProjectLink";
 import { SkillLink } from "../../components/skillParts";
 import { cost, dayIn, tokens } from "../../format";
@@ -14,6 +14,7 @@ import { useHref } from "../../url";
 
 interface Props {
   yesterday: string;
+  error: Error | undefined;
   sessions: Schemas["SessionPage"] | undefined;
   costs: Schemas["CostPage"] | undefined;
   memory: Schemas["MemoryPage"] | undefined;
@@ -23,12 +24,13 @@ interface Props {
 
 const MOST_NAMES = 3;
 
-export function SinceYesterday({ yesterday, sessions, costs, memory, skills, projects }: Props) {
+export function SinceYesterday(props: Props) {
+  const { yesterday, error, sessions, costs, memory, skills, projects } = props;
   const href = useHref();
   if (!sessions || !costs || !memory || !skills) {
     return (
       <Panel title={m.overview.recent}>
-        <Empty>{m.loading}</Empty>
+        <Loaded answer={{ data: undefined, error }}>{() => null}</Loaded>
       </Panel>
     );
   }

@@ -1,0 +1,55 @@
+"""Reads agent.log and its rotated copies from remembered offsets."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.problems import SourceError
+
+MAX_BYTES_PER_FILE = 64 * 2**20
+_BLOCK_BYTES = 2**18
+_HEAD_BYTES = 200
+
+# A rename keeps the inode, and a new file that reuses one has another first line.
+_Identity = tuple[int, bytes]
+
+
+class LogFollower:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offsets: dict[_Identity, int] = {}
+
+    def lost_its_place(self) -> bool:
+        """Whether a file that was read has since been deleted or cut short."""
+        sizes = {identity: size for _, identity, size in self._files()}
+        return any(sizes.get(identity, 0) < offset for identity, offset in self._offsets.items())
+
+    def new_lines(self) -> Iterator[str]:
+        """Oldest first. An unfinished last line waits for its end."""
+        for file, identity, size in self._files():
+            offset = self._offsets.get(identity, max(size - MAX_BYTES_PER_FILE, 0))
+            while offset < size:
+                file.seek(offset)
+                block = file.read(_BLOCK_BYTES)
+                end = block.rfind(b"\n") + 1
+                if not end and len(block) < _BLOCK_BYTES:
+                    break
+                yield from block[:end].decode(errors="replace").split("\n")
+                self._offsets[identity] = offset = offset + (end or len(block))
+
+    def _files(self) -> Iterator[tuple[BinaryIO, _Identity, int]]:
+        pattern = re.compile(rf"{re.escape(self._path.name)}(?:\.(\d+))?")
+        names = filter(None, (pattern.fullmatch(e.name) for e in list_folder(self._path.parent)))
+        for name in sorted(names, key=lambda name: -int(name[1] or 0)):
+            path = self._path.with_name(name[0])
+            stat_file(path)
+            try:
+                with suppress(FileNotFoundError), path.open("rb") as file:
+                    found = os.fstat(file.fileno())
+                    yield file, (found.st_ino, file.readline(_HEAD_BYTES)), found.st_size
+            except OSError as error:
+                raise SourceError.from_os(error) from None

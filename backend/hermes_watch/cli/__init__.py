@@ -5,10 +5,12 @@ from typing import Annotated
 import typer
 
 from hermes_watch import __version__
+from hermes_watch.cli import report
 from hermes_watch.cli.options import ConfigOption, HomeOption, StateDirOption, refusing_bad_settings
 from hermes_watch.settings import load_settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(report.app, name="report")
 
 
 def _show_version(asked: bool) -> None:

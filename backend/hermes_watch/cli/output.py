@@ -1,0 +1,38 @@
+"""Printing to a terminal, where text from the home must stay text."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hermes_watch.problems import Problem
+
+_PIPED_WIDTH = 1000
+
+
+def printable(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str | None]], numeric: Iterable[str] = ()
+) -> None:
+    """A cell that is None reads "unknown". The columns named in `numeric` align right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    right = set(numeric)
+    for heading in headings:
+        table.add_column(heading, justify="right" if heading in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("unknown", "dim") if c is None else Text(printable(c)) for c in row))
+    Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(table)
+
+
+def print_problems(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        typer.echo(printable(f"hermes-watch: {problem.source}: {problem.message}"), err=True)

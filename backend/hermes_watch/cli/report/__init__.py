@@ -1,0 +1,5 @@
+"""`hermes-watch report`: one module per report. None needs a running server."""
+
+import typer
+
+app = typer.Typer(help="Print a report. No server is needed.", no_args_is_help=True)

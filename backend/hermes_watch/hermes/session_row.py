@@ -1,9 +1,10 @@
 """One row of `sessions`, with its usage."""
 
+import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
-from hermes_watch.hermes.database import ColumnType
+from hermes_watch.hermes.database import ColumnType, Database
 from hermes_watch.hermes.messages import Messages
 from hermes_watch.hermes.usage import (
     BILLING_COLUMNS,
@@ -12,7 +13,7 @@ from hermes_watch.hermes.usage import (
     UsagePart,
     split_usage,
 )
-from hermes_watch.hermes.values import as_epoch
+from hermes_watch.hermes.values import as_count, as_epoch
 
 SESSION_COLUMNS: dict[str, ColumnType] = {
     "id": "text",
@@ -30,9 +31,23 @@ SESSION_COLUMNS: dict[str, ColumnType] = {
     "cwd": "text",
     "git_repo_root": "text",
     "git_branch": "text",
+    "session_key": "text",
+    "billing_base_url": "text",
+    "rewind_count": "integer",
+    "transcript_revision": "integer",
     **BILLING_COLUMNS,
 }
 
+_MARKERS: dict[str, "Link"] = {
+    "_delegate_from": "subagent",
+    "_branched_from": "branch",
+    "_reset_from": "reset",
+}
+_MODEL_CONFIG_KEYS = (
+    *_MARKERS, "max_tokens", "_usage_anchor.prompt_tokens", "_usage_anchor.base_count",
+)  # fmt: skip
+
+Link = Literal["subagent", "branch", "reset"]
 Values = tuple[object, ...]
 
 
@@ -44,6 +59,9 @@ class SessionRow:
     source: str | None
     model: str | None
     parent_id: str | None
+    link: Link | None
+    """How Hermes marked its tie to the parent, where it did."""
+    session_key: str | None
     started_at: float | None
     last_active_at: float | None
     ended: bool
@@ -55,6 +73,12 @@ class SessionRow:
     cwd: str | None
     git_repo_root: str | None
     git_branch: str | None
+    base_url: str | None = field(repr=False)
+    """It can hold a key, so it is never served."""
+    max_tokens: int | None
+    anchor_tokens: int | None
+    """The last prompt's size, as Hermes after 0.19 notes it, unless a compaction has voided it."""
+    was_rewound: bool
     usage: tuple[UsagePart, ...]
     usage_is_unknown: bool
     """The model has replied, and its provider reported no usage."""
@@ -63,13 +87,25 @@ class SessionRow:
     read_from: tuple[Values, list[Values]] = field(repr=False)
 
 
+def session_expressions(database: Database, messages: Messages) -> list[str]:
+    """What `session_row` takes as the values of a session."""
+    paths = ", ".join(f"'$.{key}'" for key in _MODEL_CONFIG_KEYS)
+    [text] = database.select("sessions", {"model_config": "text"})
+    config = f"'' || CASE WHEN json_valid({text}) THEN json_extract({text}, {paths}) END"
+    return [*database.select("sessions", SESSION_COLUMNS), messages.newest_time_sql, config]
+
+
 def usage_records(rows: list[Values]) -> list[dict[str, object]]:
     return [dict(zip(USAGE_COLUMNS, values, strict=True)) for values in rows]
 
 
 def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> SessionRow:
     values, usage = read_from
-    row: dict[str, Any] = dict(zip([*SESSION_COLUMNS, "newest_message_at"], values, strict=True))
+    names = *SESSION_COLUMNS, "newest_message_at", "config"
+    row: dict[str, Any] = dict(zip(names, values, strict=True))
+    config = dict(zip(_MODEL_CONFIG_KEYS, json.loads(row["config"] or "[]"), strict=False))
+    anchored = as_count(config.get("_usage_anchor.base_count")) or 0
+    parent_id = row["parent_session_id"]
     session_id = str(row["id"])
     times = [
         as_epoch(row[name]) for name in ("started_at", "newest_message_at", "last_activity_at")
@@ -82,7 +118,12 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
         # A gateway-run local session has its real surface in created_source.
         source=(row["source"] == "local" and row["created_source"]) or row["source"],
         model=row["model"] or None,
-        parent_id=row["parent_session_id"],
+        parent_id=parent_id,
+        # A continuation inherits its parent's markers, which then name another session.
+        link=next(
+            (v for k, v in _MARKERS.items() if parent_id and config.get(k) == parent_id), None
+        ),
+        session_key=row["session_key"],
         started_at=times[0],
         last_active_at=max(filter(None, times), default=None),
         ended=row["ended_at"] is not None,
@@ -94,9 +135,15 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
         cwd=row["cwd"] or None,
         git_repo_root=row["git_repo_root"] or None,
         git_branch=row["git_branch"] or None,
+        base_url=row["billing_base_url"],
+        max_tokens=as_count(config.get("max_tokens")),
+        anchor_tokens=as_count(config.get("_usage_anchor.prompt_tokens"))
+        if anchored <= (row["message_count"] or anchored)
+        else None,
+        was_rewound=bool(row["rewind_count"]),
         usage=parts,
         # A child can start with copies of its parent's replies.
-        usage_is_unknown=not row["parent_session_id"]
+        usage_is_unknown=not parent_id
         and not any(part.task == MAIN_TASK and any(part.counters) for part in parts)
         and messages.has_reply(session_id),
         activity=messages.activity(session_id) if parts else (),

@@ -12,9 +12,9 @@ from hermes_watch.hermes.database import CHUNK_ROWS, ColumnType, Database
 from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.messages import Messages, OpenTurn
 from hermes_watch.hermes.session_row import (
-    SESSION_COLUMNS,
     SessionRow,
     Values,
+    session_expressions,
     session_row,
     usage_records,
 )
@@ -182,7 +182,7 @@ class _Reader:
             expressions = database.select("session_model_usage", USAGE_COLUMNS)
             for values in fetch("session_model_usage", "session_id", expressions):
                 usage[values[0]].append(values)
-        expressions = [*database.select("sessions", SESSION_COLUMNS), self.messages.newest_time_sql]
+        expressions = session_expressions(database, self.messages)
         rows: dict[str, SessionRow] = {}
         for values in fetch("sessions", "id", expressions):
             session_id = str(values[0])

@@ -54,7 +54,7 @@ class Lineage:
 def trace_lineage(rows: Mapping[str, SessionRow]) -> Lineage:
     children: dict[str, list[SessionRow]] = defaultdict(list)
     for row in rows.values():
-        if row.parent_id in rows:
+        if row.parent_id and row.parent_id in rows:
             children[row.parent_id].append(row)
     lineage = Lineage([], {})
     # Roots first. Whatever they do not reach is in a cycle, which is cut where it is entered.

@@ -16,6 +16,7 @@ from hermes_watch.api.shell import serve_ui
 from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.checkouts import Checkouts
 from hermes_watch.hermes.home import Home
+from hermes_watch.live.bookkeeper import Bookkeeper
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.hub import Hub
@@ -33,9 +34,12 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         hub.watcher.start()
         hub.sampler.start()
+        bookkeeper = Bookkeeper(hub.cache)
+        bookkeeper.start()
         try:
             yield
         finally:
+            bookkeeper.stop()
             hub.sampler.stop()
             hub.watcher.stop()
             hub.checkouts.close()
@@ -69,7 +73,7 @@ def create_hub(settings: Settings) -> Hub:
             f"state_dir: {state_dir} is inside the Hermes home, which is never written to"
         )
     store = TraceStore(state_dir)
-    cache, broadcast = Cache(home, store), Broadcast()
+    cache, broadcast = Cache(home, store, settings.prices), Broadcast()
     return Hub(
         home=home,
         state_dir=state_dir,

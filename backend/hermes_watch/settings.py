@@ -6,14 +6,35 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import SettingsError as VariableError
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+_Rate = Annotated[float, Field(ge=0, le=1e9, strict=True)]
 
 
 class SettingsError(Exception):
     """The settings cannot be used. The message is one line for the person who wrote them."""
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ConfiguredPrice(_Section):
+    """US dollars per million tokens."""
+
+    input: _Rate
+    output: _Rate
+    cache_read: _Rate | None = None
+    cache_write: _Rate | None = None
+
+
+class Budgets(_Section):
+    daily_usd: float | None = Field(None, gt=0, strict=True)
+    monthly_usd: float | None = Field(None, gt=0, strict=True)
+    warn_at_percent: float = Field(80, gt=0, le=100, strict=True)
 
 
 class Settings(BaseSettings):
@@ -29,6 +50,8 @@ class Settings(BaseSettings):
     poll: bool = False
     allowed_host: Annotated[list[str], NoDecode] = []
     base_path: str = ""
+    prices: dict[str, ConfiguredPrice] = {}
+    budgets: Budgets = Budgets()
 
     @field_validator("host")
     @classmethod
@@ -67,7 +90,10 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        raise SettingsError(f"{first['loc'][0]}: {reason.removeprefix('Value error, ')}") from None
+        name = ".".join(part for part in first["loc"] if isinstance(part, str))
+        raise SettingsError(f"{name}: {reason.removeprefix('Value error, ')}") from None
+    except VariableError as error:
+        raise SettingsError(f"{error}: give it as JSON") from None
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -46,6 +46,10 @@ async def _period(
     ] = None,
     tz: Annotated[str | None, Query(description="An IANA zone; Hermes's by default.")] = None,
 ) -> Period:
+    return period_of(since, until, tz)
+
+
+def period_of(since: str | None, until: str | None, tz: str | None) -> Period:
     zone = zone_named(tz) if tz else None
     if tz and zone is None:
         raise HTTPException(422, "tz: use an IANA time zone such as Europe/Lisbon.")

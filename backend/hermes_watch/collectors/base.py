@@ -1,7 +1,7 @@
 """What a collector is, and what it is given to work with."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -11,6 +11,7 @@ from hermes_watch.hermes.config import Config, read_config
 from hermes_watch.hermes.home import Home, Profile
 from hermes_watch.model import time_of
 from hermes_watch.problems import Problem, ProblemKind, SourceError
+from hermes_watch.settings import ConfiguredPrice
 from hermes_watch.store.traces import TraceStore
 
 T = TypeVar("T")
@@ -22,6 +23,7 @@ class Scope:
     home: Home
     profile: Profile
     store: TraceStore
+    prices: Mapping[str, ConfiguredPrice]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 from hermes_watch.collectors.base import Collected, Collector, Reading, Scope
 from hermes_watch.collectors.sources import Source, Stamps
 from hermes_watch.hermes.home import Home, Profile
+from hermes_watch.settings import ConfiguredPrice
 from hermes_watch.store.traces import TraceStore
 
 # A lock or a full descriptor table passes without any file changing.
@@ -41,9 +42,12 @@ class _Slot(Generic[T]):
 
 
 class Cache:
-    def __init__(self, home: Home, store: TraceStore) -> None:
+    def __init__(
+        self, home: Home, store: TraceStore, prices: Mapping[str, ConfiguredPrice] | None = None
+    ) -> None:
         self.home = home
         self._store = store
+        self._prices = prices or {}
         self._slots: dict[tuple[str, str], _Slot[Any]] = {}
         # For changes that a stamp does not show: a commit that lands after its last write,
         # and a rewrite within one tick of the file system's clock.
@@ -51,12 +55,12 @@ class Cache:
 
     def scopes(self, collector: Collector[Any], profiles: Iterable[Profile]) -> list[Scope]:
         chosen = profiles if collector.per_profile else [self.home.default_profile]
-        return [Scope(self.home, profile, self._store) for profile in chosen]
+        return [Scope(self.home, profile, self._store, self._prices) for profile in chosen]
 
     def get(self, collector: Collector[T], profile: Profile) -> Collected[T]:
         """Blocks while reading. Callers that arrive during a read share the next one."""
         asked = time.monotonic()
-        new_slot = _Slot(collector, Scope(self.home, profile, self._store))
+        new_slot = _Slot(collector, Scope(self.home, profile, self._store, self._prices))
         slot: _Slot[T] = self._slots.setdefault((collector.topic, profile.name), new_slot)
         with slot.lock:
             entry = slot.entry

@@ -2,4 +2,7 @@
 
 import typer
 
+from hermes_watch.cli.report.costs import costs
+
 app = typer.Typer(help="Print a report. No server is needed.", no_args_is_help=True)
+app.command()(costs)

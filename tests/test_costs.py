@@ -1,10 +1,10 @@
 from contextlib import closing
 
 import pytest
+from hermes_watch.analysis.dating import date_usage
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.analysis.dating import date_usage
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
 from hermes_watch.hermes.sessions import read_sessions

@@ -22,9 +22,13 @@ class Usage(Model):
     total_tokens: int | None = None
     """Input, output, cache read and cache write."""
     cost_usd: float | None = None
-    """Hermes's figure for the priced part, usually an estimate. Null if nothing has a price."""
+    """Of the priced part. Null if nothing has a price."""
+    billed_usd: float | None = None
+    """The part of `cost_usd` that a provider reported as billed."""
+    estimated_usd: float | None = None
+    """The rest of `cost_usd`, worked out from list prices."""
     unpriced_tokens: int | None = None
-    """Tokens for which Hermes recorded no cost."""
+    """Tokens that have no price."""
     partly_priced_tokens: int | None = None
     """Tokens in sums that hold a cost and also, in a share that is unknown, unpriced calls."""
     included_tokens: int | None = None
@@ -37,13 +41,19 @@ def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str]) -> dic
     for counters, pricing in entries:
         grouped[pricing].append(counters)
     sums: dict[Pricing, Counters] = defaultdict(Counters)
-    sums.update({pricing: _add(group) for pricing, group in grouped.items()})
-    total = _add(list(sums.values()))
+    sums.update({pricing: add_up(group) for pricing, group in grouped.items()})
+    total = add_up(list(sums.values()))
     unpriced = sums["unpriced"]
-    cost_unknown = any(unpriced) and total == unpriced
+    cost_unknown = "cost_usd" in missing or (any(unpriced) and total == unpriced)
+    billed_usd = sums["billed"].cost_usd
+    costs = {
+        "cost_usd": total.cost_usd,
+        "billed_usd": billed_usd,
+        "estimated_usd": total.cost_usd - billed_usd,
+    }
     return dict(
         **total._asdict()
-        | {"cost_usd": None if cost_unknown else round(total.cost_usd, 10)}
+        | {name: None if cost_unknown else round(usd, 10) for name, usd in costs.items()}
         | dict.fromkeys(missing),
         total_tokens=total.total_tokens,
         unpriced_tokens=unpriced.total_tokens,
@@ -52,5 +62,7 @@ def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str]) -> dic
     )
 
 
-def _add(counters: list[Counters]) -> Counters:
+def add_up(counters: list[Counters]) -> Counters:
+    if len(counters) == 1:
+        return counters[0]
     return Counters(*map(sum, zip(*counters, strict=True)))

@@ -1,122 +1,153 @@
-"""What Hermes recorded of tokens and cost, dated, and summed along one dimension."""
+"""A profile's usage: its log and Hermes's tables, brought into the ledger and reconciled."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cache
-from typing import Any, Literal
-from zoneinfo import ZoneInfo
+from functools import cache, cached_property
+from pathlib import Path
 
-from hermes_watch.analysis.dating import DatedUsage, date_usage
-from hermes_watch.analysis.tally import Usage, tally
-from hermes_watch.collectors.base import Collected, Collector, Reading, Scope
+from hermes_watch.analysis.costs.days import Days
+from hermes_watch.analysis.costs.prices import PriceList
+from hermes_watch.analysis.costs.records import Place, PriceSource
+from hermes_watch.collectors.base import Collector, Reading, Scope
+from hermes_watch.collectors.ledger.books import Books, Chain
+from hermes_watch.collectors.ledger.journal import Journal, StoreReplacedError
+from hermes_watch.collectors.ledger.observer import Observer
 from hermes_watch.collectors.sessions import SESSIONS
-from hermes_watch.collectors.sources import Source
-from hermes_watch.hermes.messages import SLOT_S
-from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.collectors.sources import FolderSource, Source
+from hermes_watch.hermes import price_catalogues
+from hermes_watch.hermes.call_log import log_files
+from hermes_watch.hermes.config import Config, hermes_zone, zone_named
+from hermes_watch.hermes.cron_sessions import read_admitted_jobs
+from hermes_watch.hermes.price_catalogues import Catalogue
 from hermes_watch.hermes.sessions import SessionTable
-
-Dimension = Literal["day", "model", "provider", "source", "task", "profile"]
-UNKNOWN_KEY = "unknown"
-
-_Entry = tuple[str, DatedUsage]
+from hermes_watch.model import Model
+from hermes_watch.problems import SourceError
+from hermes_watch.store.ledger import LedgerStore
 
 
-class CostPart(Usage):
-    key: str
+class LogClock(Model):
+    profile: str
+    utc_offset_s: int
+    """What the time of the newest logged call was read with."""
+    checked: bool
+    """Whether sessions bore it out. If not, it is that of the dashboard's own zone."""
 
 
-class CostRow(CostPart):
-    parts: list[CostPart] | None
-    """The row divided by `split`, when that is given."""
+class Ledger:
+    """The part of a profile's answer that is carried from one read to the next."""
+
+    def __init__(self, scope: Scope) -> None:
+        path = scope.profile.path
+        self.journal = Journal(LedgerStore(scope.store.database, path), path)
+        self.observer = Observer(self.journal)
+        self.books = Books(self.journal, self.observer)
+        self.prices = PriceList(scope.prices, [])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spending:
     table: SessionTable | None
-    by_session: dict[str, tuple[SessionRow, list[DatedUsage]]]
+    days: Days
+    chains: Mapping[str, Chain]
+    log_clock: LogClock | None
+    ledger: Ledger
 
-    def usage(self) -> Iterator[DatedUsage]:
-        for _, dated in self.by_session.values():
-            yield from dated
-        for part in self.table.orphaned_usage if self.table else ():
-            yield DatedUsage(part.last_seen, part.counters, part, source=None)
+    @cached_property
+    def places(self) -> set[Place]:
+        return {(None, None), *(s.place for chain in self.chains.values() for s in chain.sessions)}
 
 
-class Account:
-    """The usage of some profiles in one period."""
-
-    def __init__(
-        self,
-        profiles: Sequence[Collected[Spending]],
-        zone: ZoneInfo,
-        since: float | None,
-        until: float | None,
-    ) -> None:
-        tables = [p.value.table for p in profiles if p.value.table]
-        self._zone = zone
-        self._readable = any(t.rows for t in tables) or 0 < len(tables) == len(profiles)
-        self._missing = frozenset.intersection(
-            *[t.missing_counters for t in tables] or [frozenset()]
-        )
-        entries = [(p.profile.name, usage) for p in profiles for usage in p.value.usage()]
-        if since is not None:
-            entries = [e for e in entries if (e[1].at or 0) >= since]
-        if until is not None:
-            entries = [e for e in entries if (e[1].at or until) < until]
-        self._entries = entries
-
-    def total(self) -> Usage:
-        """All unknown, never zero, where no database could be read."""
-        return Usage(**self._tally(self._entries)) if self._readable else Usage()
-
-    def rows(self, by: Dimension, split: Dimension | None) -> list[CostRow]:
-        def parts(entries: list[_Entry], split: Dimension) -> list[CostPart]:
-            groups = sorted(self._group(entries, split).items())
-            return [CostPart(key=key, **self._tally(group)) for key, group in groups]
-
-        return [
-            CostRow(key=key, parts=split and parts(group, split), **self._tally(group))
-            for key, group in self._group(self._entries, by).items()
-        ]
-
-    def _tally(self, entries: list[_Entry]) -> dict[str, Any]:
-        return tally(((usage.counters, usage.part.pricing) for _, usage in entries), self._missing)
-
-    def _group(self, entries: list[_Entry], by: Dimension) -> dict[str, list[_Entry]]:
-        @cache
-        def day_of(slot: float) -> str:
-            return datetime.fromtimestamp(slot * SLOT_S, self._zone).date().isoformat()
-
-        keys: dict[Dimension, Callable[[str, DatedUsage], str | None]] = {
-            "day": lambda _, usage: day_of(usage.at // SLOT_S) if usage.at else None,
-            "model": lambda _, usage: usage.part.model,
-            "provider": lambda _, usage: usage.part.provider,
-            "source": lambda _, usage: usage.source,
-            "task": lambda _, usage: usage.part.task,
-            "profile": lambda profile, _: profile,
-        }
-        groups = defaultdict(list)
-        for entry in entries:
-            groups[keys[by](*entry) or UNKNOWN_KEY].append(entry)
-        return groups
+def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
+    profiles = dict.fromkeys([scope.profile, scope.home.default_profile])
+    files: list[tuple[PriceSource, Path]] = []
+    files += [("openrouter", price_catalogues.openrouter_file(each)) for each in profiles]
+    files += [("models_dev", price_catalogues.models_dev_file(each)) for each in profiles]
+    return files
 
 
 def _sources(scope: Scope) -> list[Source]:
-    return [*SESSIONS.sources(scope), Source(scope.profile.config_file)]
+    return [
+        *SESSIONS.sources(scope),
+        Source(scope.profile.config_file),
+        FolderSource(scope.profile.agent_log.parent, log_files),
+        *(Source(path) for _, path in _catalogue_files(scope)),
+    ]
 
 
 def _read(reading: Reading[Spending]) -> Spending:
+    previous = reading.previous
+    ledger = previous.ledger if previous else Ledger(reading.scope)
+    try:
+        spending = _catch_up(reading, ledger)
+    except StoreReplacedError:
+        spending = _catch_up(reading, ledger := Ledger(reading.scope))
+    journal, store_path = ledger.journal, reading.scope.store.database.path
+    if not journal.saved_in_background or journal.failure:
+        journal.save()
+    if failure := journal.failure:
+        message = f"{failure} Costs are counted, but are not kept past Hermes's own records."
+        reading.report(store_path, failure.kind, message)
+    if journal.damaged_notes:
+        reading.report(store_path, "corrupt", "Some of its notes on past sessions are damaged.")
+    return spending
+
+
+def _catch_up(reading: Reading[Spending], ledger: Ledger) -> Spending:
+    journal, books, profile = ledger.journal, ledger.books, reading.profile
+    config = reading.config()
+    if (prices := _price_list(reading)) != ledger.prices:
+        ledger.prices = prices
     table = reading.use(SESSIONS)
-    known = reading.previous.by_session if reading.previous else {}
-    by_session = {}
-    for row in table.rows.values() if table else ():
-        kept = known.get(row.id)
-        by_session[row.id] = kept if kept and kept[0] is row else (row, list(date_usage(row)))
-    # The time zone is set there, so a broken file is this topic's problem too.
-    reading.config()
-    return Spending(table, by_session)
+    with journal.lock:
+        if reading.thorough or journal.failure or not journal.saved_in_background:
+            journal.load()
+        ledger.observer.look(
+            table, time.time(), lambda: reading.load(profile.state_db, read_admitted_jobs) or {}
+        )
+        _read_log(reading, journal)
+        zones = [hermes_zone(Config()), *filter(None, [zone_named(config.timezone or "")])]
+        changed = books.update(ledger.prices, zones)
+    previous = reading.previous
+    if previous and previous.ledger is ledger and not changed and previous.table == table:
+        return previous
+    clock = books.last_logged and LogClock(
+        profile=profile.name, utc_offset_s=books.last_logged[1], checked=books.clock_is_checked
+    )
+    return Spending(table, books.days, books.chains, clock, ledger)
+
+
+def _read_log(reading: Reading[Spending], journal: Journal) -> None:
+    @cache
+    def other_owner(session_id: str) -> Path | None:
+        """A gateway that serves several profiles logs all their calls in its own."""
+        for other in reading.scope.home.profiles():
+            table = reading.collect(SESSIONS, other).value if other != reading.profile else None
+            if table and session_id in table.rows:
+                return other.path
+        return None
+
+    log, before = reading.profile.agent_log, journal.cursor.places
+    try:
+        for call in journal.cursor.new_calls(log.parent):
+            is_ours = call.session_id in journal.sessions
+            journal.add_call(call, None if is_ours else other_owner(call.session_id))
+    except SourceError as error:
+        reading.report(log, error.kind, str(error))
+    if journal.cursor.places != before:
+        journal.note_cursor()
+
+
+def _price_list(reading: Reading[Spending]) -> PriceList:
+    catalogues: list[tuple[PriceSource, Catalogue]] = []
+    for source, path in _catalogue_files(reading.scope):
+        is_openrouter = source == "openrouter"
+        read = (
+            price_catalogues.read_openrouter if is_openrouter else price_catalogues.read_models_dev
+        )
+        if catalogue := reading.load(path, read):
+            catalogues.append((source, catalogue))
+    return PriceList(reading.scope.prices, catalogues)
 
 
 COSTS = Collector("costs", _sources, _read, max_age_s=SESSIONS.max_age_s)

@@ -1,7 +1,7 @@
 """Cron jobs, and the scheduler that should be firing them."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from hermes_watch.analysis.cron_health import (
     Obstacle,
@@ -23,6 +23,7 @@ from hermes_watch.hermes.cron import (
     read_unfinished_runs,
 )
 from hermes_watch.hermes.process_records import gateway_files, live_gateway
+from hermes_watch.hermes.schedule import MONTH_DAYS
 from hermes_watch.model import Model, Time, time_of
 
 _BUILT_IN_PROVIDERS = (None, "builtin", "in-process", "inprocess")
@@ -60,6 +61,8 @@ class CronJob(Model):
     skills: list[str]
     script_only: bool
     model: str | None
+    runs_per_month: float | None
+    """What its schedule and its remaining repeats allow in 30 days."""
 
 
 class Scheduler(Model):
@@ -151,7 +154,18 @@ def _job(
         skills=record.skills,
         script_only=record.script_only,
         model=record.model,
+        runs_per_month=_runs_per_month(record, now) if obstacle is None else 0,
     )
+
+
+def _runs_per_month(record: JobRecord, now: datetime) -> float | None:
+    runs = record.schedule.runs_per_month()
+    if runs is None:
+        due = record.next_run_at or record.schedule.run_at
+        return float(due < now + timedelta(MONTH_DAYS)) if due else None
+    if record.runs_allowed:
+        runs = min(runs, max(record.runs_allowed - (record.runs_completed or 0), 0))
+    return round(runs, 4)
 
 
 CRON = Collector("cron", _sources, _read, max_age_s=5)

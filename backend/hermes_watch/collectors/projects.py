@@ -1,10 +1,12 @@
 """Declared projects, and the repositories and folders that sessions worked in."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
+from hermes_watch.analysis.costs.records import Place
 from hermes_watch.analysis.workspaces import owning_project
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.checkouts import Checkout, GitState
@@ -87,13 +89,27 @@ def _read(reading: Reading[list[Workspace]]) -> list[Workspace]:
     for row in table.rows.values() if table else ():
         by_place[row.cwd, row.git_repo_root].append(row)
     for (cwd, recorded_root), rows in by_place.items():
-        found = _undeclared(profile, cwd, recorded_root)
-        owner = owning_project([cwd, found.id], declared)
+        found, owner = _locate(profile, cwd, recorded_root, declared)
         workspace = workspaces.setdefault(owner.id if owner else found.id, found)
         workspace.sessions = [*(workspace.sessions or ()), *rows]
         if not owner:
             workspace.paths = list(dict.fromkeys(workspace.paths + found.paths))
     return list(workspaces.values())
+
+
+def projects_of(places: Iterable[Place], workspaces: list[Workspace]) -> dict[Place, Workspace]:
+    """For places that may belong to no session any more. `workspaces` are one profile's."""
+    by_id = {workspace.id: workspace for workspace in workspaces}
+    declared = [workspace.declared for workspace in workspaces if workspace.declared]
+    located = {place: _locate("", *place, declared) for place in places}
+    return {place: by_id[owner.id] if owner else found for place, (found, owner) in located.items()}
+
+
+def _locate(
+    profile: str, cwd: str | None, recorded_root: str | None, declared: list[DeclaredProject]
+) -> tuple[Workspace, DeclaredProject | None]:
+    found = _undeclared(profile, cwd, recorded_root)
+    return found, owning_project([cwd, found.id], declared)
 
 
 def _undeclared(profile: str, cwd: str | None, recorded_root: str | None) -> Workspace:

@@ -1,13 +1,14 @@
 """A cron job's schedule: whether Hermes can work out a run from it, and what it says in words."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 from cronsim import CronSim, CronSimError
 
 from hermes_watch.hermes.values import as_map, as_number, as_text, as_time
 
+MONTH_DAYS = 30
 _MACROS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -26,6 +27,15 @@ class Schedule:
     recurs: bool = False
     """Whether Hermes can compute the next run from it."""
     run_at: datetime | None = None
+    minutes: float | None = None
+    expression: str | None = None
+
+    def runs_per_month(self) -> float | None:
+        """The mean over a year, for a month of 30 days. None for one that does not recur."""
+        if self.minutes is not None:
+            # The scheduler looks once a minute.
+            return MONTH_DAYS * 1440 / max(self.minutes, 1)
+        return _runs_per_day(self.expression) * MONTH_DAYS if self.expression else None
 
 
 def parse_schedule(value: object) -> Schedule:
@@ -34,10 +44,12 @@ def parse_schedule(value: object) -> Schedule:
         case "once":
             return Schedule(kind, "Once", run_at=as_time(fields.get("run_at")))
         case "interval" if (minutes := as_number(fields.get("minutes"))) is not None:
-            return Schedule(kind, _interval_in_words(minutes), recurs=True)
+            return Schedule(kind, _interval_in_words(minutes), recurs=True, minutes=minutes)
         case "cron" if expression := as_text(fields.get("expr")):
             if _hermes_accepts(expression):
-                return Schedule(kind, _cron_in_words(expression), recurs=True)
+                return Schedule(
+                    kind, _cron_in_words(expression), recurs=True, expression=expression
+                )
     return Schedule(kind)
 
 
@@ -58,6 +70,22 @@ def _cron_in_words(expression: str) -> str | None:
         return None
     # Hermes fires when either day field matches, even one such as */2.
     return words.replace(" if it's on ", " and on ")
+
+
+@lru_cache(maxsize=1024)
+def _runs_per_day(expression: str) -> float:
+    from croniter import croniter_range
+
+    minute, hour, *rest = _MACROS.get(expression.lower(), expression).split()
+    start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+
+    def count(fields: str, span: timedelta) -> int:
+        return sum(1 for _ in croniter_range(start, start + span - timedelta(seconds=1), fields))
+
+    # Field by field, since a year of "* * * * *" is half a million runs.
+    per_hour = count(f"{minute} * * * *", timedelta(hours=1))
+    hours = count(f"0 {hour} * * *", timedelta(days=1))
+    return per_hour * hours * count(f"0 0 {' '.join(rest[:3])}", timedelta(days=365)) / 365
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """Hermes's running sums of tokens and cost, split so that no call counts twice."""
 
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -8,6 +9,9 @@ from hermes_watch.hermes.database import ColumnType
 from hermes_watch.hermes.values import as_epoch
 
 MAIN_TASK = "main"
+REVIEW_TASK = "background_review"
+# Hermes gives these a cost of 0, and its auxiliary rows do not say why.
+SUBSCRIPTION_PROVIDERS = ("openai-codex",)
 COUNTER_COLUMNS = {
     "api_calls": "api_call_count",
     "input_tokens": "input_tokens",
@@ -36,7 +40,7 @@ USAGE_COLUMNS: dict[str, ColumnType] = {
 # Sums of floats differ in their last digits between the two tables.
 _ROUNDING_USD = 1e-9
 
-Pricing = Literal["priced", "partly_priced", "included", "unpriced"]
+Pricing = Literal["billed", "priced", "partly_priced", "included", "unpriced"]
 Row = Mapping[str, Any]
 
 
@@ -52,8 +56,17 @@ class Counters(NamedTuple):
     @property
     def total_tokens(self) -> int:
         """Input excludes the cache, and output includes reasoning."""
-        cached = self.cache_read_tokens + self.cache_write_tokens
-        return self.input_tokens + cached + self.output_tokens
+        return self.prompt_tokens + self.output_tokens
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
+    def plus(self, other: "Counters") -> "Counters":
+        return Counters._make(map(operator.add, self, other))
+
+    def minus(self, other: "Counters") -> "Counters":
+        return Counters._make(map(operator.sub, self, other))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +80,8 @@ class UsagePart:
     pricing: Pricing
     first_seen: float | None
     last_seen: float | None
+    row_of: str | None
+    """The session that its usage row names. None for what only the session's counters hold."""
 
 
 def split_usage(session: Row, usage_rows: Iterable[Row]) -> Iterator[UsagePart]:
@@ -79,16 +94,17 @@ def split_usage(session: Row, usage_rows: Iterable[Row]) -> Iterator[UsagePart]:
     left = _counters(session, billed)
     for row in usage_rows:
         if row["task"]:
-            yield _part(row, _counters(row, bool(row["actual_cost_usd"])))
+            row_billed = bool(row["actual_cost_usd"])
+            yield _part(row, _counters(row, row_billed), row_billed)
             continue
         claimed = _counters(row, billed and bool(row["actual_cost_usd"]))
         share = Counters._make(map(min, claimed, left))
-        left = Counters._make(have - taken for have, taken in zip(left, share, strict=True))
-        yield _part(row, share)
+        left = left.minus(share)
+        yield _part(row, share, billed)
     if left.cost_usd < _ROUNDING_USD:
         left = left._replace(cost_usd=0.0)
     if any(left):
-        yield _part(session, left)
+        yield _part(session, left, billed)
 
 
 def _counters(row: Row, billed: bool) -> Counters:
@@ -96,20 +112,23 @@ def _counters(row: Row, billed: bool) -> Counters:
     return counters._replace(cost_usd=row["actual_cost_usd"]) if billed else counters
 
 
-def _part(row: Row, counters: Counters) -> UsagePart:
+def _part(row: Row, counters: Counters, billed: bool) -> UsagePart:
     return UsagePart(
         model=row["model"] or None,
         provider=row["billing_provider"] or None,
         task=row.get("task") or MAIN_TASK,
         counters=counters,
-        pricing=_pricing(counters.cost_usd, row["cost_status"]),
+        pricing="billed" if billed and counters.cost_usd else _pricing(counters.cost_usd, row),
         first_seen=as_epoch(row.get("first_seen")),
         last_seen=as_epoch(row.get("last_seen")),
+        row_of=row.get("session_id"),
     )
 
 
-def _pricing(cost_usd: float, status: str | None) -> Pricing:
+def _pricing(cost_usd: float, row: Row) -> Pricing:
     """Hermes adds 0 for a call that it cannot price, and its status describes the last call."""
+    status = row["cost_status"]
     if cost_usd > 0:
         return "partly_priced" if status == "unknown" else "priced"
-    return "included" if status == "included" else "unpriced"
+    subscribed = status == "included" or row["billing_provider"] in SUBSCRIPTION_PROVIDERS
+    return "included" if subscribed else "unpriced"

@@ -1,0 +1,1 @@
+"""From logged calls and Hermes's sums to dated, priced entries."""

@@ -1,0 +1,127 @@
+"""A question about costs, as the API and `report costs` both ask it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from hermes_watch.analysis.tally import Usage
+from hermes_watch.api.paging import Page, Paging
+from hermes_watch.api.periods import Period
+from hermes_watch.collectors.costs import COSTS
+from hermes_watch.collectors.cron import CRON
+from hermes_watch.collectors.ledger.account import Account, Dimension, Group
+from hermes_watch.collectors.ledger.statement import Statement, statement
+from hermes_watch.collectors.projects import PROJECTS, projects_of
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.live.hub import Hub
+from hermes_watch.model import Model
+
+
+class CostPart(Usage):
+    key: str
+    label: str | None
+    """The name of a project or a job, or the title of a conversation."""
+
+
+class CostRow(CostPart):
+    profile: str | None
+    """Null where the usage is of several."""
+    parts: list[CostPart] | None
+    """The row divided by `split`, when that is given."""
+    subagents: Usage | None
+    """The part of a conversation's row that its subagents used, if it had any."""
+    session_id: str | None
+    """Of a conversation, the first session that Hermes still has."""
+
+
+class CostFilter(Model):
+    by: Dimension
+    key: str
+    label: str | None
+
+
+class CostPage(Statement, Page[CostRow]):
+    other_pages: Usage | None
+    """The sum of the rows that are not in `items`, if there are any."""
+    filters: list[CostFilter]
+
+
+class CostQuery:
+    def __init__(
+        self,
+        hub: Hub,
+        profile: str | None,
+        period: Period,
+        where: Mapping[Dimension, str],
+        grouped_by: tuple[Dimension | None, ...] = (),
+    ) -> None:
+        found = hub.gather(COSTS, profile)
+        self.problems = list(found.problems)
+        self._labels: dict[tuple[Dimension, str], str] = {}
+        project_ids = {}
+        for each in found.profiles:
+            if "project" in (*grouped_by, *where):
+                workspaces = hub.cache.get(PROJECTS, each.profile)
+                self.problems += [p for p in workspaces.problems if p not in self.problems]
+                projects = projects_of(each.value.places, workspaces.value)
+                project_ids[each.profile.name] = {at: p.id for at, p in projects.items()}
+                self._labels |= {("project", p.id): p.name for p in projects.values()}
+            if "cron_job" in (*grouped_by, *where):
+                jobs = hub.cache.get(CRON, each.profile).value.jobs
+                self._labels |= {("cron_job", job.id): job.name for job in jobs if job.id}
+        zone = period.zone or hub.zone(profile)
+        self.account = Account(found.profiles, zone, *period.bounds(zone), where, project_ids)
+
+    def page(self, by: Dimension, split: Dimension | None, paging: Paging) -> CostPage:
+        def order(group: Group) -> tuple[Any, ...]:
+            if by == "day":
+                return (group.key,)
+            return -round(group.cost_usd, 10), -group.total_tokens, group.key
+
+        account = self.account
+        groups = account.groups(by, split)
+        shown = paging.cut(groups, order)
+        keys = {group.key for group in shown.items}
+        rest = [priced for group in groups if group.key not in keys for priced in group.usage()]
+        return CostPage(
+            **vars(shown.map(lambda group: self._row(group, by, split))),
+            **dict(statement(account)),
+            problems=self.problems,
+            other_pages=Usage(**account.tally(rest)) if rest else None,
+            filters=[
+                CostFilter(by=name, key=key, label=self._label(name, key))
+                for name, key in account.where.items()
+            ],
+        )
+
+    def _row(self, group: Group, by: Dimension, split: Dimension | None) -> CostRow:
+        tally = self.account.tally
+        surviving = self._surviving(group.key) if by == "conversation" else []
+        return CostRow(
+            **tally(group.usage()),
+            key=group.key,
+            label=self._label(by, group.key),
+            profile=min(group.profiles) if len(group.profiles) == 1 else None,
+            parts=split
+            and [
+                CostPart(**tally(usage), key=key, label=self._label(split, key))
+                for key, usage in sorted(group.parts.items())
+            ],
+            subagents=Usage(**tally(group.subagents)) if group.subagents else None,
+            session_id=surviving[0].id if surviving else None,
+        )
+
+    def _label(self, by: Dimension, key: str) -> str | None:
+        if by != "conversation":
+            return self._labels.get((by, key))
+        chains = [chain for p in self.account.profiles if (chain := p.value.chains.get(key))]
+        titles = [session.title for chain in chains for session in chain.sessions]
+        return next(filter(None, titles + [row.preview for row in self._surviving(key)]), None)
+
+    def _surviving(self, conversation_id: str) -> list[SessionRow]:
+        return [
+            table.rows[session.id]
+            for each in self.account.profiles
+            if (table := each.value.table) and (chain := each.value.chains.get(conversation_id))
+            for session in chain.sessions
+            if session.id in table.rows
+        ]

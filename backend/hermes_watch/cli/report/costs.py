@@ -1,0 +1,131 @@
+"""`hermes-watch report costs`."""
+
+import csv
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
+from hermes_watch.cli.output import print_problems, print_table, printable
+from hermes_watch.cli.reading import open_hub
+from hermes_watch.settings import SettingsError
+
+if TYPE_CHECKING:
+    from hermes_watch.analysis.tally import Usage
+    from hermes_watch.api.cost_query import CostPage
+
+# The API's Dimension, which --help must not wait to load.
+By = Literal[
+    "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation"
+]
+_COUNTS = {
+    "Calls": "api_calls",
+    "Input": "input_tokens",
+    "Output": "output_tokens",
+    "Cache read": "cache_read_tokens",
+    "Cache write": "cache_write_tokens",
+    "Tokens": "total_tokens",
+}
+
+
+def costs(
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    by: Annotated[By, typer.Option(help="What the rows are.")] = "day",
+    since: Annotated[str | None, typer.Option(help="A date or an ISO 8601 time.")] = None,
+    until: Annotated[
+        str | None, typer.Option(help="A date, which is included, or a time, which is not.")
+    ] = None,
+    tz: Annotated[
+        str | None, typer.Option(help="An IANA zone to cut days in.", show_default="Hermes's")
+    ] = None,
+    profile: Annotated[str | None, typer.Option(help="One profile.", show_default="all")] = None,
+    as_json: JsonOption = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """Tokens and cost, as /api/costs gives them."""
+    with open_hub(home, state_dir, config) as hub:
+        from fastapi import HTTPException
+
+        from hermes_watch.api.cost_query import CostQuery
+        from hermes_watch.api.paging import Paging
+        from hermes_watch.api.periods import period_of
+
+        if as_json and as_csv:
+            raise SettingsError("give --json or --csv, not both")
+        try:
+            query = CostQuery(hub, profile, period_of(since, until, tz), {}, (by,))
+        except HTTPException as error:
+            raise SettingsError(f"--{error.detail}") from None
+        page = query.page(by, None, Paging(limit=sys.maxsize, cursor=None))
+    print_problems(page.problems)
+    if as_json:
+        typer.echo(page.model_dump_json(indent=2))
+    elif as_csv:
+        _print_csv(page)
+    else:
+        _print_table(page, by)
+    if page.overall.total_tokens is None:
+        raise typer.Exit(1)
+
+
+def _print_csv(page: "CostPage") -> None:
+    figures = list(type(page.overall).model_fields)
+    writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(["key", "label", "profile", *figures])
+    for row in page.items:
+        texts = map(_spreadsheet_text, (row.key, row.label, row.profile))
+        writer.writerow([*texts, *(getattr(row, name) for name in figures)])
+
+
+def _spreadsheet_text(text: str | None) -> str:
+    """A spreadsheet would run a cell that starts like a formula, even a quoted one."""
+    text = printable(text or "")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _print_table(page: "CostPage", by: By) -> None:
+    def cells(name: str, usage: "Usage") -> list[str | None]:
+        counts = (getattr(usage, field) for field in _COUNTS.values())
+        return [name, *(None if count is None else f"{count:,}" for count in counts), _cost(usage)]
+
+    rows = [cells(row.label or row.key, row) for row in page.items]
+    heading = by.replace("_", " ").capitalize()
+    numeric = [*_COUNTS, "Cost"]
+    print_table([heading, *numeric], [*rows, cells("Total", page.overall)], numeric)
+    notes = ["", f"Days are cut in {page.timezone}."]
+    if page.dated and (total := page.overall.total_tokens):
+        exact = page.dated.exact_tokens * 100 // total
+        notes.append(f"{exact}% of the tokens are dated exactly, and {100 - exact}% are spread.")
+    for usage, sentence in (
+        (page.recorded, "Hermes's tables hold"),
+        (page.missed, "They miss logged calls of"),
+        (page.pruned, "They no longer hold"),
+    ):
+        if usage.total_tokens:
+            notes.append(f"{sentence} {usage.total_tokens:,} tokens ({_cost(usage)}).")
+    notes += [f"The cost of {model} is implausibly high." for model in page.implausible_models]
+    for each in page.unpriced_models:
+        notes += [
+            "",
+            f"{each.unpriced_tokens:,} tokens of {each.model or 'no model'} are unpriced.",
+        ]
+        if each.config:
+            notes += ["Add its US dollars per million tokens to the config:"]
+            notes += each.config.split("\n")
+    for note in notes:
+        typer.echo(printable(note))
+
+
+def _cost(usage: "Usage") -> str | None:
+    """A trailing "+" says that some of the usage has no price."""
+    more = "+" if usage.unpriced_tokens or usage.partly_priced_tokens else ""
+    if not usage.cost_usd and usage.included_tokens:
+        return f"included{more}"
+    if not usage.cost_usd and usage.unpriced_tokens:
+        return "unpriced"
+    if usage.cost_usd is None:
+        return None
+    return f"${usage.cost_usd:,.{4 if 0 < usage.cost_usd < 0.01 else 2}f}{more}"

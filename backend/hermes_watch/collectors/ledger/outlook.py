@@ -1,0 +1,163 @@
+"""What is being spent now, where the month is heading, and what cron jobs will cost."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from hermes_watch.analysis.costs import budgets
+from hermes_watch.analysis.costs.days import DAY_S
+from hermes_watch.analysis.tally import Usage
+from hermes_watch.collectors.costs import Spending
+from hermes_watch.collectors.cron import CronJob
+from hermes_watch.collectors.ledger.account import Account, Priced
+from hermes_watch.model import Model
+from hermes_watch.settings import Budgets
+
+RECENT_RUNS = 30
+
+
+class Outlook(Model):
+    last_hour: Usage
+    today: Usage
+    month: Usage
+    """The calendar month so far."""
+    burn_usd_per_hour: float | None
+    """The cost of the last 60 minutes."""
+    pace_usd_per_day: float | None
+    """The mean of the last 7 days, or of fewer where usage began later."""
+    projected_today_usd: float | None
+    projected_month_usd: float | None
+    """The month so far, and the rest of it at that pace."""
+    leaves_out_unpriced: bool
+    """Whether the projections rest on usage of which some has no price."""
+
+
+class Budget(Model):
+    """It is a warning, over all profiles. Nothing here can stop Hermes from spending."""
+
+    period: Literal["day", "month"]
+    limit_usd: float
+    spent_usd: float | None
+    projected_usd: float | None
+    state: budgets.BudgetState
+    leaves_out_unpriced: bool
+
+
+class JobCost(Model):
+    id: str
+    profile: str
+    name: str
+    overall: Usage
+    """Of all its runs that we know of, with their subagents."""
+    runs: int | None
+    """Those that had a session."""
+    recent: Usage
+    """Of its latest 30 runs."""
+    per_run_usd: float | None
+    """The mean of those."""
+    runs_per_month: float | None
+    projected_month_usd: float | None
+    """For 30 days on its schedule."""
+
+
+def outlook(account: Account, now: float) -> Outlook:
+    def since(start: float, end: float) -> Usage:
+        return replace(account, since=start, until=end).total()
+
+    day, month = budgets.day_and_month(now, account.zone)
+    pace_days = budgets.pace_days(_first_use(account), now)
+    # A writer's clock can be a little ahead of ours.
+    soon = now + 60
+    last_hour, recent = since(now - 3600, soon), since(now - budgets.PACE_DAYS * DAY_S, soon)
+    today, this_month = since(*day), since(*month)
+    pace = None if recent.cost_usd is None else round(recent.cost_usd / pace_days, 10)
+    return Outlook(
+        last_hour=last_hour,
+        today=today,
+        month=this_month,
+        burn_usd_per_hour=last_hour.cost_usd,
+        pace_usd_per_day=pace,
+        projected_today_usd=budgets.project(today.cost_usd, pace, now, day.end),
+        projected_month_usd=budgets.project(this_month.cost_usd, pace, now, month.end),
+        leaves_out_unpriced=_has_unpriced(recent) or _has_unpriced(this_month),
+    )
+
+
+def check_budgets(limits: Budgets, whole: Outlook) -> Iterator[Budget]:
+    periods: list[tuple[Literal["day", "month"], float | None, Usage, float | None]] = [
+        ("day", limits.daily_usd, whole.today, whole.projected_today_usd),
+        ("month", limits.monthly_usd, whole.month, whole.projected_month_usd),
+    ]
+    for period, limit, spent, projected in periods:
+        if limit:
+            yield Budget(
+                period=period,
+                limit_usd=limit,
+                spent_usd=spent.cost_usd,
+                projected_usd=projected,
+                state=budgets.budget_state(
+                    limit, limits.warn_at_percent, spent.cost_usd, projected
+                ),
+                leaves_out_unpriced=_has_unpriced(spent),
+            )
+
+
+def job_costs(account: Account, jobs: Sequence[CronJob]) -> Iterator[JobCost]:
+    """`account` and `jobs` are of one profile."""
+    [profile] = account.profiles
+    runs = _runs(profile.value)
+    groups = {group.key: group for group in account.groups("cron_job", "conversation")}
+
+    def usage(priced: Iterator[Priced]) -> Usage:
+        return Usage(**account.tally(priced)) if account.is_known else Usage()
+
+    for job in jobs:
+        if job.id is None:
+            continue
+        by_run = groups[job.id].parts if job.id in groups else {}
+        # A run that only the log knows of has no start, and its id holds its time.
+        known = dict.fromkeys(by_run, (0.0, True)) | runs.get(job.id, {})
+        ordered = sorted(known, key=lambda run: (known[run][0], run))
+        latest = [run for run in ordered if known[run][1] or run in by_run][-RECENT_RUNS:]
+        recent = usage(priced for run in latest for priced in by_run.get(run, ()))
+        per_run = 0.0 if job.script_only else None
+        if latest and recent.cost_usd is not None and not job.script_only:
+            per_run = round(recent.cost_usd / len(latest), 10)
+        projected = 0.0 if job.runs_per_month == 0 else None
+        if per_run is not None and job.runs_per_month is not None:
+            projected = round(per_run * job.runs_per_month, 10)
+        yield JobCost(
+            id=job.id,
+            profile=job.profile,
+            name=job.name,
+            overall=usage(priced for run in by_run.values() for priced in run),
+            runs=len(known) if account.is_known else None,
+            recent=recent,
+            per_run_usd=per_run,
+            runs_per_month=job.runs_per_month,
+            projected_month_usd=projected,
+        )
+
+
+def _runs(spending: Spending) -> dict[str, dict[str, tuple[float, bool]]]:
+    """By job and conversation: the start, and whether the provider reported its usage."""
+    runs: dict[str, dict[str, tuple[float, bool]]] = defaultdict(dict)
+    for chain in spending.chains.values():
+        for first in chain.sessions[:1]:
+            if first.cron_job and first.id == first.conversation_id:
+                runs[first.cron_job][first.id] = first.started_at or 0, not first.usage_is_unknown
+    return runs
+
+
+def _first_use(account: Account) -> float | None:
+    firsts = []
+    for profile in account.profiles:
+        days = profile.value.days
+        if (first := min((number for number in days if number), default=None)) is not None:
+            firsts += [entry.at for entry in days[first].entries() if entry.at]
+    return min(firsts, default=None)
+
+
+def _has_unpriced(usage: Usage) -> bool:
+    return bool(usage.unpriced_tokens or usage.partly_priced_tokens)

@@ -1,0 +1,30 @@
+"""Which job a cron session was a run of."""
+
+import re
+from pathlib import Path
+
+from hermes_watch.hermes.database import Database
+
+_SESSION_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+_REQUEST_ID = re.compile(r"cron:(.+):[^:]+")
+
+
+def job_in_id(session_id: str) -> str | None:
+    return found[1] if (found := _SESSION_ID.fullmatch(session_id)) else None
+
+
+def read_admitted_jobs(path: Path) -> dict[str, str]:
+    """By session. After 0.19 a run's id is a hash, and only its admission names the job."""
+    with Database(path) as database:
+        if "principal_id" not in database.columns("session_admissions"):
+            return {}
+        admissions = database.records(
+            "session_admissions",
+            {"request_id": "text", "target_session_id": "text"},
+            "principal_id = 'cron-owner'",
+        )
+    return {
+        admission["target_session_id"]: found[1]
+        for admission in admissions
+        if (found := _REQUEST_ID.fullmatch(admission["request_id"] or ""))
+    }

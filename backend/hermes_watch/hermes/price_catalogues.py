@@ -1,0 +1,107 @@
+"""The price lists that Hermes caches in a profile."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hermes_watch.hermes.files import Stamp, read_json, stamp
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.values import as_map, as_number
+from hermes_watch.problems import SourceError
+
+# Where models.dev has another id for a provider than Hermes has.
+MODELS_DEV_IDS = {
+    "copilot": "github-copilot",
+    "fireworks": "fireworks-ai",
+    "gemini": "google",
+    "kilocode": "kilo",
+    "kimi": "kimi-for-coding",
+    "kimi-coding": "kimi-for-coding",
+    "kimi-coding-cn": "kimi-for-coding",
+    "minimax-oauth": "minimax",
+    "novita": "novita-ai",
+    "openai-api": "openai",
+    "opencode-zen": "opencode",
+    "qwen-oauth": "alibaba",
+    "xai-oauth": "xai",
+}
+
+
+class Rates(NamedTuple):
+    """US dollars per million tokens, in the order of the counters. None where there is no rate."""
+
+    input: float | None
+    output: float | None
+    cache_read: float | None
+    cache_write: float | None
+
+
+Tiers = tuple[tuple[int, Rates], ...]
+"""Rising. Each applies to the whole of a call whose prompt has more tokens than its number."""
+Catalogue = dict[tuple[str, str], Tiers]
+"""By provider and model, in lower case."""
+_Listing = Callable[[dict[str, Any]], Iterator[tuple[str, str, Tiers]]]
+
+
+def models_dev_file(profile: Profile) -> Path:
+    return profile.path / "models_dev_cache.json"
+
+
+def openrouter_file(profile: Profile) -> Path:
+    return profile.path / "cache" / "openrouter_model_metadata.json"
+
+
+def read_models_dev(path: Path) -> Catalogue:
+    return _read(path, stamp(path), _list_models_dev)
+
+
+def read_openrouter(path: Path) -> Catalogue:
+    return _read(path, stamp(path), _list_openrouter)
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, _: Stamp | None, listing: _Listing) -> Catalogue:
+    document = read_json(path, missing={})
+    if not isinstance(document, dict):
+        raise SourceError("corrupt", "Does not hold a catalogue of models.")
+    return {
+        (provider.lower(), model.lower()): tiers
+        for provider, model, tiers in listing(document)
+        if None not in tiers[0][1][:2]
+    }
+
+
+def _list_models_dev(document: dict[str, Any]) -> Iterator[tuple[str, str, Tiers]]:
+    def rates(cost: dict[str, Any]) -> Rates:
+        return Rates._make(_rate(cost.get(kind), 1) for kind in Rates._fields)
+
+    for provider, listed in document.items():
+        for model, facts in as_map(as_map(listed).get("models")).items():
+            cost = as_map(as_map(facts).get("cost"))
+            tiers = [(0, rates(cost))]
+            if long_context := as_map(cost.get("context_over_200k")):
+                tiers.append((200_000, rates(long_context)))
+            yield provider, model, tuple(tiers)
+
+
+def _list_openrouter(document: dict[str, Any]) -> Iterator[tuple[str, str, Tiers]]:
+    names = (
+        ("prompt",),
+        ("completion",),
+        ("input_cache_read", "cache_read", "cached_prompt"),
+        ("input_cache_write", "cache_write", "cache_creation"),
+    )
+    for model, facts in document.items():
+        pricing = as_map(as_map(facts).get("pricing"))
+        per_token = (next((pricing[n] for n in kind if n in pricing), None) for kind in names)
+        yield "openrouter", model, ((0, Rates._make(_rate(usd, 1e6) for usd in per_token)),)
+
+
+def _rate(value: Any, scale: float) -> float | None:
+    """OpenRouter writes its rates as text, and -1 for a router whose price varies."""
+    with suppress(TypeError, ValueError, OverflowError):
+        rate = as_number(float(value) * scale)
+        return rate if rate is not None and rate >= 0 else None
+    return None

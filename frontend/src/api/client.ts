@@ -30,7 +30,11 @@ export const api = {
   sessions: (query: Query) => request<Schemas["SessionPage"]>("sessions", query),
   session: (id: string, query: Query) => request<Schemas["SessionDetail"]>("sessions", query, id),
   cron: (query: Query) => request<Schemas["CronPage"]>("cron", { ...query, limit: MOST }),
-  costs: (query: Query) => request<Schemas["CostPage"]>("costs", { ...query, limit: MOST }),
+  costs: (query: Query) => request<Schemas["CostPage"]>("costs", { limit: MOST, ...query }),
+  latency: (query: Query) => request<Schemas["LatencyPage"]>("costs", query, "latency"),
+  budgets: (query: Query) => request<Schemas["BudgetPage"]>("costs", query, "budgets"),
+  jobCosts: (query: Query) =>
+    request<Schemas["JobCostPage"]>("costs", { ...query, limit: MOST }, "cron"),
   projects: (query: Query) =>
     request<Schemas["ProjectPage"]>("projects", { ...query, limit: MOST }),
   traces: (query: Query) => request<Schemas["TracePage"]>("memwatch", { ...query, limit: MOST }),

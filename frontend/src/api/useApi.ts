@@ -16,6 +16,7 @@ const AGES_MS: Partial<Record<Topic, number>> = {
   status: 10_000,
   sessions: 15_000,
   cron: 15_000,
+  costs: 60_000,
   projects: 5000,
   memwatch: 15_000,
 };

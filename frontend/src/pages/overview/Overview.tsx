@@ -4,6 +4,7 @@ import { Page } from "../../components/Page";
 import { addDays } from "../../format";
 import { m } from "../../messages";
 import { useProfile, useToday } from "../../url";
+import { budgetConcerns } from "../costs/budgets";
 import { cronConcerns, memoryConcerns, ranked, sourceConcerns, traceConcerns } from "./attention";
 import { CronCard, RssCard, SPEND_DAYS, SpendCard } from "./cards";
 import { NeedsAttention } from "./NeedsAttention";
@@ -21,6 +22,7 @@ export function Overview() {
     running: api.sessions({ profile, running: true, sort: "started_at" }),
     recent: api.sessions({ profile, since: yesterday, limit: 1 }),
     costs: api.costs({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),
+    budgets: api.budgets({ profile }),
     cron: api.cron({ profile }),
     traces: api.traces({ profile, live: true }),
     memory: api.memory({ profile }),
@@ -30,16 +32,18 @@ export function Overview() {
   const running = useApi(requests.running);
   const recent = useApi(requests.recent, SUMS_REST_MS);
   const costs = useApi(requests.costs, SUMS_REST_MS);
+  const budgets = useApi(requests.budgets, SUMS_REST_MS);
   const cron = useApi(requests.cron);
   const traces = useApi(requests.traces);
   const memory = useApi(requests.memory);
   const skills = useApi(requests.skills);
   const projects = useApi(requests.projects, 10 * SUMS_REST_MS);
 
-  const answers = [running, costs, cron, traces, memory, skills, projects];
+  const answers = [running, costs, budgets, cron, traces, memory, skills, projects];
   const concerns = ranked([
     ...sourceConcerns(answers.flatMap(({ data }) => data?.problems ?? [])),
     ...(cron.data ? cronConcerns(cron.data) : []),
+    ...budgetConcerns(budgets.data?.items ?? []),
     ...traceConcerns(traces.data?.items ?? []),
     ...memoryConcerns(memory.data?.items ?? []),
   ]);

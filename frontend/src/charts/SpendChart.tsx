@@ -10,15 +10,18 @@ import { Legend, seriesColour } from "./Legend";
 import { axis, cssColour, Plot } from "./Plot";
 
 interface Props {
-  /** Costs by day, split by model. */
+  /** Costs by day, split by anything. */
   rows: Schemas["CostRow"][];
   first: string;
   last: string;
   measure: Measure;
   height: number;
+  name?: (part: Schemas["CostPart"]) => string;
+  /** Where a click on a day leads. */
+  dayHref?: (day: string) => string;
 }
 
-export function SpendChart({ rows, first, last, measure, height }: Props) {
+export function SpendChart({ rows, first, last, measure, height, name, dayHref }: Props) {
   const [hovered, setHovered] = useState<number | null>(null);
   const [, navigate] = useLocation();
   const href = useHref();
@@ -40,9 +43,16 @@ export function SpendChart({ rows, first, last, measure, height }: Props) {
     return measure === "cost_usd" ? cost(usage) : tokens(usage.total_tokens);
   };
   const date = hovered === null ? undefined : days[hovered];
+  const parts = new Map(rows.flatMap((row) => row.parts ?? []).map((part) => [part.key, part]));
+  const label = (key: string) => {
+    const part = parts.get(key);
+    return (part && name?.(part)) ?? key;
+  };
+  const open = (date = "") =>
+    navigate(dayHref?.(date) ?? href("/costs", { since: date, until: date }));
   const items = layers.map(({ key, usage, total }) => ({
     key: key ?? "",
-    label: key ?? m.costs.other,
+    label: key === null ? m.costs.other : label(key),
     value: describe(hovered === null ? total : usage[hovered]),
   }));
   return (
@@ -53,7 +63,7 @@ export function SpendChart({ rows, first, last, measure, height }: Props) {
         options={options}
         data={data}
         onHover={setHovered}
-        onClick={(index) => navigate(href("/costs", { since: days[index], until: days[index] }))}
+        onClick={(index) => open(days[index])}
       />
       <Legend
         items={items}

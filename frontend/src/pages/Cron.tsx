@@ -1,3 +1,4 @@
+import { Link } from "wouter";
 import { api } from "../api/client";
 import type { CronJob, Schemas } from "../api/types";
 import { useApi } from "../api/useApi";
@@ -8,10 +9,13 @@ import { Loaded, Nothing } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Panel } from "../components/Panel";
 import { type Column, Table } from "../components/Table";
-import { count } from "../format";
+import { cost, count, isPartlyPriced } from "../format";
 import { urgency } from "../jobs";
 import { m } from "../messages";
-import { useProfile } from "../url";
+import { useHref, useProfile } from "../url";
+import { atLeast } from "./costs/budgets";
+
+type JobCost = Schemas["JobCost"];
 
 const SCHEDULER_TONES: Record<Schemas["Scheduler"]["state"], Tone> = {
   running: "good",
@@ -57,11 +61,51 @@ const columns: Column<CronJob>[] = [
   },
 ];
 
+const COSTS_REST_MS = 500;
+
+function costColumns(costs: JobCost[]): Column<CronJob>[] {
+  const of = (job: CronJob) => costs.find((c) => c.id === job.id && c.profile === job.profile);
+  const figures = [
+    ["per_run_usd", m.costs.perRun],
+    ["projected_month_usd", m.costs.perMonth],
+  ] as const;
+  return figures.map(([id, label]) => ({
+    id,
+    label,
+    numeric: true,
+    minor: id === "per_run_usd",
+    cell: (job) => <JobFigure job={of(job)} figure={id} />,
+    sort: (job) => of(job)?.[id] ?? null,
+  }));
+}
+
+function JobFigure(props: { job?: JobCost; figure: "per_run_usd" | "projected_month_usd" }) {
+  const { job, figure } = props;
+  const href = useHref();
+  if (!job) return <Unknown />;
+  const usd = job[figure];
+  const isIdle = figure === "projected_month_usd" && job.runs_per_month === 0;
+  if (isIdle || (usd === 0 && !job.recent.total_tokens)) return <Unknown text={m.none} />;
+  if (!job.recent.total_tokens) return <Unknown />;
+  const note =
+    figure === "per_run_usd"
+      ? m.costs.perRunNote(job.runs ?? 0)
+      : m.costs.perMonthNote(count(job.runs_per_month));
+  const query = { cron_job: job.id, profile: job.profile, by: "conversation", range: null };
+  return (
+    <Link href={href("/costs", query)} title={note}>
+      {job.recent.cost_usd ? atLeast(usd, isPartlyPriced(job.recent)) : cost(job.recent)}
+    </Link>
+  );
+}
+
 export function Cron() {
   const request = api.cron({ profile: useProfile() });
+  const costsRequest = api.jobCosts({ profile: useProfile() });
   const answer = useApi(request);
+  const costs = useApi(costsRequest, COSTS_REST_MS).data?.items;
   return (
-    <Page title={m.cron.title} lead={m.cron.lead} requests={[request]}>
+    <Page title={m.cron.title} lead={m.cron.lead} requests={[request, costsRequest]}>
       <Loaded answer={answer}>
         {(page) => (
           <>
@@ -74,7 +118,7 @@ export function Cron() {
               {page.total ? (
                 <Table
                   rows={page.items}
-                  columns={columns}
+                  columns={costs ? [...columns, ...costColumns(costs)] : columns}
                   rowKey={(job) => `${page.items.indexOf(job)}`}
                   sortedBy="status"
                 />

@@ -1,8 +1,9 @@
+import { Link } from "wouter";
 import { api } from "../api/client";
-import type { Schemas } from "../api/types";
+import type { Schemas, Usage } from "../api/types";
 import { useApi } from "../api/useApi";
 import { Badge, ProfileTag } from "../components/Badge";
-import { Ago } from "../components/figures";
+import { Ago, Cost, Unknown } from "../components/figures";
 import { Loaded, Nothing } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Panel } from "../components/Panel";
@@ -10,7 +11,7 @@ import { ProjectLink } from "../components/ProjectLink";
 import { type Column, Table } from "../components/Table";
 import { count } from "../format";
 import { m } from "../messages";
-import { useProfile } from "../url";
+import { useHref, useProfile } from "../url";
 
 type Project = Schemas["Project"];
 
@@ -44,16 +45,46 @@ const columns: Column<Project>[] = [
   },
 ];
 
-export function Projects() {
-  const request = api.projects({ profile: useProfile() });
-  const answer = useApi(request, 500);
+function costColumn(costs: Schemas["CostPage"]): Column<Project> {
+  const byProject = new Map(costs.items.map((row) => [row.key, row.parts]));
+  const usage = ({ id, profile }: Project) => byProject.get(id)?.find(({ key }) => key === profile);
+  return {
+    id: "cost_usd",
+    label: m.costs.cost,
+    numeric: true,
+    cell: (project) => <ProjectCost project={project} usage={usage(project)} />,
+    sort: (project) => usage(project)?.cost_usd ?? null,
+  };
+}
+
+function ProjectCost({ project, usage }: { project: Project; usage: Usage | undefined }) {
+  const href = useHref();
+  if (!usage) return <Unknown text={project.session_count === null ? m.unknown : m.none} />;
+  const query = { project: project.id, profile: project.profile, by: "conversation", range: null };
   return (
-    <Page title={m.projects.title} lead={m.projects.lead} requests={[request]}>
+    <Link href={href("/costs", query)}>
+      <Cost usage={usage} />
+    </Link>
+  );
+}
+
+export function Projects() {
+  const profile = useProfile();
+  const request = api.projects({ profile });
+  const costsRequest = api.costs({ profile, by: "project", split: "profile" });
+  const answer = useApi(request, 500);
+  const costs = useApi(costsRequest, 500).data;
+  return (
+    <Page title={m.projects.title} lead={m.projects.lead} requests={[request, costsRequest]}>
       <Loaded answer={answer}>
         {(page) => (
           <Panel>
             {page.total ? (
-              <Table rows={page.items} columns={columns} rowKey={(p) => `${p.profile}/${p.id}`} />
+              <Table
+                rows={page.items}
+                columns={costs ? [...columns, costColumn(costs)] : columns}
+                rowKey={(p) => `${p.profile}/${p.id}`}
+              />
             ) : (
               <Nothing page={page}>{m.projects.empty}</Nothing>
             )}

@@ -1,0 +1,35 @@
+import type { Schemas } from "../../api/types";
+import type { Tone } from "../../components/Badge";
+import { dollars } from "../../format";
+import { m } from "../../messages";
+import type { Concern } from "../overview/attention";
+
+type Budget = Schemas["Budget"];
+
+export const BUDGET_TONES: Record<Budget["state"], Tone> = {
+  ok: "accent",
+  on_course_to_exceed: "warning",
+  near: "warning",
+  exceeded: "critical",
+  unknown: "plain",
+};
+
+/** A trailing "+" says that some of the usage has no price. */
+export function atLeast(usd: number | null, partly: boolean): string {
+  return dollars(usd) + (partly && usd !== null ? "+" : "");
+}
+
+export function spentOf(budget: Budget): string {
+  const spent = atLeast(budget.spent_usd, budget.leaves_out_unpriced);
+  return m.costs.outlook.spentOf(spent, dollars(budget.limit_usd));
+}
+
+export function budgetConcerns(budgets: Budget[]): Concern[] {
+  const { periods, states, concern, concernDetail } = m.costs.outlook;
+  return budgets.flatMap((budget) => {
+    const severity = BUDGET_TONES[budget.state];
+    if (severity !== "warning" && severity !== "critical") return [];
+    const text = concern(periods[budget.period], states[budget.state], spentOf(budget));
+    return { severity, text, detail: concernDetail, profile: null, path: "/costs" };
+  });
+}

@@ -1,21 +1,18 @@
 from contextlib import closing
+from typing import get_args
 
 import pytest
-from hermes_watch.analysis.dating import date_usage
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.demo.database import StateWriter
+from hermes_watch.collectors.ledger.account import Dimension
+from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write
-from hermes_watch.hermes.sessions import read_sessions
 from hermes_watch.hermes.usage import Counters
-from tests.support.homes import at
+from tests.support.costs import api_of, call_line, costs
+from tests.support.homes import append_log, at, git, job, make_repository, write_jobs
 
 NOON = at("2026-01-05T12:00")
-
-
-def costs(api, **query):
-    return {row["key"]: row["cost_usd"] for row in api.items("costs", **query)}
 
 
 def call(db, session_id, when, model="large", usd=1.0, task=""):
@@ -72,6 +69,8 @@ def test_a_billed_cost_wins_only_above_zero(db, api):
         db.start_session(session_id, NOON, session_id, actual_cost_usd=actual)
         call(db, session_id, NOON)
     assert costs(api, by="source") == {"billed": 1.5, "not billed": 1}
+    overall = api.get("costs")["overall"]
+    assert (overall["billed_usd"], overall["estimated_usd"]) == (1.5, 1)
 
 
 def test_a_long_session_is_spread_over_the_days_of_its_messages(db, api):
@@ -121,9 +120,72 @@ def test_dated_shares_add_up_to_what_was_recorded(tmp_path_factory, calls):
         for offset_s, model, tokens in calls:
             db.add_usage("s", NOON + offset_s, model, Counters(1, tokens, cost_usd=tokens / 7))
             db.add_message("s", NOON + offset_s, "assistant", "Done.")
-    shares = [dated.counters for dated in date_usage(read_sessions(path).rows["s"])]
+    api = api_of(path.parent, tmp_path_factory.mktemp("state"))
+    days = api.items("costs")
     tokens = sum(tokens for *_, tokens in calls)
-    assert min(share.input_tokens for share in shares) >= 0
-    assert sum(share.input_tokens for share in shares) == tokens
-    assert sum(share.api_calls for share in shares) == len(calls)
-    assert sum(share.cost_usd for share in shares) == pytest.approx(tokens / 7)
+    assert min(day["input_tokens"] for day in days) >= 0
+    assert sum(day["input_tokens"] for day in days) == tokens
+    assert sum(day["api_calls"] for day in days) == len(calls)
+    assert sum(day["cost_usd"] or 0 for day in days) == pytest.approx(tokens / 7)
+
+
+@pytest.fixture
+def varied(home, db, tmp_path):
+    """A project with a worktree, a compacted conversation with a subagent, and a cron run."""
+    repository = make_repository(tmp_path / "alpha")
+    git(repository, "worktree", "add", tmp_path / "alpha-login")
+    declare_project(home / "projects.db", "Alpha", [repository])
+    write_jobs(home, job("abc") | {"name": "Digest"})
+    db.start_session("first", NOON, "cli", title="Rewrite", cwd=str(tmp_path / "alpha-login"))
+    db.end_session("first", NOON + 100, "compression")
+    db.start_session("second", NOON + 100, "cli", parent_session_id="first")
+    db.start_session("helper", NOON + 200, "subagent", parent_session_id="second")
+    db.start_session("cron_abc_20260106_120000", NOON + 86_400, "cron")
+    for usd, session_id in enumerate(("first", "second", "helper"), 1):
+        call(db, session_id, NOON + usd * 99, usd=usd)
+    call(db, "cron_abc_20260106_120000", NOON + 86_400, "small", 0.5)
+    call(db, "first", NOON, "local", 0, task="title_generation")
+    append_log(home, call_line("never-recorded", NOON, model="local"))
+
+
+@pytest.mark.parametrize("by", get_args(Dimension))
+def test_the_rows_add_up_and_each_can_be_drilled_into(varied, api, by):
+    page = api.get("costs", by=by)
+    for name, total in page["overall"].items():
+        assert sum(row[name] or 0 for row in page["items"]) == pytest.approx(total), name
+    for row in page["items"]:
+        narrowed = dict.fromkeys(("since", "until") if by == "day" else (by,), row["key"])
+        assert api.get("costs", by="task", **narrowed)["overall"].items() <= row.items()
+
+
+def test_a_conversation_holds_its_continuations_and_subagents(varied, api):
+    page = api.get("costs", by="conversation", limit=1)
+    [row] = page["items"]
+    assert (row["key"], row["label"], row["cost_usd"]) == ("first", "Rewrite", 6)
+    assert (row["subagents"]["cost_usd"], page["other_pages"]["cost_usd"]) == (3, 0.5)
+
+
+def test_worktrees_and_subagents_count_under_the_project_and_the_rest_has_a_row(varied, api):
+    assert costs(api, by="project") == {"p_alpha": 6, "none": 0.5}
+    assert costs(api, by="cron_job") == {"none": 6, "abc": 0.5}
+    assert api.get("costs", cron_job="abc")["filters"][0]["label"] == "Digest"
+
+
+def test_pruning_leaves_every_row_as_it_was(varied, db, api):
+    before = {by: costs(api, by=by) for by in get_args(Dimension)}
+    db.connection.execute("DELETE FROM sessions WHERE id IN ('first', 'cron_abc_20260106_120000')")
+    db.connection.execute("UPDATE sessions SET parent_session_id = NULL WHERE id = 'second'")
+    assert {by: costs(api, by=by) for by in get_args(Dimension)} == before
+    assert api.column("costs", "session_id", by="conversation") == ["second", None, None]
+
+
+def test_a_run_with_a_hashed_id_is_found_through_its_admission(db, api):
+    db.connection.executescript(
+        "CREATE TABLE session_admissions (request_id, principal_id, target_session_id);"
+        "INSERT INTO session_admissions VALUES ('cron:abc:run-1', 'cron-owner', 'local-9f')"
+    )
+    for session_id in ("local-9f", "local-77"):
+        db.start_session(session_id, NOON, "cron", title="Deleted job · Jan 05 12:00")
+        call(db, session_id, NOON)
+    assert costs(api, by="cron_job") == {"abc": 1, "unknown": 1}
+    assert api.column("costs", "label", by="cron_job") == ["Deleted job", None]

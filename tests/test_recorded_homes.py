@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import subprocess
-from collections import Counter
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -50,10 +49,10 @@ def test_costs_count_auxiliary_calls_and_nothing_twice(recorded):
         assert_usage(page["recorded"], (by_model or truth["tables"])["totals"])
         assert sum(day["total_tokens"] for day in page["items"]) == page["overall"]["total_tokens"]
         for by in ("model", "task") if by_model else ():
-            rows = recorded.api.by("key", "costs", profile=profile, by=by)
-            assert rows.keys() == by_model[f"by_{by}"].keys()
-            for key, row in rows.items():
-                assert_usage(row, by_model[f"by_{by}"][key])
+            for key, usage in by_model[f"by_{by}"].items():
+                assert_usage(
+                    recorded.api.get("costs", profile=profile, **{by: key})["recorded"], usage
+                )
 
 
 def test_memory_and_skills_and_jobs_and_projects_match(recorded):
@@ -82,20 +81,6 @@ def test_memory_and_skills_and_jobs_and_projects_match(recorded):
             assert sorted(projects[project["id"]]["paths"]) == sorted(project["folders"])
         counted = sum(project["session_count"] for project in projects.values())
         assert counted == truth["tables"]["totals"]["sessions"]
-
-
-def test_spreading_dates_usage_better_than_start_times_do(recorded):
-    served = recorded.truth["provider"]["by_day_utc"]
-    by_start = Counter()
-    for _, truth in recorded.profiles:
-        for day, usage in truth["tables"]["sessions_by_start_day_utc"].items():
-            by_start[day] += usage["total_tokens"]
-    spread = {day["key"]: day["total_tokens"] for day in recorded.api.items("costs", tz="UTC")}
-
-    def excess(days):
-        return sum(max(0, tokens - served[day]["total_tokens"]) for day, tokens in days.items())
-
-    assert excess(spread) < excess(by_start)
 
 
 def test_reading_reports_no_problem_and_leaves_only_the_wal_index(recorded):

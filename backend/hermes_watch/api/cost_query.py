@@ -11,6 +11,7 @@ from hermes_watch.collectors.cron import CRON
 from hermes_watch.collectors.ledger.account import Account, Dimension, Group
 from hermes_watch.collectors.ledger.statement import Statement, statement
 from hermes_watch.collectors.projects import PROJECTS, projects_of
+from hermes_watch.hermes.cron_sessions import job_name_in_title
 from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model
@@ -66,6 +67,13 @@ class CostQuery:
                 project_ids[each.profile.name] = {at: p.id for at, p in projects.items()}
                 self._labels |= {("project", p.id): p.name for p in projects.values()}
             if "cron_job" in (*grouped_by, *where):
+                # Hermes deletes a job after its last run.
+                self._labels |= {
+                    ("cron_job", run.cron_job): name
+                    for chain in each.value.chains.values()
+                    for run in chain.sessions
+                    if run.cron_job and (name := job_name_in_title(run.title))
+                }
                 jobs = hub.cache.get(CRON, each.profile).value.jobs
                 self._labels |= {("cron_job", job.id): job.name for job in jobs if job.id}
         zone = period.zone or hub.zone(profile)

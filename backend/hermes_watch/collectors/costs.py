@@ -1,7 +1,8 @@
 """A profile's usage: its log and Hermes's tables, brought into the ledger and reconciled."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from hermes_watch.collectors.ledger.books import Books, Chain
 from hermes_watch.collectors.ledger.journal import Journal, StoreReplacedError
 from hermes_watch.collectors.ledger.observer import Observer
 from hermes_watch.collectors.sessions import SESSIONS
-from hermes_watch.collectors.sources import FolderSource, Source
+from hermes_watch.collectors.sources import Source
 from hermes_watch.hermes import price_catalogues
 from hermes_watch.hermes.call_log import log_files
 from hermes_watch.hermes.config import Config, hermes_zone, zone_named
@@ -58,6 +59,16 @@ class Spending:
         return {(None, None), *(s.place for chain in self.chains.values() for s in chain.sessions)}
 
 
+@dataclass(frozen=True)
+class _RotatedLog(Source):
+    """A writer that has not noticed a rotation still appends to the renamed file."""
+
+    def members(self) -> Iterable[str]:
+        with suppress(SourceError):
+            return {str(self.path), *log_files(self.path.parent)}
+        return (str(self.path),)
+
+
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
     profiles = dict.fromkeys([scope.profile, scope.home.default_profile])
     files: list[tuple[PriceSource, Path]] = []
@@ -70,7 +81,7 @@ def _sources(scope: Scope) -> list[Source]:
     return [
         *SESSIONS.sources(scope),
         Source(scope.profile.config_file),
-        FolderSource(scope.profile.agent_log.parent, log_files),
+        _RotatedLog(scope.profile.agent_log),
         *(Source(path) for _, path in _catalogue_files(scope)),
     ]
 

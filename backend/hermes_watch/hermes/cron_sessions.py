@@ -13,6 +13,11 @@ def job_in_id(session_id: str) -> str | None:
     return found[1] if (found := _SESSION_ID.fullmatch(session_id)) else None
 
 
+def job_name_in_title(title: str | None) -> str | None:
+    """Hermes titles a run "name · time"."""
+    return (title or "").rpartition(" · ")[0] or None
+
+
 def read_admitted_jobs(path: Path) -> dict[str, str]:
     """By session. After 0.19 a run's id is a hash, and only its admission names the job."""
     with Database(path) as database:

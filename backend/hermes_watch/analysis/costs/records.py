@@ -40,6 +40,10 @@ class KeptSession:
     usage_is_unknown: bool
     activity: tuple[tuple[float, int], ...]
 
+    @property
+    def total_tokens(self) -> int:
+        return sum(part.counters.total_tokens for part in self.parts.values())
+
 
 @dataclass(frozen=True, slots=True)
 class Mark:

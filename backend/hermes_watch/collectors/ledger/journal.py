@@ -118,7 +118,7 @@ class Journal:
             self._take_mark(note.mark)
         if session := note.session:
             ours = self.sessions.get(session.id, {}).get(session.started_at)
-            if ours is None or _tokens(session) > _tokens(ours):
+            if ours is None or session.total_tokens > ours.total_tokens:
                 self._take_session(session)
 
     def _take_call(self, call: Call) -> bool:
@@ -148,7 +148,3 @@ class Journal:
 def _slot(mark: Mark) -> tuple[int, bool]:
     """A minute's latest mark stands for its others."""
     return int(mark.at // MINUTE_S), mark.watched
-
-
-def _tokens(session: KeptSession) -> int:
-    return sum(part.counters.total_tokens for part in session.parts.values())

@@ -39,13 +39,16 @@ class Observer:
         return "recorded" if orphaned else "pruned"
 
     def lives(self, session_id: str) -> list[KeptSession]:
-        """The sessions that have had this id. One that overlaps the next was only re-dated."""
+        """The sessions that have had this id, the latest last. Two that overlap are one, re-dated."""
         kept = self._journal.sessions.get(session_id, {})
         if len(kept) < 2:
             return list(kept.values())
         latest = self._latest(session_id)
-        start = (latest and latest.started_at) or 0
-        return [s for s in kept.values() if s is latest or (s.last_active_at or start) < start]
+        lives: list[KeptSession] = []
+        for session in sorted(kept.values(), key=lambda s: (s is not latest, -s.total_tokens)):
+            if not any(_overlap(session, other) for other in lives):
+                lives.append(session)
+        return lives[::-1]
 
     def look(self, table: SessionTable | None, now: float, admitted_jobs: AdmittedJobs) -> None:
         journal, before = self._journal, self._table
@@ -149,6 +152,12 @@ class Observer:
             old = self._latest(session_id) or _unknown_session(session_id)
             if (session := replace(old, parts=old.parts | parts)) != old:
                 self._journal.keep(session)
+
+
+def _overlap(one: KeptSession, other: KeptSession) -> bool:
+    starts = one.started_at, other.started_at
+    ends = one.last_active_at or 0, other.last_active_at or 0
+    return None in starts or max(filter(None, starts)) <= min(ends)
 
 
 def _keyed(parts: Iterable[UsagePart]) -> dict[str, UsagePart]:

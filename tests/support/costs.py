@@ -1,0 +1,46 @@
+"""Model calls as Hermes logs and records them."""
+
+from datetime import UTC, datetime
+
+from fastapi.testclient import TestClient
+
+from hermes_watch.app import create_app
+from hermes_watch.hermes.usage import Counters
+from hermes_watch.settings import Settings
+from tests.support.homes import append_log
+from tests.support.server import Api
+
+REVIEW = "conversation turn: session=s history=4 msg='Review the conversation above and save'"
+
+
+def api_of(home, state_dir, **settings):
+    app = create_app(Settings(home=home, state_dir=state_dir, **settings))
+    return Api(TestClient(app, base_url="http://127.0.0.1:9330"))
+
+
+def costs(api, field="cost_usd", **query):
+    return {row["key"]: row[field] for row in api.items("costs", **query)}
+
+
+def line(session_id, when, message, zone=UTC):
+    wall = datetime.fromtimestamp(when, zone).strftime("%Y-%m-%d %H:%M:%S,%f")[:-3]
+    return f"{wall} INFO [{session_id}] agent.conversation_loop: {message}\n"
+
+
+def call_line(
+    session_id, when, model="large", provider="custom", number=1, prompt=1000, output=100,
+    cached=0, latency_s=1.0, zone=UTC,
+):  # fmt: skip
+    message = (
+        f"API call #{number}: model={model} provider={provider} in={prompt} out={output} "
+        f"total={prompt + output} latency={latency_s}s"
+    )
+    return line(session_id, when, message + f" cache={cached}/{prompt} (1%)" * bool(cached), zone)
+
+
+def make_call(home, db, session_id, when, usd=1.0, model="large", logged=True, zone=UTC, tag=None):
+    """Of 1,100 tokens."""
+    if logged:
+        append_log(home, call_line(tag or session_id, when, model, number=7, zone=zone))
+    db.add_usage(session_id, when + 0.01, model, Counters(1, 1000, 100, cost_usd=usd))
+    db.add_message(session_id, when + 0.02, "assistant", "Done.")

@@ -1,0 +1,181 @@
+"""What holds for any log, however it is read."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hermes_watch.api.cost_query import CostQuery
+from hermes_watch.api.paging import Paging
+from hermes_watch.api.periods import Period
+from hermes_watch.app import create_hub
+from hermes_watch.demo.database import StateWriter
+from hermes_watch.hermes.usage import Counters
+from hermes_watch.settings import Settings
+from tests.support.costs import REVIEW, call_line, line
+from tests.support.homes import at
+
+NOON = at("2026-01-05T12:00")
+WRITERS = "ab"
+BACKUPS = 2
+
+TURNS = st.lists(
+    st.tuples(
+        st.sampled_from(WRITERS),
+        st.sampled_from(["main", "review", "unlogged", "unrecorded"]),
+        st.sampled_from(["large", "small"]),
+        st.lists(st.integers(1, 9999), min_size=1, max_size=3),
+    ),
+    min_size=1,
+    max_size=10,
+)
+STEPS = st.lists(
+    st.one_of(
+        st.tuples(st.sampled_from(WRITERS), st.integers(1, 400)),
+        st.tuples(st.sampled_from(["read", "restart"]), st.integers(0, 1)),
+        st.tuples(st.sampled_from(["rename", "copy", "truncate", "reopen"]), st.just(0)),
+    ),
+    max_size=40,
+)
+
+
+def play(home, turns):
+    """Writes the tables, and returns each writer's log and every call that was served."""
+    logs, served, when = dict.fromkeys(WRITERS, ""), [], NOON
+    (home / "logs").mkdir(parents=True)
+    with closing(StateWriter(home / "state.db")) as db:
+        db.connection.execute("PRAGMA synchronous = OFF")
+        for writer in WRITERS:
+            db.start_session(writer, NOON, "cli")
+        for writer, kind, model, prompts in turns:
+            when += 20_011
+            text = line(writer, when, REVIEW if kind == "review" else "conversation turn: é")
+            for number, prompt in enumerate(prompts, 1):
+                cached, written = prompt // 2, prompt // 5
+                text += call_line(
+                    writer, when + number, model, number=number, prompt=prompt, cached=cached
+                )
+                usage = Counters(
+                    1, prompt - cached - written, 100, cached, written, 7, prompt / 999
+                )
+                served.append((kind, usage))
+                if kind in ("main", "unlogged"):
+                    db.add_usage(writer, when + number, model, usage)
+                    db.add_message(writer, when + number, "assistant", "Done.")
+            text += line(writer, when + 9, f"Turn ended: api_calls={len(prompts)}/90")
+            logs[writer] += text * (kind != "unlogged")
+    return {writer: text.encode() for writer, text in logs.items()}, served
+
+
+class Instance:
+    def __init__(self, home, state_dir):
+        self.hub = create_hub(Settings(home=home, state_dir=state_dir))
+
+    def read(self):
+        query = CostQuery(self.hub, None, Period(None, None, None), {})
+        return query.page("day", "task", Paging(None, None))
+
+    def stored_calls(self):
+        with closing(sqlite3.connect(self.hub.state_dir / "store.db")) as store:
+            return sorted(row[2:] for row in store.execute("SELECT * FROM ledger_calls"))
+
+
+class Log:
+    """Writers append through their own descriptors, which follow a file when it is renamed."""
+
+    def __init__(self, folder, texts):
+        self.path, self.texts = folder / "agent.log", dict(texts)
+        self.files = {writer: self.path.open("ab", buffering=0) for writer in texts}
+        self.in_mid_line = None
+
+    def write(self, writer, size):
+        if self.in_mid_line != writer:
+            self.finish_line()
+        piece, self.texts[writer] = self.texts[writer][:size], self.texts[writer][size:]
+        self.files[writer].write(piece)
+        self.in_mid_line = writer if piece and not piece.endswith(b"\n") else None
+
+    def finish_line(self):
+        if writer := self.in_mid_line:
+            self.write(writer, self.texts[writer].index(b"\n") + 1)
+
+    def reopen(self, writers):
+        for writer in writers:
+            self.files[writer].close()
+            self.files[writer] = self.path.open("ab", buffering=0)
+
+    def rotate(self, how, read):
+        """`read` is called before anything is destroyed, since nobody can count what is gone."""
+        self.finish_line()
+        copies = [self.path.with_name(f"agent.log.{n}") for n in range(1, BACKUPS + 1)]
+        if how == "truncate" or copies[-1].exists():
+            read()
+            self.reopen(WRITERS)
+        if how != "truncate":
+            for newer, older in reversed(list(pairwise(copies))):
+                if newer.exists():
+                    newer.replace(older)
+            (shutil.copy if how == "copy" else shutil.move)(self.path, copies[0])
+        self.path.write_bytes(b"")
+        self.reopen(WRITERS[0])
+
+
+@settings(max_examples=100, deadline=None)
+@given(TURNS, STEPS)
+def test_any_split_into_reads_restarts_and_rotations_gives_the_same_ledger(
+    tmp_path_factory, turns, steps
+):
+    root = tmp_path_factory.mktemp("split")
+    texts, _ = play(root / "whole", turns)
+    (root / "whole/logs/agent.log").write_bytes(b"".join(texts.values()))
+    at_once = Instance(root / "whole", root / "whole-state")
+
+    play(root / "split", turns)
+    log = Log(root / "split/logs", texts)
+    instances = [Instance(root / "split", root / "state") for _ in range(2)]
+    for step, number in steps:
+        if step in texts:
+            log.write(step, number)
+        elif step == "read":
+            instances[number].read()
+        elif step == "restart":
+            instances[number] = Instance(root / "split", root / "state")
+        elif step == "reopen":
+            log.finish_line()
+            log.reopen(WRITERS)
+        else:
+            log.rotate(step, instances[0].read)
+    for writer in WRITERS:
+        log.write(writer, len(texts[writer]))
+    for file in log.files.values():
+        file.close()
+
+    for instance in instances:
+        assert instance.read() == at_once.read()
+    assert instances[0].stored_calls() == at_once.stored_calls()
+
+
+@settings(max_examples=60, deadline=None)
+@given(TURNS, st.booleans())
+def test_recorded_is_exact_and_no_call_counts_twice(tmp_path_factory, turns, has_usage_rows):
+    root = tmp_path_factory.mktemp("sums")
+    texts, served = play(root / "home", turns)
+    (root / "home/logs/agent.log").write_bytes(b"".join(texts.values()))
+    with closing(StateWriter(root / "home/state.db")) as db:
+        db.connection.execute("DELETE FROM session_model_usage WHERE NOT ?", [has_usage_rows])
+    page = Instance(root / "home", root / "state").read()
+    recorded = [usage for kind, usage in served if kind in ("main", "unlogged")]
+    for name in Counters._fields:
+        expected = sum(getattr(usage, name) for usage in recorded)
+        assert getattr(page.recorded, name) == pytest.approx(expected, abs=1e-9), name
+        assert all((getattr(row, name) or 0) >= 0 for row in page.items)
+    tokens = sum(usage.total_tokens for _, usage in served)
+    # A call that is only in the log can be taken for one that is only in the tables.
+    if {"unlogged", "unrecorded"} <= {kind for kind, _ in served}:
+        assert page.overall.total_tokens <= tokens
+    else:
+        assert (page.overall.total_tokens, page.overall.api_calls) == (tokens, len(served))

@@ -4,6 +4,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -239,8 +240,14 @@ def test_the_logs_zone_is_found_from_its_sessions(home, db, api, zone, has_usage
     append_log(home, call_line("no-session", late + 30, zone=zone))
     if not has_usage_rows:
         only_session_sums(db)
-    assert costs(api, "api_calls") == {"2026-01-05": 2, "2026-01-06": 1}
-    assert api.get("costs")["log_clocks"][0]["checked"]
+    assert costs(api, "api_calls", tz="UTC") == {"2026-01-05": 2, "2026-01-06": 1}
+    page = api.get("costs")
+    assert page["log_clocks"][0]["checked"]
+    day = datetime.fromtimestamp(late, zone)
+    assert ZoneInfo(page["timezone"]).utcoffset(day) == day.utcoffset()
+    assert [row["key"] for row in page["items"]] == [day.date().isoformat()]
+    write(home / "config.yaml", "timezone: Europe/Lisbon")
+    assert api.get("costs")["timezone"] == "Europe/Lisbon"
 
 
 def test_each_writers_zone_is_its_own_and_summer_time_is_followed(home, db, api):

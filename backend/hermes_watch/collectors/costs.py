@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
+from hermes_watch.analysis.costs.clock import offset_in, zone_with
 from hermes_watch.analysis.costs.days import Days
 from hermes_watch.analysis.costs.prices import PriceList
 from hermes_watch.analysis.costs.records import Place, PriceSource
@@ -18,7 +20,7 @@ from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.sources import Source
 from hermes_watch.hermes import price_catalogues
 from hermes_watch.hermes.call_log import log_files
-from hermes_watch.hermes.config import Config, hermes_zone, zone_named
+from hermes_watch.hermes.config import configured_zone, system_zone
 from hermes_watch.hermes.cron_sessions import read_admitted_jobs
 from hermes_watch.hermes.price_catalogues import Catalogue
 from hermes_watch.hermes.sessions import SessionTable
@@ -30,7 +32,7 @@ from hermes_watch.store.ledger import LedgerStore
 class LogClock(Model):
     profile: str
     utc_offset_s: int
-    """What the time of the newest logged call was read with."""
+    """That of the log's times around its newest call."""
     checked: bool
     """Whether sessions bore it out. If not, it is that of the dashboard's own zone."""
 
@@ -52,6 +54,8 @@ class Spending:
     days: Days
     chains: Mapping[str, Chain]
     log_clock: LogClock | None
+    log_zone: ZoneInfo | None
+    """Hermes's zone, where it names none and its log shows that it is not ours."""
     ledger: Ledger
 
     @cached_property
@@ -106,7 +110,7 @@ def _read(reading: Reading[Spending]) -> Spending:
 
 def _catch_up(reading: Reading[Spending], ledger: Ledger) -> Spending:
     journal, books, profile = ledger.journal, ledger.books, reading.profile
-    config = reading.config()
+    named_zone = configured_zone(reading.config())
     if (prices := _price_list(reading)) != ledger.prices:
         ledger.prices = prices
     table = reading.use(SESSIONS)
@@ -117,15 +121,18 @@ def _catch_up(reading: Reading[Spending], ledger: Ledger) -> Spending:
             table, time.time(), lambda: reading.load(profile.state_db, read_admitted_jobs) or {}
         )
         _read_log(reading, journal)
-        zones = [hermes_zone(Config()), *filter(None, [zone_named(config.timezone or "")])]
-        changed = books.update(ledger.prices, zones)
+        changed = books.update(ledger.prices, [system_zone(), *filter(None, [named_zone])])
     previous = reading.previous
     if previous and previous.ledger is ledger and not changed and previous.table == table:
         return previous
-    clock = books.last_logged and LogClock(
-        profile=profile.name, utc_offset_s=books.last_logged[1], checked=books.clock_is_checked
-    )
-    return Spending(table, books.days, books.chains, clock, ledger)
+    clock, log_zone = None, None
+    if books.last_logged:
+        wall_s, offset_s = books.last_logged
+        checked = books.clock_is_checked
+        clock = LogClock(profile=profile.name, utc_offset_s=offset_s, checked=checked)
+        if not named_zone and offset_s != offset_in(system_zone(), wall_s):
+            log_zone = zone_with(offset_s, wall_s)
+    return Spending(table, books.days, books.chains, clock, log_zone, ledger)
 
 
 def _read_log(reading: Reading[Spending], journal: Journal) -> None:

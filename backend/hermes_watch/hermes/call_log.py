@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from hermes_watch.hermes.agent_log import ApiCall, Reviews, parse_line
 from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.values import as_epoch
 from hermes_watch.problems import SourceError
 from hermes_watch.store.ledger import Call
 
@@ -77,7 +78,7 @@ class LogCursor:
             offset, tail = offset + len(line), line
             if event := parse_line(line.decode(errors="replace")):
                 is_review = self.reviews.follow(event)
-                if isinstance(event, ApiCall):
+                if isinstance(event, ApiCall) and as_epoch(_wall_s(event)):
                     yield _call(line, event, is_review)
         if tail := tail[-_SAMPLE_BYTES:]:
             reached.append(Place(offset, len(tail), _digest(head + tail)))
@@ -93,7 +94,7 @@ class LogCursor:
 def _call(line: bytes, event: ApiCall, is_review: bool) -> Call:
     return Call(
         digest=_digest(line.rstrip()),
-        wall_s=event.wall_time.replace(tzinfo=UTC).timestamp(),
+        wall_s=_wall_s(event),
         session_id=event.session_id or "",
         model=event.model or None,
         provider=None if event.provider in ("", "unknown") else event.provider,
@@ -104,6 +105,10 @@ def _call(line: bytes, event: ApiCall, is_review: bool) -> Call:
         latency_s=event.latency_s,
         is_review=is_review,
     )
+
+
+def _wall_s(event: ApiCall) -> float:
+    return event.wall_time.replace(tzinfo=UTC).timestamp()
 
 
 def _digest(data: bytes) -> int:

@@ -82,10 +82,17 @@ def zone_named(name: str) -> ZoneInfo | None:
 
 
 def hermes_zone(config: Config) -> ZoneInfo:
-    """The zone that Hermes schedules in. Like Hermes, passes over a name that is not a zone."""
+    """The zone that Hermes schedules in."""
+    return configured_zone(config) or system_zone()
+
+
+def configured_zone(config: Config) -> ZoneInfo | None:
+    """Like Hermes, passes over a name that is not a zone."""
     name = os.environ.get("HERMES_TIMEZONE", "").strip() or config.timezone
-    if name and (zone := zone_named(name)):
-        return zone
+    return zone_named(name) if name else None
+
+
+def system_zone() -> ZoneInfo:
     with suppress(LookupError, ValueError, OSError):
         return tzlocal.get_localzone()
     return ZoneInfo("UTC")

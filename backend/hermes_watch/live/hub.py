@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from hermes_watch.collectors.base import Collected, Collector
 from hermes_watch.collectors.checkouts import Checkouts
+from hermes_watch.collectors.costs import COSTS
 from hermes_watch.hermes.config import config_or_defaults, hermes_zone
 from hermes_watch.hermes.home import DEFAULT_PROFILE, Home
 from hermes_watch.live.broadcast import Broadcast
@@ -56,7 +57,9 @@ class Hub:
     def zone(self, profile: str | None) -> ZoneInfo:
         """The profile's time zone; for all profiles, the default one's."""
         named = (p for p in self.home.profiles() if p.name == profile)
-        return hermes_zone(config_or_defaults(next(named, self.home.default_profile)))
+        chosen = next(named, self.home.default_profile)
+        costs = self.cache.peek(COSTS, chosen)
+        return (costs and costs.collected.value.log_zone) or hermes_zone(config_or_defaults(chosen))
 
     def home_problems(self) -> list[Problem]:
         if not self.home.exists:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from hermes_watch.analysis.costs.dating import last_use
 from hermes_watch.analysis.costs.records import Batch, KeptSession
+from hermes_watch.hermes.config import zone_named
 from hermes_watch.hermes.messages import SLOT_S
 from hermes_watch.hermes.usage import MAIN_TASK
 
@@ -17,6 +19,11 @@ _WIDEST_OFFSET_S = 14 * 3600
 _ROW_TOLERANCE_S, _SESSION_TOLERANCE_S = 5, 300
 _NEIGHBOURS = 4
 _SAMPLED_BATCHES = 50
+_ZONES_OFF_THE_HOUR = (
+    "Asia/Kolkata", "Asia/Kathmandu", "Asia/Tehran", "Asia/Kabul", "Asia/Yangon",
+    "Australia/Adelaide", "Australia/Darwin", "Australia/Eucla", "Australia/Lord_Howe",
+    "America/St_Johns", "Pacific/Chatham", "Pacific/Marquesas",
+)  # fmt: skip
 
 Offsets = Callable[[float], int]
 """From a wall time to the seconds that the clock was then ahead of UTC."""
@@ -114,6 +121,15 @@ class Clock:
         return [s for s in near if s.offset_s == votes.most_common(1)[0][0]][:1]
 
 
+def zone_with(offset_s: int, wall_s: float) -> ZoneInfo | None:
+    """A named zone that had this offset then."""
+    hours, rest = divmod(offset_s, 3600)
+    # These names have their signs the other way round.
+    names = _ZONES_OFF_THE_HOUR if rest else [f"Etc/GMT{-hours:+}" if hours else "UTC"]
+    zones = filter(None, map(zone_named, names))
+    return next((zone for zone in zones if offset_in(zone, wall_s) == offset_s), None)
+
+
 def offset_in(zone: tzinfo, wall_s: float) -> int:
-    offset = zone.utcoffset(datetime.fromtimestamp(max(wall_s, 0), UTC).replace(tzinfo=None))
+    offset = zone.utcoffset(datetime.fromtimestamp(wall_s, UTC).replace(tzinfo=None))
     return int(offset.total_seconds()) if offset else 0

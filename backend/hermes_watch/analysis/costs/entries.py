@@ -1,5 +1,6 @@
 """One compaction chain's usage as entries, each with a time and, where there is one, a cost."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,6 @@ from hermes_watch.analysis.costs.records import (
     PriceSource,
 )
 from hermes_watch.analysis.costs.shares import apportion
-from hermes_watch.analysis.tally import add_up
 from hermes_watch.hermes.cron_sessions import job_in_id
 from hermes_watch.hermes.price_catalogues import Rates
 from hermes_watch.hermes.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
@@ -56,15 +56,16 @@ class Reconciler:
         for each in sums:
             entries += self._recorded(each, logged)
         by_id = {session.id: session for session in sessions}
+        by_model: dict[str | None, Counters] = defaultdict(Counters)
+        for each in sums:
+            by_model[each.part.model] = by_model[each.part.model].plus(each.part.counters)
+        included = {each.part.provider for each in sums if each.part.pricing == "included"}
         for batch, counters in missed:
             session = by_id.get(batch.session_id)
             owner = owner_of(session) if session else _stray_owner(batch.session_id)
-            like = [each.part for each in sums if each.part.model == batch.model]
-            subscribed = batch.provider in SUBSCRIPTION_PROVIDERS or any(
-                part.pricing == "included" and part.provider == batch.provider for part in like
-            )
+            subscribed = batch.provider in (*SUBSCRIPTION_PROVIDERS, *included)
             if not batch.writes_known:
-                counters = _with_writes(counters, add_up([part.counters for part in like]))
+                counters = _with_writes(counters, by_model[batch.model])
             pricing: Pricing = "included" if subscribed else "unpriced"
             basis = Basis(pricing, None, "logged", self.origin(None, ""))
             entries += self._priced(logged(batch, counters, basis, owner), batch.counters)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from hermes_watch.analysis.costs.records import Batch, KeptSession
 from hermes_watch.analysis.costs.shares import apportion, fit
@@ -20,6 +21,10 @@ class Sum:
     prompt_left: int
     output_left: int
     found: list[tuple[Batch, Counters]] = field(default_factory=list)
+
+    @property
+    def has_room(self) -> bool:
+        return bool(self.calls_left or self.prompt_left or self.output_left)
 
     def take(self, batch: Batch, wanted: Counters) -> Counters:
         """Takes what there is room for, and returns the rest."""
@@ -85,9 +90,11 @@ def match(
             own[session.id].append(sums[-1])
     order = {session.id: index for index, session in enumerate(sessions)}
 
+    @cache
     def later(session_id: str) -> list[Sum]:
         # After a compaction, 0.13 logs the rest of the turn under the old session's id.
-        return [each for each in sums if order[each.session.id] > order.get(session_id, -1)]
+        after = order.get(session_id, -1)
+        return [each for each in sums if each.has_room and order[each.session.id] > after]
 
     left = [(batch, batch.counters) for batch in batches]
     for candidates in own.__getitem__, later:

@@ -27,7 +27,7 @@ class Books:
         self.days: Days = {}
         self.chains: dict[str, Chain] = {}
         self.last_logged: tuple[float, int] | None = None
-        """The newest call's wall time, and the offset from UTC that it was read with."""
+        """The newest call's wall time, and the offset from UTC that most writers had then."""
         self._journal, self._observer = journal, observer
         self._chain_of: dict[str, str] = {}
         self._members: dict[str, set[str]] = defaultdict(set)
@@ -115,6 +115,9 @@ class Books:
                     edited[number][chain_id] = days[number]
                 else:
                     del edited[number][chain_id]
+        if self.last_logged and len(self._offsets_seen) > 1:
+            wall_s = self.last_logged[0]
+            self.last_logged = wall_s, shared_clock().offsets([])(wall_s)
         self.chains = chains
         every = self.days | {number: Day(by_chain) for number, by_chain in edited.items()}
         self.days = {number: day for number, day in every.items() if day.by_chain}

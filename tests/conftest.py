@@ -1,6 +1,9 @@
+import json
 import os
+import subprocess
 import time
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
@@ -8,6 +11,7 @@ from fastapi.testclient import TestClient
 from hermes_watch.app import create_app
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.settings import Settings
+from tests.support.homes import reference_material
 from tests.support.server import Api, run_server
 
 pytest_plugins = ["tests.support.browser", "tests.support.hermes"]
@@ -72,3 +76,15 @@ def serve(home, state_dir):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture(params=["v0.13", "v0.19"])
+def recorded(request, tmp_path, open_api):
+    """A home that the real Hermes wrote, with figures that were counted independently."""
+    archive = reference_material(f"homes/{request.param}.tar.gz")
+    subprocess.run(["tar", "--no-same-owner", "-xzf", archive, "-C", tmp_path], check=True)
+    truth = json.loads(archive.with_name(f"{request.param}.truth.json").read_bytes())
+    home = tmp_path / request.param
+    return SimpleNamespace(
+        home=home, api=open_api(home), truth=truth, profiles=truth["profiles"].items()
+    )

@@ -17,9 +17,10 @@ from tests.support.server import eventually
 
 NOON = at("2026-01-05T12:00")
 TOPICS_OF = {
-    "state.db": {"sessions", "costs", "projects"},
+    "state.db": {"sessions", "conversations", "costs", "projects"},
     "projects.db": {"projects"},
-    "config.yaml": {"memory", "skills", "cron", "costs"},
+    "config.yaml": {"memory", "skills", "conversations", "cron", "costs"},
+    "models_dev_cache.json": {"conversations"},
     "memories/MEMORY.md": {"memory"},
     "SOUL.md": {"memory"},
     "skills/.usage.json": {"skills"},

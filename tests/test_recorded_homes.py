@@ -2,27 +2,14 @@
 
 import json
 import sqlite3
-import subprocess
 from collections import Counter
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.hermes.usage import COUNTER_COLUMNS
 from tests.support.homes import LIST_ROUTES, fingerprint, reference_material
-
-
-@pytest.fixture(params=["v0.13", "v0.19"])
-def recorded(request, tmp_path, open_api):
-    archive = reference_material(f"homes/{request.param}.tar.gz")
-    subprocess.run(["tar", "--no-same-owner", "-xzf", archive, "-C", tmp_path], check=True)
-    truth = json.loads(archive.with_name(f"{request.param}.truth.json").read_bytes())
-    home = tmp_path / request.param
-    return SimpleNamespace(
-        home=home, api=open_api(home), truth=truth, profiles=truth["profiles"].items()
-    )
 
 
 def assert_usage(ours, theirs):

@@ -69,7 +69,8 @@ def create_hub(settings: Settings) -> Hub:
             f"state_dir: {state_dir} is inside the Hermes home, which is never written to"
         )
     store = TraceStore(state_dir)
-    cache, broadcast = Cache(home, store), Broadcast()
+    ink_dirs = [Path(os.path.realpath(folder)) for folder in settings.ink_dir]
+    cache, broadcast = Cache(home, store, ink_dirs), Broadcast()
     return Hub(
         home=home,
         state_dir=state_dir,

@@ -1,6 +1,7 @@
 """Settings, from flags, then HERMES_WATCH_* variables, then the TOML file."""
 
 import ipaddress
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -29,6 +30,7 @@ class Settings(BaseSettings):
     poll: bool = False
     allowed_host: Annotated[list[str], NoDecode] = []
     base_path: str = ""
+    ink_dir: Annotated[list[UserPath], NoDecode] = []
 
     @field_validator("host")
     @classmethod
@@ -41,6 +43,11 @@ class Settings(BaseSettings):
     @classmethod
     def _split_names(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("ink_dir", mode="before")
+    @classmethod
+    def _split_folders(cls, folders: object) -> object:
+        return [*filter(None, folders.split(os.pathsep))] if isinstance(folders, str) else folders
 
     @field_validator("base_path")
     @classmethod

@@ -50,6 +50,11 @@ class Hermes:
         }
         write_json(home / "config.yaml", config)
 
+    def python(self, code, text):
+        """Runs `code` where it can import Hermes, with `text` as its input."""
+        command = [self._programs / "python", "-c", code]
+        return subprocess.check_output(command, input=text, text=True, env=self._environment)
+
     def start(self, *arguments, cwd=None):
         process = subprocess.Popen(
             [self._programs / "hermes", *arguments],

@@ -13,7 +13,16 @@ import pytest
 from hermes_watch.demo.files import iso, write, write_json
 
 CHECKOUT = Path(__file__).parents[2]
-LIST_ROUTES = ("memory", "skills", "sessions", "cron", "costs", "projects", "memwatch")
+LIST_ROUTES = (
+    "memory",
+    "skills",
+    "sessions",
+    "conversations",
+    "cron",
+    "costs",
+    "projects",
+    "memwatch",
+)
 
 
 def at(text):

@@ -1,18 +1,35 @@
 """The HTTP interface: one thin router per topic."""
 
 from hermes_watch.api import (
+    conversations,
     costs,
     cron,
     memory,
     memwatch,
     projects,
+    search,
     sessions,
     skills,
     socket,
     status,
+    transcripts,
 )
 
 ROUTERS = tuple(
     module.router
-    for module in (status, memory, skills, sessions, cron, costs, projects, memwatch, socket)
+    for module in (
+        status,
+        memory,
+        skills,
+        sessions,
+        # First, since a conversation's id can hold a slash.
+        transcripts,
+        conversations,
+        search,
+        cron,
+        costs,
+        projects,
+        memwatch,
+        socket,
+    )
 )

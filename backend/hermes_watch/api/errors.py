@@ -6,6 +6,7 @@ from fastapi.responses import JSONResponse
 
 from hermes_watch.live.hub import UnknownProfileError
 from hermes_watch.model import Model
+from hermes_watch.problems import SourceError
 
 
 class Error(Model):
@@ -21,6 +22,11 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(UnknownProfileError)
     async def unknown_profile(_: Request, error: UnknownProfileError) -> JSONResponse:
         return _respond(404, str(error))
+
+    @app.exception_handler(SourceError)
+    async def unreadable_source(_: Request, error: SourceError) -> JSONResponse:
+        """For an answer that has no room for problems, and would mislead if it were partial."""
+        return _respond(503, f"state.db: {error}")
 
     @app.exception_handler(Exception)
     async def fault(_: Request, error: Exception) -> JSONResponse:

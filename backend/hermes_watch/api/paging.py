@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from operator import gt, itemgetter, lt
 from typing import Annotated, Any, Generic, TypeVar
@@ -54,21 +55,17 @@ class Paging:
         keyed = sorted(((key(item), item) for item in items), key=itemgetter(0), reverse=descending)
         rest = self._after_cursor(keyed, lt if descending else gt) if self.cursor else keyed
         shown = rest[: self.limit or default_limit]
-        following = _encode(shown[-1][0]) if len(rest) > len(shown) else None
+        following = encode_cursor(shown[-1][0]) if len(rest) > len(shown) else None
         return Slice([item for _, item in shown], len(keyed), following)
 
     def _after_cursor(
         self, keyed: list[tuple[Any, T]], follows: Callable[[Any, Any], bool]
     ) -> list[tuple[Any, T]]:
+        last = tuple(decode_cursor(self.cursor or ""))
         try:
-            last = json.loads(base64.urlsafe_b64decode(f"{self.cursor}=="))
-            if isinstance(last, list):
-                return [pair for pair in keyed if follows(pair[0], tuple(last))]
-        except (ValueError, TypeError, RecursionError):
-            pass
-        raise HTTPException(
-            422, "cursor: use the `next` of the previous page, with the same query."
-        )
+            return [pair for pair in keyed if follows(pair[0], last)]
+        except TypeError:
+            raise bad_cursor() from None
 
 
 def profile_order(name: str) -> str:
@@ -76,8 +73,19 @@ def profile_order(name: str) -> str:
     return "" if name == DEFAULT_PROFILE else name
 
 
-def _encode(key: tuple[Any, ...]) -> str:
+def encode_cursor(key: tuple[Any, ...]) -> str:
     return base64.urlsafe_b64encode(json.dumps(key).encode()).decode().rstrip("=")
+
+
+def decode_cursor(cursor: str) -> list[Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(key := json.loads(base64.urlsafe_b64decode(f"{cursor}==")), list):
+            return key
+    raise bad_cursor()
+
+
+def bad_cursor() -> HTTPException:
+    return HTTPException(422, "cursor: use the `next` of the previous page, with the same query.")
 
 
 async def _paging(

@@ -1,4 +1,3 @@
-import time
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query
@@ -11,6 +10,7 @@ from hermes_watch.collectors.session_query import (
     SessionFilter,
     SessionSort,
     all_sessions,
+    choices,
     sort_value,
 )
 from hermes_watch.collectors.sessions import SESSIONS, Session, SessionDetail, SessionRef
@@ -46,9 +46,9 @@ def list_sessions(
 ) -> SessionPage:
     """Every session row, children and archived ones included. Unknown values sort last."""
     found = hub.gather(SESSIONS, profile)
-    sessions = all_sessions(found.profiles, hub.sampler.sightings, hub.cache.get, time.time())
+    sessions = all_sessions(found.profiles, hub.sampler.sightings, hub.cache.get)
     since, until = period.bounds(hub.zone(profile))
-    among = _sessions_of(project, hub, profile) if project else None
+    among = sessions_of(project, hub, profile) if project else None
     wanted = SessionFilter(q, source, model, parent_id, running, archived, since, until, among)
     descending = order == "desc"
 
@@ -57,13 +57,12 @@ def list_sessions(
         return (value is None) != descending, value, session.row.id, session.profile
 
     page = paging.cut(wanted.apply(sessions), key, descending, default_limit=100)
-    rows = [session.row for session in sessions]
-    models = {row.model for row in rows} | {part.model for row in rows for part in row.usage}
+    sources, models = choices([session.row for session in sessions])
     return SessionPage(
         **vars(page.map(SessionRef.summary)),
         problems=found.problems,
-        sources=sorted(filter(None, {row.source for row in rows})),
-        models=sorted(filter(None, models)),
+        sources=sources,
+        models=models,
     )
 
 
@@ -71,13 +70,13 @@ def list_sessions(
 def get_session(hub: HubArg, profile: ProfileArg, session_id: str) -> SessionDetail:
     """One session, with its usage by model and task."""
     tables = hub.gather(SESSIONS, profile).profiles
-    for session in all_sessions(tables, hub.sampler.sightings, hub.cache.get, time.time()):
+    for session in all_sessions(tables, hub.sampler.sightings, hub.cache.get):
         if session.row.id == session_id:
             return session.detail()
     raise HTTPException(404, "There is no such session.")
 
 
-def _sessions_of(project: str, hub: Hub, profile: str | None) -> set[tuple[str, str]]:
+def sessions_of(project: str, hub: Hub, profile: str | None) -> set[tuple[str, str]]:
     return {
         (workspace.profile, row.id)
         for workspaces in hub.gather(PROJECTS, profile).values

@@ -29,6 +29,7 @@ class _Assets(StaticFiles):
 
 PAGES = {
     "", "conversations", "costs", "cron", "memory", "skills", "projects", "processes", "system",
+    "search",
 }  # fmt: skip
 
 

@@ -35,6 +35,7 @@ class Status(Model):
     home_exists: bool
     demo: bool
     state_dir: str
+    ink_dirs: list[str]
     profiles: list[str]
     timezone: str
     watching: Literal["events", "polling"]
@@ -59,6 +60,7 @@ def get_status(hub: HubArg, settings: SettingsArg) -> Status:
         home_exists=hub.home.exists,
         demo=settings.demo,
         state_dir=str(hub.state_dir),
+        ink_dirs=list(map(str, settings.ink_dir)),
         profiles=[profile.name for profile in profiles],
         timezone=str(hub.zone(None)),
         watching="polling" if hub.watcher.polling else "events",
@@ -68,6 +70,7 @@ def get_status(hub: HubArg, settings: SettingsArg) -> Status:
             _collector_status(collector, scope, hub)
             for collector in COLLECTORS
             for scope in hub.cache.scopes(collector, profiles)
+            if collector.sources(scope)
         ],
     )
 

@@ -6,7 +6,13 @@ import typer
 
 from hermes_watch import __version__
 from hermes_watch.cli import report
-from hermes_watch.cli.options import ConfigOption, HomeOption, StateDirOption, refusing_bad_settings
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    InkDirOption,
+    StateDirOption,
+    refusing_bad_settings,
+)
 from hermes_watch.settings import load_settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -49,6 +55,7 @@ def dashboard(
     base_path: Annotated[
         str | None, typer.Option(help="The sub-path of a reverse proxy, such as /hermes.")
     ] = None,
+    ink_dir: InkDirOption = None,
     _version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
@@ -75,6 +82,7 @@ def dashboard(
                 poll=poll,
                 allowed_host=allowed_host or None,
                 base_path=base_path,
+                ink_dir=ink_dir or None,
             )
         )
 

@@ -16,6 +16,9 @@ StateDirOption = Annotated[
     Path | None, typer.Option(help="Where our own state is kept.", show_default="your state folder")
 ]
 ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+InkDirOption = Annotated[
+    list[Path] | None, typer.Option(help="Also read the ink transcripts there. May be repeated.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

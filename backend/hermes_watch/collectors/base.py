@@ -22,6 +22,7 @@ class Scope:
     home: Home
     profile: Profile
     store: TraceStore
+    ink_dirs: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)

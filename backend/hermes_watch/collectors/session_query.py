@@ -1,13 +1,15 @@
 """Filtering and ordering sessions."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
-from hermes_watch.analysis.running import Sighting, running_evidence
+from hermes_watch.analysis.running import Evidence, Sighting, running_evidence
 from hermes_watch.collectors.activity import ACTIVITY
 from hermes_watch.collectors.base import Collect, Collected
 from hermes_watch.collectors.sessions import SessionRef
+from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.hermes.sessions import SessionTable
 from hermes_watch.hermes.usage import MAIN_TASK
@@ -59,29 +61,38 @@ class SessionFilter:
             yield lambda s: all(word in _searchable(s.row) for word in words)
 
 
+def running_sessions(
+    profile: Profile, table: SessionTable, sightings: Sequence[Sighting], collect: Collect
+) -> dict[str, Evidence]:
+    # One gateway can serve several profiles.
+    seen = [s for s in sightings if s.profile == profile.name or s.role == "gateway"]
+    candidates = [i for i in (*table.open_turns, *table.leases) if i in table.rows]
+    return {
+        session_id: evidence
+        for session_id in candidates
+        if (evidence := running_evidence(table.rows[session_id], table, seen, time.time()))
+        and (evidence == "lease" or not collect(ACTIVITY, profile).value.turn_is_over(session_id))
+    }
+
+
 def all_sessions(
     tables: Sequence[Collected[SessionTable | None]],
     sightings: Sequence[Sighting],
     collect: Collect,
-    now: float,
 ) -> list[SessionRef]:
     sessions = []
     for collected in tables:
-        if (table := collected.value) is None:
-            continue
-        profile = collected.profile.name
-        # One gateway can serve several profiles.
-        seen = [s for s in sightings if s.profile == profile or s.role == "gateway"]
-        evidence = {
-            session_id: running_evidence(table.rows[session_id], table, seen, now)
-            for session_id in (table.open_turns.keys() | table.leases.keys()) & table.rows.keys()
-            if session_id in table.leases
-            or not collect(ACTIVITY, collected.profile).value.turn_is_over(session_id)
-        }
-        sessions += [
-            SessionRef(row, profile, table, evidence.get(row.id)) for row in table.rows.values()
-        ]
+        if table := collected.value:
+            running = running_sessions(collected.profile, table, sightings, collect)
+            name = collected.profile.name
+            sessions += [SessionRef(r, name, table, running.get(r.id)) for r in table.rows.values()]
     return sessions
+
+
+def choices(rows: Sequence[SessionRow]) -> tuple[list[str], list[str]]:
+    """Every source, and every model."""
+    models = {row.model for row in rows} | {part.model for row in rows for part in row.usage}
+    return sorted(filter(None, {row.source for row in rows})), sorted(filter(None, models))
 
 
 def sort_value(row: SessionRow, sort: SessionSort) -> float | str | None:

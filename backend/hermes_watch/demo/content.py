@@ -20,7 +20,7 @@ PRICES = {
     LOCAL_MODEL: Price("custom", 0, 0),
 }
 MCP_SERVER = [sys.executable, "-c", "import sys; sys.stdin.read()"]
-TOOLS = ("terminal", "read_file", "search_files", "patch", "web_search", "write_file")
+WINDOW_TOKENS = 200_000
 
 
 class Task(NamedTuple):
@@ -41,6 +41,7 @@ TASKS = (
     Task("Compare two heat pump quotes", "telegram", None),
     Task("Answer the question in #support", "discord", None),
 )
+LONG_TASK = Task("Keep an eye on the harbour buoys", "telegram", None)
 WORK_TASKS = (
     Task("Draft the incident review", "slack", None),
     Task("Reconcile the invoice export", "cli", "billing"),

@@ -16,12 +16,13 @@ CREATE TABLE sessions (
     id TEXT PRIMARY KEY, source TEXT NOT NULL, title TEXT, parent_session_id TEXT,
     started_at REAL NOT NULL, ended_at REAL, end_reason TEXT, archived INTEGER DEFAULT 0,
     message_count INTEGER DEFAULT 0, tool_call_count INTEGER DEFAULT 0,
+    system_prompt TEXT, model_config TEXT, session_key TEXT, rewind_count INTEGER DEFAULT 0,
     cwd TEXT, git_branch TEXT, git_repo_root TEXT, {_BILLING}
 );
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL,
     content TEXT, tool_calls TEXT, timestamp REAL NOT NULL, active INTEGER NOT NULL DEFAULT 1,
-    compacted INTEGER NOT NULL DEFAULT 0
+    compacted INTEGER NOT NULL DEFAULT 0, tool_call_id TEXT, tool_name TEXT, reasoning TEXT
 );
 CREATE INDEX idx_messages_session ON messages (session_id, timestamp);
 CREATE TABLE session_model_usage (
@@ -35,6 +36,9 @@ CREATE TABLE projects (
 );
 CREATE TABLE project_folders (project_id TEXT, path TEXT);
 """
+SUMMARY_FRAME = (
+    "[CONTEXT COMPACTION — REFERENCE ONLY] Earlier turns:\n{}\n\n--- END OF CONTEXT SUMMARY ---"
+)
 _ADD_COUNTERS = ", ".join(f"{column} = {column} + ?" for column in COUNTER_COLUMNS.values())
 
 
@@ -52,11 +56,7 @@ class StateWriter:
         self.connection.close()
 
     def start_session(self, session_id: str, at: float, source: str, **columns: object) -> None:
-        columns |= {"id": session_id, "started_at": at, "source": source}
-        self.connection.execute(
-            f"INSERT INTO sessions ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-            list(columns.values()),
-        )
+        self._insert("sessions", id=session_id, started_at=at, source=source, **columns)
 
     def end_session(self, session_id: str, at: float, reason: str) -> None:
         self.connection.execute(
@@ -65,19 +65,47 @@ class StateWriter:
         )
 
     def add_message(
-        self, session_id: str, at: float, role: str, content: str, tool: str | None = None
-    ) -> None:
-        call = {"type": "function", "function": {"name": tool, "arguments": "{}"}}
-        self.connection.execute(
-            "INSERT INTO messages (session_id, timestamp, role, content, tool_calls) "
-            "VALUES (?, ?, ?, ?, ?)",
-            (session_id, at, role, content, json.dumps([call]) if tool else None),
-        )
+        self,
+        session_id: str,
+        at: float,
+        role: str,
+        content: str,
+        tool: str | None = None,
+        **columns: object,
+    ) -> int:
+        if tool:
+            columns["tool_calls"] = tool_calls(None, tool)
         self.connection.execute(
             "UPDATE sessions SET message_count = message_count + 1, "
             "tool_call_count = tool_call_count + ? WHERE id = ?",
-            (bool(tool), session_id),
+            ("tool_calls" in columns, session_id),
         )
+        return self._insert(
+            "messages", session_id=session_id, timestamp=at, role=role, content=content, **columns
+        )
+
+    def compact(self, session_id: str, at: float, head: int, tail: int, summary: str) -> int:
+        """In place, as Hermes 0.19 does it. Returns how many messages there were."""
+        execute, active = self.connection.execute, "session_id = ? AND active = 1"
+        ids = [
+            i
+            for (i,) in execute(f"SELECT id FROM messages WHERE {active} ORDER BY id", [session_id])
+        ]
+        copied = "session_id, role, content, tool_calls, tool_call_id, tool_name"
+        execute("SAVEPOINT compaction")
+        execute(f"UPDATE messages SET active = 0, compacted = 1 WHERE {active}", [session_id])
+        for kept in [*ids[:head], None, *ids[len(ids) - tail :]]:
+            if kept is None:
+                self.add_message(session_id, at, "user", SUMMARY_FRAME.format(summary))
+                continue
+            execute(
+                f"INSERT INTO messages (timestamp, {copied}) "
+                f"SELECT ?, {copied} FROM messages WHERE id = ?",
+                (at, kept),
+            )
+        execute("UPDATE sessions SET message_count = ? WHERE id = ?", (head + 1 + tail, session_id))
+        execute("RELEASE compaction")
+        return len(ids)
 
     def add_usage(
         self,
@@ -105,6 +133,16 @@ class StateWriter:
             "WHERE session_id = ? AND model = ? AND task = ?",
             (*counters, None if task else status, at, session_id, model, task),
         )
+
+    def _insert(self, table: str, **columns: object) -> int:
+        names, marks = ", ".join(columns), ", ".join("?" * len(columns))
+        sql = f"INSERT INTO {table} ({names}) VALUES ({marks})"
+        return self.connection.execute(sql, list(columns.values())).lastrowid or 0
+
+
+def tool_calls(call_id: str | None, name: str, **arguments: object) -> str:
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return json.dumps([{"id": call_id, "type": "function", "function": function}])
 
 
 def declare_project(

@@ -16,18 +16,18 @@ from hermes_watch.demo import content, files, jobs
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.history import code_folder
 from hermes_watch.demo.tui import Tui
-from hermes_watch.demo.turns import Conversation
+from hermes_watch.demo.turns import Conversation, Stage
 from hermes_watch.hermes.process_records import recorded_start_time
 
 
 def _conversations(home: Path, rng: random.Random) -> Iterator[None]:
-    writer = StateWriter(home / "state.db")
+    stage = Stage(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
     chats = [task for task in content.TASKS if task.project is None]
     while True:
-        conversation = Conversation(writer, rng.choice(chats), content.MAIN_MODEL, time.time, rng)
+        conversation = Conversation(stage, rng.choice(chats), content.MAIN_MODEL)
         # Memory that grows with each turn and is then given back, as a real agent's does.
         held = []
-        for _ in conversation.steps(code_folder(home), tool_calls=rng.randrange(8, 20)):
+        for _ in conversation.steps(tool_calls=rng.randrange(8, 20)):
             held.append(os.urandom(rng.randrange(2**18, 2**20)))
             yield
 

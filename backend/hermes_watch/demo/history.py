@@ -11,7 +11,7 @@ import yaml
 from hermes_watch.demo import content, files, jobs
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
-from hermes_watch.demo.turns import Conversation
+from hermes_watch.demo.turns import Conversation, Stage
 
 DAYS = 30
 HOUR_S = 3600
@@ -65,13 +65,21 @@ def _past_sessions(
     def clock() -> float:
         return at
 
+    (profile / "logs").mkdir(exist_ok=True)
+    windows = {name: {"context_length": content.WINDOW_TOKENS} for name in content.PRICES}
+    files.write_json(profile / "cache" / "openrouter_model_metadata.json", windows)
+    script = [
+        (latest - rng.uniform(0, DAYS * DAY_S), rng.choice(tasks), model, rng.randrange(2, 24))
+        for model in rng.choices([*_MODEL_WEIGHTS], [*_MODEL_WEIGHTS.values()], k=per_day * DAYS)
+    ]
+    if tasks is content.TASKS:
+        script.append((latest - 2 * HOUR_S, content.LONG_TASK, content.MAIN_MODEL, 159))
     with closing(StateWriter(profile / "state.db")) as writer, writer.connection:
         writer.connection.execute("BEGIN")
-        for started in sorted(latest - rng.uniform(0, DAYS * DAY_S) for _ in range(per_day * DAYS)):
+        stage = Stage(profile, writer, code, clock, rng)
+        for started, task, model, tool_calls in sorted(script):
             at = started
-            model = rng.choices(list(_MODEL_WEIGHTS), list(_MODEL_WEIGHTS.values()))[0]
-            conversation = Conversation(writer, rng.choice(tasks), model, clock, rng)
-            for _ in conversation.steps(code, tool_calls=rng.randrange(2, 24)):
+            for _ in Conversation(stage, task, model).steps(tool_calls):
                 at += rng.uniform(2, 30)
 
 

@@ -1,58 +1,135 @@
 """The demo's conversations. One script makes both the past and the present."""
 
+import json
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hermes_watch.demo import content
-from hermes_watch.demo.database import StateWriter
+from hermes_watch.demo import content, dialogue
+from hermes_watch.demo.database import StateWriter, tool_calls
 from hermes_watch.hermes.usage import Counters
+
+_CALLS_PER_TURN = 4
+_FIRST_PROMPT_TOKENS = 11_000
+_COMPACTS_AT_TOKENS = content.WINDOW_TOKENS * 3 // 4
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Where a conversation is written, and by which clock."""
+
+    profile: Path
+    writer: StateWriter
+    code: Path
+    clock: Callable[[], float]
+    rng: random.Random
 
 
 class Conversation:
     def __init__(
-        self,
-        writer: StateWriter,
-        task: content.Task,
-        model: str,
-        clock: Callable[[], float],
-        rng: random.Random,
+        self, stage: Stage, task: content.Task, model: str, parent: str | None = None
     ) -> None:
-        self._writer, self._task, self._model = writer, task, model
-        self._clock, self._rng = clock, rng
-        self._context_tokens = 0
-        self.id = f"{datetime.fromtimestamp(clock(), UTC):%Y%m%d_%H%M%S}_{rng.getrandbits(24):06x}"
+        self._stage, self._task, self._model, self._parent = stage, task, model, parent
+        self._context_tokens = self._calls = 0
+        started = datetime.fromtimestamp(stage.clock(), UTC)
+        self.id = f"{started:%Y%m%d_%H%M%S}_{stage.rng.getrandbits(24):06x}"
 
-    def steps(self, code: Path, tool_calls: int) -> Iterator[None]:
+    def steps(self, tool_calls: int) -> Iterator[None]:
         """Pauses wherever a real agent would be waiting for its model or a tool."""
-        writer, task, clock = self._writer, self._task, self._clock
-        cwd = str(code / task.project) if task.project else None
-        writer.start_session(self.id, clock(), task.source, title=task.title, cwd=cwd)
-        writer.add_message(self.id, clock(), "user", task.title)
-        self._call(content.SMALL_MODEL, 120, 0, 8, task="title_generation")
-        for _ in range(tool_calls):
-            yield
-            self._reply("", self._rng.choice(content.TOOLS))
-            yield
-            writer.add_message(self.id, clock(), "tool", '{"success": true}')
-        yield
-        self._reply("Done.")
+        stage, task = self._stage, self._task
+        stage.writer.start_session(
+            self.id,
+            stage.clock(),
+            task.source,
+            title=task.title,
+            cwd=str(stage.code / task.project) if task.project else None,
+            parent_session_id=self._parent,
+            system_prompt=dialogue.SYSTEM_PROMPT,
+        )
+        self._use(content.SMALL_MODEL, 120, 0, 8, task="title_generation")
+        for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
+            follow_up = (
+                dialogue.HEARTBEAT if turn % 6 == 5 else stage.rng.choice(dialogue.FOLLOW_UPS)
+            )
+            delegates = turn == 3 and tool_calls % 3 == 0
+            prompt = follow_up if turn else task.title
+            yield from self._turn(prompt, min(tool_calls - done, _CALLS_PER_TURN), delegates)
         # Gateway chats stay open while they are idle.
-        if task.source in ("cli", "tui", "cron"):
-            reason = "cron_complete" if task.source == "cron" else f"{task.source}_close"
-            writer.end_session(self.id, clock(), reason)
+        if task.source in ("cli", "tui", "subagent"):
+            stage.writer.end_session(self.id, stage.clock(), f"{task.source}_close")
 
-    def _reply(self, text: str, tool: str | None = None) -> None:
-        fresh = self._rng.randrange(400, 3500) if self._context_tokens else 11_000
-        self._call(self._model, fresh, self._context_tokens, self._rng.randrange(80, 900))
-        self._context_tokens += fresh
-        self._writer.add_message(self.id, self._clock(), "assistant", text, tool)
+    def _turn(self, prompt: str, uses: int, delegates: bool) -> Iterator[None]:
+        rng = self._stage.rng
+        if self._context_tokens > _COMPACTS_AT_TOKENS:
+            self._compact()
+        self._log(f"conversation turn: session={self.id} history=0 msg={prompt[:60]!r}")
+        self._say("user", prompt)
+        if delegates:
+            yield from self._delegate()
+        for use in rng.choices(dialogue.TOOL_USES, k=uses):
+            yield
+            call_id = self._ask_for(use.name, **use.arguments)
+            yield
+            self._say("tool", json.dumps(use.result), tool_call_id=call_id, tool_name=use.name)
+        yield
+        self._call()
+        self._say("assistant", rng.choice(dialogue.REPLIES), reasoning=dialogue.REASONING)
+        self._log(f"Turn ended: reason=text_response api_calls={uses + 1}/90")
 
-    def _call(self, model: str, fresh: int, cached: int, output: int, task: str = "") -> None:
-        price = content.PRICES[model]
+    def _delegate(self) -> Iterator[None]:
+        call_id = self._ask_for("delegate_task", goal=dialogue.SUBAGENT_GOAL)
+        task = content.Task(dialogue.SUBAGENT_GOAL, "subagent", self._task.project)
+        yield from Conversation(self._stage, task, content.SMALL_MODEL, self.id).steps(2)
+        self._say("tool", '{"summary": "Buoy 14"}', tool_call_id=call_id, tool_name="delegate_task")
+
+    def _ask_for(self, tool: str, **arguments: str) -> str:
+        self._call()
+        call_id = f"call_{self._calls}"
+        self._say("assistant", "", tool_calls=tool_calls(call_id, tool, **arguments))
+        return call_id
+
+    def _compact(self) -> None:
+        stage, tail, before = self._stage, 2 * _CALLS_PER_TURN + 2, self._context_tokens
+        summary = dialogue.SUMMARY.format(title=self._task.title)
+        count = stage.writer.compact(self.id, stage.clock(), 0, tail, summary)
+        self._context_tokens = 2 * _FIRST_PROMPT_TOKENS
+        self._log(
+            f"context compression started: session={self.id} messages={count} tokens=~{before}"
+        )
+        self._log(
+            f"context compression done: session={self.id} messages={count}->{tail + 1} "
+            f"rough_tokens=~{self._context_tokens}"
+        )
+
+    def _say(self, role: str, text: str, **columns: str) -> None:
+        self._stage.writer.add_message(self.id, self._stage.clock(), role, text, None, **columns)
+
+    def _call(self) -> None:
+        rng, cached = self._stage.rng, self._context_tokens
+        fresh = rng.randrange(400, 3500) if cached else _FIRST_PROMPT_TOKENS
+        output, prompt = rng.randrange(80, 900), cached + fresh
+        self._context_tokens, self._calls = prompt, self._calls + 1
+        self._log(
+            f"API call #{self._calls}: model={self._model} "
+            f"provider={content.PRICES[self._model].provider} in={prompt} out={output} "
+            f"total={prompt + output} latency={0.6 + output / rng.uniform(60, 140):.1f}s"
+            + f" cache={cached}/{prompt} ({cached / prompt:.0%})"
+            * bool(cached)
+        )
+        self._use(self._model, fresh, cached, output)
+
+    def _use(self, model: str, fresh: int, cached: int, output: int, task: str = "") -> None:
+        price, stage = content.PRICES[model], self._stage
         written = fresh * 3 // 4 if price.provider == "anthropic" else 0
         prompt_usd = (fresh + written / 4 + cached / 10) * price.input_usd
         cost_usd = (prompt_usd + output * price.output_usd) / 1e6
         counters = Counters(1, fresh - written, output, cached, written, output // 4, cost_usd)
-        self._writer.add_usage(self.id, self._clock(), model, counters, price.provider, task)
+        stage.writer.add_usage(self.id, stage.clock(), model, counters, price.provider, task)
+
+    def _log(self, message: str) -> None:
+        at = datetime.fromtimestamp(self._stage.clock(), UTC).astimezone()
+        stamp = f"{at:%Y-%m-%d %H:%M:%S},{at.microsecond // 1000:03}"
+        with (self._stage.profile / "logs" / "agent.log").open("a", encoding="utf-8") as log:
+            log.write(f"{stamp} INFO [{self.id}] agent.conversation_loop: {message}\n")

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import tzlocal
 
+from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
 from hermes_watch.hermes.files import parse_yaml, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
@@ -30,6 +31,7 @@ class Config:
     toolsets: tuple[str, ...] = ()
     cron_provider: str | None = None
     timezone: str | None = None
+    context: ContextConfig = field(default_factory=ContextConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
     """For recognising MCP processes. Arguments can hold keys, so they are never served."""
 
@@ -66,6 +68,7 @@ def _parse_config(text: str) -> Config:
         toolsets=tuple(as_names(parsed.get("toolsets"))),
         cron_provider=as_text(as_map(parsed.get("cron")).get("provider")),
         timezone=as_text(parsed.get("timezone")),
+        context=parse_context_config(parsed),
         mcp_commands={
             str(name): [*as_names(server["command"]), *as_names(server.get("args"))]
             for name, server in as_map(parsed.get("mcp_servers")).items()

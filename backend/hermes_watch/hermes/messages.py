@@ -1,19 +1,15 @@
 """The little that the session list needs from `messages`, always through an index."""
 
-import json
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.message_text import injected_label, parse_json, plain_text, split_summary
 from hermes_watch.hermes.values import as_epoch, as_list, as_map, as_text
 
 # Every time zone's offset is a multiple of this, so a slot never lies across midnight.
 SLOT_S = 900
 PREVIEW_CHARS = 120
-_STRUCTURED_PREFIX = "\0json:"
-# Opening lines that Hermes wrote itself: compaction summaries, cron and skill preambles.
-_INJECTED_PREFIXES = ("[CONTEXT ", "[PRIOR CONTEXT", "[IMPORTANT:", "[SYSTEM:")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +24,7 @@ class Messages:
         self._database = database
         columns = set() if damaged else database.columns("messages")
         # Before 0.19 a session has no messages until its first turn is over.
-        self._written_after_turn = bool(columns) and "compacted" not in columns
+        self.written_after_turn = bool(columns) and "compacted" not in columns
         self.readable = {"id", "session_id", "role", "content", "timestamp"} <= columns
         self._active = "active IS NOT 0" if "active" in columns else "1"
         self._tool_calls = "tool_calls" if "tool_calls" in columns else "NULL"
@@ -71,11 +67,8 @@ class Messages:
             "WHERE session_id = ? AND role = 'user' ORDER BY timestamp LIMIT 1",
             session_id,
         )
-        text = _plain_text(rows[0][0].decode(errors="ignore")) if rows and rows[0][0] else ""
-        if text.startswith(_INJECTED_PREFIXES):
-            return None
-        line = " ".join(text.split())
-        return f"{line[: PREVIEW_CHARS - 1]}…" if len(line) > PREVIEW_CHARS else line or None
+        text = plain_text(rows[0][0].decode(errors="ignore")) if rows and rows[0][0] else ""
+        return None if injected_label(text) else preview_of(split_summary(text)[0])
 
     def open_turn(self, session_id: str) -> OpenTurn | None:
         rows = self._query(
@@ -86,10 +79,10 @@ class Messages:
             session_id,
         )
         if not rows:
-            return OpenTurn(tool=None) if self._written_after_turn else None
+            return OpenTurn(tool=None) if self.written_after_turn else None
         if rows[0][0] != "assistant":
             return OpenTurn(tool=None)
-        calls = as_list(_parse_json(rows[0][1]))
+        calls = as_list(parse_json(rows[0][1]))
         if not calls:
             return None
         call = as_map(calls[0])
@@ -99,14 +92,6 @@ class Messages:
         return self._database.query(sql, *arguments) if self.readable else []
 
 
-def _plain_text(content: str) -> str:
-    if not content.startswith(_STRUCTURED_PREFIX):
-        return content
-    parts = as_list(_parse_json(content.removeprefix(_STRUCTURED_PREFIX)))
-    return " ".join(as_text(as_map(part).get("text")) or "" for part in parts)
-
-
-def _parse_json(text: Any) -> Any:
-    with suppress(TypeError, ValueError, RecursionError):
-        return json.loads(text)
-    return None
+def preview_of(text: str) -> str | None:
+    line = " ".join(text[: 20 * PREVIEW_CHARS].split())
+    return f"{line[: PREVIEW_CHARS - 1]}…" if len(line) > PREVIEW_CHARS else line or None

@@ -79,6 +79,7 @@ class SessionRow:
     anchor_tokens: int | None
     """The last prompt's size, as Hermes after 0.19 notes it, unless a compaction has voided it."""
     was_rewound: bool
+    transcript_revision: int | None
     usage: tuple[UsagePart, ...]
     usage_is_unknown: bool
     """The model has replied, and its provider reported no usage."""
@@ -141,6 +142,7 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
         if anchored <= (row["message_count"] or anchored)
         else None,
         was_rewound=bool(row["rewind_count"]),
+        transcript_revision=row["transcript_revision"],
         usage=parts,
         # A child can start with copies of its parent's replies.
         usage_is_unknown=not parent_id

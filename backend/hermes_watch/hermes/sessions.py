@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from hermes_watch.hermes.database import CHUNK_ROWS, ColumnType, Database
 from hermes_watch.hermes.files import stamp
@@ -24,6 +25,9 @@ from hermes_watch.problems import SourceError
 NEWEST_KNOWN_SCHEMA = 33
 # A transcript silent for longer than this is not examined for a turn in progress.
 OPEN_TURN_HORIZON_S = 15 * 60
+
+Era = Literal["0.13", "0.19", "later"]
+"""Whose rules a database was written under. 0.16 has those of 0.13."""
 
 _LEASE_COLUMNS: dict[str, ColumnType] = {
     "conversation_id": "text",
@@ -60,6 +64,7 @@ class SessionTable:
     missing_counters: frozenset[str] = frozenset()
     schema_version: int | None = None
     messages_damaged: bool = False
+    era: Era = "0.19"
     parsed_chunks: dict[str, list[Values]] = field(default_factory=dict, compare=False, repr=False)
     position: _Position | None = field(default=None, compare=False)
 
@@ -94,6 +99,7 @@ def _read_table(
         leases = _read_leases(database, table.rows)
         horizon = time.time() - OPEN_TURN_HORIZON_S
         versions = database.records("schema_version", {"version": "integer"})
+        era: Era = "later" if columns & {"system_prompt_hash", "last_activity_at"} else "0.19"
         return replace(
             table,
             open_turns={
@@ -109,6 +115,7 @@ def _read_table(
             ),
             schema_version=versions[0]["version"] if versions else None,
             messages_damaged=messages_damaged,
+            era="0.13" if reader.messages.written_after_turn else era,
             position=reader.position,
         )
 
@@ -121,7 +128,7 @@ class _Reader:
         self.messages = messages
         file = stamp(path)
         self.position = _Position(
-            layout=(file and file.inode, database.query("PRAGMA schema_version")),
+            layout=(file and file.inode, database.query("PRAGMA schema_version")[0]),
             last_session_rowid=database.query("SELECT max(rowid) FROM sessions")[0][0] or 0,
             last_message_id=self.messages.last_id(),
         )

@@ -1,14 +1,24 @@
 """Typed values out of records that people edit by hand, where any field can hold anything."""
 
 import math
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from hermes_watch.hermes.files import describe
 
 # Database recovery can leave zeros and absurd numbers in time columns.
 _EARLIEST_S = 10**8
 _LATEST_S = 10**10
+
+T = TypeVar("T")
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
 
 
 def as_map(value: object) -> dict[Any, Any]:

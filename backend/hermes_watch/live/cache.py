@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -41,23 +41,23 @@ class _Slot(Generic[T]):
 
 
 class Cache:
-    def __init__(self, home: Home, store: TraceStore) -> None:
+    def __init__(self, home: Home, store: TraceStore, ink_dirs: Sequence[Path] = ()) -> None:
         self.home = home
-        self._store = store
-        self._slots: dict[tuple[str, str], _Slot[Any]] = {}
+        self._store, self._ink_dirs = store, ink_dirs
+        self._slots: dict[tuple[Collector[Any], str], _Slot[Any]] = {}
         # For changes that a stamp does not show: a commit that lands after its last write,
         # and a rewrite within one tick of the file system's clock.
         self._generations: Counter[Source] = Counter()
 
     def scopes(self, collector: Collector[Any], profiles: Iterable[Profile]) -> list[Scope]:
         chosen = profiles if collector.per_profile else [self.home.default_profile]
-        return [Scope(self.home, profile, self._store) for profile in chosen]
+        return [Scope(self.home, profile, self._store, self._ink_dirs) for profile in chosen]
 
     def get(self, collector: Collector[T], profile: Profile) -> Collected[T]:
         """Blocks while reading. Callers that arrive during a read share the next one."""
         asked = time.monotonic()
-        new_slot = _Slot(collector, Scope(self.home, profile, self._store))
-        slot: _Slot[T] = self._slots.setdefault((collector.topic, profile.name), new_slot)
+        new_slot = _Slot(collector, Scope(self.home, profile, self._store, self._ink_dirs))
+        slot: _Slot[T] = self._slots.setdefault((collector, profile.name), new_slot)
         with slot.lock:
             entry = slot.entry
             if entry and entry.started > asked:
@@ -70,7 +70,7 @@ class Cache:
             return self._read(slot, key, started).collected
 
     def peek(self, collector: Collector[T], profile: Profile) -> Entry[T] | None:
-        slot = self._slots.get((collector.topic, profile.name))
+        slot = self._slots.get((collector, profile.name))
         return slot.entry if slot else None
 
     def invalidate(self, source: Source) -> None:

@@ -7,6 +7,11 @@ from zoneinfo import ZoneInfo
 
 from hermes_watch.collectors.base import Collected, Collector
 from hermes_watch.collectors.checkouts import Checkouts
+from hermes_watch.collectors.conversations.from_hermes import Shelf
+from hermes_watch.collectors.conversations.from_ink import INK, InkConversation
+from hermes_watch.collectors.conversations.index import CONVERSATIONS
+from hermes_watch.collectors.conversations.library import Library
+from hermes_watch.collectors.session_query import running_sessions
 from hermes_watch.hermes.config import config_or_defaults, hermes_zone
 from hermes_watch.hermes.home import DEFAULT_PROFILE, Home
 from hermes_watch.live.broadcast import Broadcast
@@ -52,6 +57,26 @@ class Hub:
         ]
         problems = [problem for answer in answers for problem in answer.problems]
         return Gathered(answers, self.home_problems() + problems)
+
+    def library(self, profile: str | None) -> Library:
+        """Use it in a `with` block. Ink transcripts belong to no profile."""
+        indexes = self.gather(CONVERSATIONS, profile)
+        ink = self.cache.get(INK, self.home.default_profile)
+        shelves = [
+            Shelf(
+                each.profile,
+                each.value,
+                running_sessions(
+                    each.profile, each.value.table, self.sampler.sightings, self.cache.get
+                ),
+            )
+            for each in indexes.profiles
+        ]
+        if profile:
+            return Library(self.home, shelves, [], indexes.problems)
+        transcripts = [InkConversation(file) for file in ink.value.values() if file.outline.history]
+        problems = [problem.model_copy(update={"profile": None}) for problem in ink.problems]
+        return Library(self.home, shelves, transcripts, indexes.problems + problems)
 
     def zone(self, profile: str | None) -> ZoneInfo:
         """The profile's time zone; for all profiles, the default one's."""

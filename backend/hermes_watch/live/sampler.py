@@ -97,7 +97,7 @@ class Sampler:
         recent = [s for s in exited if now - (s.exited_at or now) < OPEN_TURN_HORIZON_S]
         self.sightings = alive + recent
         if changed:
-            self._announce({"sessions"})
+            self._announce({"sessions", "conversations"})
 
     def _fail(self, error: Exception) -> None:
         # The state folder may have been removed, so each trace is set up afresh.

@@ -1,0 +1,99 @@
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+
+from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.library import find
+from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.sessions import sessions_of
+from hermes_watch.collectors.conversations.listing import ConversationFilter, order_key
+from hermes_watch.collectors.conversations.messages import Reader, ToolCall
+from hermes_watch.collectors.conversations.summary import (
+    ConversationSort,
+    ConversationSummary,
+    summarise,
+)
+from hermes_watch.collectors.session_query import SessionFilter, choices
+from hermes_watch.problems import Problem
+
+router = APIRouter(prefix="/api/conversations")
+
+RECENT_TOOL_CALLS = 25
+
+
+class ConversationPage(Page[ConversationSummary]):
+    sources: list[str]
+    """Every source in these profiles, whatever the filters."""
+    models: list[str]
+    """Likewise every model."""
+
+
+class ConversationDetail(ConversationSummary):
+    parent_title: str | None
+    children: list[ConversationSummary]
+    """Its subagents, branches and resets."""
+    recent_tool_calls: list[ToolCall]
+    """The last 25, newest first."""
+    problems: list[Problem]
+
+
+@router.get("")
+def list_conversations(
+    hub: HubArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    period: PeriodArg,
+    q: Annotated[str | None, Query(description="Words in an id, title or folder.")] = None,
+    source: str | None = None,
+    model: str | None = None,
+    project: Annotated[str | None, Query(description="An id from /api/projects.")] = None,
+    running: bool | None = None,
+    archived: bool | None = None,
+    subagents: Annotated[bool, Query(description="False leaves them to their parents.")] = True,
+    min_cost_usd: Annotated[float | None, Query(allow_inf_nan=False)] = None,
+    min_context_tokens: int | None = None,
+    sort: ConversationSort = "last_active_at",
+    order: Literal["asc", "desc"] = "desc",
+) -> ConversationPage:
+    """Sessions, with each compaction chain as one. Unknown values sort last."""
+    since, until = period.bounds(hub.zone(profile))
+    among = sessions_of(project, hub, profile) if project else None
+    sessions = SessionFilter(q, source, model, None, running, archived, since, until, among)
+    wanted = ConversationFilter(sessions, subagents, min_cost_usd, min_context_tokens)
+    descending = order == "desc"
+    with hub.library(profile) as library:
+        page = paging.cut(
+            wanted.apply(library),
+            lambda conversation: order_key(conversation, sort, descending, library),
+            descending,
+            default_limit=100,
+        ).map(lambda conversation: summarise(conversation, library))
+        sources, models = choices(
+            [row for shelf in library.shelves for row in shelf.index.table.rows.values()]
+        )
+        ink_models = (model for each in library.ink for model in each.facts().models)
+        return ConversationPage(
+            **vars(page),
+            problems=library.problems,
+            sources=sorted({*sources, *("ink" for _ in library.ink)}),
+            models=sorted({*models, *ink_models}),
+        )
+
+
+@router.get("/{conversation_id:path}")
+def get_conversation(hub: HubArg, profile: ProfileArg, conversation_id: str) -> ConversationDetail:
+    """One conversation, found by the id of any of its sessions."""
+    with hub.library(profile) as library:
+        conversation, calls = find(library, conversation_id), []
+        summary, parent = summarise(conversation, library), conversation.parent()
+        with library.reading(conversation.profile):
+            calls = Reader(conversation, "history").recent_tool_calls(RECENT_TOOL_CALLS)
+        children = sorted(conversation.children(), key=lambda c: c.facts().started_at or 0)
+        return ConversationDetail(
+            **dict(summary),
+            parent_title=parent and (parent.facts().title or parent.facts().preview),
+            children=[summarise(child, library) for child in children],
+            recent_tool_calls=calls,
+            problems=library.problems_of(conversation),
+        )

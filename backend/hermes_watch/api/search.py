@@ -1,0 +1,49 @@
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import Field, TypeAdapter, ValidationError
+
+from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.paging import Page, PagingArg, bad_cursor, decode_cursor, encode_cursor
+from hermes_watch.collectors.conversations.search import Hit, Terms, search
+
+router = APIRouter(prefix="/api/search")
+
+MOST_QUERY_CHARS = 200
+DEFAULT_LIMIT = 20
+
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+_CURSOR = TypeAdapter(tuple[_Count, dict[str, _Count]])
+
+
+class SearchPage(Page[Hit]):
+    total_is_exact: bool
+    """If false, `total` counts the matches seen so far, and older messages may hold more."""
+
+
+@router.get("")
+def search_messages(
+    hub: HubArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    q: Annotated[str, Query(max_length=MOST_QUERY_CHARS, description="Plain words.")],
+) -> SearchPage:
+    """Messages that hold every word, newest first. A page can be short, and still have a `next`."""
+    if not (words := q.replace("\0", " ").split()):
+        raise HTTPException(422, "q: give at least one word.")
+    try:
+        seen, places = (0, None)
+        if paging.cursor:
+            seen, places = _CURSOR.validate_python(decode_cursor(paging.cursor))
+    except ValidationError:
+        raise bad_cursor() from None
+    with hub.library(profile) as library:
+        results = search(library, Terms(words), places, paging.limit or DEFAULT_LIMIT)
+    seen += len(results.hits)
+    return SearchPage(
+        items=results.hits,
+        total=seen + results.more_found,
+        total_is_exact=results.exhausted,
+        next=encode_cursor((seen, results.places)) if results.places else None,
+        problems=library.problems,
+    )

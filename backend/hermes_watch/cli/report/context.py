@@ -1,0 +1,72 @@
+"""`hermes-watch report context`"""
+
+import json
+import time
+from heapq import nlargest
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    InkDirOption,
+    JsonOption,
+    StateDirOption,
+)
+from hermes_watch.cli.output import print_problems, print_table
+from hermes_watch.cli.reading import open_hub
+
+if TYPE_CHECKING:
+    from hermes_watch.collectors.conversations.summary import ConversationSummary
+
+_FIGURES = ("Context", "Compacts at", "Full", "Turns left", "Compactions")
+
+
+def context(
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    ink_dir: InkDirOption = None,
+    profile: Annotated[str | None, typer.Option(help="One profile; all by default.")] = None,
+    days: Annotated[int | None, typer.Option(min=1, help="Only those active this lately.")] = None,
+    limit: Annotated[int, typer.Option(min=1)] = 20,
+    as_json: JsonOption = False,
+) -> None:
+    """Rank conversations by how near their prompt is to its limit."""
+    from hermes_watch.collectors.conversations.listing import ConversationFilter, order_key
+    from hermes_watch.collectors.conversations.summary import summarise
+    from hermes_watch.collectors.session_query import SessionFilter
+
+    wanted = ConversationFilter(SessionFilter(since=days and time.time() - days * 86_400))
+    with (
+        open_hub(home, state_dir, config, ink_dir=ink_dir or None) as hub,
+        hub.library(profile) as library,
+    ):
+        found = wanted.apply(library)
+        riskiest = nlargest(limit, found, key=lambda each: order_key(each, "risk", True, library))
+        items = [summarise(conversation, library) for conversation in riskiest]
+    if as_json:
+        page = {"items": items, "total": len(found), "next": None, "problems": library.problems}
+        typer.echo(json.dumps(page, indent=2, default=lambda model: model.model_dump(mode="json")))
+        return
+    print_problems(library.problems)
+    print_table(("Conversation", "Id", *_FIGURES), map(_row, items), _FIGURES)
+    if any(item.context_source == "estimated" for item in items):
+        typer.echo("~ marks an estimate.")
+
+
+def _row(item: "ConversationSummary") -> list[str | None]:
+    def number(value: int | None, prefix: str = "") -> str | None:
+        return None if value is None else f"{prefix}{value:,}"
+
+    tokens, threshold = item.context_tokens, item.threshold_tokens
+    return [
+        (item.title or item.preview or "")[:48],
+        item.id if item.profile in (None, "default") else f"{item.profile}: {item.id}",
+        number(tokens, "~" if item.context_source == "estimated" else ""),
+        number(threshold),
+        f"{tokens / threshold:.0%}" if tokens is not None and threshold else None,
+        number(item.turns_left),
+        number(item.compactions),
+    ]

@@ -1,0 +1,1 @@
+"""Conversations from either source: their transcripts, their context, and search."""

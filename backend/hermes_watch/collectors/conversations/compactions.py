@@ -1,0 +1,48 @@
+"""The divider at each compaction."""
+
+from hermes_watch.collectors.conversations.base import Certainty, Conversation
+from hermes_watch.model import Model, Time, time_of
+
+
+class Compaction(Model):
+    number: int
+    """From 1."""
+    position: int
+    """How many messages of the history come before it."""
+    compacted_at: Time | None
+    removed: int | None
+    """How many entries left the context."""
+    tokens_before: int | None
+    tokens_after: int | None
+    tokens_source: Certainty
+    """`measured` figures are from the log, and `estimated` ones cover the messages alone."""
+    summary: str | None
+
+
+def compactions_between(conversation: Conversation, start: int, stop: int) -> list[Compaction]:
+    """Those before the messages from `start` to `stop`, and after them where the history ends."""
+    outline = conversation.outline()
+    stop += stop >= len(outline.history)
+    chosen = [(n, cut) for n, cut in enumerate(outline.cuts) if start <= cut.position < stop]
+    if not chosen:
+        return []
+    reported = conversation.prompts().cuts
+    bodies = conversation.bodies(cut.summary_id for _, cut in chosen if cut.summary_id)
+    compactions = []
+    for index, cut in chosen:
+        sizes = reported[index]
+        sizes = sizes if sizes and sizes.tokens_before else None
+        body = bodies.get(cut.summary_id or 0)
+        compactions.append(
+            Compaction(
+                number=index + 1,
+                position=cut.position,
+                compacted_at=time_of(cut.at),
+                removed=cut.removed,
+                tokens_before=(sizes or cut).tokens_before,
+                tokens_after=(sizes or cut).tokens_after,
+                tokens_source="measured" if sizes else "estimated",
+                summary=body and (body.summary or body.content),
+            )
+        )
+    return compactions

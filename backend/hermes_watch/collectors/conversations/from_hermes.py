@@ -1,0 +1,223 @@
+"""A conversation in a Hermes database."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC
+from functools import cached_property
+from typing import Any
+
+from hermes_watch.analysis.compaction_plan import Plan, hermes_plan
+from hermes_watch.analysis.context_budget import CallHistory, LoggedCompaction, threshold_tokens
+from hermes_watch.analysis.lineage import Thread
+from hermes_watch.analysis.running import Evidence
+from hermes_watch.analysis.tally import tally
+from hermes_watch.collectors.conversations.base import (
+    Conversation,
+    CutSizes,
+    Facts,
+    Prompts,
+    PromptSize,
+)
+from hermes_watch.collectors.conversations.index import Index
+from hermes_watch.hermes.agent_log import ApiCall, LogEvent
+from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.gateway_chats import read_routed_sizes
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.message_text import injected_label
+from hermes_watch.hermes.messages import SLOT_S
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.hermes.transcripts import Transcripts
+from hermes_watch.hermes.usage import MAIN_TASK, UsagePart
+from hermes_watch.hermes.windows import Window
+from hermes_watch.problems import SourceError
+from hermes_watch.transcript import Body, Cut, Outline
+
+_UNATTENDED = ("cron", "webhook")
+_SAME_MOMENT_S = 5
+_WIDEST_OFFSET_S = 14 * 3600 + _SAME_MOMENT_S
+
+
+class Shelf:
+    """One profile's conversations, for the length of one request. It connects only if it must."""
+
+    def __init__(self, profile: Profile, index: Index, running: dict[str, Evidence]) -> None:
+        self.profile, self.index, self.running = profile, index, running
+        self.database = Database(profile.state_db)
+        self.failure: SourceError | None = None
+        """Set once the database is found locked, so that each row does not wait for it again."""
+        self._transcripts: Transcripts | None = None
+
+    def transcripts(self) -> Transcripts:
+        if self.failure:
+            raise self.failure
+        self._transcripts = self._transcripts or Transcripts(self.database)
+        return self._transcripts
+
+    @cached_property
+    def gateway_sizes(self) -> dict[str, int]:
+        return self.index.mirrored_sizes | read_routed_sizes(self.transcripts().database)
+
+    def find(self, session_id: str) -> "HermesConversation | None":
+        thread = self.index.lineage.thread_of.get(session_id)
+        return HermesConversation(self, thread) if thread else None
+
+
+class HermesConversation(Conversation):
+    origin = "hermes"
+
+    def __init__(self, shelf: Shelf, thread: Thread) -> None:
+        self._shelf, self._thread, self._index = shelf, thread, shelf.index
+        self.id, self.profile, self.relation = thread.id, shelf.profile.name, thread.relation
+        self.times_are_events = shelf.index.table.era != "0.13"
+        self.members = self._rows(thread)
+
+    def last_active_at(self) -> float | None:
+        return self.members[-1].last_active_at or self.members[0].last_active_at
+
+    def facts(self) -> Facts:
+        first, last = self.members[0], self.members[-1]
+        title = next((row.title for row in reversed(self.members) if row.title), None)
+        evidence = self._shelf.running.get(last.id)
+        turn = self._index.table.open_turns.get(last.id) if evidence else None
+        return Facts(
+            # Hermes numbers the title of each continuation.
+            title=re.sub(r" #\d+$", "", title) if title and title != first.title else title,
+            preview=first.preview,
+            source=first.source,
+            model=self._route[0],
+            models=list(dict.fromkeys(p.model for p in _own_parts(self.members) if p.model)),
+            session_ids=self._thread.session_ids,
+            started_at=first.started_at,
+            ended_at=last.ended_at,
+            end_reason=last.end_reason,
+            evidence=evidence,
+            current_tool=turn.tool if turn else None,
+            archived=last.archived,
+            cwd=last.cwd or first.cwd,
+            git_branch=last.git_branch or first.git_branch,
+        )
+
+    def usage(self, with_subagents: bool = False) -> dict[str, Any]:
+        threads = self._thread.with_subagents() if with_subagents else [self._thread]
+        parts = _own_parts(row for thread in threads for row in self._rows(thread))
+        if self.members[0].usage_is_unknown and not any(any(part.counters) for part in parts):
+            return {}
+        return tally(((p.counters, p.pricing) for p in parts), self._index.table.missing_counters)
+
+    def parent(self) -> Conversation | None:
+        parent = self._thread.parent
+        return HermesConversation(self._shelf, parent) if parent else None
+
+    def children(self) -> list[Conversation]:
+        return [HermesConversation(self._shelf, child) for child in self._thread.children]
+
+    def outline(self) -> Outline:
+        return self._index.outlines.get(
+            self._index.table, self.members, self._label, self._shelf.transcripts
+        )
+
+    def label_of(self, role: str, text: str) -> str | None:
+        return (injected_label(text) or self._label) if role == "user" else None
+
+    def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
+        return self._shelf.transcripts().bodies(ids)
+
+    def system_prompt_tokens(self) -> int | None:
+        return self._shelf.transcripts().system_prompt_tokens(self.members[-1].id)
+
+    def prompt_size(self) -> PromptSize | None:
+        """The best figure that no compaction or undo has overtaken."""
+        last, calls = self.members[-1], self._calls
+        if not (last.was_rewound and self._shelf.transcripts().ends_undone(last.id)):
+            if calls.compacted_since_last_call:
+                return PromptSize(calls.compactions[-1].done.tokens, "compaction_log")
+            if last.anchor_tokens:
+                return PromptSize(last.anchor_tokens, "anchor")
+            # A continuation that has made no call is smaller than the log's last prompt.
+            if calls.prompts and (len(self.members) == 1 or last.usage or self._events_of(last)):
+                return PromptSize(calls.prompts[-1], "log")
+            if noted := self._shelf.gateway_sizes.get(last.id):
+                return PromptSize(noted, "gateway")
+        estimate = self._index.outlines.estimate(last, self._shelf.transcripts)
+        return None if estimate is None else PromptSize(estimate, "characters")
+
+    def prompts(self) -> Prompts:
+        calls, cuts = self._calls, self.outline().cuts
+        logged: list[LoggedCompaction | None] = [*calls.compactions]
+        if len(logged) != len(cuts):
+            logged = [_logged_at(cut, calls.compactions) for cut in cuts]
+
+        def sizes(compaction: LoggedCompaction) -> CutSizes:
+            before = compaction.calls_before
+            after = next(iter(calls.prompts[before : before + 1]), compaction.done.tokens)
+            return CutSizes(before, compaction.tokens_before, after)
+
+        return Prompts(calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged])
+
+    def window(self) -> Window | None:
+        return self._index.catalogues.window(*self._route, self.members[-1].base_url)
+
+    def threshold(self, window: int | None = None) -> int | None:
+        catalogues, own = self._index.catalogues, self.window()
+        config, window = catalogues.config, window or (own.tokens if own else None)
+        if not window or not config.compacts:
+            return None
+        reserved = self.members[-1].max_tokens or config.max_tokens
+        tokens = threshold_tokens(
+            window, config, self._index.table.era, self._route[0] or "", reserved
+        )
+        # Hermes lowers it to what its summarising model can take.
+        summariser = catalogues.window(config.summariser, config.summariser_provider, None)
+        return min(tokens, config.summariser_window or (summariser and summariser.tokens) or tokens)
+
+    def own_plan(self, threshold: int) -> Plan:
+        config, era = self._index.catalogues.config, self._index.table.era
+        return hermes_plan(self.outline().context, threshold, config, era)
+
+    @property
+    def _label(self) -> str | None:
+        """For its user turns, where no person is at the other end."""
+        source = self.members[0].source
+        return (
+            "parent" if self.relation == "subagent" else source if source in _UNATTENDED else None
+        )
+
+    @cached_property
+    def _events(self) -> list[LogEvent]:
+        # Before 0.19, calls after a compaction are logged under the old id until the turn ends.
+        events = [event for row in self.members for event in self._events_of(row)]
+        return sorted(events, key=lambda e: e.wall_time) if len(self.members) > 1 else events
+
+    @cached_property
+    def _calls(self) -> CallHistory:
+        return CallHistory.of(self._events)
+
+    @cached_property
+    def _route(self) -> tuple[str | None, str | None]:
+        """The model and provider last used, which after a switch `sessions.model` may not be."""
+        for event in reversed(self._events):
+            if isinstance(event, ApiCall):
+                return event.model, event.provider
+        part = max(_own_parts(self.members[-1:]), key=lambda p: p.last_seen or 0, default=None)
+        return (part.model, part.provider) if part else (self.members[-1].model, None)
+
+    def _events_of(self, row: SessionRow) -> list[LogEvent]:
+        return self._index.activity.events.get(row.id, [])
+
+    def _rows(self, thread: Thread) -> list[SessionRow]:
+        return [self._index.table.rows[session_id] for session_id in thread.session_ids]
+
+
+def _own_parts(rows: Iterable[SessionRow]) -> list[UsagePart]:
+    return [part for row in rows for part in row.usage if part.task == MAIN_TASK]
+
+
+def _logged_at(cut: Cut, logged: list[LoggedCompaction]) -> LoggedCompaction | None:
+    """The log names no zone, but every zone is a whole number of quarter hours from UTC."""
+
+    def distance_s(compaction: LoggedCompaction) -> float:
+        apart = abs(compaction.done.wall_time.replace(tzinfo=UTC).timestamp() - (cut.at or 0))
+        return min(apart % SLOT_S, -apart % SLOT_S) if apart < _WIDEST_OFFSET_S else apart
+
+    nearest = min(logged, key=distance_s, default=None)
+    return nearest if nearest and distance_s(nearest) < _SAME_MOMENT_S else None

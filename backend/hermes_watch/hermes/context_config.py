@@ -1,0 +1,83 @@
+"""The settings in config.yaml that decide the window, and when and how Hermes compacts."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from hermes_watch.hermes.values import as_list, as_map, as_number, as_text
+
+
+@dataclass(frozen=True)
+class ContextConfig:
+    """The defaults are Hermes's."""
+
+    model: str | None = None
+    provider: str | None = None
+    base_url: str | None = field(default=None, repr=False)
+    context_length: int | None = None
+    max_tokens: int | None = None
+    custom_windows: dict[tuple[str, str], int] = field(default_factory=dict, repr=False)
+    compacts: bool = True
+    """False if compaction is off, or another context engine decides."""
+    threshold: float = 0.5
+    model_thresholds: dict[str, float] = field(default_factory=dict)
+    threshold_tokens: int | None = None
+    target_ratio: float = 0.2
+    protect_first_n: int = 3
+    protect_last_n: int = 20
+    summariser: str | None = None
+    summariser_provider: str | None = None
+    summariser_window: int | None = None
+
+
+def parse_context_config(config: dict[Any, Any]) -> ContextConfig:
+    named = config.get("model")
+    model = {"default": named} if isinstance(named, str) else as_map(named)
+    compression = as_map(config.get("compression"))
+    summariser = as_map(as_map(config.get("auxiliary")).get("compression"))
+    enabled = str(compression.get("enabled", True)).lower() in ("true", "1", "yes")
+    engine = as_text(as_map(config.get("context")).get("engine"))
+
+    def setting(name: str) -> float:
+        given = _number(compression.get(name))
+        return getattr(ContextConfig, name) if given is None else given
+
+    return ContextConfig(
+        model=as_text(model.get("default") or model.get("model")),
+        provider=as_text(model.get("provider")),
+        base_url=as_text(model.get("base_url")),
+        context_length=_size(model.get("context_length")),
+        max_tokens=_size(model.get("max_tokens")),
+        custom_windows={
+            (str(name), (as_text(route.get("base_url")) or "").rstrip("/")): tokens
+            for route in map(as_map, as_list(config.get("custom_providers")))
+            for name, listed in as_map(route.get("models")).items()
+            if (tokens := _size(as_map(listed).get("context_length")))
+        },
+        compacts=enabled and engine in (None, "compressor"),
+        threshold=setting("threshold"),
+        model_thresholds={
+            str(part): share
+            for part, given in as_map(compression.get("model_thresholds")).items()
+            if (share := _number(given))
+        },
+        threshold_tokens=_size(compression.get("threshold_tokens")),
+        target_ratio=min(max(setting("target_ratio"), 0.1), 0.8),
+        protect_first_n=int(setting("protect_first_n")),
+        protect_last_n=int(setting("protect_last_n")),
+        summariser=as_text(summariser.get("model")),
+        summariser_provider=as_text(summariser.get("provider")),
+        summariser_window=_size(summariser.get("context_length")),
+    )
+
+
+def _number(value: object) -> float | None:
+    """Hermes takes these in quotes too."""
+    with suppress(ValueError):
+        number = as_number(float(value) if isinstance(value, str) else value)
+        return number if number is not None and number >= 0 else None
+    return None
+
+
+def _size(value: object) -> int | None:
+    return int(_number(value) or 0) or None

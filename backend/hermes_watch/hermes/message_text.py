@@ -1,0 +1,89 @@
+"""What the text of a message holds: parts, a compaction's summary, or a turn that nobody typed."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from hermes_watch.hermes.values import as_list, as_map
+
+STRUCTURED_PREFIX = "\0json:"
+# What Hermes puts for an image when it flattens a message itself.
+IMAGE = "[screenshot]"
+
+_SUMMARY_OPENINGS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
+_MERGED_OPENING = "[PRIOR CONTEXT"
+_MERGED_DELIMITER = re.compile(r"\[END OF PRIOR CONTEXT[^\]]*\]")
+_SUMMARY_END = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*")
+_CRON_PROMPT = "[IMPORTANT: You are running as a scheduled cron job"
+# The first that matches names the turn. In a group chat the sender's name can come first.
+_LABELS = {
+    "heartbeat": r"\[heartbeat\b|\[/loop wakeup",
+    "cron": r"\[Cron delivery:|\[IMPORTANT: You are running as a scheduled cron",
+    "skill": r"\[(?:IMPORTANT|SYSTEM): The user has invoked the",
+    "process": r"\[(?:IMPORTANT|SYSTEM): Background process",
+    "subagent": r"\[ASYNC DELEGATION",
+    "goal": r"\[Continuing toward|\[Goal set\]|\[The work looks complete",
+    "system": r"\[IMPORTANT:|\[System:|\[Your active task list|\[Delivered from"
+    # A note can also stand in front of what the user wrote.
+    r"|\[(?:System note|Note: model was just switched)\b(?:(?!\]\n\n\S).)*$",
+}
+_INJECTED = re.compile(
+    r"\s*(?:\[[^\]\n]{1,40}\] )??(?:"
+    + "|".join(f"(?P<{label}>{pattern})" for label, pattern in _LABELS.items())
+    + ")",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def parse_json(text: Any) -> Any:
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(text, strict=False)
+    return None
+
+
+def plain_text(content: str | None) -> str:
+    """Never the data of an inline image."""
+    if not content or not content.startswith(STRUCTURED_PREFIX):
+        return content or ""
+    return text_of_parts(parse_json(content.removeprefix(STRUCTURED_PREFIX)))
+
+
+def text_of_parts(parts: Any) -> str:
+    parts = as_map(parts).get("content", parts)
+    texts = []
+    for part in as_list(parts):
+        text = part if isinstance(part, str) else as_map(part).get("text")
+        if isinstance(text, str):
+            texts.append(text)
+        elif "image" in str(as_map(part).get("type")):
+            texts.append(IMAGE)
+    return "\n".join(texts)
+
+
+def split_summary(text: str) -> tuple[str, str | None]:
+    """The message's own words, and the summary that it carries, if any."""
+    if text.startswith(_MERGED_OPENING) and (delimiter := _MERGED_DELIMITER.search(text)):
+        own = text[text.index("]") + 1 : delimiter.start()]
+        return own.strip(), _summary_and_rest(text[delimiter.end() :].strip())[0]
+    if text.startswith(_SUMMARY_OPENINGS):
+        summary, own = _summary_and_rest(text)
+        return own, summary
+    return text, None
+
+
+def _summary_and_rest(text: str) -> tuple[str, str]:
+    summary, *rest = _SUMMARY_END.split(text, maxsplit=1)
+    opening, _, body = summary.partition("\n")
+    # The first line is Hermes's instruction to the model, where it ends by announcing the rest.
+    if not (opening.startswith(_SUMMARY_OPENINGS) and opening.rstrip().endswith(":")):
+        body = re.sub(r"^\[CONTEXT [^\]]*\]:?", "", summary)
+    return body.strip(), "".join(rest).strip()
+
+
+def injected_label(text: str) -> str | None:
+    """None for a turn that the user typed."""
+    found = _INJECTED.match(text)
+    if found and found.lastgroup == "skill" and _CRON_PROMPT in text:
+        return "cron"
+    return found.lastgroup if found else None

@@ -1,0 +1,93 @@
+"""A model's context window, from what the home holds. Hermes does not store it per session."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from hermes_watch.hermes.context_config import ContextConfig
+from hermes_watch.hermes.files import parse_yaml, read_json, read_text
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.values import as_count, as_map
+
+WindowSource = Literal["config", "probe_cache", "models_dev", "openrouter"]
+Windows = dict[tuple[str, str], int]
+"""By model and route: a base URL, a provider, or "" for any."""
+
+_MODELS_DEV_PROVIDERS = {
+    "gemini": "google", "copilot": "github-copilot", "openai-codex": "openai",
+    "xai-oauth": "xai", "qwen-oauth": "alibaba", "minimax-oauth": "minimax",
+    "kimi": "kimi-for-coding", "kimi-coding": "kimi-for-coding", "moonshot": "kimi-for-coding",
+    "kimi-coding-cn": "kimi-for-coding", "novita": "novita-ai", "fireworks": "fireworks-ai",
+    "opencode-zen": "opencode", "kilocode": "kilo",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Window:
+    tokens: int
+    source: WindowSource
+
+
+def read_probed(path: Path) -> Windows:
+    lengths = as_map(as_map(parse_yaml(read_text(path) or "")).get("context_lengths"))
+    found = ((str(key).rpartition("@http"), as_count(tokens)) for key, tokens in lengths.items())
+    return {(model, f"http{url}".rstrip("/")): n for (model, _, url), n in found if n}
+
+
+def read_models_dev(path: Path) -> Windows:
+    return {
+        (name, provider): tokens
+        for provider, listing in as_map(read_json(path)).items()
+        for name, model in as_map(as_map(listing).get("models")).items()
+        if (tokens := as_count(as_map(as_map(model).get("limit")).get("context")))
+    }
+
+
+def read_openrouter(path: Path) -> Windows:
+    return {
+        (name, ""): tokens
+        for name, model in as_map(read_json(path)).items()
+        if (tokens := as_count(as_map(model).get("context_length")))
+    }
+
+
+def catalogue_files(profile: Profile) -> tuple[Path, Path, Path]:
+    return (
+        profile.path / "context_length_cache.yaml",
+        profile.path / "models_dev_cache.json",
+        profile.path / "cache" / "openrouter_model_metadata.json",
+    )
+
+
+@dataclass(frozen=True)
+class Catalogues:
+    config: ContextConfig
+    probed: Windows
+    models_dev: Windows
+    openrouter: Windows
+
+    def window(self, model: str | None, provider: str | None, url: str | None) -> Window | None:
+        """In Hermes's order, but where it would assume a size, this stays unknown."""
+        if not model:
+            return None
+        config = self.config
+        if model == config.model:
+            provider, url = provider or config.provider, url or config.base_url
+        provider = _MODELS_DEV_PROVIDERS.get(provider or "", provider or "")
+        url = (url or "").rstrip("/")
+        candidates: list[tuple[int | None, WindowSource]] = [
+            (config.context_length if model == config.model else None, "config"),
+            (_for_route(config.custom_windows, model, url), "config"),
+            (_for_route(self.probed, model, url), "probe_cache"),
+            (self.models_dev.get((model, provider)), "models_dev"),
+            (self.openrouter.get((model, "")), "openrouter"),
+        ]
+        return next((Window(tokens, source) for tokens, source in candidates if tokens), None)
+
+
+def _for_route(windows: Windows, model: str, url: str) -> int | None:
+    """With no URL on record, a size that all of the model's routes agree on."""
+    if url:
+        return windows.get((model, url)) or windows.get((model, ""))
+    sizes = {tokens for (name, _), tokens in windows.items() if name == model}
+    return sizes.pop() if len(sizes) == 1 else None

@@ -1,0 +1,1 @@
+"""Inkwell's `ink chat` transcripts, a second source of conversations."""

@@ -1,0 +1,67 @@
+"""Where ink transcripts are, and reading one from a remembered offset."""
+
+from pathlib import Path
+
+from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.message_text import parse_json
+from hermes_watch.ink.replay import Replay
+from hermes_watch.problems import SourceError
+
+MAX_TRANSCRIPT_BYTES = 128 * 2**20
+_REMEMBERED_BYTES = 256
+
+
+def transcript_folders(given: Path) -> list[Path]:
+    """`given` may hold the files, be a `.ink` folder, or be the working folder above that."""
+    return [given, given / "runtime" / "repl", given / ".ink" / "runtime" / "repl"]
+
+
+def transcript_files(folder: Path) -> list[str]:
+    return [entry.path for entry in list_folder(folder) if entry.name.endswith(".jsonl")]
+
+
+class InkFile:
+    _version: tuple[int, int, int] | None
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._start_over()
+
+    def refresh(self) -> None:
+        if (found := stat_file(self.path)) is None:
+            raise SourceError("missing", "Does not exist.")
+        if found.st_size > MAX_TRANSCRIPT_BYTES:
+            limit = f"{MAX_TRANSCRIPT_BYTES >> 20} MiB"
+            raise SourceError("too_large", f"Is over the limit of {limit}.")
+        if (version := (found.st_ino, found.st_size, found.st_mtime_ns)) == self._version:
+            return
+        try:
+            self._read()
+        except OSError as error:
+            raise SourceError.from_os(error) from None
+        self._version, self.outline = version, self.replay.outline()
+
+    def _start_over(self) -> None:
+        self.replay = Replay(self.path.stem)
+        self.outline = self.replay.outline()
+        self.skipped_lines = 0
+        self._offset, self._last_bytes = 0, b""
+        self._version = None
+
+    def _read(self) -> None:
+        with self.path.open("rb") as file:
+            file.seek(self._offset - len(self._last_bytes))
+            if file.read(len(self._last_bytes)) != self._last_bytes:
+                self._start_over()
+                file.seek(0)
+            for line in file:
+                event = parse_json(line)
+                if event is None and not line.endswith(b"\n"):
+                    # Its writer may yet finish it.
+                    return
+                self._offset += len(line)
+                self._last_bytes = (self._last_bytes + line)[-_REMEMBERED_BYTES:]
+                if isinstance(event, dict):
+                    self.replay.apply(event)
+                else:
+                    self.skipped_lines += bool(line.strip())

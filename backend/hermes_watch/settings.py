@@ -1,6 +1,7 @@
 """Settings, from flags, then HERMES_WATCH_* variables, then the TOML file."""
 
 import ipaddress
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -52,6 +53,7 @@ class Settings(BaseSettings):
     base_path: str = ""
     prices: dict[str, ConfiguredPrice] = {}
     budgets: Budgets = Budgets()
+    ink_dir: Annotated[list[UserPath], NoDecode] = []
 
     @field_validator("host")
     @classmethod
@@ -64,6 +66,11 @@ class Settings(BaseSettings):
     @classmethod
     def _split_names(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("ink_dir", mode="before")
+    @classmethod
+    def _split_folders(cls, folders: object) -> object:
+        return [*filter(None, folders.split(os.pathsep))] if isinstance(folders, str) else folders
 
     @field_validator("base_path")
     @classmethod

@@ -23,6 +23,7 @@ class Scope:
     home: Home
     profile: Profile
     store: TraceStore
+    ink_dirs: Sequence[Path]
     prices: Mapping[str, ConfiguredPrice]
 
 

@@ -7,7 +7,11 @@ from fastapi import APIRouter, HTTPException, Query
 from hermes_watch.analysis.series import MIN_POINTS
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
-from hermes_watch.collectors.memwatch import MEMWATCH, ListedTrace, TraceSummary
+from hermes_watch.collectors.activity import ACTIVITY
+from hermes_watch.collectors.marks import Mark, process_marks, session_marks
+from hermes_watch.collectors.memwatch import MEMWATCH, Fleet, fleet_order, make_room
+from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.trace_summary import ListedTrace, TraceSummary
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus
 from hermes_watch.model import Model
@@ -20,6 +24,10 @@ Seconds = Annotated[float | None, Query(description="Unix seconds.", allow_inf_n
 
 class TracePage(Page[TraceSummary]):
     sampler: SamplerStatus
+
+
+class MarkPage(Page[Mark]):
+    pass
 
 
 class TraceSeries(Model):
@@ -45,7 +53,7 @@ def list_traces(
     found, now = hub.gather(MEMWATCH, profile), time.time()
     page = paging.cut(
         (t for t in found.values[0].of(profile) if live in (None, t.file.is_live(now))),
-        lambda t: (not t.file.is_live(now), -t.figures.first_t, t.id, t.profile or ""),
+        lambda trace: fleet_order(trace, now),
     )
     return TracePage(
         **vars(page.map(lambda trace: trace.summary(now))),
@@ -57,7 +65,7 @@ def list_traces(
 @router.get("/{trace_id}")
 def get_trace(hub: HubArg, profile: ProfileArg, trace_id: str) -> TraceSummary:
     """One row of the fleet table."""
-    return _find(trace_id, hub, profile).summary(time.time())
+    return _find(trace_id, _fleet(hub, profile), profile).summary(time.time())
 
 
 @router.get("/{trace_id}/series")
@@ -70,11 +78,13 @@ def get_trace_series(
     points: Annotated[int, Query(ge=MIN_POINTS, le=100_000)] = 2000,
 ) -> TraceSeries:
     """At most `points` samples, chosen so that every peak and trough of RSS shows."""
-    file = _find(trace_id, hub, profile).file
+    fleet = _fleet(hub, profile)
+    file = _find(trace_id, fleet, profile).file
     try:
         series = file.series(since or 0, math.inf if until is None else until, points)
     except SourceError as error:
         raise HTTPException(404, f"{file.path.name}: {error}") from None
+    make_room(fleet)
     return TraceSeries(
         t=[int(t) if t.is_integer() else t for t in series.t],
         rss_kb=series.rss_kb,
@@ -84,8 +94,41 @@ def get_trace_series(
     )
 
 
-def _find(trace_id: str, hub: Hub, profile: str | None) -> ListedTrace:
-    for trace in hub.gather(MEMWATCH, profile).values[0].of(profile):
+@router.get("/{trace_id}/marks")
+def list_trace_marks(
+    hub: HubArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    trace_id: str,
+    since: Seconds = None,
+    until: Seconds = None,
+) -> MarkPage:
+    """What happened in the trace's profile, newest first; by default, while the trace ran."""
+    fleet = _fleet(hub, profile)
+    trace = _find(trace_id, fleet, profile)
+    if trace.profile not in [each.name for each in hub.home.profiles()]:
+        return MarkPage(items=[], total=0, next=None, problems=[])
+    sessions, activity = hub.gather(SESSIONS, trace.profile), hub.gather(ACTIVITY, trace.profile)
+    rows = {key: row for table in sessions.values if table for key, row in table.rows.items()}
+    marks = [*process_marks(fleet.of(trace.profile))]
+    marks += [mark for log in activity.values for mark in session_marks(rows, log)]
+    first = trace.figures.first_t if since is None else since
+    last = trace.figures.last_t if until is None else until
+    page = paging.cut(
+        (mark for mark in marks if first <= mark.t <= last),
+        lambda mark: (mark.t, mark.kind, mark.session_id or mark.subject or ""),
+        descending=True,
+    )
+    problems = [p for p in sessions.problems + activity.problems if p.kind != "missing"]
+    return MarkPage(**vars(page), problems=problems)
+
+
+def _fleet(hub: Hub, profile: str | None) -> Fleet:
+    return hub.gather(MEMWATCH, profile).values[0]
+
+
+def _find(trace_id: str, fleet: Fleet, profile: str | None) -> ListedTrace:
+    for trace in fleet.of(profile):
         if trace.id == trace_id:
             return trace
     raise HTTPException(404, "There is no such trace.")

@@ -2,25 +2,60 @@
 
 import threading
 import time
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
+from hermes_watch import __version__
+from hermes_watch.analysis.floor import bucket_size
 from hermes_watch.analysis.series import Series, reduce
-from hermes_watch.analysis.trace import Figures, Trace
+from hermes_watch.analysis.trace import Figures, Totals, Trace
+from hermes_watch.analysis.verdict import Judgement, judge
 from hermes_watch.hermes.files import Stamp, stamp
-from hermes_watch.hermes.traces import TraceReader, TraceReplacedError
+from hermes_watch.hermes.traces import Bookmark, TraceReader, TraceReplacedError
+from hermes_watch.store.parsed import ParsedTraces
 
 LIVE_FOR_S = 30
+# Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
+_PARSED_FORMAT = f"{__version__}/1"
+_JUDGE_EVERY_S = 30
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What is known of a trace without its samples."""
+
+    figures: Figures | None = None
+    judgement: Judgement | None = None
+    bad_lines: int = 0
+    out_of_order: int = 0
+    ends_torn: bool = False
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    format: str
+    stamp: Stamp
+    digest: Digest
+    bookmark: Bookmark
+    totals: Totals
+    columns: list[str]
+    lengths: list[int]
 
 
 class TraceFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, parsed: ParsedTraces) -> None:
         self.path = path
-        self.figures: Figures | None = None
-        self.skipped_lines = 0
-        self.charted_at = 0.0
+        self.digest = Digest()
+        self.used_at = 0.0
+        """When it was last charted or seen to grow."""
+        self._parsed = parsed
         self._lock = threading.Lock()
         self._stamp: Stamp | None = None
-        self._reader, self._trace = TraceReader(path), Trace()
+        self._saved_stamp: Stamp | None = None
+        self._start_over()
 
     @property
     def samples_held(self) -> int:
@@ -28,39 +63,100 @@ class TraceFile:
 
     def is_live(self, now: float) -> bool:
         """By its last sample alone: the PID may belong to another container."""
-        if self.figures is None or self._stamp is None:
+        if (figures := self.digest.figures) is None or self._stamp is None:
             return False
         # A sample from the future is as old as the write that brought it.
-        return now - min(self.figures.last_t, self._stamp.mtime_ns / 1e9) < LIVE_FOR_S
+        return now - min(figures.last_t, self._stamp.mtime_ns / 1e9) < LIVE_FOR_S
 
     def refresh(self) -> None:
         with self._lock:
-            if (current := stamp(self.path)) != self._stamp or current is None:
+            current = stamp(self.path)
+            if current is not None and self._stamp is None:
+                self._restore(current, with_samples=False)
+            if current != self._stamp or current is None:
+                self.used_at = time.time() if self._stamp else 0
                 self._read(current)
 
     def series(self, since: float, until: float, points: int) -> Series:
         with self._lock:
-            self.charted_at = time.time()
+            self.used_at = time.time()
             self._read(stamp(self.path))
             return reduce(self._trace, since, until, points)
 
     def release_samples(self) -> None:
-        """The figures stay. If the file grows again or is charted, it is read from its start."""
+        """They go to the state folder, and come back if the file grows again or is charted."""
         with self._lock:
+            if self._stamp and self._stamp != self._saved_stamp and self._trace:
+                trace, self._saved_stamp = self._trace, self._stamp
+                header = _Parsed(
+                    _PARSED_FORMAT,
+                    self._stamp,
+                    self.digest,
+                    self._reader.bookmark,
+                    trace.totals,
+                    list(trace.optional),
+                    list(map(len, trace.arrays())),
+                )
+                self._parsed.save(self.path, msgspec.json.encode(header), trace.arrays())
             self._start_over()
 
     def _start_over(self) -> None:
         self._reader, self._trace = TraceReader(self.path), Trace()
+        self._judged: tuple[int, float] | None = None
+
+    def _restore(self, current: Stamp, with_samples: bool) -> None:
+        with (
+            suppress(OSError, EOFError, ValueError, msgspec.DecodeError),
+            self._parsed.open(self.path) as (header, file),
+        ):
+            saved = msgspec.json.decode(header, type=_Parsed)
+            has_grown = saved.stamp.inode == current.inode and saved.stamp.size < current.size
+            if saved.format != _PARSED_FORMAT or not (saved.stamp == current or has_grown):
+                return
+            if with_samples:
+                trace = Trace(saved.totals, saved.columns)
+                for column, length in zip(trace.arrays(), saved.lengths, strict=True):
+                    column.fromfile(file, length)
+                self._reader, self._trace = TraceReader(self.path, saved.bookmark), trace
+            self.digest, self._stamp, self._saved_stamp = saved.digest, saved.stamp, saved.stamp
 
     def _read(self, current: Stamp | None) -> None:
         if current and self._stamp and current.inode != self._stamp.inode:
             self._start_over()
+        if current and not self._reader.bookmark.offset:
+            self._saved_stamp = None
+            self._restore(current, with_samples=True)
+        if current and current == self._stamp and self._trace:
+            return
         try:
-            for samples in self._reader.read_new():
-                self._trace.extend(samples)
+            self._read_new()
         except TraceReplacedError:
             self._start_over()
-            self._read(current)
-        self._stamp = current
-        self.figures = self._trace.figures()
-        self.skipped_lines = self._reader.skipped_lines
+            self._read_new()
+        self._stamp, bookmark = current, self._reader.bookmark
+        self.digest = Digest(
+            self._trace.figures(),
+            self._judgement(),
+            bookmark.skipped_lines,
+            self._trace.totals.out_of_order,
+            bookmark.ends_torn,
+        )
+
+    def _read_new(self) -> None:
+        for samples in self._reader.read_new():
+            self._trace.extend(samples)
+
+    def _judgement(self) -> Judgement | None:
+        """One more sample cannot move the verdict on a long trace, so the last one is kept."""
+        trace, last = self._trace, self.digest.judgement
+        if len(trace) < 2:
+            return None
+        if self._judged and last and last.verdict != "too_short":
+            samples, t = self._judged
+            if (
+                0 <= len(trace) - samples < bucket_size(samples)
+                and trace.t[-1] - t < _JUDGE_EVERY_S
+            ):
+                return last
+        self._judged = len(trace), trace.t[-1]
+        return judge(trace)

@@ -12,6 +12,9 @@ Role = Literal[
 ]
 # The roles that can run a turn.
 AGENT_ROLES: frozenset[Role] = frozenset({"gateway", "cli", "tui_backend", "hermes_dashboard"})
+HERMES_ROLES: frozenset[Role] = AGENT_ROLES | {"tui"}
+# The roles that should end when their parent does.
+CHILD_ROLES: frozenset[Role] = frozenset({"tui_backend", "mcp", "shell", "child"})
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
 _CLI_PROGRAMS = {"hermes", "hermes-agent", "hermes-acp", "hermes_cli.main", "hermes_cli/main.py"}

@@ -2,13 +2,16 @@
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
 
 from hermes_watch.hermes.commands import (
+    CHILD_ROLES,
+    HERMES_ROLES,
     HermesCommand,
     Role,
     mcp_server_name,
@@ -18,6 +21,8 @@ from hermes_watch.hermes.commands import (
 from hermes_watch.hermes.config import config_or_defaults
 from hermes_watch.hermes.home import Home, platform_home
 from hermes_watch.hermes.process_records import live_background_commands, live_gateway
+from hermes_watch.hermes.version import running_version
+from hermes_watch.store.traces import SAME_START_S, TraceLabel
 
 # A new process may still exec into Hermes, or not yet have opened its log.
 YOUNG_S = 5.0
@@ -31,8 +36,12 @@ class HomeProcess:
     profile: str | None
     name: str
     """The program or the MCP server. Never an argument, since those can hold keys."""
-    parent_pid: int
+    parent_pid: int | None
+    """When it was first seen."""
     started_at: float
+    hermes_version: str | None = None
+    command_hash: int = field(default=0, compare=False)
+    """Tells copies of one command from others without keeping their arguments."""
 
     def rss_kb(self) -> int | None:
         """None once it has exited, even if its PID has gone to another process."""
@@ -64,6 +73,17 @@ class ProcessFinder:
             for pid, found in self._found.items()
             if (rss_kb := sizes.get(pid) or found.rss_kb())
         ]
+
+    def adopt(self, labels: Iterable[TraceLabel]) -> None:
+        """Children that an earlier run saw, whose parents may since have died."""
+        for label in labels:
+            role = next((role for role in CHILD_ROLES if role == label.role), None)
+            if role and label.pid not in self._found:
+                with suppress(psutil.Error):
+                    process = psutil.Process(label.pid)
+                    is_same = abs(process.create_time() - label.started_at) < SAME_START_S
+                    if is_same and any(p.name == label.profile for p in self._home.profiles()):
+                        self._add(process, role, label.profile, label.name, label.parent_pid)
 
     def _search(self) -> None:
         now = time.monotonic()
@@ -142,10 +162,23 @@ class ProcessFinder:
         return config_or_defaults(profile).mcp_commands if profile else {}
 
     def _add(
-        self, process: psutil.Process, role: Role, profile: str | None, name: str | None = None
+        self,
+        process: psutil.Process,
+        role: Role,
+        profile: str | None,
+        name: str | None = None,
+        parent_pid: int | None = None,
     ) -> None:
         self._found[process.pid] = HomeProcess(
-            process, role, profile, name or process.name(), process.ppid(), process.create_time()
+            process,
+            role,
+            profile,
+            name or process.name(),
+            parent_pid or process.ppid(),
+            process.create_time(),
+            running_version(process) if role in HERMES_ROLES else None,
+            # Hermes's own workers and its MCP watchdogs each have arguments of their own.
+            0 if role in HERMES_ROLES or (role == "mcp" and name) else hash((*process.cmdline(),)),
         )
 
 

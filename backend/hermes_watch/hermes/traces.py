@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -49,22 +50,31 @@ class TraceReplacedError(Exception):
     """The file no longer continues what was read from it."""
 
 
+@dataclass
+class Bookmark:
+    """How far a file has been read."""
+
+    offset: int = 0
+    last_bytes: bytes = b""
+    skipped_lines: int = 0
+    ends_torn: bool = False
+
+
 class TraceReader:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, bookmark: Bookmark | None = None) -> None:
         self.path = path
-        self.skipped_lines = 0
-        self._offset = 0
-        self._last_bytes = b""
+        self.bookmark = bookmark or Bookmark()
 
     def read_new(self) -> Iterator[list[Sample]]:
         """The samples added since the last call, in blocks."""
         found = stat_file(self.path)
         if found and found.st_size > MAX_TRACE_BYTES:
             raise SourceError("too_large", f"Is over the limit of {MAX_TRACE_BYTES >> 20} MiB.")
+        at = self.bookmark
         try:
             with self.path.open("rb") as file:
-                file.seek(self._offset - len(self._last_bytes))
-                if file.read(len(self._last_bytes)) != self._last_bytes:
+                file.seek(at.offset - len(at.last_bytes))
+                if file.read(len(at.last_bytes)) != at.last_bytes:
                     raise TraceReplacedError
                 yield from self._read_blocks(file)
         except FileNotFoundError:
@@ -73,6 +83,8 @@ class TraceReader:
             raise SourceError.from_os(error) from None
 
     def _read_blocks(self, file: BinaryIO) -> Iterator[list[Sample]]:
+        at = self.bookmark
+        at.ends_torn = False
         while block := file.read(_BLOCK_BYTES):
             block += file.readline(_BLOCK_BYTES)
             unfinished = block[block.rfind(b"\n") + 1 :]
@@ -80,8 +92,9 @@ class TraceReader:
             if torn:
                 # Its writer may yet finish it.
                 block = block[: -len(unfinished)]
-            self._offset += len(block)
-            self._last_bytes = (self._last_bytes + block[-_REMEMBERED_BYTES:])[-_REMEMBERED_BYTES:]
+                at.ends_torn = bool(unfinished.strip())
+            at.offset += len(block)
+            at.last_bytes = (at.last_bytes + block[-_REMEMBERED_BYTES:])[-_REMEMBERED_BYTES:]
             yield self._parse(block)
             if torn:
                 return
@@ -90,7 +103,7 @@ class TraceReader:
         with suppress(msgspec.DecodeError, RecursionError, UnicodeDecodeError):
             return _DECODER.decode_lines(block)
         parsed = [_decode(line) for line in block.split(b"\n") if line.strip()]
-        self.skipped_lines += parsed.count(None)
+        self.bookmark.skipped_lines += parsed.count(None)
         return [sample for sample in parsed if sample]
 
 

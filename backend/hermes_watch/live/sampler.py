@@ -4,16 +4,20 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from hermes_watch.analysis.running import Sighting
+from hermes_watch.collectors.trace_file import LIVE_FOR_S
 from hermes_watch.hermes.commands import AGENT_ROLES
+from hermes_watch.hermes.files import modified_at
 from hermes_watch.hermes.home import Home
 from hermes_watch.hermes.processes import HomeProcess, ProcessFinder
+from hermes_watch.hermes.resources import CpuMeter
 from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
 from hermes_watch.live.watcher import STATUS_TOPIC
 from hermes_watch.model import Model, Time, time_of
-from hermes_watch.problems import Problem
+from hermes_watch.problems import Problem, SourceError
 from hermes_watch.store.retention import Retention
 from hermes_watch.store.traces import TraceLabel, TraceStore, TraceWriter
 
@@ -35,7 +39,10 @@ class Sampler:
         self.sightings: list[Sighting] = []
         """Agent processes that are alive or have lately exited."""
         self._store = store
+        self._cpu = CpuMeter()
+        self._measured: dict[HomeProcess, int] | None = None
         self._announce = announce
+        self._home = home
         self._finder = ProcessFinder(home)
         self._first_samples: dict[HomeProcess, tuple[int, int]] = {}
         self._writers: dict[HomeProcess, TraceWriter] = {}
@@ -56,7 +63,21 @@ class Sampler:
         message = f"Sampling into {self._store.folder} has stopped: {status.error}"
         return [Problem(source="sampler", message=message, kind="stopped")]
 
+    def running(self) -> list[tuple[HomeProcess, int, float | None]]:
+        """Each process with its RSS in KB and its CPU in percent, as of the last second."""
+        measured = self._measured
+        if measured is None:
+            measured = dict(self._adopting(ProcessFinder(self._home)).measure())
+        return [(found, rss_kb, self._cpu.percent(found)) for found, rss_kb in measured.items()]
+
+    def _adopting(self, finder: ProcessFinder) -> ProcessFinder:
+        # A store that cannot be read is reported with the traces.
+        with suppress(SourceError):
+            finder.adopt(self._store.labels().values())
+        return finder
+
     def _run(self) -> None:
+        self._adopting(self._finder)
         while True:
             second = int(time.time())
             try:
@@ -70,7 +91,8 @@ class Sampler:
                 return
 
     def _sample(self, second: int) -> None:
-        measured = dict(self._finder.measure())
+        measured = self._measured = dict(self._finder.measure())
+        self._cpu.read(measured)
         self._note_agents([found for found in measured if found.role in AGENT_ROLES])
         self._writers = {found: w for found, w in self._writers.items() if found in measured}
         waiting, self._first_samples = self._first_samples, {}
@@ -85,7 +107,10 @@ class Sampler:
             self._writers[found].append(second, rss_kb)
         if self._writers and time.monotonic() >= self._next_tidy:
             self._next_tidy = time.monotonic() + TIDY_EVERY_S
-            Retention().apply(self._store, {w.path for w in self._writers.values()}, second)
+            # Those of `record` and of another instance are in use too.
+            files = self._store.folder.glob("*.jsonl")
+            in_use = {path for path in files if second - (modified_at(path) or 0) < LIVE_FOR_S}
+            Retention().apply(self._store, in_use, second)
 
     def _note_agents(self, agents: list[HomeProcess]) -> None:
         now = time.time()
@@ -117,5 +142,11 @@ class Sampler:
 
 def _label(found: HomeProcess) -> TraceLabel:
     return TraceLabel(
-        found.process.pid, found.parent_pid, found.started_at, found.role, found.profile, found.name
+        found.process.pid,
+        found.parent_pid,
+        found.started_at,
+        found.role,
+        found.profile,
+        found.name,
+        found.hermes_version,
     )

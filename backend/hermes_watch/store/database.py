@@ -21,6 +21,10 @@ def default_state_dir(home: Path) -> Path:
     return platformdirs.user_state_path("hermes-watch", appauthor=False) / digest
 
 
+def open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
 class StateDatabase:
     def __init__(self, state_dir: Path) -> None:
         self.path = state_dir / "store.db"
@@ -38,6 +42,11 @@ class StateDatabase:
             raise SourceError("unreadable", f"Cannot be written: {error.strerror}.") from None
         except sqlite3.Error as error:
             raise SourceError("unreadable", f"Cannot be used: {error}.") from None
+
+    def prepare(self) -> None:
+        """Raises now what a later write would."""
+        with self.transaction() as connection:
+            connection.execute("BEGIN IMMEDIATE")
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         connection.execute("BEGIN IMMEDIATE")

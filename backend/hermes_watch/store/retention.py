@@ -6,7 +6,8 @@ from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from hermes_watch.store.traces import TraceStore, open_private
+from hermes_watch.store.database import open_private
+from hermes_watch.store.traces import TraceStore
 
 DAY_S = 86_400
 

@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from hermes_watch.store.database import StateDatabase
+from hermes_watch.store.database import StateDatabase, open_private
+from hermes_watch.store.parsed import ParsedTraces
 
 # A start time is boot time plus ticks, so it moves a little when the clock is adjusted.
-_SAME_START_S = 2.0
+SAME_START_S = 2.0
+RECORDED = "recorded"
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,13 @@ class TraceLabel:
     role: str
     profile: str | None
     name: str
+    hermes_version: str | None = None
 
 
 class TraceStore:
     def __init__(self, state_dir: Path) -> None:
         self.folder = state_dir / "memwatch"
+        self.parsed = ParsedTraces(state_dir / "parsed")
         self.database = StateDatabase(state_dir)
 
     def labels(self) -> dict[str, TraceLabel]:
@@ -32,7 +36,7 @@ class TraceStore:
             return {}
         with self.database.transaction() as connection:
             rows = connection.execute(
-                "SELECT trace_id, pid, parent_pid, started_at, role, profile, name "
+                "SELECT trace_id, pid, parent_pid, started_at, role, profile, name, hermes_version "
                 "FROM sampled_processes"
             )
             return {trace_id: TraceLabel(*fields) for trace_id, *fields in rows}
@@ -41,14 +45,21 @@ class TraceStore:
         """Continues this process's trace, or starts one. A reused PID never joins an old one."""
         with self.database.transaction() as connection:
             rows = connection.execute(
-                "SELECT trace_id, started_at FROM sampled_processes WHERE pid = ?", (label.pid,)
+                "SELECT trace_id, started_at FROM sampled_processes "
+                "WHERE pid = ? AND (role = ?) = ?",
+                (label.pid, RECORDED, label.role == RECORDED),
             )
             taken: dict[str, float] = dict(rows)
-            same = (i for i, at in taken.items() if abs(at - label.started_at) < _SAME_START_S)
-            names = (trace_id(label.started_at + 60 * n, label.pid) for n in count())
+            same = (i for i, at in taken.items() if abs(at - label.started_at) < SAME_START_S)
+            # A recorded Hermes is sampled as well, and the two traces must not share a file.
+            prefix = "record-" if label.role == RECORDED else ""
+            names = (prefix + trace_id(label.started_at + 60 * n, label.pid) for n in count())
             chosen = next(same, None) or next(name for name in names if name not in taken)
             connection.execute(
-                "INSERT OR REPLACE INTO sampled_processes VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO sampled_processes VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (trace_id) DO UPDATE SET role = excluded.role, name = excluded.name, "
+                "profile = excluded.profile, "
+                "hermes_version = coalesce(hermes_version, excluded.hermes_version)",
                 (chosen, *astuple(label)),
             )
         self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -65,18 +76,14 @@ def trace_id(started_at: float, pid: int) -> str:
     return f"{datetime.fromtimestamp(started_at, UTC):%Y-%m-%dT%H%M}-{pid}"
 
 
-def open_private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
 class TraceWriter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._size: int | None = None
 
-    def append(self, t: int, rss_kb: int) -> None:
+    def append(self, t: float, rss_kb: int) -> None:
         """Heap figures cannot be measured from outside, so the line leaves them out."""
-        line = b'{"t":%d,"rss_kb":%d}\n' % (t, rss_kb)
+        line = b'{"t":%a,"rss_kb":%d}\n' % (t, rss_kb)
         with open(self.path, "a+b", opener=open_private) as file:
             size = file.seek(0, os.SEEK_END)
             if self._size is not None and size > self._size:

@@ -1,0 +1,76 @@
+"""`hermes-watch record -- COMMAND`"""
+
+import math
+from typing import Annotated
+
+import typer
+
+from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
+from hermes_watch.cli.output import printable
+from hermes_watch.cli.reading import open_hub
+from hermes_watch.problems import SourceError
+from hermes_watch.settings import SettingsError
+
+_NOT_FOUND, _NOT_RUNNABLE = 127, 126
+
+
+def record(
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", show_default=False)],
+    name: Annotated[
+        str | None, typer.Option(help="Its name on the page.", show_default="the program's")
+    ] = None,
+    interval: Annotated[float, typer.Option(help="Seconds between samples, 0.01 to 20.")] = 1,
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Trace the memory of a command and its children. The Processes page shows it live."""
+    from hermes_watch.collectors.trace_file import TraceFile
+    from hermes_watch.collectors.trace_summary import ListedTrace
+    from hermes_watch.profiling.recorder import Recording
+    from hermes_watch.store.traces import TraceStore
+
+    with open_hub(home, state_dir, config) as hub:
+        if not 0.01 <= interval <= 20:
+            raise SettingsError("interval: use 0.01 to 20 seconds")
+        store = TraceStore(hub.state_dir)
+        try:
+            store.database.prepare()
+        except SourceError as error:
+            raise SettingsError(f"{store.database.path}: {error}") from None
+    try:
+        recording = Recording(command, name, store)
+    except OSError as error:
+        _say(f"{command[0]}: {error.strerror}")
+        is_missing = isinstance(error, FileNotFoundError)
+        raise typer.Exit(_NOT_FOUND if is_missing else _NOT_RUNNABLE) from None
+    with recording.running():
+        try:
+            writer = recording.open_trace()
+            _say(f"recording to {writer.path}")
+            recording.sample_until_exit(writer, interval)
+            file = TraceFile(writer.path, store.parsed)
+            if writer.path.exists():
+                file.refresh()
+        except (OSError, SourceError) as error:
+            _say(f"recording has stopped, and the command goes on: {error}")
+            file = None
+    summary = None
+    if file and (figures := file.digest.figures) and (judgement := file.digest.judgement):
+        label = recording.label
+        trace = ListedTrace(file.path.stem, file, figures, judgement, "sampled", None, label)
+        # Its last sample is fresh, but it has ended.
+        summary = trace.summary(now=math.inf)
+        peak = f"{summary.peak_kb / 1024:,.1f} MB"
+        _say(f"{summary.samples:,} samples, peak {peak}, {summary.verdict}: {judgement.reason}")
+    elif file:
+        _say("the command ended before its second sample; `hermes-watch profile` can measure it")
+    if as_json:
+        typer.echo(summary.model_dump_json() if summary else "null")
+    raise typer.Exit(recording.exit_status)
+
+
+def _say(text: str) -> None:
+    """Standard output belongs to the command."""
+    typer.echo(printable(f"hermes-watch: {text}"), err=True)

@@ -1,0 +1,80 @@
+"""`hermes-watch report memwatch`"""
+
+import time
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
+from hermes_watch.cli.output import print_problems, print_table, printable
+from hermes_watch.cli.reading import open_hub
+
+if TYPE_CHECKING:
+    from hermes_watch.collectors.trace_summary import TraceSummary
+
+_FIGURES = ("Duration", "Samples", "Base MB", "Peak MB", "Last MB", "Slope MB/h")
+_HEADINGS = ("Trace", "Process", *_FIGURES, "Flags", "Verdict")
+
+
+def memwatch(
+    profile: Annotated[str | None, typer.Option(help="One profile.", show_default="all")] = None,
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """The fleet table: each memory trace with its figures, flags and verdict."""
+    from hermes_watch.analysis.verdict import LEAKS
+    from hermes_watch.api.paging import Page
+    from hermes_watch.collectors.memwatch import MEMWATCH, fleet_order
+    from hermes_watch.collectors.trace_summary import TraceSummary
+
+    with open_hub(home, state_dir, config) as hub:
+        found, now = hub.gather(MEMWATCH, profile), time.time()
+    listed = sorted(found.values[0].of(profile), key=lambda trace: fleet_order(trace, now))
+    traces = [trace.summary(now) for trace in listed]
+    if as_json:
+        page = Page[TraceSummary](
+            items=traces, total=len(traces), next=None, problems=found.problems
+        )
+        typer.echo(page.model_dump_json(indent=2))
+        return
+    print_problems(found.problems)
+    if not traces:
+        typer.echo("No traces. Run hermes-watch beside Hermes, or hermes-watch record -- COMMAND.")
+        return
+    print_table(_HEADINGS, map(_cells, traces), _FIGURES)
+    for trace in traces:
+        if trace.verdict in LEAKS:
+            typer.echo(printable(f"{trace.id}: {_explain(trace)}"))
+
+
+def _cells(trace: "TraceSummary") -> list[str | None]:
+    slope = trace.slope_mb_per_hour
+    name = trace.name if trace.role in ("mcp", "shell", "child", "recorded") else None
+    owner = None if trace.profile == "default" else trace.profile
+    words = trace.role, name, trace.engine, trace.hermes_version, owner and f"[{owner}]"
+    return [
+        trace.id,
+        " ".join(filter(None, (*words, "(live)" if trace.live else None))) or None,
+        _duration(trace.duration_s),
+        f"{trace.samples:,}",
+        *(f"{kb / 1024:,.1f}" for kb in (trace.base_kb, trace.peak_kb, trace.last_kb)),
+        None if slope is None else f"{slope:+,.1f}",
+        " ".join(trace.flags),
+        trace.verdict,
+    ]
+
+
+def _explain(trace: "TraceSummary") -> str:
+    text = trace.verdict_reason
+    if interval := trace.growth_interval_mb_per_hour:
+        text += f" {trace.growth_mb_per_hour:,} MB/h ({interval[0]:,} to {interval[1]:,})."
+    if trace.runs_out_in_s is not None:
+        text += f" The {trace.runs_out_of}'s memory lasts {_duration(trace.runs_out_in_s)}."
+    return text
+
+
+def _duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

@@ -1,0 +1,1 @@
+"""Running a command in order to measure it: `hermes-watch record` and `hermes-watch profile`."""

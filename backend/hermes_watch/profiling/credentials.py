@@ -1,0 +1,40 @@
+"""Keeping what looks like a credential from a scenario, and out of the history."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+
+_SECRET_NAME = re.compile(
+    r"KEY|TOKEN(?!S|IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?:_|$))|COOKIE|PRIVATE|BEARER"
+    r"|WEBHOOK|CONNECTION_?STRING|KUBECONFIG|NETRC|(?:^|[_-])(?:PASS|PAT|DSN|JWT|SID|CREDS?)(?:$|[_-])"
+    r"|[_-]PWD$|SESSION$|^AWS_",
+    re.IGNORECASE,
+)
+_SECRET_VALUE = re.compile(
+    r"(?<=://)[^/\s@]+(?=@)|(?<=Bearer )[\w.~+/=-]+|-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*"
+    r"|\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|AIza|eyJ)[\w.-]{16,}"
+)
+_MASK = "***"
+
+
+def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
+    """Hermes's own variables go too, since they lead back to the real home."""
+    return {
+        name: value
+        for name, value in environment.items()
+        if not (name.startswith("HERMES_") or _SECRET_NAME.search(name))
+        and not _SECRET_VALUE.search(value)
+    }
+
+
+def masked(command: Sequence[str]) -> str:
+    words = []
+    for before, word in zip(["", *command], command, strict=False):
+        name, equals, _ = word.partition("=")
+        if before.startswith("--") and "=" not in before and _SECRET_NAME.search(before):
+            words.append(word if word.startswith("-") else _MASK)
+        elif equals and re.fullmatch(r"[\w-]+", name) and _SECRET_NAME.search(name):
+            words.append(f"{name}={_MASK}")
+        else:
+            words.append(_SECRET_VALUE.sub(_MASK, word))
+    return shlex.join(words)

@@ -1,0 +1,25 @@
+"""A benchmark scenario, as the config file or the command line names it."""
+
+import shlex
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+
+# It also names the scenario's log file.
+ScenarioName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+
+
+class Scenario(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]] = Field(min_length=1)
+    iterations: int = Field(3, ge=1, le=100_000)
+    timeout_s: float = Field(300, gt=0, le=7 * 86_400)
+    """For each iteration."""
+    metric: str | None = Field(None, min_length=1)
+    """The name of a figure that the command prints, as in `name=12.5`."""
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _split_words(cls, command: object) -> object:
+        return shlex.split(command) if isinstance(command, str) else command

@@ -8,6 +8,8 @@ interface Props {
   /** The chart is rebuilt when this changes, so it must be memoised. */
   options: Omit<uPlot.Options, "width" | "height">;
   data: uPlot.AlignedData;
+  /** Draws over the lines. It must be memoised too. */
+  overlay?: (chart: uPlot) => void;
   onHover: (index: number | null) => void;
   onSelect?: (from: number, to: number) => void;
   onClick?: (index: number) => void;
@@ -33,7 +35,7 @@ export function axis(options: uPlot.Axis): uPlot.Axis {
 }
 
 export function Plot(props: Props) {
-  const { label, height, options, data } = props;
+  const { label, height, options, data, overlay } = props;
   const container = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(null);
   const latest = useRef(props);
@@ -46,6 +48,7 @@ export function Plot(props: Props) {
   useEffect(() => {
     const element = container.current as HTMLDivElement;
     const hooks: uPlot.Hooks.Arrays = {
+      draw: [(self) => latest.current.overlay?.(self)],
       setCursor: [(self) => latest.current.onHover(self.cursor.idx ?? null)],
       setSelect: [
         (self) => {
@@ -91,6 +94,11 @@ export function Plot(props: Props) {
     // New samples must not move the axis under a selection.
     if (!dragging.current) plot.current?.setData(data);
   }, [data]);
+
+  useEffect(() => {
+    // Without its paths, or a chart that has yet to be drawn would lose its scales.
+    if (overlay) plot.current?.redraw(false);
+  }, [overlay]);
 
   return <div className="plot" ref={container} style={{ height }} role="img" aria-label={label} />;
 }

@@ -3,6 +3,7 @@ import type uPlot from "uplot";
 import { moment } from "../format";
 import { m } from "../messages";
 import { Legend, seriesColour } from "./Legend";
+import { type ChartMark, drawMarks, marksNear } from "./marks";
 import { axis, cssColour, Plot } from "./Plot";
 
 export interface Unit {
@@ -14,6 +15,12 @@ export interface Unit {
   value: (value: number) => string;
 }
 
+/** An x axis that is not the time of day. */
+export interface Scale {
+  steps: number[];
+  tick: (value: number) => string;
+}
+
 interface Props {
   label: string;
   height: number;
@@ -22,6 +29,11 @@ interface Props {
   data: uPlot.AlignedData;
   unit: Unit;
   onZoom?: (window: [number, number] | null) => void;
+  marks?: ChartMark[];
+  scale?: Scale;
+  /** What the hover label says of a place on the x axis. */
+  describe?: (x: number) => string;
+  dots?: boolean;
 }
 
 const DATE = "{MMM} {D}";
@@ -32,17 +44,24 @@ const TIME_TICKS = [
   [60, "{HH}:{mm}", null, null, null, null, null, null, 1],
   [0, "{HH}:{mm}:{ss}", null, null, null, null, null, null, 1],
 ];
-const TIME_STEPS = [
+export const TIME_STEPS = [
   ...[1, 2, 5, 10, 15, 30].flatMap((step) => [step, step * 60]),
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3600),
   ...[1, 2, 7, 30, 365].map((days) => days * DAY_S),
 ].sort((a, b) => a - b);
 
-export function TimeChart({ label, height, lines, data, unit, onZoom }: Props) {
+const timeOfDay = (t: number) => moment(t * 1000);
+
+export function TimeChart(props: Props) {
+  const { label, height, lines, data, unit, onZoom, marks, scale, dots = false } = props;
   const [hovered, setHovered] = useState<number | null>(null);
   const lineCount = lines.length;
   const zooms = onZoom !== undefined;
-  const options = useMemo(() => chartOptions(lineCount, unit, zooms), [lineCount, unit, zooms]);
+  const options = useMemo(
+    () => chartOptions(lineCount, unit, zooms, dots, scale),
+    [lineCount, unit, zooms, dots, scale],
+  );
+  const overlay = useMemo(() => marks && ((chart: uPlot) => drawMarks(chart, marks)), [marks]);
   const [times, ...columns] = data as [number[], ...(number | null | undefined)[][]];
   const scaled = useMemo(
     () =>
@@ -58,6 +77,10 @@ export function TimeChart({ label, height, lines, data, unit, onZoom }: Props) {
     const value = column.findLast((v, i) => i <= (at ?? Infinity) && v !== undefined);
     return { ...line, value: value == null ? m.unknown : unit.value(value) };
   });
+  const heading = (x: number) => {
+    const near = marksNear(marks ?? [], x, (times.at(-1) ?? 0) - (times[0] ?? 0));
+    return [(props.describe ?? scale?.tick ?? timeOfDay)(x), ...near].join(" · ");
+  };
   return (
     <div className="chart">
       <Plot
@@ -65,16 +88,17 @@ export function TimeChart({ label, height, lines, data, unit, onZoom }: Props) {
         height={height}
         options={options}
         data={scaled}
+        overlay={overlay}
         onHover={setHovered}
         onSelect={(from, to) => onZoom?.([Math.floor(from), Math.ceil(to)])}
         onDoubleClick={() => onZoom?.(null)}
       />
-      <Legend items={items} heading={at === null ? undefined : moment((times[at] ?? 0) * 1000)} />
+      <Legend items={items} heading={at === null ? undefined : heading(times[at] ?? 0)} />
     </div>
   );
 }
 
-function chartOptions(lineCount: number, unit: Unit, zooms: boolean) {
+function chartOptions(lineCount: number, unit: Unit, zooms: boolean, dots: boolean, scale?: Scale) {
   const range: uPlot.Range.Function = (_, min, max) => {
     const margin = Math.max((max - min) * 0.15, (unit.leastSpan - (max - min)) / 2);
     return [Math.max(0, min - margin), max + margin];
@@ -83,14 +107,19 @@ function chartOptions(lineCount: number, unit: Unit, zooms: boolean) {
     stroke: cssColour(seriesColour(index)),
     fill: index === 0 && (zooms || lineCount === 1) ? cssColour(seriesColour(0), "1a") : undefined,
     width: 1.5,
-    points: { show: false },
+    points: { show: dots, size: 5, fill: cssColour(seriesColour(index)) },
   });
   return {
     padding: [10, 28, 0, 0],
-    scales: { y: { range } },
+    scales: { x: { time: !scale }, y: { range } },
     series: [{}, ...Array.from({ length: lineCount }, (_, index) => line(index))],
     axes: [
-      axis({ size: 26, space: 80, values: TIME_TICKS, incrs: TIME_STEPS }),
+      axis({
+        size: 26,
+        space: 80,
+        values: scale ? (_, ticks) => ticks.map(scale.tick) : TIME_TICKS,
+        incrs: scale?.steps ?? TIME_STEPS,
+      }),
       axis({
         size: 68,
         space: (_, __, ___, ____, height) => Math.min(height / 5, 40),
@@ -100,7 +129,7 @@ function chartOptions(lineCount: number, unit: Unit, zooms: boolean) {
     cursor: {
       y: false,
       drag: { x: zooms, y: false, setScale: false },
-      sync: { key: "time", scales: ["x", null] },
+      ...(scale ? {} : { sync: { key: "time", scales: ["x", null] } }),
     },
   } satisfies Omit<uPlot.Options, "width" | "height">;
 }

@@ -1,14 +1,14 @@
 import type { Trace } from "../api/types";
-import { slope } from "../format";
+import { duration, slope } from "../format";
 import { m } from "../messages";
-import { Badge } from "./Badge";
+import { Badge, type Tone } from "./Badge";
 import { Unknown } from "./figures";
 
 export function TraceFlags({ trace }: { trace: Trace }) {
   return (
     <span className="badges">
       {trace.flags.map((flag) => (
-        <Badge key={flag} tone="warning" title={m.processes.flagNotes[flag]}>
+        <Badge key={flag} title={m.processes.flagNotes[flag]}>
           {flag}
         </Badge>
       ))}
@@ -16,8 +16,40 @@ export function TraceFlags({ trace }: { trace: Trace }) {
   );
 }
 
-export function traceSource({ pid, id, origin }: Trace): string {
-  return `${pid === null ? id : m.processes.pid(pid)} · ${m.processes.origins[origin]}`;
+export function isLeak({ verdict }: Trace): boolean {
+  return verdict !== "stable" && verdict !== "too_short";
+}
+
+const SOON_S = 6 * 3600;
+
+export function runsOutSoon(trace: Trace): boolean {
+  return (trace.runs_out_in_s ?? Infinity) < SOON_S;
+}
+
+export function runsOut({ runs_out_in_s: seconds, runs_out_of: limit }: Trace): string | null {
+  return seconds === null || !limit ? null : m.processes.runsOut[limit](duration(seconds));
+}
+
+export function Verdict({ trace }: { trace: Trace }) {
+  const calm: Tone = trace.verdict === "stable" ? "good" : "plain";
+  const trouble: Tone = runsOutSoon(trace) ? "critical" : "warning";
+  return (
+    <Badge tone={isLeak(trace) ? trouble : calm} title={trace.verdict_reason}>
+      {m.processes.verdicts[trace.verdict]}
+    </Badge>
+  );
+}
+
+export function traceSource(trace: Trace): string {
+  const { pid, id, origin, role, engine, hermes_version: version } = trace;
+  return [
+    pid === null ? id : m.processes.pid(pid),
+    engine && m.processes.engines[engine],
+    version && m.processes.version(version),
+    role === "recorded" ? m.processes.withChildren : m.processes.origins[origin],
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** The `most` largest, in an order that holds still while their sizes change. */
@@ -43,5 +75,8 @@ export function stillRunning(traces: Trace[]): Trace[] {
   const lastSample = (trace: Trace) => Date.parse(trace.last_sample_at ?? "");
   // Against the other traces, since the browser's clock can differ from the server's.
   const newest = Math.max(...traces.map(lastSample));
-  return traces.filter((trace) => newest - lastSample(trace) <= MISSED_SAMPLES_MS);
+  // A recorded command is not Hermes, or else is sampled too and would count twice.
+  return traces.filter(
+    (trace) => trace.role !== "recorded" && newest - lastSample(trace) <= MISSED_SAMPLES_MS,
+  );
 }

@@ -1,8 +1,10 @@
 import { useMemo } from "react";
 import { api, type Query } from "../api/client";
+import { processApi } from "../api/processes";
 import type { Series, Trace } from "../api/types";
 import { useApi } from "../api/useApi";
 import { withGaps } from "../charts/data";
+import type { ChartMark } from "../charts/marks";
 import { windowStart } from "../charts/RecentRss";
 import { TimeChart, type Unit } from "../charts/TimeChart";
 import { KILOBYTES, ROWS } from "../charts/units";
@@ -12,10 +14,13 @@ import { Stat, Stats } from "../components/figures";
 import { Loaded } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Empty, Panel } from "../components/Panel";
-import { Slope, traceSource } from "../components/traceParts";
+import { isLeak, runsOut, Slope, traceSource, Verdict } from "../components/traceParts";
 import { duration, megabytes, moment, traceName } from "../format";
 import { m } from "../messages";
 import { useOwner, useParams } from "../url";
+import { AcrossRestarts } from "./processes/AcrossRestarts";
+import { Events, useMarks } from "./processes/Events";
+import { HeapDumps } from "./processes/HeapDumps";
 
 type Lines = { key: "rss_kb" | "heap_used_kb" | "external_kb" | "mounted"; label: string }[];
 
@@ -39,7 +44,7 @@ export function Process({ id }: { id: string }) {
       title={trace ? traceName(trace) : id}
       parent={{ path: "/processes", title: m.processes.title }}
       lead={trace && `${traceSource(trace)} · ${moment(trace.first_sample_at)}`}
-      requests={[request, api.series(id, query)]}
+      requests={[request, api.series(id, query), processApi.marks(id, query)]}
       badges={
         trace && (
           <>
@@ -59,17 +64,32 @@ export function Process({ id }: { id: string }) {
 function Details({ trace, query }: { trace: Trace; query: Query }) {
   const [{ from, last }, set] = useParams();
   const answer = useApi(api.series(trace.id, query));
+  const { page: events, marks } = useMarks(trace, query);
+  const unreadable = trace.skipped_lines - trace.out_of_order_lines;
+  const interval = trace.growth_interval_mb_per_hour;
   const notes = [
     m.processes.zoomHint,
     trace.origin === "sampled" && m.processes.noHeap,
-    trace.skipped_lines > 0 && m.processes.skipped(trace.skipped_lines),
+    unreadable > 0 && m.processes.skipped(unreadable),
+    trace.out_of_order_lines > 0 && m.processes.outOfOrder(trace.out_of_order_lines),
   ];
   return (
     <>
+      <p className={isLeak(trace) ? "notice warning line" : "notice line"}>
+        <Verdict trace={trace} />
+        <span>
+          {trace.verdict_reason} {runsOut(trace)}
+        </span>
+      </p>
       <Stats>
         <Stat label={m.processes.last}>{megabytes(trace.last_kb)}</Stat>
         <Stat label={m.processes.peak}>{megabytes(trace.peak_kb)}</Stat>
         <Stat label={m.processes.base}>{megabytes(trace.base_kb)}</Stat>
+        {interval && (
+          <Stat label={m.processes.growth} note={m.processes.interval(interval[0], interval[1])}>
+            {m.processes.rate(trace.growth_mb_per_hour)}
+          </Stat>
+        )}
         <Stat label={m.processes.slope} note={m.processes.slopeNote}>
           <Slope trace={trace} />
         </Stat>
@@ -77,7 +97,7 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
       </Stats>
       {trace.flags.map((flag) => (
         <p key={flag} className="notice line">
-          <Badge tone="warning">{flag}</Badge> {m.processes.flagNotes[flag]}
+          <Badge>{flag}</Badge> {m.processes.flagNotes[flag]}
         </p>
       ))}
       <Panel
@@ -104,7 +124,13 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
           {(series) =>
             series.t.length ? (
               <>
-                <Chart series={series} lines={MEMORY_LINES} unit={KILOBYTES} height={340} />
+                <Chart
+                  series={series}
+                  lines={MEMORY_LINES}
+                  unit={KILOBYTES}
+                  height={340}
+                  marks={marks}
+                />
                 <Chart series={series} lines={MOUNTED_LINES} unit={ROWS} height={120} />
               </>
             ) : (
@@ -113,13 +139,23 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
           }
         </Loaded>
       </Panel>
+      <AcrossRestarts trace={trace} />
+      {events && <Events page={events} profile={trace.profile} />}
+      <HeapDumps traceId={trace.id} />
     </>
   );
 }
 
+interface ChartProps {
+  series: Series;
+  lines: Lines;
+  unit: Unit;
+  height: number;
+  marks?: ChartMark[];
+}
+
 /** Draws those of `lines` that the trace has. */
-function Chart(props: { series: Series; lines: Lines; unit: Unit; height: number }) {
-  const { series, lines, unit, height } = props;
+function Chart({ series, lines, unit, height, marks }: ChartProps) {
   const [, set] = useParams();
   const { present, data } = useMemo(() => {
     const present = lines.filter(({ key }) => series[key].some((value) => value !== null));
@@ -134,6 +170,7 @@ function Chart(props: { series: Series; lines: Lines; unit: Unit; height: number
       lines={present}
       data={data}
       unit={unit}
+      marks={marks}
       onZoom={(window) => set({ from: window?.[0], to: window?.[1] })}
     />
   );

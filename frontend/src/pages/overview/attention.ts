@@ -1,8 +1,9 @@
 // What the Overview puts first. One cause gives one line.
 import type { Query } from "../../api/client";
 import type { CronJob, MemoryStore, Problem, Schemas, Trace } from "../../api/types";
+import { isLeak, runsOut, runsOutSoon } from "../../components/traceParts";
 import { fillOf, NEARLY_FULL } from "../../fill";
-import { megabytes, percent, slope, traceName } from "../../format";
+import { megabytes, percent, traceName } from "../../format";
 import { conditionsOf } from "../../jobs";
 import { m } from "../../messages";
 import { itemPath } from "../../url";
@@ -80,11 +81,15 @@ export function memoryConcerns(stores: MemoryStore[]): Concern[] {
 
 export function traceConcerns(traces: Trace[]): Concern[] {
   return traces
-    .filter((trace) => trace.live && trace.flags.includes("SLOPE"))
+    .filter((trace) => trace.live && isLeak(trace))
     .map((trace) => ({
-      severity: "warning",
-      text: m.attention.growing(traceName(trace), slope(trace)),
-      detail: m.attention.growingDetail(megabytes(trace.last_kb)),
+      severity: runsOutSoon(trace) ? "critical" : "warning",
+      text: m.attention.growing(traceName(trace), m.processes.rate(trace.growth_mb_per_hour)),
+      detail: [
+        trace.verdict_reason,
+        m.attention.growingDetail(megabytes(trace.last_kb)),
+        runsOut(trace),
+      ].join(" "),
       profile: trace.profile,
       path: itemPath("processes", trace.id),
       query: { of: trace.profile },

@@ -1,0 +1,104 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { Trace } from "../../api/types";
+import { traceKey, useTraceHref } from "../../charts/RecentRss";
+import { Badge, ProfileTag } from "../../components/Badge";
+import { Ago } from "../../components/figures";
+import { Panel } from "../../components/Panel";
+import { type Column, Table } from "../../components/Table";
+import { isLeak, Slope, TraceFlags, traceSource, Verdict } from "../../components/traceParts";
+import { count, duration, megabytes, traceName } from "../../format";
+import { m } from "../../messages";
+import { useParams } from "../../url";
+
+const FIRST_ROWS = 50;
+
+function figure(id: keyof Trace, label: string, cell: Column<Trace>["cell"]): Column<Trace> {
+  const sort = (trace: Trace) => trace[id] as number | string | null;
+  return { id, label, cell, sort, numeric: true, minor: id !== "last_kb" };
+}
+
+const figures: Column<Trace>[] = [
+  figure("first_sample_at", m.processes.started, (trace) => <Ago time={trace.first_sample_at} />),
+  figure("duration_s", m.processes.duration, (trace) => duration(trace.duration_s)),
+  figure("samples", m.processes.samples, (trace) => count(trace.samples)),
+  figure("base_kb", m.processes.base, (trace) => megabytes(trace.base_kb)),
+  figure("peak_kb", m.processes.peak, (trace) => megabytes(trace.peak_kb)),
+  figure("last_kb", m.processes.last, (trace) => megabytes(trace.last_kb)),
+  figure("slope_mb_per_hour", m.processes.slope, (trace) => <Slope trace={trace} />),
+  {
+    id: "flags",
+    label: m.processes.flags,
+    minor: true,
+    cell: (trace) => <TraceFlags trace={trace} />,
+    sort: (trace) => -trace.flags.length,
+  },
+  {
+    id: "verdict",
+    label: m.processes.verdict,
+    cell: (trace) => <Verdict trace={trace} />,
+    sort: (trace) =>
+      isLeak(trace) ? -(trace.growth_mb_per_hour ?? 0) : Number(trace.verdict !== "stable"),
+  },
+];
+
+interface Props {
+  traces: Trace[];
+  /** Goes before each name. */
+  control?: (trace: Trace) => ReactNode;
+  /** For when there are no traces. */
+  children: ReactNode;
+}
+
+export function Fleet({ traces, control, children }: Props) {
+  const [{ all }, set] = useParams();
+  const isCut = !all && traces.length > FIRST_ROWS;
+  const name: Column<Trace> = {
+    id: "name",
+    label: m.processes.process,
+    main: true,
+    sort: traceName,
+    cell: (trace) => (
+      <div className="chooser">
+        {control?.(trace)}
+        <Name trace={trace} />
+      </div>
+    ),
+  };
+  const showAll = (
+    <button type="button" onClick={() => set({ all: true })}>
+      {m.showAll(traces.length)}
+    </button>
+  );
+  return (
+    <Panel title={m.processes.fleet} note={isCut && showAll}>
+      {traces.length ? (
+        <Table
+          rows={traces}
+          columns={[name, ...figures]}
+          rowKey={traceKey}
+          limit={isCut ? FIRST_ROWS : undefined}
+        />
+      ) : (
+        children
+      )}
+    </Panel>
+  );
+}
+
+function Name({ trace }: { trace: Trace }) {
+  return (
+    <div>
+      <span className="line">
+        <Link className="name" href={useTraceHref()(trace)}>
+          {traceName(trace)}
+        </Link>
+        <ProfileTag profile={trace.profile} />
+        {trace.live && <Badge tone="good">{m.processes.live}</Badge>}
+      </span>
+      <span className="sub" title={trace.id}>
+        {traceSource(trace)}
+      </span>
+    </div>
+  );
+}

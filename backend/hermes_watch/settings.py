@@ -9,6 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from hermes_watch.scenario import Scenario, ScenarioName
+
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
@@ -29,6 +31,7 @@ class Settings(BaseSettings):
     poll: bool = False
     allowed_host: Annotated[list[str], NoDecode] = []
     base_path: str = ""
+    scenarios: dict[ScenarioName, Scenario] = {}
 
     @field_validator("host")
     @classmethod
@@ -67,7 +70,8 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        raise SettingsError(f"{first['loc'][0]}: {reason.removeprefix('Value error, ')}") from None
+        where = ".".join(str(part) for part in first["loc"] if part != "[key]")
+        raise SettingsError(f"{where}: {reason.removeprefix('Value error, ')}") from None
 
 
 def _read_config(path: Path) -> dict[str, Any]:

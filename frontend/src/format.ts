@@ -91,8 +91,8 @@ export function addDays(date: string, days: number): string {
   return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 }
 
-export function traceName(trace: Trace): string {
+export function traceName(trace: Pick<Trace, "role" | "name">): string {
   const role = m.processes.roles[trace.role ?? ""] ?? trace.role ?? m.processes.process;
-  const isChild = ["mcp", "shell", "child"].includes(trace.role ?? "");
+  const isChild = ["mcp", "shell", "child", "recorded"].includes(trace.role ?? "");
   return isChild && trace.name ? `${role}: ${trace.name}` : role;
 }

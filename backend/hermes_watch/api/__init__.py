@@ -1,10 +1,12 @@
 """The HTTP interface: one thin router per topic."""
 
 from hermes_watch.api import (
+    benchmarks,
     costs,
     cron,
     memory,
     memwatch,
+    processes,
     projects,
     sessions,
     skills,
@@ -14,5 +16,17 @@ from hermes_watch.api import (
 
 ROUTERS = tuple(
     module.router
-    for module in (status, memory, skills, sessions, cron, costs, projects, memwatch, socket)
+    for module in (
+        status,
+        memory,
+        skills,
+        sessions,
+        cron,
+        costs,
+        projects,
+        memwatch,
+        processes,
+        benchmarks,
+        socket,
+    )
 )

@@ -7,10 +7,15 @@ import typer
 from hermes_watch import __version__
 from hermes_watch.cli import report
 from hermes_watch.cli.options import ConfigOption, HomeOption, StateDirOption, refusing_bad_settings
+from hermes_watch.cli.profile import profile
+from hermes_watch.cli.record import record
 from hermes_watch.settings import load_settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(report.app, name="report")
+# Options after the first word of a command are that command's own.
+app.command(context_settings={"allow_interspersed_args": False})(record)
+app.command(context_settings={"allow_interspersed_args": False})(profile)
 
 
 def _show_version(asked: bool) -> None:

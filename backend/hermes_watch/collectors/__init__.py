@@ -3,6 +3,7 @@
 from typing import Any
 
 from hermes_watch.collectors.base import Collector
+from hermes_watch.collectors.benchmarks import BENCHMARKS
 from hermes_watch.collectors.costs import COSTS
 from hermes_watch.collectors.cron import CRON
 from hermes_watch.collectors.memory import MEMORY
@@ -11,4 +12,13 @@ from hermes_watch.collectors.projects import PROJECTS
 from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.skills import SKILLS
 
-COLLECTORS: tuple[Collector[Any], ...] = (MEMORY, SKILLS, SESSIONS, CRON, COSTS, PROJECTS, MEMWATCH)
+COLLECTORS: tuple[Collector[Any], ...] = (
+    MEMORY,
+    SKILLS,
+    SESSIONS,
+    CRON,
+    COSTS,
+    PROJECTS,
+    MEMWATCH,
+    BENCHMARKS,
+)

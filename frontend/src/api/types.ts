@@ -3,7 +3,15 @@ import type { components } from "./schema";
 
 export type Schemas = components["schemas"];
 export type Topic =
-  "status" | "memory" | "skills" | "sessions" | "cron" | "costs" | "projects" | "memwatch";
+  | "status"
+  | "memory"
+  | "skills"
+  | "sessions"
+  | "cron"
+  | "costs"
+  | "projects"
+  | "memwatch"
+  | "benchmarks";
 
 export type CronJob = Schemas["CronJob"];
 export type MemoryStore = Schemas["MemoryStore"];

@@ -53,7 +53,11 @@ export function useApi<T>({ topic, url }: Request<T>, restMs = REST_MS): Answer<
 }
 
 /** The answers to several requests on one topic, each under the name of its request. */
-export function useApis<T>(topic: Topic, requests: [string, Request<T>][]): Answer<Map<string, T>> {
+export function useApis<T>(
+  topic: Topic,
+  requests: [string, Request<T>][],
+  restMs = REST_MS,
+): Answer<Map<string, T>> {
   const load = async () => {
     const answers = requests.map(
       async ([name, { url }]) => [name, await fetchJson<T>(url)] as const,
@@ -61,6 +65,6 @@ export function useApis<T>(topic: Topic, requests: [string, Request<T>][]): Answ
     return Promise.all(answers);
   };
   const key = JSON.stringify(requests.map(([, { url }]) => url));
-  const { data, error } = useLive(topic, key, load, REST_MS);
+  const { data, error } = useLive(topic, key, load, restMs);
   return { data: data && new Map(data), error };
 }

@@ -2,4 +2,7 @@
 
 import typer
 
+from hermes_watch.cli.report.memwatch import memwatch
+
 app = typer.Typer(help="Print a report. No server is needed.", no_args_is_help=True)
+app.command()(memwatch)

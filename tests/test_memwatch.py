@@ -1,5 +1,6 @@
 import math
 import os
+import random
 import time
 from statistics import linear_regression
 
@@ -7,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hermes_watch.analysis.column import Column
 from hermes_watch.analysis.series import MIN_POINTS, reduce
 from hermes_watch.analysis.trace import Trace
-from hermes_watch.hermes.traces import Sample
+from hermes_watch.hermes.traces import Sample, TraceReader
 from tests.support.homes import append_trace
 
 ID = "2026-06-15T0914-4242"
@@ -102,7 +104,7 @@ def test_downsampling_keeps_the_peak_however_the_clock_moves(steps, extra_points
     series = reduce(trace, 0, math.inf, MIN_POINTS + extra_points)
     assert len(series.t) <= MIN_POINTS + extra_points
     assert series.t == sorted(set(series.t))
-    assert max(series.rss_kb) == max(trace.rss_kb)
+    assert max(series.rss_kb) == max(trace.rss.values)
 
 
 def test_downsampling_keeps_a_one_second_spike_of_each_column(home, api):
@@ -121,5 +123,88 @@ def test_the_running_slope_equals_a_fit_over_the_second_half(batches):
     for batch in batches:
         trace.extend([Sample(T + len(trace) + n, rss) for n, rss in enumerate(batch)])
     half = len(trace) // 2
-    kb_per_s = linear_regression(range(len(trace) - half), trace.rss_kb[half:]).slope
+    kb_per_s = linear_regression(range(len(trace) - half), trace.rss.values[half:]).slope
     assert trace.figures().slope_mb_per_hour == pytest.approx(kb_per_s * 3600 / 1024, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "kept"),
+    [
+        ([0, 1, 2, 3, 1, 2, 3, 4], [0, 1, 2, 3, 3, 4]),
+        ([0, 1, -T, 2], [0, 1, 2]),
+        ([0, 1, 10**8, 2, 3, 4, 5], [0, 1, 2, 3, 4, 5]),
+        ([10**8, 0, 1, 2, 3], [0, 1, 2, 3]),
+    ],
+    ids=["steps back", "one in 1970", "one far ahead", "starts far ahead"],
+)
+def test_samples_from_a_wrong_clock_are_skipped_and_counted(home, api, offsets, kept):
+    append_trace(home, ID, [(T + offset, 1024 * (offset % 100)) for offset in offsets])
+    [trace] = api.items("memwatch")
+    assert (trace["samples"], trace["duration_s"]) == (len(kept), kept[-1])
+    assert trace["skipped_lines"] == trace["out_of_order_lines"] == len(offsets) - len(kept)
+    assert trace["slope_mb_per_hour"] == 3600
+
+
+def test_junk_incomplete_and_finally_torn_lines_are_counted(home, api):
+    path = append_trace(home, ID, [(T, 1), {"t": T + 1}, {"rss_kb": 5}, (T + 2, 2)])
+    path.write_bytes(b"\xff junk\n" + path.read_bytes() + b'{"t":17')
+    [trace] = api.items("memwatch")
+    assert (trace["samples"], trace["skipped_lines"]) == (2, 4)
+
+
+@given(st.lists(st.lists(st.tuples(st.integers(-30, 20), sizes), max_size=30)))
+def test_the_figures_do_not_depend_on_how_the_samples_arrive(batches):
+    piecewise, whole, t = Trace(), Trace(), T
+    batches = [[Sample(t := t + step, rss) for step, rss in batch] for batch in batches]
+    for batch in batches:
+        piecewise.extend(batch)
+    whole.extend([sample for batch in batches for sample in batch])
+    assert (piecewise.figures(), piecewise.totals) == (whole.figures(), whole.totals)
+    assert len(whole) + whole.totals.out_of_order == sum(map(len, batches))
+
+
+@pytest.mark.parametrize("size", [1, 8, 24, 64, 512, 4096, 8192])
+def test_block_extremes_equal_those_of_the_values(size):
+    rng, column = random.Random(size), Column()
+    while len(column.values) < 20_000:
+        start = max(len(column.values) - rng.randrange(50), 0)
+        column.write(start, [rng.randrange(10**6) for _ in range(rng.randrange(900))])
+    for start in range(0, len(column.values), size):
+        values = column.values[start : start + size]
+        stretch = start, start + len(values)
+        found = [column.values[at] for at in column.places_of_extremes(*stretch)]
+        assert found == [column.lowest(*stretch), column.highest(*stretch)]
+        assert found == [min(values), max(values)]
+
+
+def test_a_finished_trace_is_parsed_once_even_across_restarts(home, open_api, monkeypatch):
+    path = append_trace(home, ID, [(T + n, 1000 + n) for n in range(3000)])
+    parsed, parse = [], TraceReader._parse
+    monkeypatch.setattr(TraceReader, "_parse", lambda *a: parsed.append(a[1]) or parse(*a))
+    answers = [
+        (api.items("memwatch"), api.get(f"memwatch/{ID}/series", points=50))
+        for api in (open_api(home), open_api(home))
+    ]
+    assert answers[0] == answers[1]
+    append_trace(home, ID, [(T + 3000, 9000)])
+    assert open_api(home).column("memwatch", "peak_kb") == [9000]
+    assert b"".join(parsed) == path.read_bytes()
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 40, 2000])
+def test_a_damaged_parsed_copy_is_made_again(home, state_dir, open_api, kept_bytes):
+    append_trace(home, ID, [(T + n, 1000 + n) for n in range(3000)])
+    series = open_api(home).get(f"memwatch/{ID}/series")
+    [copy] = (state_dir / "parsed").iterdir()
+    os.truncate(copy, kept_bytes)
+    assert open_api(home).get(f"memwatch/{ID}/series") == series
+
+
+def test_a_parsed_copy_follows_its_trace(home, state_dir, open_api):
+    path = append_trace(home, ID, [(T, 1), (T + 1, 2)])
+    assert open_api(home).column("memwatch", "peak_kb") == [2]
+    path.write_text("")
+    append_trace(home, ID, [(T, 7), (T + 1, 5), (T + 2, 5)])
+    assert open_api(home).column("memwatch", "peak_kb") == [7]
+    path.unlink()
+    assert open_api(home).items("memwatch") == list((state_dir / "parsed").iterdir()) == []

@@ -115,7 +115,7 @@ def test_generated_traces_give_the_figures_of_the_upstream_report(home, api):
     expected = json.loads((traces / "expected.json").read_bytes())
     assert fleet.keys() == expected.keys()
     for trace_id, figures in expected.items():
-        for field in figures.keys() - {"shape", "verdict"}:
+        for field in figures.keys() - {"shape"}:
             assert fleet[trace_id][field] == figures[field]
 
 

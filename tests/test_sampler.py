@@ -1,48 +1,17 @@
 """The sampler, on real processes that are started the way Hermes's are."""
 
 import json
-import os
-import subprocess
 import sys
-from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from hermes_watch.demo.files import write, write_json
+from hermes_watch.demo.files import write_json
 from hermes_watch.hermes.commands import HermesCommand, recognise
 from hermes_watch.hermes.home import Home
 from hermes_watch.hermes.process_records import recorded_start_time
 from hermes_watch.hermes.processes import ProcessFinder
 from tests.support.server import eventually
-
-# Holds 60 MB, starts the commands in CHILDREN, and ends with them when its input closes.
-STAND_IN = """
-import json, os, subprocess, sys
-held = b"x" * 60 * 2**20
-children = [subprocess.Popen(command) for command in json.loads(os.environ["CHILDREN"])]
-print(flush=True)
-sys.stdin.read()
-"""
-
-
-@pytest.fixture
-def start(tmp_path, home):
-    with ExitStack() as stack:
-
-        def start(*arguments, program="hermes", hermes_home=home, children=()):
-            write(tmp_path / "bin" / program, STAND_IN)
-            process = subprocess.Popen(
-                [sys.executable, tmp_path / "bin" / program, *arguments],
-                env=os.environ
-                | {"HERMES_HOME": str(hermes_home), "CHILDREN": json.dumps(children)},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-            )
-            stack.enter_context(process).stdout.readline()
-            return process
-
-        yield start
 
 
 def labels(home):

@@ -84,6 +84,16 @@ def test_two_instances_settle_on_one_writer(store):
     assert times_in(writers[0].path)[2:] == list(range(NOW + 1, NOW + 6))
 
 
+def test_a_version_outlives_a_restart_that_can_no_longer_tell_it(store):
+    store.writer(replace(LABEL, hermes_version="0.19.0"))
+    store.writer(replace(LABEL, parent_pid=99))
+    assert list(store.labels().values()) == [replace(LABEL, hermes_version="0.19.0")]
+
+
+def test_a_recording_never_shares_a_file_with_the_sampler(store):
+    assert store.writer(LABEL).path != store.writer(replace(LABEL, role="recorded")).path
+
+
 def test_samples_older_than_fourteen_days_go(store):
     old = trace(store, 1, [NOW - 15 * DAY_S])
     running = trace(store, 2, [NOW - days * DAY_S for days in (20, 15, 13, 0)])

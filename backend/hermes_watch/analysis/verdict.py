@@ -141,7 +141,7 @@ def _leak(trace: Trace, buckets: Buckets, growth: _Growth) -> Judgement:
     rate = _rate(growth.floor, growth.since)
     hours = growth.floor.span_h * (1 - growth.since)
     manner = f"in {growth.stairs} steps" if growth.stairs else "steadily"
-    rose = f"RSS rose {manner}, by {rate.mb_per_hour * hours:,.0f} MB in {_spell(hours)}"
+    rose = f"RSS rose {manner}, by {rate.mb_per_hour * hours:,.0f} MB in the last {_spell(hours)}"
 
     def share_of(name: str) -> float | None:
         column = trace.optional.get(name)

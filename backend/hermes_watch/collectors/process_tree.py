@@ -98,15 +98,16 @@ def process_tree(
                 first_copy_pid=oldest[_kind(found)],
                 repeated=is_child
                 and alike >= (REPEATED_MCP_FROM if found.role == "mcp" else REPEATED_FROM),
-                orphaned=is_child and parent_pid is None and _lost_parent(found, parents[found]),
+                orphaned=is_child and _lost_parent(found, parents[found], is_root=not depth),
             )
             yield [row, *(each for branch in below for each in branch)]
 
     return [row for branch in branches(None, 0) for row in branch]
 
 
-def _lost_parent(found: HomeProcess, parent_pid: int | None) -> bool:
-    return parent_pid is not None and (parent_pid != found.parent_pid or parent_pid == 1)
+def _lost_parent(found: HomeProcess, parent_pid: int | None, is_root: bool) -> bool:
+    """In a container, PID 1 can be Hermes itself."""
+    return parent_pid not in (None, found.parent_pid) or (parent_pid == 1 and is_root)
 
 
 def _kind(found: HomeProcess) -> Hashable:

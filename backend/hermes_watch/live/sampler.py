@@ -110,6 +110,7 @@ class Sampler:
             # Those of `record` and of another instance are in use too.
             files = self._store.folder.glob("*.jsonl")
             in_use = {path for path in files if second - (modified_at(path) or 0) < LIVE_FOR_S}
+            in_use |= {writer.path for writer in self._writers.values()}
             Retention().apply(self._store, in_use, second)
 
     def _note_agents(self, agents: list[HomeProcess]) -> None:

@@ -85,7 +85,7 @@ export const processes = {
     overall: (n: number) => plural(n, "Hermes process", "Hermes processes"),
     started: "Started",
     own: "Own RSS",
-    sum: "RSS",
+    sum: "Total RSS",
     cpu: "CPU",
     percent: (percent: number) => `${tenths(percent)}%`,
     threads: "Threads",
@@ -124,7 +124,7 @@ export const processes = {
   },
   compare: {
     overlay: "From their start",
-    overlayEmpty: "Tick traces below, or choose a group, to draw them from their start.",
+    overlayEmpty: "Tick traces below to draw them from their start.",
     most: (n: number) => `Up to ${n} traces at a time.`,
     choose: (name: string) => `Overlay ${name}`,
     clear: "Clear",

@@ -20,6 +20,8 @@ const { compare } = m.processes;
 // As many as there are colours.
 const MOST_LINES = 6;
 const POINTS = 1000;
+// A key is <profile>/<id>, and an id can hold a comma but no slash.
+const BETWEEN_KEYS = /,(?=[^,/]+\/)/;
 
 const ELAPSED: Scale = {
   steps: TIME_STEPS,
@@ -33,11 +35,11 @@ export default function Compare() {
   const [{ profile, traces: named }, set] = useParams();
   const answer = useApi(api.traces({ profile }), SLOW_REST_MS);
   const fleet = answer.data?.items ?? [];
-  const chosen = (named?.split(",") ?? [])
-    .flatMap((key) => fleet.find((trace) => encodeURIComponent(traceKey(trace)) === key) ?? [])
+  const chosen = (named?.split(BETWEEN_KEYS) ?? [])
+    .flatMap((key) => fleet.find((trace) => traceKey(trace) === key) ?? [])
     .slice(0, MOST_LINES);
   const choose = (traces: Trace[]) =>
-    set({ traces: traces.map((trace) => encodeURIComponent(traceKey(trace))).join(",") });
+    set({ traces: traces.map(traceKey).join(",") });
   const chooseIds = (ids: string[]) =>
     choose(ids.flatMap((id) => fleet.find((trace) => trace.id === id) ?? []).slice(0, MOST_LINES));
   const checkbox = (trace: Trace) => {

@@ -72,7 +72,7 @@ function Name({ row }: { row: Running }) {
   const isFolded = row.own.processes > 1;
   return (
     <span
-      className="line branch"
+      className="line tree-row"
       data-root={row.depth ? undefined : true}
       style={{ "--depth": row.depth } as CSSProperties}
     >

@@ -10,7 +10,7 @@ from hermes_watch.demo.database import StateWriter
 from hermes_watch.settings import Settings
 from tests.support.server import Api, run_server
 
-pytest_plugins = ["tests.support.browser", "tests.support.hermes"]
+pytest_plugins = ["tests.support.browser", "tests.support.hermes", "tests.support.stand_in"]
 
 
 @pytest.fixture(autouse=True)

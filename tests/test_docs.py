@@ -11,7 +11,9 @@ def undocumented(names, page):
 
 
 def test_every_option_is_documented():
-    flags = [f"--{name.replace('_', '-')}" for name in Settings.model_fields]
+    tables = {"scenarios"}
+    flags = [f"--{name.replace('_', '-')}" for name in Settings.model_fields.keys() - tables]
+    flags += tables
     assert undocumented(flags, "running.md") == []
 
 

@@ -11,9 +11,11 @@ def undocumented(names, page):
 
 
 def test_every_option_is_documented():
-    tables = {"prices", "budgets"}
-    assert undocumented([f"[{name}]" for name in tables], "costs.md") == []
-    flags = [f"--{name.replace('_', '-')}" for name in Settings.model_fields.keys() - tables]
+    tables = {"prices", "budgets", "scenarios"}
+    flags = [
+        f"[{name}]" if name in tables else f"--{name.replace('_', '-')}"
+        for name in Settings.model_fields
+    ]
     assert undocumented(flags, "running.md") == []
 
 

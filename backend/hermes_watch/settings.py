@@ -11,6 +11,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
+from hermes_watch.scenario import Scenario, ScenarioName
+
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 _Rate = Annotated[float, Field(ge=0, le=1e9, strict=True)]
 
@@ -54,6 +56,7 @@ class Settings(BaseSettings):
     prices: dict[str, ConfiguredPrice] = {}
     budgets: Budgets = Budgets()
     ink_dir: Annotated[list[UserPath], NoDecode] = []
+    scenarios: dict[ScenarioName, Scenario] = {}
 
     @field_validator("host")
     @classmethod
@@ -97,8 +100,8 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
-        name = ".".join(part for part in first["loc"] if isinstance(part, str))
-        raise SettingsError(f"{name}: {reason.removeprefix('Value error, ')}") from None
+        where = ".".join(p for p in first["loc"] if isinstance(p, str) and p != "[key]")
+        raise SettingsError(f"{where}: {reason.removeprefix('Value error, ')}") from None
     except VariableError as error:
         raise SettingsError(f"{error}: give it as JSON") from None
 

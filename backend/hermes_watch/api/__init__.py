@@ -1,11 +1,13 @@
 """The HTTP interface: one thin router per topic."""
 
 from hermes_watch.api import (
+    benchmarks,
     conversations,
     costs,
     cron,
     memory,
     memwatch,
+    processes,
     projects,
     search,
     sessions,
@@ -30,6 +32,8 @@ ROUTERS = tuple(
         costs,
         projects,
         memwatch,
+        processes,
+        benchmarks,
         socket,
     )
 )

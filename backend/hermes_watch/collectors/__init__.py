@@ -3,6 +3,7 @@
 from typing import Any
 
 from hermes_watch.collectors.base import Collector
+from hermes_watch.collectors.benchmarks import BENCHMARKS
 from hermes_watch.collectors.conversations.from_ink import INK
 from hermes_watch.collectors.conversations.index import CONVERSATIONS
 from hermes_watch.collectors.costs import COSTS
@@ -23,4 +24,5 @@ COLLECTORS: tuple[Collector[Any], ...] = (
     COSTS,
     PROJECTS,
     MEMWATCH,
+    BENCHMARKS,
 )

@@ -39,7 +39,7 @@ class Observer:
         return "recorded" if orphaned else "pruned"
 
     def lives(self, session_id: str) -> list[KeptSession]:
-        """The sessions that have had this id, the latest last. Two that overlap are one, re-dated."""
+        """The sessions with this id, the latest last. Two that overlap are one, re-dated."""
         kept = self._journal.sessions.get(session_id, {})
         if len(kept) < 2:
             return list(kept.values())

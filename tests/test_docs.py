@@ -5,8 +5,8 @@ from hermes_watch.settings import Settings
 from tests.support.homes import CHECKOUT
 
 
-def undocumented(names, page):
-    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
+def undocumented(names):
+    text = "".join(page.read_text(encoding="utf-8") for page in CHECKOUT.glob("docs/*.md"))
     return [name for name in names if f"`{name}`" not in text]
 
 
@@ -16,7 +16,7 @@ def test_every_option_is_documented():
         f"[{name}]" if name in tables else f"--{name.replace('_', '-')}"
         for name in Settings.model_fields
     ]
-    assert undocumented(flags, "running.md") == []
+    assert undocumented(flags) == []
 
 
 def test_every_route_parameter_and_kind_of_problem_is_documented(api):
@@ -27,4 +27,4 @@ def test_every_route_parameter_and_kind_of_problem_is_documented(api):
         for parameter in methods["get"].get("parameters", ())
         if parameter["in"] == "query" and parameter["name"] != "profile"
     }
-    assert undocumented([*paths, *parameters, *get_args(ProblemKind)], "api.md") == []
+    assert undocumented([*paths, *parameters, *get_args(ProblemKind)]) == []

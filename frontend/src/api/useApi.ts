@@ -15,6 +15,9 @@ const REST_MS = 50;
 const AGES_MS: Partial<Record<Topic, number>> = {
   status: 10_000,
   sessions: 15_000,
+  conversations: 15_000,
+  findings: 15_000,
+  system: 10_000,
   cron: 15_000,
   costs: 60_000,
   projects: 5000,

@@ -4,7 +4,8 @@ export const overview = {
   title: "Overview",
   attention: "Needs attention",
   allClear: "All clear",
-  checked: "No failing or late job, spent budget, full memory, growing process or unreadable source.",
+  checked:
+    "No failing or late job, spent budget, full memory, growing process or unreadable source.",
   now: "Now",
   idle: "No turn is in progress.",
   lastActive: "Last active:",

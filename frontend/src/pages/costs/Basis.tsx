@@ -60,8 +60,14 @@ export function Books({ page }: { page: Schemas["CostPage"] }) {
     ...(pruned.total_tokens ? [line(text.pruned, pruned)] : []),
   ];
   const clockNote = ({ utc_offset_s, checked }: Schemas["LogClock"]) => {
-    const alike = log_clocks.filter((c) => c.utc_offset_s === utc_offset_s && c.checked === checked);
-    return text.clock(alike.map(({ profile }) => profile), utcOffset(utc_offset_s), checked);
+    const alike = log_clocks.filter(
+      (c) => c.utc_offset_s === utc_offset_s && c.checked === checked,
+    );
+    return text.clock(
+      alike.map(({ profile }) => profile),
+      utcOffset(utc_offset_s),
+      checked,
+    );
   };
   const notes = [
     dated &&

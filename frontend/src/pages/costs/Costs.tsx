@@ -130,7 +130,12 @@ function costNote(usage: Usage): string {
 }
 
 function Headline({ usage }: { usage: Usage }) {
-  const kinds = m.costs.kinds(tokens(usage.input_tokens), tokens(usage.output_tokens), tokens(usage.cache_read_tokens), tokens(usage.cache_write_tokens));
+  const kinds = m.costs.kinds(
+    tokens(usage.input_tokens),
+    tokens(usage.output_tokens),
+    tokens(usage.cache_read_tokens),
+    tokens(usage.cache_write_tokens),
+  );
   let unpricedNote = usage.unpriced_tokens ? m.costs.notInCost : m.costs.allPriced;
   if (usage.partly_priced_tokens) {
     unpricedNote = m.costs.partlyPriced(tokens(usage.partly_priced_tokens));
@@ -143,7 +148,9 @@ function Headline({ usage }: { usage: Usage }) {
       <Stat label={m.costs.tokens} note={kinds}>
         <Tokens value={usage.total_tokens} />
       </Stat>
-      <Stat label={m.costs.calls} note={m.costs.reasoning(tokens(usage.reasoning_tokens))}>{count(usage.api_calls)}</Stat>
+      <Stat label={m.costs.calls} note={m.costs.reasoning(tokens(usage.reasoning_tokens))}>
+        {count(usage.api_calls)}
+      </Stat>
       <Stat label={m.costs.hitRate} note={m.costs.hitRateNote}>
         {percent(hitRate(usage))}
       </Stat>

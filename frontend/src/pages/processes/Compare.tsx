@@ -38,8 +38,7 @@ export default function Compare() {
   const chosen = (named?.split(BETWEEN_KEYS) ?? [])
     .flatMap((key) => fleet.find((trace) => traceKey(trace) === key) ?? [])
     .slice(0, MOST_LINES);
-  const choose = (traces: Trace[]) =>
-    set({ traces: traces.map(traceKey).join(",") });
+  const choose = (traces: Trace[]) => set({ traces: traces.map(traceKey).join(",") });
   const chooseIds = (ids: string[]) =>
     choose(ids.flatMap((id) => fleet.find((trace) => trace.id === id) ?? []).slice(0, MOST_LINES));
   const checkbox = (trace: Trace) => {

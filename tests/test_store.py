@@ -1,6 +1,7 @@
 import json
 import os
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,16 @@ from pathlib import Path
 import pytest
 
 from hermes_watch.problems import SourceError
+from hermes_watch.store.benchmarks import BenchmarkHistory
+from hermes_watch.store.database import MIGRATIONS, StateDatabase
 from hermes_watch.store.retention import DAY_S, Retention
 from hermes_watch.store.traces import TraceLabel, TraceStore
 from tests.support.homes import at
 
 NOW = int(at("2026-06-15T09:14:30"))
 LABEL = TraceLabel(4242, 1, NOW, "gateway", "default", "hermes")
-FORMATS = sorted(Path(__file__).with_name("stores").glob("*.sql"))
+SAMPLES = Path(__file__).with_name("stores")
+FORMATS = sorted(SAMPLES.glob("*.sql"))
 
 
 @pytest.fixture
@@ -34,18 +38,60 @@ def times_in(path):
     return [json.loads(line)["t"] for line in path.read_text().splitlines()]
 
 
-@pytest.mark.parametrize("dump", FORMATS, ids=lambda dump: dump.stem)
-def test_a_store_of_each_format_opens_whole(store, state_dir, dump):
-    state_dir.mkdir()
+def load_sample(store, dump):
+    store.database.path.parent.mkdir()
     with closing(sqlite3.connect(store.database.path)) as connection:
         connection.executescript(dump.read_text())
+
+
+def columns_by_table(connection):
+    tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+    return {
+        table: [column[1] for column in connection.execute(f"PRAGMA table_info({table})")]
+        for (table,) in tables
+    }
+
+
+def rows_by_table(connection, columns):
+    return {
+        table: Counter(connection.execute(f"SELECT {', '.join(names)} FROM {table}"))
+        for table, names in columns.items()
+    }
+
+
+@pytest.mark.parametrize("dump", FORMATS, ids=lambda dump: dump.stem)
+def test_a_store_of_each_format_is_upgraded_and_keeps_every_row(store, tmp_path, dump):
+    load_sample(store, dump)
+    with closing(sqlite3.connect(store.database.path)) as connection:
+        [version] = connection.execute("PRAGMA user_version").fetchone()
+        columns = columns_by_table(connection)
+        rows = rows_by_table(connection, columns)
+    assert dump.stem == f"format-{version}"
+    assert any(rows.values())
+    with (
+        store.database.transaction() as upgraded,
+        StateDatabase(tmp_path / "fresh").transaction() as fresh,
+    ):
+        assert rows_by_table(upgraded, columns) == rows
+        assert columns_by_table(upgraded) == columns_by_table(fresh)
+
+
+def test_every_format_has_a_saved_sample():
+    numbers = range(1, len(MIGRATIONS) + 1)
+    assert [int(migration.name.partition("_")[0]) for migration in MIGRATIONS] == list(numbers)
+    assert {dump.stem for dump in FORMATS} == {f"format-{number}" for number in numbers}
+
+
+def test_labels_from_before_versions_were_kept_have_none(store):
+    load_sample(store, SAMPLES / "format-1.sql")
     assert store.labels() == {"2026-06-15T0914-4242": LABEL}
 
 
-def test_the_current_format_has_a_saved_sample(store):
-    with store.database.transaction() as connection:
-        [version] = connection.execute("PRAGMA user_version").fetchone()
-    assert f"format-{version}" in [dump.stem for dump in FORMATS]
+def test_saved_versions_and_benchmarks_are_read(store):
+    load_sample(store, SAMPLES / "format-3.sql")
+    assert list(store.labels().values()) == [replace(LABEL, hermes_version="0.19.0")]
+    [result] = BenchmarkHistory(store.database).results().values()
+    assert (result.scenario, result.max_rss_mb, result.metric.value) == ("parse", 61.5, 1200)
 
 
 def test_a_store_from_a_newer_version_is_left_alone(store):

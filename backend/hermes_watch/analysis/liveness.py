@@ -1,0 +1,47 @@
+"""Whether a gateway is running. Its state file goes on saying so after a crash."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# Four missed beats.
+SILENT_AFTER_S = 120
+
+Liveness = Literal["running", "unresponsive", "stopped", "down", "unknown", "absent"]
+Evidence = Literal["process", "heartbeat", "state_file"]
+
+
+@dataclass(frozen=True)
+class GatewaySigns:
+    has_run: bool = True
+    reported_state: str | None = None
+    reported_at: float | None = None
+    heartbeat_at: float | None = None
+    process_alive: bool = False
+    process_started_at: float | None = None
+    was_seen: bool = False
+    """We saw this very process earlier, so its absence is proof."""
+    would_be_visible: bool = False
+    """It appears to have run beside us, and not in another container."""
+
+
+def gateway_liveness(signs: GatewaySigns, now: float) -> tuple[Liveness, Evidence | None]:
+    """`stopped` was asked for, and `down` was not. What we cannot see is `unknown`."""
+    beat = signs.heartbeat_at
+    is_silent = beat is not None and now - beat > SILENT_AFTER_S
+    if signs.process_alive:
+        # A heartbeat from before it started is an earlier gateway's.
+        if beat and is_silent and beat > (signs.process_started_at or 0):
+            return "unresponsive", "heartbeat"
+        return "running", "process"
+    if not signs.has_run:
+        return "absent", None
+    is_last_word = beat is None or signs.reported_at is None or signs.reported_at >= beat
+    if is_last_word and signs.reported_state in ("stopped", "startup_failed"):
+        return "stopped" if signs.reported_state == "stopped" else "down", "state_file"
+    if signs.was_seen:
+        return "down", "process"
+    if beat is not None and not is_silent:
+        return "running", "heartbeat"
+    if beat is not None and now - (signs.reported_at or 0) > SILENT_AFTER_S:
+        return "down", "heartbeat"
+    return ("down", "process") if signs.would_be_visible else ("unknown", None)

@@ -1,0 +1,87 @@
+"""What a gateway wrote about itself, and whether its process can be seen."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import psutil
+
+from hermes_watch.hermes.commands import recognise
+from hermes_watch.hermes.files import read_json
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.process_records import ProcessRecord
+from hermes_watch.hermes.values import as_count, as_map, as_names, as_number, as_text, as_time
+
+
+@dataclass(frozen=True)
+class PlatformRecord:
+    state: str | None
+    error_code: str | None
+    error_message: str | None
+    updated_at: datetime | None
+    writer_pid: int | None
+    """After 0.19. Entries carry over from earlier runs."""
+
+
+@dataclass(frozen=True)
+class GatewayRecord:
+    """gateway_state.json or gateway.pid. Both outlive a crash."""
+
+    process: ProcessRecord
+    program: str | None = None
+    state: str | None = None
+    exit_reason: str | None = None
+    active_agents: int | None = None
+    updated_at: datetime | None = None
+    served_profiles: list[str] = field(default_factory=list)
+    platforms: dict[str, PlatformRecord] = field(default_factory=dict)
+
+    def is_alive(self) -> bool:
+        if self.process.start_time is not None:
+            return self.process.is_alive()
+        # Outside Linux, Hermes before 0.19 records no start time.
+        with suppress(psutil.Error, ValueError, OverflowError):
+            command = self.process.pid and recognise(psutil.Process(self.process.pid).cmdline())
+            return bool(command and command.role in ("gateway", "cli"))
+        return False
+
+    def would_be_visible(self) -> bool:
+        """Not from another container or machine, which lacks its program, nor under hidepid."""
+        is_installed_here = os.path.isabs(self.program or "") and os.path.exists(self.program or "")
+        return is_installed_here and (not psutil.LINUX or os.path.exists("/proc/1/stat"))
+
+
+def heartbeat_file(profile: Profile) -> Path:
+    """Rewritten every 30 seconds by the gateway's event loop, since Hermes 0.19."""
+    return profile.path / "state" / "gateway.heartbeat"
+
+
+def read_heartbeat(path: Path) -> datetime | None:
+    return as_time(as_map(read_json(path)).get("updated_at"))
+
+
+def read_gateway_record(path: Path) -> GatewayRecord | None:
+    if not (fields := as_map(read_json(path))):
+        return None
+    return GatewayRecord(
+        ProcessRecord(as_count(fields.get("pid")), as_number(fields.get("start_time"))),
+        program=next(iter(as_names(fields.get("argv"))), None),
+        state=as_text(fields.get("gateway_state")),
+        exit_reason=as_text(fields.get("exit_reason")),
+        active_agents=as_count(fields.get("active_agents")),
+        updated_at=as_time(fields.get("updated_at")),
+        served_profiles=as_names(fields.get("served_profiles")),
+        platforms={
+            name: PlatformRecord(
+                state=as_text(platform.get("state")),
+                error_code=as_text(platform.get("error_code")),
+                error_message=as_text(platform.get("error_message")),
+                updated_at=as_time(platform.get("updated_at")),
+                writer_pid=as_count(platform.get("writer_pid")),
+            )
+            for name, entry in as_map(fields.get("platforms")).items()
+            if (platform := as_map(entry))
+        },
+    )

@@ -1,0 +1,93 @@
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from hermes_watch.app import create_hub
+from hermes_watch.collectors.gateway import GATEWAY
+from hermes_watch.demo.files import iso, write_json
+from hermes_watch.hermes.process_records import recorded_start_time
+from hermes_watch.settings import Settings
+from tests.support.server import eventually
+
+ALIVE = {"pid": os.getpid(), "start_time": recorded_start_time(psutil.Process())}
+ELSEWHERE = {"pid": os.getpid(), "start_time": 1, "argv": ["/opt/elsewhere/hermes", "gateway"]}
+GONE = ELSEWHERE | {"argv": [sys.executable]}
+
+
+def write_state(home, process, state="running", age_s=900, **fields):
+    record = process | {"gateway_state": state, "updated_at": iso(time.time() - age_s)}
+    write_json(home / "gateway_state.json", record | fields)
+
+
+def beat(home, age_s):
+    write_json(home / "state/gateway.heartbeat", {"updated_at": iso(time.time() - age_s)})
+
+
+@pytest.fixture
+def gateway(home, state_dir):
+    hub = create_hub(Settings(home=home, state_dir=state_dir))
+    return lambda profile="default": hub.gather(GATEWAY, profile).values[0].gateway
+
+
+@pytest.mark.parametrize(
+    ("process", "reported", "beat_age_s", "verdict"),
+    [
+        (ALIVE, "running", None, ("running", "process")),
+        (ALIVE, "running", 10**6, ("running", "process")),
+        (ELSEWHERE, "running", 10, ("running", "heartbeat")),
+        (ELSEWHERE, "running", 600, ("down", "heartbeat")),
+        (ELSEWHERE, "running", None, ("unknown", None)),
+        (ELSEWHERE, "stopped", 10, ("running", "heartbeat")),
+        (GONE, "running", None, ("down", "process")),
+        (GONE, "stopped", 1000, ("stopped", "state_file")),
+        (GONE, "startup_failed", None, ("down", "state_file")),
+    ],
+)
+def test_liveness_rests_on_evidence(home, gateway, process, reported, beat_age_s, verdict):
+    write_state(home, process, reported)
+    if beat_age_s:
+        beat(home, beat_age_s)
+    assert (gateway().state, gateway().evidence) == verdict
+
+
+def test_a_home_that_never_ran_one_has_none(gateway):
+    assert gateway().state == "absent"
+
+
+def test_a_live_process_whose_heartbeat_stopped_is_unresponsive(home, gateway, monkeypatch):
+    write_state(home, ALIVE)
+    beat(home, 0)
+    later = time.time() + 600
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert gateway().state == "unresponsive"
+
+
+def test_a_process_that_we_saw_die_is_down_despite_a_fresh_heartbeat(home, gateway):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        started = recorded_start_time(psutil.Process(child.pid))
+        platforms = {"telegram": {"state": "connected"}}
+        write_state(home, {"pid": child.pid, "start_time": started}, platforms=platforms)
+        beat(home, 0)
+        assert gateway().platforms[0].state == "connected"
+    eventually(lambda: gateway().state == "down")
+    assert gateway().platforms[0].state == "offline"
+
+
+def test_a_served_profile_has_the_root_s_gateway_and_its_own_platforms(home, gateway):
+    (home / "profiles/work").mkdir(parents=True)
+    error = "POST https://api.example/bot123456789:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw/getMe failed"
+    platforms = {
+        "slack": {"state": "connected", "updated_at": iso(10**9)},
+        "work:telegram": {"state": "fatal", "error_message": error},
+    }
+    write_state(home, ALIVE, served_profiles=["default", "work"], platforms=platforms)
+    work = gateway("work")
+    assert (work.state, work.served_by) == ("running", "default")
+    assert [(p.name, p.state, p.error_message) for p in work.platforms] == [
+        ("telegram", "fatal", "POST https://api.example/[redacted]/getMe failed")
+    ]
+    assert [(p.name, p.state) for p in gateway().platforms] == [("slack", "offline")]

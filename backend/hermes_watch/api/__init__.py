@@ -5,6 +5,7 @@ from hermes_watch.api import (
     conversations,
     costs,
     cron,
+    logs,
     memory,
     memwatch,
     processes,
@@ -34,6 +35,7 @@ ROUTERS = tuple(
         memwatch,
         processes,
         benchmarks,
+        logs,
         socket,
     )
 )

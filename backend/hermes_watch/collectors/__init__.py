@@ -9,6 +9,7 @@ from hermes_watch.collectors.conversations.index import CONVERSATIONS
 from hermes_watch.collectors.costs import COSTS
 from hermes_watch.collectors.cron import CRON
 from hermes_watch.collectors.gateway import GATEWAY
+from hermes_watch.collectors.logs import LOGS
 from hermes_watch.collectors.memory import MEMORY
 from hermes_watch.collectors.memwatch import MEMWATCH
 from hermes_watch.collectors.projects import PROJECTS
@@ -26,5 +27,6 @@ COLLECTORS: tuple[Collector[Any], ...] = (
     PROJECTS,
     MEMWATCH,
     BENCHMARKS,
+    LOGS,
     GATEWAY,
 )

@@ -15,22 +15,22 @@ _BLOCK_BYTES = 2**18
 _HEAD_BYTES = 200
 
 # A rename keeps the inode, and a new file that reuses one has another first line.
-_Identity = tuple[int, bytes]
+Identity = tuple[int, bytes]
 
 
 class LogFollower:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._offsets: dict[_Identity, int] = {}
+        self._offsets: dict[Identity, int] = {}
 
     def lost_its_place(self) -> bool:
         """Whether a file that was read has since been deleted or cut short."""
-        sizes = {identity: size for _, identity, size in self._files()}
+        sizes = {identity: size for _, identity, size in open_logs(self._path)}
         return any(sizes.get(identity, 0) < offset for identity, offset in self._offsets.items())
 
     def new_lines(self) -> Iterator[str]:
         """Oldest first. An unfinished last line waits for its end."""
-        for file, identity, size in self._files():
+        for file, identity, size in open_logs(self._path):
             offset = self._offsets.get(identity, max(size - MAX_BYTES_PER_FILE, 0))
             while offset < size:
                 file.seek(offset)
@@ -41,15 +41,21 @@ class LogFollower:
                 yield from block[:end].decode(errors="replace").split("\n")
                 self._offsets[identity] = offset = offset + (end or len(block))
 
-    def _files(self) -> Iterator[tuple[BinaryIO, _Identity, int]]:
-        pattern = re.compile(rf"{re.escape(self._path.name)}(?:\.(\d+))?")
-        names = filter(None, (pattern.fullmatch(e.name) for e in list_folder(self._path.parent)))
-        for name in sorted(names, key=lambda name: -int(name[1] or 0)):
-            path = self._path.with_name(name[0])
-            stat_file(path)
-            try:
-                with suppress(FileNotFoundError), path.open("rb") as file:
-                    found = os.fstat(file.fileno())
-                    yield file, (found.st_ino, file.readline(_HEAD_BYTES)), found.st_size
-            except OSError as error:
-                raise SourceError.from_os(error) from None
+
+def rotated_copies(path: Path) -> list[Path]:
+    """A log's files that exist, oldest first."""
+    pattern = re.compile(rf"{re.escape(path.name)}(?:\.(\d+))?")
+    names = filter(None, (pattern.fullmatch(entry.name) for entry in list_folder(path.parent)))
+    return [path.with_name(name[0]) for name in sorted(names, key=lambda n: -int(n[1] or 0))]
+
+
+def open_logs(path: Path) -> Iterator[tuple[BinaryIO, Identity, int]]:
+    """Each of them with its size, open until the next is asked for."""
+    for copy in rotated_copies(path):
+        stat_file(copy)
+        try:
+            with suppress(FileNotFoundError), copy.open("rb") as file:
+                found = os.fstat(file.fileno())
+                yield file, (found.st_ino, file.readline(_HEAD_BYTES)), found.st_size
+        except OSError as error:
+            raise SourceError.from_os(error) from None

@@ -3,56 +3,78 @@ import { Link, useLocation } from "wouter";
 import { api } from "./api/client";
 import { useApi } from "./api/useApi";
 import { ErrorBoundary } from "./components/ErrorBoundary";
+import { lazyPage } from "./components/lazyPage";
 import { Page } from "./components/Page";
 import { TopBar } from "./components/TopBar";
 import icon from "./icon.svg";
 import { m } from "./messages";
-import { Conversation } from "./pages/Conversation";
-import { Conversations } from "./pages/Conversations";
-import { Cron } from "./pages/Cron";
-import { Costs } from "./pages/costs/Costs";
-import { Memory } from "./pages/Memory";
 import { NoHome } from "./pages/NoHome";
 import { Overview } from "./pages/overview/Overview";
-import { Process } from "./pages/Process";
-import { Processes } from "./pages/Processes";
-import { Projects } from "./pages/Projects";
-import { Skill } from "./pages/Skill";
-import { Skills } from "./pages/Skills";
-import { System } from "./pages/System";
 import { useHref } from "./url";
 
 interface Section {
   path: string;
-  title: string;
+  /** Without one it is not in the menu. */
+  title?: string;
   List: ComponentType;
   Item?: ComponentType<{ id: string }>;
   hasRange?: boolean;
   needsNoHome?: boolean;
+  showsInk?: boolean;
 }
 
+// Only the Overview is in the first download.
 const SECTIONS: Section[] = [
   { path: "", title: m.overview.title, List: Overview },
   {
     path: "conversations",
     title: m.sessions.title,
-    List: Conversations,
-    Item: Conversation,
+    List: lazyPage("Conversations", () => import("./pages/conversations/Conversations")),
+    Item: lazyPage("Conversation", () => import("./pages/conversations/Conversation")),
+    hasRange: true,
+    showsInk: true,
+  },
+  {
+    path: "costs",
+    title: m.costs.title,
+    List: lazyPage("Costs", () => import("./pages/costs/Costs")),
     hasRange: true,
   },
-  { path: "costs", title: m.costs.title, List: Costs, hasRange: true },
-  { path: "cron", title: m.cron.title, List: Cron },
-  { path: "memory", title: m.memory.title, List: Memory },
-  { path: "skills", title: m.skills.title, List: Skills, Item: Skill },
-  { path: "projects", title: m.projects.title, List: Projects },
+  { path: "cron", title: m.cron.title, List: lazyPage("Cron", () => import("./pages/Cron")) },
+  {
+    path: "memory",
+    title: m.memory.title,
+    List: lazyPage("Memory", () => import("./pages/Memory")),
+  },
+  {
+    path: "skills",
+    title: m.skills.title,
+    List: lazyPage("Skills", () => import("./pages/Skills")),
+    Item: lazyPage("Skill", () => import("./pages/Skill")),
+  },
+  {
+    path: "projects",
+    title: m.projects.title,
+    List: lazyPage("Projects", () => import("./pages/Projects")),
+  },
   {
     path: "processes",
     title: m.processes.title,
-    List: Processes,
-    Item: Process,
+    List: lazyPage("Processes", () => import("./pages/Processes")),
+    Item: lazyPage("Process", () => import("./pages/Process")),
     needsNoHome: true,
   },
-  { path: "system", title: m.system.title, List: System, needsNoHome: true },
+  {
+    path: "system",
+    title: m.system.title,
+    List: lazyPage("System", () => import("./pages/System")),
+    needsNoHome: true,
+  },
+  {
+    path: "search",
+    List: lazyPage("Search", () => import("./pages/search/Search")),
+    showsInk: true,
+  },
 ];
 
 export function App() {
@@ -62,6 +84,7 @@ export function App() {
   const [, first, ...rest] = location.split("/");
   const section = SECTIONS.find(({ path }) => path === first);
   const id = rest.join("/");
+  const needsNoHome = section?.needsNoHome || (section?.showsInk && status?.ink_dirs.length);
   useEffect(() => {
     if (location) window.scrollTo(0, 0);
   }, [location]);
@@ -73,7 +96,7 @@ export function App() {
           <img src={icon} alt="" width={22} height={22} />
           {m.product}
         </Link>
-        {SECTIONS.map(({ path, title }) => (
+        {SECTIONS.filter(({ title }) => title).map(({ path, title }) => (
           <Link key={path} href={href(`/${path}`)} aria-current={path === first && "page"}>
             {title}
           </Link>
@@ -81,7 +104,7 @@ export function App() {
       </nav>
       <TopBar status={status} hasRange={Boolean(section?.hasRange && !id)} />
       <ErrorBoundary key={location}>
-        {status?.home_exists === false && !section?.needsNoHome ? (
+        {status?.home_exists === false && !needsNoHome ? (
           <NoHome home={status.home} />
         ) : (
           <Content section={section} id={id} />

@@ -6,6 +6,7 @@ import { useParams } from "../url";
 import { useNow } from "../useNow";
 import { Badge } from "./Badge";
 import { Select } from "./controls";
+import { SearchBox } from "./SearchBox";
 
 interface Props {
   status: Schemas["Status"] | undefined;
@@ -33,6 +34,7 @@ export function TopBar({ status, hasRange }: Props) {
           onChange={(chosen) => set({ range: chosen, since: null, until: null })}
         />
       )}
+      <SearchBox />
       {status?.demo && (
         <span className="demo">
           <Badge tone="accent">{m.shell.demo}</Badge>

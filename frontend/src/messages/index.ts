@@ -1,15 +1,18 @@
 // All wording. Sentences that come from the server, such as problems, are shown as they arrive.
 
+import { context } from "./context";
 import { costs } from "./costs";
 import { cron } from "./cron";
 import { memory } from "./memory";
 import { attention, overview } from "./overview";
 import { processes } from "./processes";
 import { projects } from "./projects";
+import { search } from "./search";
 import { sessions } from "./sessions";
 import { noHome, shell } from "./shell";
 import { skills } from "./skills";
 import { system } from "./system";
+import { transcript } from "./transcript";
 
 export const m = {
   locale: "en",
@@ -37,6 +40,9 @@ export const m = {
   overview,
   attention,
   sessions,
+  transcript,
+  context,
+  search,
   costs,
   cron,
   memory,

@@ -14,6 +14,8 @@ export const shell = {
   copied: "Copied",
   unreachable: "The server does not answer.",
   lastGood: (when: string) => `Showing what it held ${when}.`,
+  firstPage: "First page",
+  nextPage: "Next page",
   notFound: "There is no such page",
   crashed: "This page could not be shown. Reload to try again.",
   image: (alt: string) => `[image not loaded${alt && `: ${alt}`}]`,

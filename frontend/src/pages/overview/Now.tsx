@@ -1,10 +1,10 @@
 import type { Schemas, Session } from "../../api/types";
 import type { Answer } from "../../api/useApi";
 import { ProfileTag } from "../../components/Badge";
+import { ConversationLink } from "../../components/conversationParts";
 import { Ago, Cost } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
-import { SessionLink } from "../../components/SessionTable";
 import { duration } from "../../format";
 import { m } from "../../messages";
 import { useHref } from "../../url";
@@ -30,7 +30,7 @@ export function Now({ answer, latest }: Props) {
                   <span className="muted">
                     {m.overview.idle} {m.overview.lastActive}
                   </span>
-                  <SessionLink session={latest} />
+                  <ConversationLink conversation={latest} />
                   <span className="muted">
                     <Ago time={latest.last_active_at} />
                   </span>
@@ -53,7 +53,7 @@ function Turn({ session }: { session: Session }) {
     <li className="spread">
       <span className="line">
         <i className="dot" />
-        <SessionLink session={session} />
+        <ConversationLink conversation={session} />
         <ProfileTag profile={session.profile} />
         {current_tool ? (
           <code className="branch">{current_tool}</code>

@@ -1,0 +1,21 @@
+import { Link } from "wouter";
+import type { Conversation } from "../../api/conversations";
+import type { Schemas } from "../../api/types";
+import { useConversationHref } from "../../components/conversationParts";
+import { speaker } from "./speaker";
+
+interface Props {
+  conversation: Conversation;
+  message: Schemas["MessageWeight"];
+}
+
+/** Leads to a message in the model's view. */
+export function MessageLink({ conversation, message }: Props) {
+  const href = useConversationHref()(conversation, { view: "context", message: message.id });
+  return (
+    <Link className="gist" href={href}>
+      {message.tool ? <code>{message.tool}</code> : <b>{speaker(message)}</b>}{" "}
+      <span className="muted">{message.preview}</span>
+    </Link>
+  );
+}

@@ -2,8 +2,8 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +62,12 @@ class JobRecord:
     model: str | None
     claimed_at: datetime | None
     held_until: datetime | None
+    created_at: datetime | None = None
+    utc_offset: timedelta | None = None
+    """That of Hermes's clock when the job last ran."""
+    prompt: str | None = field(default=None, repr=False)
+    script: str | None = None
+    deliver: str | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,16 @@ def _job_record(job: dict[str, Any]) -> JobRecord:
         model=as_text(job.get("model")),
         claimed_at=as_time(claim.get("at")),
         held_until=as_time(job.get("quota_hold_until")),
+        created_at=as_time(job.get("created_at")),
+        utc_offset=_utc_offset(job.get("last_run_at")),
+        prompt=as_text(job.get("prompt")),
+        script=as_text(job.get("script")),
+        deliver=", ".join(as_names(job.get("deliver"))) or None,
     )
+
+
+def _utc_offset(time: Any) -> timedelta | None:
+    return datetime.fromisoformat(time).utcoffset() if as_time(time) else None
 
 
 def _schedule_display(job: dict[str, Any]) -> str:

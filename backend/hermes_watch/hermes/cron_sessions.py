@@ -1,16 +1,26 @@
 """Which job a cron session was a run of."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from hermes_watch.hermes.database import Database
 
-_SESSION_ID = re.compile(r"cron_(.+)_\d{8}_\d{6}")
+_SESSION_ID = re.compile(r"cron_(.+)_(\d{8})_(\d{6})")
 _REQUEST_ID = re.compile(r"cron:(.+):[^:]+")
 
 
 def job_in_id(session_id: str) -> str | None:
     return found[1] if (found := _SESSION_ID.fullmatch(session_id)) else None
+
+
+def start_in_id(session_id: str) -> datetime | None:
+    """On Hermes's clock. The row itself is written only once the agent has been built."""
+    with suppress(ValueError):
+        if found := _SESSION_ID.fullmatch(session_id):
+            return datetime.fromisoformat(f"{found[2]}T{found[3]}")
+    return None
 
 
 def job_name_in_title(title: str | None) -> str | None:

@@ -1,7 +1,8 @@
 """A cron job's schedule: whether Hermes can work out a run from it, and what it says in words."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 
 from cronsim import CronSim, CronSimError
@@ -9,6 +10,7 @@ from cronsim import CronSim, CronSimError
 from hermes_watch.hermes.values import as_map, as_number, as_text, as_time
 
 MONTH_DAYS = 30
+MOST_DUE_TIMES = 100
 _MACROS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -36,6 +38,30 @@ class Schedule:
             # The scheduler looks once a minute.
             return MONTH_DAYS * 1440 / max(self.minutes, 1)
         return _runs_per_day(self.expression) * MONTH_DAYS if self.expression else None
+
+    def due_times(self, after: float, until: float, zone: tzinfo) -> tuple[float, ...]:
+        """For a job that last finished at `after`. At most the first MOST_DUE_TIMES."""
+        if self.minutes is not None:
+            period_s = max(self.minutes, 1) * 60
+            count = min(int((until - after) // period_s), MOST_DUE_TIMES)
+            return tuple(after + period_s * number for number in range(1, count + 1))
+        return _cron_times(self.expression, after, until // 60, zone) if self.expression else ()
+
+
+@lru_cache(maxsize=4096)
+def _cron_times(
+    expression: str, after: float, last_minute: float, zone: tzinfo
+) -> tuple[float, ...]:
+    from croniter import croniter
+
+    times: list[float] = []
+    with suppress(ValueError, LookupError, OverflowError):
+        upcoming = croniter(expression, datetime.fromtimestamp(after, zone))
+        while (
+            len(times) < MOST_DUE_TIMES and (due := upcoming.get_next(float)) // 60 <= last_minute
+        ):
+            times.append(due)
+    return tuple(times)
 
 
 def parse_schedule(value: object) -> Schedule:

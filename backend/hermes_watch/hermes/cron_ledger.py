@@ -1,0 +1,65 @@
+"""Hermes's own accounts of past cron runs: its ledger, and what its log says of deliveries."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from hermes_watch.hermes.database import ColumnType, Database
+from hermes_watch.hermes.values import as_text, as_time
+
+_COLUMNS: dict[str, ColumnType] = {
+    "id": "text",
+    "job_id": "text",
+    "status": "text",
+    "claimed_at": "text",
+    "started_at": "text",
+    "finished_at": "text",
+    "error": "text",
+    "delivery_outcome": "text",
+}
+# Only the last word on a delivery. A live adapter that fails falls back to another way.
+_UNDELIVERED = re.compile(
+    r"Delivery failed for job (?P<raised>[^:]+): (?P<exception>.*)"
+    r"|Job '(?P<job>[^']+)': (?P<reason>(?:delivery error|delivery to \S+ (?:failed|skipped)"
+    r"|no delivery target|unknown platform|platform '[^']*' not configured"
+    r"|failed to load gateway config).*)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    id: str
+    job_id: str
+    status: str | None
+    started_at: float
+    finished_at: float | None
+    error: str | None
+    undelivered: bool
+
+
+def read_executions(path: Path) -> list[Execution]:
+    """The newest 1,000 across all jobs. Hermes before 0.19 keeps none."""
+    if not os.path.lexists(path):
+        return []
+    with Database(path) as database:
+        rows = database.records("executions", _COLUMNS)
+    return [
+        Execution(
+            id=row["id"] or started.isoformat(),
+            job_id=row["job_id"],
+            status=row["status"],
+            started_at=started.timestamp(),
+            finished_at=end.timestamp() if (end := as_time(row["finished_at"])) else None,
+            error=as_text(row["error"]),
+            undelivered=row["delivery_outcome"] in ("failed", "not_configured"),
+        )
+        for row in rows
+        if row["job_id"] and (started := as_time(row["started_at"]) or as_time(row["claimed_at"]))
+    ]
+
+
+def failed_delivery(message: str) -> tuple[str, str] | None:
+    """The job's id and the reason, for a log message that reports one."""
+    found = _UNDELIVERED.match(message)
+    return found and (found["raised"] or found["job"], found["reason"] or found["exception"])

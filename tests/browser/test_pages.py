@@ -57,7 +57,7 @@ def test_filters_and_order_live_in_the_url_and_back_undoes_them(demo, page):
     expect(sources.filter(has_not_text="slack")).to_have_count(0)
     page.get_by_role("button", name="Cost").click()
     page.reload()
-    costliest = demo.items("sessions", source="slack", sort="cost_usd")[0]
+    costliest = demo.items("conversations", source="slack", sort="cost_usd", subagents=False)[0]
     page.locator("tbody a").first.click()
     expect(page.get_by_role("main")).to_contain_text(costliest["id"])
     for _ in range(3):

@@ -27,6 +27,11 @@ def test_a_turn_appears_as_it_happens(hermes, server, page, tmp_path):
     trace = server.by("pid", "memwatch")[process.pid]
     assert (trace["role"], trace["profile"], trace["peak_kb"] > 30_000) == ("cli", "default", True)
 
+    reader = pages["transcript"] = page.context.new_page()
+    reader.goto(server.url + now.get_by_role("link", name=PROMPT).get_attribute("href"))
+    reader.evaluate("window.notReloaded = true")
+    expect(reader.locator(".turn.user")).to_contain_text(PROMPT)
+
     hermes.model.replies.put(tool_call("memory", action="add", target="memory", content=ENTRY))
     expect(pages["memory"].get_by_role("listitem")).to_have_text(ENTRY)
     expect(pages["costs"].locator(".stats dd").first).to_have_text(f"${USD_PER_CALL}")
@@ -34,11 +39,16 @@ def test_a_turn_appears_as_it_happens(hermes, server, page, tmp_path):
     hermes.model.replies.put(tool_call("terminal", command="until [ -e go ]; do sleep 1; done"))
     expect(now.get_by_role("code")).to_have_text("terminal")
     expect(rss.locator(".legend")).to_contain_text("Shell")
+    expect(reader.locator(".tool code")).to_have_text(["memory", "terminal"])
+    expect(reader.locator(".tool .outcome")).to_contain_text(["ok", "running"])
     (tmp_path / "tides/go").touch()
+    expect(reader.locator(".tool .outcome")).to_contain_text(["ok", "ok"])
 
     hermes.model.replies.put({"content": "Noted."})
     assert process.wait(2 * PATIENCE_S) == 0
     expect(now).to_contain_text("No turn is in progress")
     expect(pages["costs"].locator(".stats dd").first).to_have_text(f"${3 * USD_PER_CALL:.2f}")
+    expect(reader.locator(".turn.assistant")).to_contain_text("Noted.")
+    expect(reader.locator(".context-bar")).to_contain_text("20K")
     eventually(lambda: server.column("projects", "name") == ["tides"])
     assert all(tab.evaluate("window.notReloaded") for tab in pages.values())

@@ -28,7 +28,6 @@ export const api = {
   skills: (query: Query) => request<Schemas["SkillPage"]>("skills", { ...query, limit: MOST }),
   skill: (id: string, query: Query) => request<Schemas["SkillDetail"]>("skills", query, id),
   sessions: (query: Query) => request<Schemas["SessionPage"]>("sessions", query),
-  session: (id: string, query: Query) => request<Schemas["SessionDetail"]>("sessions", query, id),
   cron: (query: Query) => request<Schemas["CronPage"]>("cron", { ...query, limit: MOST }),
   costs: (query: Query) => request<Schemas["CostPage"]>("costs", { limit: MOST, ...query }),
   latency: (query: Query) => request<Schemas["LatencyPage"]>("costs", query, "latency"),

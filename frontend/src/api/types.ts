@@ -20,7 +20,6 @@ export type Topic =
 export type CronJob = Schemas["CronJob"];
 export type MemoryStore = Schemas["MemoryStore"];
 export type Problem = Schemas["Problem"];
-export type Session = Schemas["Session"];
 export type Skill = Schemas["Skill"];
 export type Trace = Schemas["TraceSummary"];
 export type Series = Schemas["TraceSeries"];

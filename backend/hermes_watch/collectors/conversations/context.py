@@ -88,7 +88,9 @@ def weigh(conversation: Conversation, entries: Sequence[Entry]) -> list[MessageW
             label=entry.label,
             tool=next((call.name for call in (body.answers, *body.calls) if call), None),
             tokens=entry.tokens,
-            preview=preview_of(body.summary or body.content),
+            preview=preview_of(
+                body.summary or body.content or " ".join(call.arguments for call in body.calls)
+            ),
         )
         for entry in entries
         if (body := bodies.get(entry.id))

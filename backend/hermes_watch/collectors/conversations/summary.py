@@ -49,6 +49,8 @@ class ConversationSummary(Usage):
     running: bool
     running_evidence: Evidence | None
     current_tool: str | None
+    turn_started_at: Time | None = None
+    """Of the turn in progress."""
     archived: bool
     cwd: str | None
     git_branch: str | None
@@ -78,6 +80,9 @@ def summarise(conversation: Conversation, library: Library) -> ConversationSumma
             read |= {"context_basis": size.basis}
         outline = conversation.outline()
         read |= {"message_count": len(outline.history), "compactions": len(outline.cuts)}
+        if facts.evidence and conversation.times_are_events:
+            asked = (entry.at for entry in reversed(outline.history) if entry.role == "user")
+            read["turn_started_at"] = time_of(next(asked, None))
         growth = measured_growth(conversation.prompts().turn_ends)
         growth = growth or estimated_growth(outline.history)
         read["tokens_per_turn"] = growth and round(growth)

@@ -92,7 +92,10 @@ function Figures({ conversation }: { conversation: Detail }) {
           <span className="muted">({m.sessions.withSubagents(subagents, cost(tree))})</span>
         )}
       </span>
-      <ContextBar conversation={conversation} />
+      <span className="line">
+        <span className="muted">{m.context.context}</span>
+        <ContextBar conversation={conversation} />
+      </span>
     </span>
   );
 }

@@ -14,7 +14,7 @@ export function MessageLink({ conversation, message }: Props) {
   const href = useConversationHref()(conversation, { view: "context", message: message.id });
   return (
     <Link className="gist" href={href}>
-      {message.tool ? <code>{message.tool}</code> : <b>{speaker(message)}</b>}{" "}
+      {message.tool && !message.label ? <code>{message.tool}</code> : <b>{speaker(message)}</b>}{" "}
       <span className="muted">{message.preview}</span>
     </Link>
   );

@@ -1,44 +1,33 @@
-import type { Schemas, Session } from "../../api/types";
-import type { Answer } from "../../api/useApi";
+import { type Conversation, conversationApi } from "../../api/conversations";
+import { useApi } from "../../api/useApi";
 import { ProfileTag } from "../../components/Badge";
-import { ConversationLink } from "../../components/conversationParts";
+import { ContextBar, ConversationLink } from "../../components/conversationParts";
 import { Ago, Cost } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { duration } from "../../format";
 import { m } from "../../messages";
-import { useHref } from "../../url";
+import { useHref, useProfile } from "../../url";
 import { useNow } from "../../useNow";
 
-interface Props {
-  answer: Answer<Schemas["SessionPage"]>;
-  latest: Session | undefined;
+export function nowRequest(profile: string | undefined) {
+  return conversationApi.list({ profile, running: true, sort: "started_at" });
 }
 
-export function Now({ answer, latest }: Props) {
+export function Now() {
+  const answer = useApi(nowRequest(useProfile()));
   return (
     <Panel title={m.overview.now} href={useHref()("/conversations")}>
       <Loaded answer={answer}>
         {(page) =>
-          page.total || latest ? (
+          page.total ? (
             <ul className="rows">
-              {page.items.map((session) => (
-                <Turn key={`${session.profile}/${session.id}`} session={session} />
+              {page.items.map((each) => (
+                <Turn key={`${each.profile}/${each.id}`} conversation={each} />
               ))}
-              {!page.total && latest && (
-                <li className="line">
-                  <span className="muted">
-                    {m.overview.idle} {m.overview.lastActive}
-                  </span>
-                  <ConversationLink conversation={latest} />
-                  <span className="muted">
-                    <Ago time={latest.last_active_at} />
-                  </span>
-                </li>
-              )}
             </ul>
           ) : (
-            <Nothing page={page}>{m.overview.idle}</Nothing>
+            <Idle />
           )
         }
       </Loaded>
@@ -46,15 +35,38 @@ export function Now({ answer, latest }: Props) {
   );
 }
 
-function Turn({ session }: { session: Session }) {
+function Idle() {
+  const page = useApi(conversationApi.list({ profile: useProfile(), limit: 1 })).data;
+  const latest = page?.items[0];
+  if (page && !latest) return <Nothing page={page}>{m.overview.idle}</Nothing>;
+  return (
+    <ul className="rows">
+      <li className="line">
+        <span className="muted">
+          {m.overview.idle} {latest && m.overview.lastActive}
+        </span>
+        {latest && (
+          <>
+            <ConversationLink conversation={latest} />
+            <span className="muted">
+              <Ago time={latest.last_active_at} />
+            </span>
+          </>
+        )}
+      </li>
+    </ul>
+  );
+}
+
+function Turn({ conversation }: { conversation: Conversation }) {
   const now = useNow(1000);
-  const { source, model, current_tool, started_at } = session;
+  const { source, model, current_tool, turn_started_at } = conversation;
   return (
     <li className="spread">
       <span className="line">
         <i className="dot" />
-        <ConversationLink conversation={session} />
-        <ProfileTag profile={session.profile} />
+        <ConversationLink conversation={conversation} />
+        <ProfileTag profile={conversation.profile} />
         {current_tool ? (
           <code className="branch">{current_tool}</code>
         ) : (
@@ -63,8 +75,11 @@ function Turn({ session }: { session: Session }) {
       </span>
       <span className="line apart">
         <span className="muted">{[source, model].filter(Boolean).join(" · ")}</span>
-        {started_at && <span>{duration((now - Date.parse(started_at)) / 1000)}</span>}
-        <Cost usage={session} />
+        {turn_started_at && (
+          <span>{duration(Math.max(now - Date.parse(turn_started_at), 0) / 1000)}</span>
+        )}
+        <ContextBar conversation={conversation} />
+        <Cost usage={conversation} />
       </span>
     </li>
   );

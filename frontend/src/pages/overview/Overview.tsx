@@ -8,7 +8,7 @@ import { budgetConcerns } from "../costs/budgets";
 import { cronConcerns, memoryConcerns, ranked, sourceConcerns, traceConcerns } from "./attention";
 import { CronCard, RssCard, SPEND_DAYS, SpendCard } from "./cards";
 import { NeedsAttention } from "./NeedsAttention";
-import { Now } from "./Now";
+import { Now, nowRequest } from "./Now";
 import { SinceYesterday } from "./SinceYesterday";
 
 // Sums need not follow each write of a busy agent.
@@ -19,7 +19,7 @@ export function Overview() {
   const today = useToday();
   const yesterday = addDays(today, -1);
   const requests = {
-    running: api.sessions({ profile, running: true, sort: "started_at" }),
+    running: nowRequest(profile),
     recent: api.sessions({ profile, since: yesterday, limit: 1 }),
     costs: api.costs({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),
     budgets: api.budgets({ profile }),
@@ -53,7 +53,7 @@ export function Overview() {
   return (
     <Page title={m.overview.title} requests={Object.values(requests)}>
       <NeedsAttention concerns={concerns} unanswered={unanswered} />
-      <Now answer={running} latest={recent.data?.items[0]} />
+      <Now />
       <div className="columns">
         <SpendCard answer={costs} today={today} />
         <RssCard answer={traces} />

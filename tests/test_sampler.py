@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from hermes_watch.demo.files import write_json
+from hermes_watch.hermes import process_table
 from hermes_watch.hermes.commands import HermesCommand, recognise
 from hermes_watch.hermes.home import Home
 from hermes_watch.hermes.process_records import recorded_start_time
@@ -60,6 +61,22 @@ def test_children_are_labelled_and_still_followed_as_orphans(home, start):
     assert (found["mcp"].name, found["shell"].parent_pid) == ("tides", gateway.pid)
     gateway.kill()
     eventually(lambda: {p.role for p, _ in finder.measure()} == {"dashboard", "mcp", "shell"})
+
+
+@pytest.mark.parametrize("has_proc", {sys.platform == "linux", False})
+def test_proc_and_psutil_tell_the_same_of_a_process(start, monkeypatch, has_proc):
+    monkeypatch.setattr(process_table, "_HAS_PROC", has_proc)
+    child = start("gateway", "two words")
+    process = psutil.Process(child.pid)
+    eventually(lambda: process.status() == psutil.STATUS_SLEEPING)
+    gauge, seen = process_table.Gauge(process), process_table.glance(child.pid)
+    assert (seen.parent_pid, seen.argv) == (process.ppid(), process.cmdline())
+    cpu_s = pytest.approx(sum(process.cpu_times()[:2]))
+    assert gauge.read() == (process.memory_info().rss // 1024, cpu_s)
+    child.kill()
+    eventually(lambda: gauge.read() is None)
+    child.wait()
+    assert (gauge.read(), process_table.glance(child.pid)) == (None, None)
 
 
 def test_a_recorded_pid_counts_only_with_its_start_time(home, start):

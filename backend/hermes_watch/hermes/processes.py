@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -21,17 +21,20 @@ from hermes_watch.hermes.commands import (
 from hermes_watch.hermes.config import config_or_defaults
 from hermes_watch.hermes.home import Home, platform_home
 from hermes_watch.hermes.process_records import live_background_commands, live_gateway
+from hermes_watch.hermes.process_table import Gauge, Glance, Usage, glance
 from hermes_watch.hermes.version import running_version
 from hermes_watch.store.traces import SAME_START_S, TraceLabel
 
 # A new process may still exec into Hermes, or not yet have opened its log.
 YOUNG_S = 5.0
 FULL_SEARCH_EVERY_S = 60.0
+_FORK_TO_EXEC_S = 1.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HomeProcess:
     process: psutil.Process
+    gauge: Gauge
     role: Role
     profile: str | None
     name: str
@@ -40,17 +43,8 @@ class HomeProcess:
     """When it was first seen."""
     started_at: float
     hermes_version: str | None = None
-    command_hash: int = field(default=0, compare=False)
+    command_hash: int = 0
     """Tells copies of one command from others without keeping their arguments."""
-
-    def rss_kb(self) -> int | None:
-        """None once it has exited, even if its PID has gone to another process."""
-        try:
-            rss = self.process.memory_info().rss
-            # A zombie has no pages. Identity is checked last, so that it covers the reading.
-            return rss // 1024 if rss and self.process.is_running() else None
-        except psutil.Error:
-            return None
 
 
 class ProcessFinder:
@@ -59,19 +53,20 @@ class ProcessFinder:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._found: dict[int, HomeProcess] = {}
-        self._first_seen: dict[int, float] = {}
+        self._pids: set[int] = set()
+        self._young_until: dict[int, float] = {}
         self._next_full_search = 0.0
         self._add(psutil.Process(), "dashboard", None, "hermes-watch")
 
-    def measure(self) -> list[tuple[HomeProcess, int]]:
-        """Each live process with its RSS in KB. A child stays in the list after its parent dies."""
-        sizes = {pid: found.rss_kb() for pid, found in self._found.items()}
-        self._found = {pid: found for pid, found in self._found.items() if sizes[pid]}
+    def measure(self) -> list[tuple[HomeProcess, Usage]]:
+        """Each live process. A child stays in the list after its parent dies."""
+        usages = {pid: found.gauge.read() for pid, found in self._found.items()}
+        self._found = {pid: found for pid, found in self._found.items() if usages[pid]}
         self._search()
         return [
-            (found, rss_kb)
+            (found, usage)
             for pid, found in self._found.items()
-            if (rss_kb := sizes.get(pid) or found.rss_kb())
+            if (usage := usages.get(pid) or found.gauge.read())
         ]
 
     def adopt(self, labels: Iterable[TraceLabel]) -> None:
@@ -86,26 +81,25 @@ class ProcessFinder:
                         self._add(process, role, label.profile, label.name, label.parent_pid)
 
     def _search(self) -> None:
-        now = time.monotonic()
-        # What was there before the first search is not new.
-        seen_at = now if self._first_seen else now - YOUNG_S
-        self._first_seen = {pid: self._first_seen.get(pid, seen_at) for pid in psutil.pids()}
-        full = now >= self._next_full_search
-        if full:
-            self._next_full_search = now + FULL_SEARCH_EVERY_S
-        candidates = []
-        for pid, first_seen in self._first_seen.items():
-            if pid not in self._found and (full or now - first_seen < YOUNG_S):
-                with suppress(psutil.Error):
-                    process = psutil.Process(pid)
-                    candidates.append((process.create_time(), pid, process))
-        recorded = self._recorded() if candidates else {}
+        glances = sorted(filter(None, map(glance, self._due() - self._found.keys())))
+        recorded = self._recorded() if glances else {}
         # Oldest first, so that a parent is known before its children.
-        for started_at, pid, process in sorted(candidates):
-            if time.time() - started_at < YOUNG_S:
-                self._first_seen[pid] = now
-            with suppress(psutil.Error):
-                self._examine(process, recorded.get(pid))
+        for each in glances:
+            if each.pid in recorded or each.parent_pid in self._found or recognise(each.argv):
+                with suppress(psutil.Error, OSError):
+                    self._examine(each, recorded.get(each.pid))
+
+    def _due(self) -> set[int]:
+        now, before = time.monotonic(), self._pids
+        self._pids = set(psutil.pids())
+        self._young_until = {pid: at for pid, at in self._young_until.items() if now < at}
+        if before:
+            self._young_until |= dict.fromkeys(self._pids - before, now + YOUNG_S)
+        if now < self._next_full_search:
+            return set(self._young_until)
+        # The second comes early, for those that were young at the first.
+        self._next_full_search = now + (FULL_SEARCH_EVERY_S if before else YOUNG_S)
+        return self._pids
 
     def _recorded(self) -> dict[int | None, tuple[Role, str]]:
         recorded: dict[int | None, tuple[Role, str]] = {}
@@ -116,14 +110,21 @@ class ProcessFinder:
                 recorded.setdefault(gateway.pid, ("gateway", profile.name))
         return recorded
 
-    def _examine(self, process: psutil.Process, recorded: tuple[Role, str] | None) -> None:
+    def _examine(self, seen: Glance, recorded: tuple[Role, str] | None) -> None:
+        process = psutil.Process(seen.pid)
         if recorded:
             self._add(process, *recorded)
             return
-        argv = process.cmdline()
-        parent = self._found.get(process.ppid())
-        if parent and parent.role == "dashboard":
+        argv, started_at = process.cmdline(), process.create_time()
+        if (age_s := time.time() - started_at) < YOUNG_S:
+            self._young_until[seen.pid] = time.monotonic() + YOUNG_S
+        parent = self._found.get(seen.parent_pid)
+        # Windows goes on naming a parent that has gone, and whose PID may have been reused.
+        if parent and (parent.role == "dashboard" or parent.started_at > started_at + SAME_START_S):
             parent = None
+        # Until it execs, a child has its parent's command line, and would pass for a gateway.
+        if parent and age_s < _FORK_TO_EXEC_S and argv == parent.process.cmdline():
+            return
         if command := recognise(argv):
             if profile := self._profile_of(process, command, parent):
                 self._add(process, command.role, profile)
@@ -171,6 +172,7 @@ class ProcessFinder:
     ) -> None:
         self._found[process.pid] = HomeProcess(
             process,
+            Gauge(process),
             role,
             profile,
             name or process.name(),

@@ -1,12 +1,14 @@
 """What a process uses besides memory."""
 
+import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import psutil
 
+from hermes_watch.hermes.process_table import Usage
 from hermes_watch.hermes.processes import HomeProcess
 
 _READINGS = 6
@@ -18,12 +20,11 @@ class CpuMeter:
     def __init__(self) -> None:
         self._readings: dict[HomeProcess, deque[tuple[float, float]]] = {}
 
-    def read(self, processes: Iterable[HomeProcess]) -> None:
-        self._readings = {p: self._readings.get(p, deque(maxlen=_READINGS)) for p in processes}
-        for found, readings in self._readings.items():
-            with suppress(psutil.Error):
-                used = found.process.cpu_times()
-                readings.append((time.monotonic(), used.user + used.system))
+    def note(self, usages: Mapping[HomeProcess, Usage]) -> None:
+        now = time.monotonic()
+        self._readings = {p: self._readings.get(p) or deque(maxlen=_READINGS) for p in usages}
+        for found, usage in usages.items():
+            self._readings[found].append((now, usage.cpu_s))
 
     def percent(self, found: HomeProcess) -> float | None:
         readings = self._readings.get(found)
@@ -38,11 +39,15 @@ def threads(process: psutil.Process) -> int | None:
 
 
 def descriptors(process: psutil.Process) -> int | None:
-    return _if_allowed(process.num_fds) if psutil.POSIX else None
+    if sys.platform == "win32":
+        return _if_allowed(process.num_handles)
+    return _if_allowed(process.num_fds)
 
 
 def parent_pid(process: psutil.Process) -> int | None:
-    return _if_allowed(process.ppid)
+    """1 for an orphan, also on Windows, which does not give it a new parent."""
+    pid = _if_allowed(process.ppid)
+    return 1 if psutil.WINDOWS and pid and not psutil.pid_exists(pid) else pid
 
 
 def _if_allowed(ask: Callable[[], int]) -> int | None:

@@ -1,5 +1,6 @@
 """Which version of Hermes a process runs, from the source that its command line points to."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -34,10 +35,11 @@ def _sources(process: psutil.Process) -> Iterator[Path]:
     interpreter, *arguments = process.cmdline() or [""]
     script = next((word for word in arguments if not word.startswith("-")), "")
     # Only the script's links are followed: an interpreter's lead out of its environment.
-    programs = [Path(process.cwd(), script).resolve()] if "/" in script else []
-    programs += [Path(process.cwd(), interpreter)] if "/" in interpreter else []
+    programs = [Path(process.cwd(), script).resolve()] if os.path.dirname(script) else []
+    programs += [Path(process.cwd(), interpreter)] if os.path.dirname(interpreter) else []
     for program in programs:
         for folder in program.parents[:_LEVELS]:
             if (folder / "pyvenv.cfg").exists():
                 yield from folder.glob(f"lib/python*/site-packages/{_SOURCE}")
+                yield folder / "Lib/site-packages" / _SOURCE
             yield folder / _SOURCE

@@ -12,6 +12,7 @@ from hermes_watch.collectors.trace_file import LIVE_FOR_S
 from hermes_watch.hermes.commands import AGENT_ROLES
 from hermes_watch.hermes.files import modified_at
 from hermes_watch.hermes.home import Home
+from hermes_watch.hermes.process_table import Usage
 from hermes_watch.hermes.processes import HomeProcess, ProcessFinder
 from hermes_watch.hermes.resources import CpuMeter
 from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
@@ -40,7 +41,7 @@ class Sampler:
         """Agent processes that are alive or have lately exited."""
         self._store = store
         self._cpu = CpuMeter()
-        self._measured: dict[HomeProcess, int] | None = None
+        self._measured: dict[HomeProcess, Usage] | None = None
         self._announce = announce
         self._home = home
         self._finder = ProcessFinder(home)
@@ -68,7 +69,7 @@ class Sampler:
         measured = self._measured
         if measured is None:
             measured = dict(self._adopting(ProcessFinder(self._home)).measure())
-        return [(found, rss_kb, self._cpu.percent(found)) for found, rss_kb in measured.items()]
+        return [(found, used.rss_kb, self._cpu.percent(found)) for found, used in measured.items()]
 
     def _adopting(self, finder: ProcessFinder) -> ProcessFinder:
         # A store that cannot be read is reported with the traces.
@@ -82,7 +83,7 @@ class Sampler:
             second = int(time.time())
             try:
                 self._sample(second)
-                if self._writers:
+                if self._writers and not self.status.running:
                     self._set_status(SamplerStatus(running=True))
             except Exception as error:
                 self._fail(error)
@@ -92,11 +93,11 @@ class Sampler:
 
     def _sample(self, second: int) -> None:
         measured = self._measured = dict(self._finder.measure())
-        self._cpu.read(measured)
+        self._cpu.note(measured)
         self._note_agents([found for found in measured if found.role in AGENT_ROLES])
         self._writers = {found: w for found, w in self._writers.items() if found in measured}
         waiting, self._first_samples = self._first_samples, {}
-        for found, rss_kb in measured.items():
+        for found, (rss_kb, _) in measured.items():
             if found not in self._writers:
                 # Most shell commands are gone within a second, and leave no file.
                 if found not in waiting:

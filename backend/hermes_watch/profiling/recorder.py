@@ -21,7 +21,7 @@ class Recording:
         # Open descriptors are passed on, as a shell would.
         self._child = subprocess.Popen(command, close_fds=False)
         root = psutil.Process(self._child.pid)
-        self._followed = {root}
+        self._followed = [root]
         self._store = store
         name = encodable(name or Path(command[0]).name)
         self.label = TraceLabel(root.pid, root.ppid(), root.create_time(), RECORDED, None, name)
@@ -58,12 +58,13 @@ class Recording:
 
     def _rss_kb(self) -> int:
         """A descendant stays in the sum after its parent has gone."""
-        alive: set[psutil.Process] = set()
-        for process in sorted(self._followed, key=psutil.Process.create_time):
+        # In the order found, so that one look at a parent covers its descendants.
+        alive: dict[psutil.Process, None] = {}
+        for process in self._followed:
             with suppress(psutil.Error):
                 if process not in alive and process.is_running():
-                    alive |= {process, *process.children(recursive=True)}
-        self._followed = alive
+                    alive |= dict.fromkeys([process, *process.children(recursive=True)])
+        self._followed = list(alive)
         rss = 0
         for process in alive:
             with suppress(psutil.Error):

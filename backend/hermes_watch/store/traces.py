@@ -84,7 +84,7 @@ class TraceWriter:
     def append(self, t: float, rss_kb: int) -> None:
         """Heap figures cannot be measured from outside, so the line leaves them out."""
         line = b'{"t":%a,"rss_kb":%d}\n' % (t, rss_kb)
-        with open(self.path, "a+b", opener=open_private) as file:
+        with open(self.path, "a+b", buffering=0, opener=open_private) as file:
             size = file.seek(0, os.SEEK_END)
             if self._size is not None and size > self._size:
                 # Another instance samples this process too; we take over when it stops.

@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 from hermes_watch.analysis.column import Column
 from hermes_watch.analysis.series import MIN_POINTS, reduce
 from hermes_watch.analysis.trace import Trace
+from hermes_watch.collectors import memwatch
+from hermes_watch.collectors.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
 from hermes_watch.hermes.traces import Sample, TraceReader
+from hermes_watch.store.parsed import ParsedTraces
 from tests.support.homes import append_trace
 
 ID = "2026-06-15T0914-4242"
@@ -189,6 +192,39 @@ def test_a_finished_trace_is_parsed_once_even_across_restarts(home, open_api, mo
     append_trace(home, ID, [(T + 3000, 9000)])
     assert open_api(home).column("memwatch", "peak_kb") == [9000]
     assert b"".join(parsed) == path.read_bytes()
+
+
+@pytest.fixture
+def cut_trace(home, api, monkeypatch):
+    """A live trace that is past the budget for samples. Returns its next time, and its file."""
+    monkeypatch.setattr(memwatch, "MAX_LIVE_SAMPLES", 0)
+    now = int(time.time())
+    append_trace(home, ID, [(now - 5000 + n, 9000 if n == 7 else 1000) for n in range(5000)])
+    [trace] = api.http.app.state.hub.gather(memwatch.MEMWATCH, None).values[0].traces
+    assert trace.file.samples_held == TAIL_SAMPLES
+    return now, trace.file
+
+
+def test_a_long_live_trace_is_followed_and_charted_from_its_tail(home, api, cut_trace):
+    now, file = cut_trace
+    append_trace(home, ID, [(now, 2000), {"t": now}])
+    trace = api.get(f"memwatch/{ID}")
+    figures = [trace[name] for name in ("samples", "peak_kb", "last_kb", "skipped_lines")]
+    assert figures == [5001, 9000, 2000, 1]
+    assert api.get(f"memwatch/{ID}/series", since=now - 600)["rss_kb"] == [1000] * 600 + [2000]
+    assert file.samples_held == TAIL_SAMPLES + 1
+    whole = api.get(f"memwatch/{ID}/series")
+    assert (whole["samples"], max(whole["rss_kb"])) == (5001, 9000)
+
+
+@pytest.mark.parametrize("ages", [range(2 * CATCH_UP_S), [0, -3, 1]], ids=["due", "steps back"])
+def test_a_long_live_trace_catches_up_with_a_fresh_reading(home, api, cut_trace, tmp_path, ages):
+    now, file = cut_trace
+    path = append_trace(home, ID, [(now + age, 2000 + 500 * age) for age in ages])
+    api.get(f"memwatch/{ID}")
+    fresh = TraceFile(path, ParsedTraces(tmp_path / "fresh"))
+    fresh.refresh()
+    assert (file.digest, file.samples_held) == (fresh.digest, TAIL_SAMPLES)
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 40, 2000])

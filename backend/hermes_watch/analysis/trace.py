@@ -146,6 +146,18 @@ class Trace:
             columns=tuple(self.optional),
         )
 
+    def tail(self, samples: int) -> "Trace":
+        """A trace of the last samples alone."""
+        start, tail = max(len(self) - samples, 0), Trace(columns=list(self.optional))
+        tail.t = self.t[start:]
+        tail.pauses.extend(i - start for i in self.pauses[bisect_right(self.pauses, start) :])
+        for name, column in self.optional.items():
+            tail.optional[name].write(0, column.values[start:].tolist())
+        tail.rss.write(0, self.rss.values[start:].tolist())
+        tail.totals.peak_mounted = self.totals.peak_mounted
+        tail._weigh(len(tail) // 2, len(tail), +1)
+        return tail
+
     def _skip(self, sample: Sample) -> None:
         """A clock that never catches up was wrong when it ran ahead, so those samples go."""
         self.totals.out_of_order += 1

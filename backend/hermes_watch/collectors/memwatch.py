@@ -13,6 +13,8 @@ from hermes_watch.problems import SourceError
 
 # Samples of finished traces that stay in memory, most recently used first.
 MAX_FINISHED_SAMPLES = 300_000
+# Past this many samples of live traces, each further one keeps only its tail in memory.
+MAX_LIVE_SAMPLES = 200_000
 # A TUI names its trace when it has loaded, which can be the minute after it started.
 _LOADS_WITHIN_S = 120
 
@@ -49,10 +51,15 @@ def _read(reading: Reading[Fleet]) -> Fleet:
     labels = reading.load(store.database.path, lambda _: store.labels()) or {}
     files: dict[str, TraceFile] = {}
     traces: list[ListedTrace] = []
+    live_samples = 0
     for folder, profile in folders.items():
         for path in listings[folder] or ():
             file = files[path] = known.get(path) or TraceFile(Path(path), store.parsed)
             _refresh(file, reading, now)
+            if file.samples_held and file.is_live(now):
+                if live_samples + file.samples_held > MAX_LIVE_SAMPLES:
+                    file.cut_to_tail(now)
+                live_samples += file.samples_held
             if (figures := file.digest.figures) and (judgement := file.digest.judgement):
                 trace_id = file.path.stem
                 label = None if profile else labels.get(trace_id)

@@ -3,7 +3,7 @@
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -15,12 +15,20 @@ from hermes_watch.analysis.trace import Figures, Totals, Trace
 from hermes_watch.analysis.verdict import Judgement, judge
 from hermes_watch.hermes.files import Stamp, stamp
 from hermes_watch.hermes.traces import Bookmark, TraceReader, TraceReplacedError
+from hermes_watch.problems import SourceError
 from hermes_watch.store.parsed import ParsedTraces
 
 LIVE_FOR_S = 30
 # Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
-_PARSED_FORMAT = f"{__version__}/1"
+_PARSED_FORMAT = f"{__version__}/2"
 _JUDGE_EVERY_S = 30
+# Enough for the charts of the last ten minutes.
+TAIL_SAMPLES = 1000
+# A trace that is cut to its tail is read whole after one to two times this, so that many such
+# traces do not all fall due at once.
+CATCH_UP_S = 300
+# Saving rewrites all of it, so a growing trace is saved only when it is this much longer.
+_SAVE_AFTER_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,15 @@ class _Parsed:
     lengths: list[int]
 
 
+@dataclass(frozen=True)
+class _Cut:
+    """Of a trace whose tail alone is in memory."""
+
+    samples: int
+    """Those before the tail."""
+    until_t: float
+
+
 class TraceFile:
     def __init__(self, path: Path, parsed: ParsedTraces) -> None:
         self.path = path
@@ -52,10 +69,16 @@ class TraceFile:
         self.used_at = 0.0
         """When it was last charted or seen to grow."""
         self._parsed = parsed
+        self._charted_whole_at = 0.0
         self._lock = threading.Lock()
         self._stamp: Stamp | None = None
         self._saved_stamp: Stamp | None = None
         self._start_over()
+
+    def _start_over(self) -> None:
+        self._reader, self._trace = TraceReader(self.path), Trace()
+        self._judged: tuple[int, float] | None = None
+        self._cut: _Cut | None = None
 
     @property
     def samples_held(self) -> int:
@@ -80,29 +103,50 @@ class TraceFile:
     def series(self, since: float, until: float, points: int) -> Series:
         with self._lock:
             self.used_at = time.time()
-            self._read(stamp(self.path))
+            self._read(current := stamp(self.path))
+            if self._cut and since <= self._trace.t[0]:
+                self._start_over()
+                self._read(current)
+            if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
+                self._charted_whole_at = self.used_at
             return reduce(self._trace, since, until, points)
 
     def release_samples(self) -> None:
         """They go to the state folder, and come back if the file grows again or is charted."""
         with self._lock:
-            if self._stamp and self._stamp != self._saved_stamp and self._trace:
-                trace, self._saved_stamp = self._trace, self._stamp
-                header = _Parsed(
-                    _PARSED_FORMAT,
-                    self._stamp,
-                    self.digest,
-                    self._reader.bookmark,
-                    trace.totals,
-                    list(trace.optional),
-                    list(map(len, trace.arrays())),
-                )
-                self._parsed.save(self.path, msgspec.json.encode(header), trace.arrays())
+            if self._cut and self._stamp != self._saved_stamp:
+                with suppress(SourceError):
+                    self._start_over()
+                    self._read(stamp(self.path))
+            self._save()
             self._start_over()
 
-    def _start_over(self) -> None:
-        self._reader, self._trace = TraceReader(self.path), Trace()
-        self._judged: tuple[int, float] | None = None
+    def cut_to_tail(self, now: float) -> None:
+        """For a live trace. Its slope, plateau and verdict then follow every few minutes."""
+        with self._lock:
+            is_on_show = now - self._charted_whole_at < LIVE_FOR_S
+            if self._cut or is_on_show or len(self._trace) < 2 * TAIL_SAMPLES or not self._stamp:
+                return
+            saved = self._saved_stamp
+            if not saved or self._stamp.size > saved.size * _SAVE_AFTER_GROWTH:
+                self._save()
+            until_t = self._trace.t[-1] + CATCH_UP_S + hash(self.path) % CATCH_UP_S
+            self._cut = _Cut(len(self._trace) - TAIL_SAMPLES, until_t)
+            self._trace = self._trace.tail(TAIL_SAMPLES)
+
+    def _save(self) -> None:
+        if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._cut:
+            trace, self._saved_stamp = self._trace, self._stamp
+            header = _Parsed(
+                _PARSED_FORMAT,
+                self._stamp,
+                self.digest,
+                self._reader.bookmark,
+                trace.totals,
+                list(trace.optional),
+                list(map(len, trace.arrays())),
+            )
+            self._parsed.save(self.path, msgspec.json.encode(header), trace.arrays())
 
     def _restore(self, current: Stamp, with_samples: bool) -> None:
         with (
@@ -133,8 +177,37 @@ class TraceFile:
         except TraceReplacedError:
             self._start_over()
             self._read_new()
-        self._stamp, bookmark = current, self._reader.bookmark
-        self.digest = Digest(
+        if self._cut and (
+            self._trace.t[-1] >= self._cut.until_t or self._trace.totals.out_of_order
+        ):
+            self._start_over()
+            self._read(current)
+            return
+        self._stamp = current
+        self.digest = self._digest_of_tail(self._cut) if self._cut else self._digest()
+
+    def _digest_of_tail(self, cut: _Cut) -> Digest:
+        whole, tail, bookmark = self.digest.figures, self._trace.figures(), self._reader.bookmark
+        assert whole
+        assert tail
+        figures = replace(
+            whole,
+            samples=cut.samples + tail.samples,
+            last_t=tail.last_t,
+            last_kb=tail.last_kb,
+            peak_kb=max(whole.peak_kb, tail.peak_kb),
+            peak_mounted=tail.peak_mounted,
+        )
+        return replace(
+            self.digest,
+            figures=figures,
+            bad_lines=bookmark.skipped_lines,
+            ends_torn=bookmark.ends_torn,
+        )
+
+    def _digest(self) -> Digest:
+        bookmark = self._reader.bookmark
+        return Digest(
             self._trace.figures(),
             self._judgement(),
             bookmark.skipped_lines,

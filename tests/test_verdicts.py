@@ -61,6 +61,12 @@ def test_one_step_raises_the_classic_flag_but_is_stable(home, api):
     assert trace["growth_mb_per_hour"] == 0
 
 
+def test_a_late_spike_does_not_hide_a_leak(home, api):
+    trace = judged(home, api, range(HOUR_S), lambda age: 200 + age / 60 + 90 * (2950 < age < 3400))
+    assert trace["verdict"] == "leak"
+    assert trace["growth_mb_per_hour"] == pytest.approx(60, rel=0.1)
+
+
 def test_a_leak_of_some_hours_shows_after_many_quiet_days(home, api):
     ages, began = range(0, 240 * HOUR_S, 60), 234 * HOUR_S
     trace = judged(home, api, ages, lambda age: 1300 + 1700 * max(age - began, 0) / HOUR_S)

@@ -57,7 +57,7 @@ def judge(trace: Trace) -> Judgement:
     whole = floor_of(trace.rss, buckets)
     if whole is None or buckets.awake_s < SHORTEST_S:
         return Judgement("too_short", "Without its gaps, the trace is under ten minutes long.")
-    if growth := _steady(whole) or _stairs(whole) or _interrupted(whole):
+    if growth := _steady(whole) or _stairs(whole) or _straight(whole) or _interrupted(whole):
         return _leak(trace, buckets, growth)
     for recent, floor in _recent_stretches(trace):
         # A high bar, since one tooth or spike can fill a short stretch.
@@ -109,6 +109,13 @@ def _stairs(floor: Floor) -> _Growth | None:
     if len(alike) < 3 or 1 - max(alike) > (max(alike) - min(alike)) * 1.5 / (len(alike) - 1) + 0.1:
         return None
     return _Growth(floor, _WARM_UP, len(alike)) if _matters(floor, _WARM_UP) else None
+
+
+def _straight(floor: Floor) -> _Growth | None:
+    """Like growth in each of the last three quarters. Under a spike it shows as one step."""
+    least, _, most = sorted(floor.rise(start, start + 0.25) for start in (0.25, 0.5, 0.75))
+    is_even = least >= max(LEVELS_OFF * most, 5 * LEAST_MB, 2 * floor.unrest_mb, _residue_mb(floor))
+    return _Growth(floor, 0.25) if is_even and _matters(floor, 0.25) else None
 
 
 def _interrupted(floor: Floor) -> _Growth | None:

@@ -8,10 +8,12 @@ import psutil
 import pytest
 
 from hermes_watch.demo.files import write, write_json
+from hermes_watch.hermes.usage import Counters
 from hermes_watch.hermes.version import running_version
 from hermes_watch.store.traces import TraceLabel, TraceStore
-from tests.support.homes import append_log, append_trace, at, log_line
+from tests.support.homes import append_log, append_trace, at, job, log_line, write_jobs
 from tests.support.server import eventually
+from tests.test_cron_runs import execute
 
 T = int(at("2026-01-05T12:00:00"))
 WAITS = [sys.executable, "-c", "import sys; sys.stdin.read()"]
@@ -99,6 +101,26 @@ def test_marks_name_restarts_upgrades_compactions_and_cron_runs(home, db, api, s
         (0, "restart", "gateway"),
     ]
     assert api.column(f"memwatch/{trace_id}/marks", "kind", since=T + 400) == ["compaction"]
+
+
+def test_a_cron_run_without_a_session_is_marked_and_one_with_a_session_once(home, db, api, sampled):
+    trace_id = sampled(2, T)
+    write_jobs(home, job("a") | {"name": "Backup"})
+    execute(home, ("completed", T + 100, T + 130, None), ("completed", T + 400, T + 430, None))
+    db.start_session("cron_a_20260105_120640", T + 402, "cron", title="Digest")
+    marks = api.items(f"memwatch/{trace_id}/marks")
+    assert [(m["t"] - T, m["subject"]) for m in marks] == [(402, "Digest"), (100, "Backup")]
+
+
+def test_a_logged_compaction_is_placed_by_the_logs_own_clock(home, db, api, sampled):
+    trace_id = sampled(2, T)
+    db.start_session("s", T - 1, "cli")
+    db.add_usage("s", T, "m", Counters(1, 10, 1))
+    call = "API call #1: model=m provider=p in=10 out=1 total=11"
+    done = "context compression done: session=s messages=40->8 rough_tokens=~900"
+    tokyo = "2026-01-05 21:{}:00".format
+    append_log(home, log_line("s", call, tokyo("00")), log_line("s", done, tokyo("10")))
+    assert api.column(f"memwatch/{trace_id}/marks", "t") == [T + 600]
 
 
 def test_engines_are_compared_and_one_that_cannot_be_told_is_unknown(home, api, sampled):

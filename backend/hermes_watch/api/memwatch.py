@@ -1,5 +1,6 @@
 import math
 import time
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
@@ -8,10 +9,13 @@ from hermes_watch.analysis.series import MIN_POINTS
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.collectors.activity import ACTIVITY
-from hermes_watch.collectors.marks import Mark, process_marks, session_marks
+from hermes_watch.collectors.costs import COSTS
+from hermes_watch.collectors.cron_records import CRON_RECORDS
+from hermes_watch.collectors.marks import Mark, process_marks, script_marks, session_marks
 from hermes_watch.collectors.memwatch import MEMWATCH, Fleet, fleet_order, make_room
 from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.trace_summary import ListedTrace, TraceSummary
+from hermes_watch.hermes.config import system_zone
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus
 from hermes_watch.model import Model
@@ -111,7 +115,9 @@ def list_trace_marks(
     sessions, activity = hub.gather(SESSIONS, trace.profile), hub.gather(ACTIVITY, trace.profile)
     rows = {key: row for table in sessions.values if table for key, row in table.rows.items()}
     marks = [*process_marks(fleet.of(trace.profile))]
-    marks += [mark for log in activity.values for mark in session_marks(rows, log)]
+    zone, cron = _log_zone(hub, trace.profile), hub.gather(CRON_RECORDS, trace.profile)
+    marks += [mark for log in activity.values for mark in session_marks(rows, log, zone)]
+    marks += [mark for records in cron.values for mark in script_marks(rows, records)]
     first = trace.figures.first_t if since is None else since
     last = trace.figures.last_t if until is None else until
     page = paging.cut(
@@ -119,8 +125,18 @@ def list_trace_marks(
         lambda mark: (mark.t, mark.kind, mark.session_id or mark.subject or ""),
         descending=True,
     )
-    problems = [p for p in sessions.problems + activity.problems if p.kind != "missing"]
-    return MarkPage(**vars(page), problems=problems)
+    problems = sessions.problems + activity.problems + cron.problems
+    return MarkPage(**vars(page), problems=[p for p in problems if p.kind != "missing"])
+
+
+def _log_zone(hub: Hub, profile: str | None) -> tzinfo:
+    """Ours, unless the cost ledger has found the log's clock to differ from it."""
+    for spending in hub.gather(COSTS, profile).values:
+        if (clock := spending.log_clock) and clock.checked:
+            offset = timedelta(seconds=clock.utc_offset_s)
+            if offset != datetime.now(UTC).astimezone(system_zone()).utcoffset():
+                return timezone(offset)
+    return system_zone()
 
 
 def _fleet(hub: Hub, profile: str | None) -> Fleet:

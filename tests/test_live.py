@@ -67,7 +67,7 @@ def test_only_the_topics_that_changed_are_announced(home, db, server):
         client.topics_within(0.5)
         write(home / "SOUL.md", "Be brief.")
         write(home / "hermes-agent/main.py", "")
-        write(home / "logs/errors.log", "")
+        write(home / "cache/unrelated.json", "")
         assert client.topics_within(1.5) == {"memory"}
 
 

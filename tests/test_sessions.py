@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hermes_watch.analysis.running import Sighting, running_evidence
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.hermes.sessions import read_sessions
+from hermes_watch.hermes.session_reader import read_sessions
 from hermes_watch.hermes.usage import Counters
 from tests.support.homes import append_log, at, log_line
 

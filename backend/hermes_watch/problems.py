@@ -5,8 +5,9 @@ from typing import Literal
 from hermes_watch.model import Model, Time
 
 ProblemKind = Literal[
-    "missing", "corrupt", "unreadable", "busy", "too_large", "unknown_version", "stopped"
-]
+    "missing", "corrupt", "unreadable", "busy", "too_large", "unknown_version", "stopped",
+    "partial",
+]  # fmt: skip
 
 
 class Problem(Model):

@@ -1,8 +1,9 @@
 """How sessions hang together: compaction chains, subagents, branches and resets."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Literal
 
 from hermes_watch.hermes.session_row import SessionRow
@@ -49,16 +50,21 @@ class Lineage:
     threads: list[Thread]
     thread_of: dict[str, Thread]
     """By the id of any member."""
+    awaited: set[str] = field(default_factory=set)
+    """Ids that are named as a parent, and may have no row."""
 
 
 def trace_lineage(rows: Mapping[str, SessionRow]) -> Lineage:
     children: dict[str, list[SessionRow]] = defaultdict(list)
-    for row in rows.values():
+    lineage = Lineage([], {})
+    oldest_first = sorted(rows.values(), key=lambda row: (row.started_at or 0, row.id))
+    for row in oldest_first:
         if row.parent_id and row.parent_id in rows:
             children[row.parent_id].append(row)
-    lineage = Lineage([], {})
+        elif row.parent_id:
+            lineage.awaited.add(row.parent_id)
     # Roots first. Whatever they do not reach is in a cycle, which is cut where it is entered.
-    for top in sorted(rows.values(), key=lambda row: row.parent_id in rows):
+    for top in sorted(oldest_first, key=lambda row: row.parent_id in rows):
         pending = [(top, Thread([], "subagent" if top.source == "subagent" else "root"))]
         while pending:
             row, thread = pending.pop()
@@ -79,9 +85,32 @@ def trace_lineage(rows: Mapping[str, SessionRow]) -> Lineage:
     return lineage
 
 
+def retrace(
+    lineage: Lineage, rows: Mapping[str, SessionRow], relinked: Set[str]
+) -> tuple[Lineage, set[str]]:
+    """The lineage once some sessions' links have changed, and the members of their families."""
+    if not lineage.awaited.isdisjoint(relinked):
+        return trace_lineage(rows), rows.keys() | lineage.thread_of.keys()
+    parents = (rows[each].parent_id for each in relinked if each in rows)
+    pending = [lineage.thread_of.get(each or "") for each in (*relinked, *parents)]
+    stale: set[Thread] = set()
+    while pending:
+        if (thread := pending.pop()) and thread not in stale:
+            stale.add(thread)
+            pending += [thread.parent, *thread.children]
+    family = {each for thread in stale for each in thread.session_ids}.union(relinked)
+    traced = trace_lineage({each: rows[each] for each in family if each in rows})
+    thread_of = lineage.thread_of | traced.thread_of
+    for each in family - traced.thread_of.keys():
+        thread_of.pop(each, None)
+    threads = [*filterfalse(stale.__contains__, lineage.threads), *traced.threads]
+    return Lineage(threads, thread_of, lineage.awaited | traced.awaited), family
+
+
 def link_facts(row: SessionRow) -> tuple[object, ...]:
     """While these stay the same for every session, so does the lineage."""
-    return row.parent_id, row.link, row.source, row.session_key, row.ended_at, row.end_reason
+    ending = row.ended, row.ended_at, row.end_reason
+    return row.parent_id, row.link, row.source, row.session_key, row.started_at, *ending
 
 
 def _successor(parent: SessionRow, children: list[SessionRow]) -> SessionRow | None:

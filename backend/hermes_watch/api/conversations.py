@@ -7,14 +7,14 @@ from hermes_watch.api.library import find
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
 from hermes_watch.api.sessions import sessions_of
-from hermes_watch.collectors.conversations.listing import ConversationFilter, order_key
+from hermes_watch.collectors.conversations.listing import ConversationListing
 from hermes_watch.collectors.conversations.messages import Reader, ToolCall
 from hermes_watch.collectors.conversations.summary import (
     ConversationSort,
     ConversationSummary,
     summarise,
 )
-from hermes_watch.collectors.session_query import SessionFilter, choices
+from hermes_watch.collectors.session_query import SessionFilter
 from hermes_watch.problems import Problem
 
 router = APIRouter(prefix="/api/conversations")
@@ -60,18 +60,18 @@ def list_conversations(
     since, until = period.bounds(hub.zone(profile))
     among = sessions_of(project, hub, profile) if project else None
     sessions = SessionFilter(q, source, model, None, running, archived, since, until, among)
-    wanted = ConversationFilter(sessions, subagents, min_cost_usd, min_context_tokens)
-    descending = order == "desc"
-    with hub.library(profile) as library:
-        page = paging.cut(
-            wanted.apply(library),
-            lambda conversation: order_key(conversation, sort, descending, library),
-            descending,
+    listing = ConversationListing(
+        sessions, subagents, min_cost_usd, min_context_tokens, sort, order == "desc"
+    )
+    is_latest = listing == ConversationListing(SessionFilter(), subagents) or bool(running)
+    with hub.library(profile, at_once=is_latest and paging.is_a_glance) as library:
+        page = paging.cut_ranked(
+            listing.ranked(library),
+            lambda conversation: listing.key(conversation, library),
+            listing.descending,
             default_limit=100,
         ).map(lambda conversation: summarise(conversation, library))
-        sources, models = choices(
-            [row for shelf in library.shelves for row in shelf.index.table.rows.values()]
-        )
+        sources, models = library.sources_and_models()
         ink_models = (model for each in library.ink for model in each.facts().models)
         return ConversationPage(
             **vars(page),

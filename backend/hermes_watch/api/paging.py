@@ -2,14 +2,16 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import gt, itemgetter, lt
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query
 
+from hermes_watch.collectors.ranking import Key, Ranked
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.model import Model
 from hermes_watch.problems import Problem
@@ -44,10 +46,14 @@ class Paging:
     limit: int | None
     cursor: str | None
 
+    @property
+    def is_a_glance(self) -> bool:
+        return not self.cursor and (self.limit or 0) <= 100
+
     def cut(
         self,
         items: Iterable[T],
-        key: Callable[[T], tuple[Any, ...]],
+        key: Callable[[T], Key],
         descending: bool = False,
         default_limit: int = 1000,
     ) -> Slice[T]:
@@ -57,6 +63,34 @@ class Paging:
         shown = rest[: self.limit or default_limit]
         following = encode_cursor(shown[-1][0]) if len(rest) > len(shown) else None
         return Slice([item for _, item in shown], len(keyed), following)
+
+    def cut_ranked(
+        self,
+        lists: Sequence[Ranked[T]],
+        key: Callable[[T], Key],
+        descending: bool,
+        default_limit: int,
+    ) -> Slice[T]:
+        """Like `cut`, but it looks only at the items that can be on the page."""
+        most, near = (self.limit or default_limit) + 1, []
+        for ranked in lists:
+            place = self._place_in(ranked, key, descending)
+            span = slice(max(place - most, 0), place) if descending else slice(place, place + most)
+            near += [ranked.item(each) for each in ranked.ids[span]]
+        page = self.cut(near, key, descending, default_limit)
+        return replace(page, total=sum(len(ranked.ids) for ranked in lists))
+
+    def _place_in(self, ranked: Ranked[T], key: Callable[[T], Key], descending: bool) -> int:
+        if not self.cursor:
+            return len(ranked.ids) if descending else 0
+        last, bisect = (
+            tuple(decode_cursor(self.cursor)),
+            bisect_left if descending else bisect_right,
+        )
+        try:
+            return bisect(ranked.ids, last, key=lambda each: key(ranked.item(each)))
+        except TypeError:
+            raise bad_cursor() from None
 
     def _after_cursor(
         self, keyed: list[tuple[Any, T]], follows: Callable[[Any, Any], bool]

@@ -1,17 +1,15 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.collectors.conversations.listing import SessionListing
 from hermes_watch.collectors.projects import PROJECTS
 from hermes_watch.collectors.session_query import (
     SessionFilter,
     SessionSort,
-    all_sessions,
-    choices,
-    sort_value,
 )
 from hermes_watch.collectors.sessions import SESSIONS, Session, SessionDetail, SessionRef
 from hermes_watch.live.hub import Hub
@@ -45,42 +43,37 @@ def list_sessions(
     order: Literal["asc", "desc"] = "desc",
 ) -> SessionPage:
     """Every session row, children and archived ones included. Unknown values sort last."""
-    found = hub.gather(SESSIONS, profile)
-    sessions = all_sessions(found.profiles, hub.sampler.sightings, hub.cache.get)
     since, until = period.bounds(hub.zone(profile))
     among = sessions_of(project, hub, profile) if project else None
     wanted = SessionFilter(q, source, model, parent_id, running, archived, since, until, among)
-    descending = order == "desc"
-
-    def key(session: SessionRef) -> tuple[Any, ...]:
-        value = sort_value(session.row, sort)
-        return (value is None) != descending, value, session.row.id, session.profile
-
-    page = paging.cut(wanted.apply(sessions), key, descending, default_limit=100)
-    sources, models = choices([session.row for session in sessions])
+    listing = SessionListing(wanted, sort, order == "desc")
+    with hub.library(profile) as library:
+        lists = [listing.ranked(shelf) for shelf in library.shelves]
+        page = paging.cut_ranked(lists, listing.key, listing.descending, default_limit=100)
+        sources, models = library.sources_and_models()
     return SessionPage(
         **vars(page.map(SessionRef.summary)),
-        problems=found.problems,
-        sources=sources,
-        models=models,
+        problems=hub.gather(SESSIONS, profile).problems,
+        sources=sorted(sources),
+        models=sorted(models),
     )
 
 
 @router.get("/{session_id:path}")
 def get_session(hub: HubArg, profile: ProfileArg, session_id: str) -> SessionDetail:
     """One session, with its usage by model and task."""
-    tables = hub.gather(SESSIONS, profile).profiles
-    for session in all_sessions(tables, hub.sampler.sightings, hub.cache.get):
-        if session.row.id == session_id:
-            return session.detail()
+    with hub.library(profile) as library:
+        for shelf in library.shelves:
+            if session_id in shelf.index.table.rows:
+                return shelf.session(session_id).detail()
     raise HTTPException(404, "There is no such session.")
 
 
-def sessions_of(project: str, hub: Hub, profile: str | None) -> set[tuple[str, str]]:
-    return {
+def sessions_of(project: str, hub: Hub, profile: str | None) -> frozenset[tuple[str, str]]:
+    return frozenset(
         (workspace.profile, row.id)
         for workspaces in hub.gather(PROJECTS, profile).values
         for workspace in workspaces
         if workspace.id == project
         for row in workspace.sessions or ()
-    }
+    )

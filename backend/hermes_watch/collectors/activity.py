@@ -13,6 +13,7 @@ from hermes_watch.hermes.agent_log import (
     TurnStarted,
     parse_line,
 )
+from hermes_watch.hermes.changes import ChangeLog
 from hermes_watch.hermes.log_follower import LogFollower
 
 
@@ -24,11 +25,15 @@ class Activity:
     reviews: Reviews = field(default_factory=Reviews)
     events: dict[str, list[LogEvent]] = field(default_factory=lambda: defaultdict(list))
     """By session, without those of background reviews."""
+    changes: ChangeLog = field(default_factory=ChangeLog)
 
     def catch_up(self) -> None:
+        touched = set()
         for event in filter(None, map(parse_line, self.follower.new_lines())):
             if not self.reviews.follow(event) and event.session_id:
                 self.events[event.session_id].append(event)
+                touched.add(event.session_id)
+        self.changes.note(touched)
 
     def turn_is_over(self, session_id: str) -> bool:
         """A turn that fails leaves a transcript that looks like one in progress."""

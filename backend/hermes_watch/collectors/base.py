@@ -36,6 +36,8 @@ class Collector(Generic[T]):
     """For an answer that depends on the clock, or on something that cannot be watched."""
     per_profile: bool = True
     """If false it is read once for the whole home, even while the home is missing."""
+    audit: Callable[[Scope, T], bool] | None = None
+    """Whether short cuts have missed something. It can be slow, since no request waits for it."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Reading(Generic[T]):
     last_good: dict[Path, tuple[Any, float]]
     thorough: bool
     """False just after a write, when a short cut is allowed: a thorough run will follow."""
+    progress: Callable[[float], None]
+    """Takes the share of a long read that is done."""
     problems: list[Problem] = field(default_factory=list)
 
     @property

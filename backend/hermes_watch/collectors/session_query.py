@@ -1,13 +1,14 @@
 """Filtering and ordering sessions."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from hermes_watch.analysis.running import Evidence, Sighting, running_evidence
 from hermes_watch.collectors.activity import ACTIVITY
-from hermes_watch.collectors.base import Collect, Collected
+from hermes_watch.collectors.base import Collect
 from hermes_watch.collectors.sessions import SessionRef
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.session_row import SessionRow
@@ -32,13 +33,13 @@ class SessionFilter:
     archived: bool | None = None
     since: float | None = None
     until: float | None = None
-    among: Set[tuple[str, str]] | None = None
+    among: frozenset[tuple[str, str]] | None = None
     """Pairs of profile and session id."""
 
-    def apply(self, sessions: list[SessionRef]) -> list[SessionRef]:
-        for accepts in self._tests():
-            sessions = list(filter(accepts, sessions))
-        return sessions
+    @cached_property
+    def accepts(self) -> Callable[[SessionRef], bool]:
+        tests = list(self._tests())
+        return lambda session: all(test(session) for test in tests)
 
     def _tests(self) -> Iterator[Callable[[SessionRef], bool]]:
         if self.running is not None:
@@ -73,26 +74,6 @@ def running_sessions(
         if (evidence := running_evidence(table.rows[session_id], table, seen, time.time()))
         and (evidence == "lease" or not collect(ACTIVITY, profile).value.turn_is_over(session_id))
     }
-
-
-def all_sessions(
-    tables: Sequence[Collected[SessionTable | None]],
-    sightings: Sequence[Sighting],
-    collect: Collect,
-) -> list[SessionRef]:
-    sessions = []
-    for collected in tables:
-        if table := collected.value:
-            running = running_sessions(collected.profile, table, sightings, collect)
-            name = collected.profile.name
-            sessions += [SessionRef(r, name, table, running.get(r.id)) for r in table.rows.values()]
-    return sessions
-
-
-def choices(rows: Sequence[SessionRow]) -> tuple[list[str], list[str]]:
-    """Every source, and every model."""
-    models = {row.model for row in rows} | {part.model for row in rows for part in row.usage}
-    return sorted(filter(None, {row.source for row in rows})), sorted(filter(None, models))
 
 
 def sort_value(row: SessionRow, sort: SessionSort) -> float | str | None:

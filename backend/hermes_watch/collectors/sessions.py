@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from hermes_watch.analysis.running import Evidence
 from hermes_watch.analysis.tally import Usage, tally
 from hermes_watch.collectors.base import Collector, Reading, Scope
+from hermes_watch.collectors.session_snapshot import restore, save_if_behind
 from hermes_watch.collectors.sources import DatabaseSource, Source
 from hermes_watch.hermes.home import DEFAULT_PROFILE
+from hermes_watch.hermes.session_reader import has_missed, read_sessions
 from hermes_watch.hermes.session_row import SessionRow
-from hermes_watch.hermes.sessions import NEWEST_KNOWN_SCHEMA, SessionTable, read_sessions
+from hermes_watch.hermes.sessions import NEWEST_KNOWN_SCHEMA, SessionTable
 from hermes_watch.hermes.usage import COUNTER_COLUMNS, MAIN_TASK
 from hermes_watch.model import Time, time_of
+from hermes_watch.problems import SourceError
 
 
 class Session(Usage):
@@ -113,7 +116,12 @@ def _read(reading: Reading[SessionTable | None]) -> SessionTable | None:
     has_run = os.path.lexists(path) or os.path.exists(profile.agent_log)
     if not has_run and profile.name != DEFAULT_PROFILE:
         return SessionTable()
-    table = reading.load(path, lambda path: read_sessions(path, reading.previous, reading.thorough))
+    known = reading.previous or restore(reading.scope)
+    table = reading.load(
+        path, lambda path: read_sessions(path, known, reading.thorough, reading.progress)
+    )
+    if table:
+        save_if_behind(reading.scope, known, table)
     if table and (table.schema_version or 0) > NEWEST_KNOWN_SCHEMA:
         message = (
             f"Has schema version {table.schema_version}, and the newest known is "
@@ -130,5 +138,12 @@ def _read(reading: Reading[SessionTable | None]) -> SessionTable | None:
     return table
 
 
+def _audit(scope: Scope, table: SessionTable | None) -> bool:
+    try:
+        return bool(table and table.position and has_missed(scope.profile.state_db, table))
+    except SourceError:
+        return True
+
+
 # The age covers a commit that becomes visible long after its last event.
-SESSIONS = Collector("sessions", _sources, _read, max_age_s=60)
+SESSIONS = Collector("sessions", _sources, _read, max_age_s=60, audit=_audit)

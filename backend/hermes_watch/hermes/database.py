@@ -4,10 +4,11 @@ A database or side file is never opened as a plain file: closing it would cancel
 every connection in this process.
 """
 
+import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,7 +19,6 @@ BUSY_WAIT_S = 1.0
 WAL_QUERY_LIMIT_S = 3.0
 # With a rollback journal a reader blocks the writer, and Hermes waits one second per try.
 LOCKING_QUERY_LIMIT_S = 0.75
-CHUNK_ROWS = 256
 
 ColumnType = Literal["text", "integer", "real"]
 # Casts keep blobs and infinities, which recovery can leave behind, from breaking the JSON.
@@ -44,6 +44,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._unlocked_at: list[Stamp | None] | None = None
         self._query_limit_s = WAL_QUERY_LIMIT_S
+        self._columns: dict[str, set[str]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +56,7 @@ class Database:
         if self._connection:
             self._connection.close()
             self._connection = None
+            self._columns = {}
 
     def query(self, sql: str, *arguments: object) -> list[Any]:
         give_up_at = time.monotonic() + self._busy_wait_s
@@ -72,7 +74,10 @@ class Database:
 
     def columns(self, table: str) -> set[str]:
         """Empty where this version of Hermes has no such table."""
-        return {name for (name,) in self.query("SELECT name FROM pragma_table_info(?)", table)}
+        if (names := self._columns.get(table)) is None:
+            [(text,)] = self.query("SELECT json_group_array(name) FROM pragma_table_info(?)", table)
+            names = self._columns[table] = set(json.loads(text))
+        return names
 
     def select(self, table: str, wanted: dict[str, ColumnType]) -> list[str]:
         """An expression for each wanted column: NULL where this version of Hermes lacks it."""
@@ -89,23 +94,6 @@ class Database:
         expressions = ", ".join(self.select(table, wanted))
         rows = self.query(f"SELECT {expressions} FROM {table} WHERE {where}")
         return [dict(zip(wanted, row, strict=True)) for row in rows]
-
-    def json_chunks(self, table: str, expressions: Sequence[str]) -> Iterator[str]:
-        """A large table as JSON arrays of rows, one short query for each fixed range of rowids.
-
-        SQLite builds a chunk in one step, so no lock is held while Python waits for the GIL,
-        and a caller can tell an unchanged chunk by comparing one string.
-        """
-        chunk = (
-            f"SELECT json_group_array(json_array({', '.join(expressions)})) "
-            f"FROM {table} WHERE rowid BETWEEN ? AND ?"
-        )
-        following = f"SELECT min(rowid) FROM {table} WHERE rowid > ?"
-        last = -(2**63)
-        while (rowid := self.query(following, last)[0][0]) is not None:
-            first = rowid - rowid % CHUNK_ROWS
-            last = first + CHUNK_ROWS - 1
-            yield self.query(chunk, first, last)[0][0]
 
     def _fetch(self, sql: str, arguments: Sequence[object]) -> list[Any]:
         connection = self._connection = self._connection or self._connect()

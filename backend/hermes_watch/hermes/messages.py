@@ -1,15 +1,19 @@
 """The little that the session list needs from `messages`, always through an index."""
 
+import json
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.message_text import injected_label, parse_json, plain_text, split_summary
-from hermes_watch.hermes.values import as_epoch, as_list, as_map, as_text
+from hermes_watch.hermes.values import as_list, as_map, as_text
 
 # Every time zone's offset is a multiple of this, so a slot never lies across midnight.
 SLOT_S = 900
 PREVIEW_CHARS = 120
+# Passes over text and absurd times.
+_IS_TIMED = "timestamp > 1e8 AND timestamp < 1e10"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,31 +34,34 @@ class Messages:
         self._tool_calls = "tool_calls" if "tool_calls" in columns else "NULL"
 
     @property
-    def newest_time_sql(self) -> str:
-        """For a query over `sessions`. The bound passes over text and absurd times."""
+    def newest_time_and_count_sql(self) -> tuple[str, str]:
+        """For a query over `sessions`."""
         if not self.readable:
-            return "NULL"
-        return (
-            "(SELECT max(timestamp) FROM messages "
-            "WHERE session_id = sessions.id AND timestamp BETWEEN 0 AND 1e10)"
-        )
+            return "NULL", "NULL"
+        own = "FROM messages WHERE session_id = sessions.id"
+        return f"(SELECT max(timestamp) {own} AND {_IS_TIMED})", f"(SELECT count(*) {own})"
 
     def last_id(self) -> int:
         rows = self._query("SELECT max(id) FROM messages")
         return int(rows[0][0] or 0) if rows else 0
 
     def sessions_written_after(self, message_id: int) -> set[str]:
-        sql = "SELECT CAST(session_id AS TEXT) FROM messages WHERE id > ?"
+        sql = "SELECT DISTINCT CAST(session_id AS TEXT) FROM messages NOT INDEXED WHERE id > ?"
         return {session_id for (session_id,) in self._query(sql, message_id)}
 
-    def activity(self, session_id: str) -> tuple[tuple[float, int], ...]:
+    def activity(self, session_ids: list[str]) -> dict[str, list[tuple[float, int]]]:
         """For each slot with messages, the time of its last one and their number."""
-        rows = self._query(
-            "SELECT max(timestamp), count(*) FROM messages WHERE session_id = ? "
-            f"GROUP BY CAST(timestamp / {SLOT_S} AS INTEGER)",
-            session_id,
+        found = self._query(
+            "SELECT json_group_array(json_array(id, at, count)) FROM ("
+            "SELECT CAST(session_id AS TEXT) AS id, max(timestamp) AS at, count(*) AS count "
+            f"FROM messages WHERE session_id IN (SELECT value FROM json_each(?)) AND {_IS_TIMED} "
+            f"GROUP BY session_id, CAST(timestamp / {SLOT_S} AS INTEGER))",
+            json.dumps(session_ids),
         )
-        return tuple((at, count) for at, count in rows if as_epoch(at))
+        slots = defaultdict(list)
+        for session_id, at, count in json.loads(found[0][0]) if found else ():
+            slots[session_id].append((at, count))
+        return slots
 
     def has_reply(self, session_id: str) -> bool:
         sql = "SELECT 1 FROM messages WHERE session_id = ? AND role = 'assistant' LIMIT 1"

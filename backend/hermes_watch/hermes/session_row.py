@@ -1,8 +1,12 @@
 """One row of `sessions`, with its usage."""
 
 import json
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Iterable
+from hashlib import blake2b
 from typing import Any, Literal
+
+import msgspec
 
 from hermes_watch.hermes.database import ColumnType, Database
 from hermes_watch.hermes.messages import Messages
@@ -14,6 +18,7 @@ from hermes_watch.hermes.usage import (
     split_usage,
 )
 from hermes_watch.hermes.values import as_count, as_epoch
+from hermes_watch.hermes.windows import route_of
 
 SESSION_COLUMNS: dict[str, ColumnType] = {
     "id": "text",
@@ -46,13 +51,12 @@ _MARKERS: dict[str, "Link"] = {
 _MODEL_CONFIG_KEYS = (
     *_MARKERS, "max_tokens", "_usage_anchor.prompt_tokens", "_usage_anchor.base_count",
 )  # fmt: skip
+_FIELDS = (*SESSION_COLUMNS, "newest_message_at", "stored_messages", "config", "usage")
 
 Link = Literal["subagent", "branch", "reset"]
-Values = tuple[object, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class SessionRow:
+class SessionRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
     id: str
     title: str | None
     preview: str | None
@@ -73,8 +77,8 @@ class SessionRow:
     cwd: str | None
     git_repo_root: str | None
     git_branch: str | None
-    base_url: str | None = field(repr=False)
-    """It can hold a key, so it is never served."""
+    route: str | None
+    """Stands for its base URL, which can hold a key."""
     max_tokens: int | None
     anchor_tokens: int | None
     """The last prompt's size, as Hermes after 0.19 notes it, unless a compaction has voided it."""
@@ -85,25 +89,71 @@ class SessionRow:
     """The model has replied, and its provider reported no usage."""
     activity: tuple[tuple[float, int], ...]
     """When messages were written: (time, count) for each quarter of an hour that has any."""
-    read_from: tuple[Values, list[Values]] = field(repr=False)
+    digest: int
+    """Of the line that it was read from."""
+
+    def __post_init__(self) -> None:
+        # Tens of thousands of rows repeat a few values.
+        for name in (
+            "source",
+            "model",
+            "end_reason",
+            "cwd",
+            "git_repo_root",
+            "git_branch",
+            "route",
+        ):
+            if text := getattr(self, name):
+                msgspec.structs.force_setattr(self, name, sys.intern(text))
 
 
-def session_expressions(database: Database, messages: Messages) -> list[str]:
-    """What `session_row` takes as the values of a session."""
+def session_sql(database: Database, messages: Messages) -> str:
+    """A session as one line of JSON, which differs whenever its row here would."""
     paths = ", ".join(f"'$.{key}'" for key in _MODEL_CONFIG_KEYS)
     [text] = database.select("sessions", {"model_config": "text"})
     config = f"'' || CASE WHEN json_valid({text}) THEN json_extract({text}, {paths}) END"
-    return [*database.select("sessions", SESSION_COLUMNS), messages.newest_time_sql, config]
+    usage = "json_array()"
+    if database.columns("session_model_usage"):
+        usage = f"json(({usage_sql(database)} WHERE session_id = sessions.id))"
+    own = database.select("sessions", SESSION_COLUMNS)
+    return f"json_array({', '.join([*own, *messages.newest_time_and_count_sql, config, usage])})"
 
 
-def usage_records(rows: list[Values]) -> list[dict[str, object]]:
-    return [dict(zip(USAGE_COLUMNS, values, strict=True)) for values in rows]
+def usage_sql(database: Database) -> str:
+    values = ", ".join(database.select("session_model_usage", USAGE_COLUMNS))
+    return f"SELECT json_group_array(json_array(rowid, {values})) FROM session_model_usage"
 
 
-def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> SessionRow:
-    values, usage = read_from
-    names = *SESSION_COLUMNS, "newest_message_at", "config"
-    row: dict[str, Any] = dict(zip(names, values, strict=True))
+def usage_records(rows: list[list[Any]]) -> list[dict[str, Any]]:
+    """In the order of their writing."""
+    return [dict(zip(USAGE_COLUMNS, values[1:], strict=True)) for values in sorted(rows)]
+
+
+def digest_of(line: bytes) -> int:
+    return int.from_bytes(blake2b(line, digest_size=7).digest())
+
+
+def id_in(line: bytes) -> str:
+    return str(_values(line)[0])
+
+
+def session_rows(lines: list[bytes], messages: Messages) -> list[SessionRow]:
+    records = [dict(zip(_FIELDS, _values(line), strict=True)) for line in lines]
+    activity = messages.activity([str(record["id"]) for record in records]) if records else {}
+    return [
+        _session_row(record, digest_of(line), activity.get(record["id"], ()), messages)
+        for record, line in zip(records, lines, strict=True)
+    ]
+
+
+def _values(line: bytes) -> list[Any]:
+    values: list[Any] = msgspec.json.decode(line.decode(errors="replace"))
+    return values
+
+
+def _session_row(
+    row: dict[str, Any], digest: int, activity: Iterable[tuple[float, int]], messages: Messages
+) -> SessionRow:
     config = dict(zip(_MODEL_CONFIG_KEYS, json.loads(row["config"] or "[]"), strict=False))
     anchored = as_count(config.get("_usage_anchor.base_count")) or 0
     parent_id = row["parent_session_id"]
@@ -111,7 +161,7 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
     times = [
         as_epoch(row[name]) for name in ("started_at", "newest_message_at", "last_activity_at")
     ]
-    parts = tuple(split_usage(row, usage_records(usage)))
+    parts = tuple(split_usage(row, usage_records(row["usage"])))
     return SessionRow(
         id=session_id,
         title=row["title"] or None,
@@ -136,7 +186,7 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
         cwd=row["cwd"] or None,
         git_repo_root=row["git_repo_root"] or None,
         git_branch=row["git_branch"] or None,
-        base_url=row["billing_base_url"],
+        route=route_of(row["billing_base_url"]),
         max_tokens=as_count(config.get("max_tokens")),
         anchor_tokens=as_count(config.get("_usage_anchor.prompt_tokens"))
         if anchored <= (row["message_count"] or anchored)
@@ -148,6 +198,6 @@ def session_row(read_from: tuple[Values, list[Values]], messages: Messages) -> S
         usage_is_unknown=not parent_id
         and not any(part.task == MAIN_TASK and any(part.counters) for part in parts)
         and messages.has_reply(session_id),
-        activity=messages.activity(session_id) if parts else (),
-        read_from=read_from,
+        activity=tuple(activity) if parts else (),
+        digest=digest,
     )

@@ -1,6 +1,8 @@
 """A model's context window, from what the home holds. Hermes does not store it per session."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -26,6 +28,13 @@ _MODELS_DEV_PROVIDERS = {
 class Window:
     tokens: int
     source: WindowSource
+
+
+@lru_cache(64)
+def route_of(base_url: str | None) -> str:
+    """Tells one endpoint from another, without the key that its URL can hold."""
+    url = (base_url or "").rstrip("/")
+    return url and sha256(url.encode(errors="replace")).hexdigest()[:16]
 
 
 def read_probed(path: Path) -> Windows:
@@ -66,28 +75,28 @@ class Catalogues:
     models_dev: Windows
     openrouter: Windows
 
-    def window(self, model: str | None, provider: str | None, url: str | None) -> Window | None:
+    def window(self, model: str | None, provider: str | None, route: str | None) -> Window | None:
         """In Hermes's order, but where it would assume a size, this stays unknown."""
         if not model:
             return None
         config = self.config
         if model == config.model:
-            provider, url = provider or config.provider, url or config.base_url
+            provider, route = provider or config.provider, route or route_of(config.base_url)
         provider = _MODELS_DEV_PROVIDERS.get(provider or "", provider or "")
-        url = (url or "").rstrip("/")
         candidates: list[tuple[int | None, WindowSource]] = [
             (config.context_length if model == config.model else None, "config"),
-            (_for_route(config.custom_windows, model, url), "config"),
-            (_for_route(self.probed, model, url), "probe_cache"),
+            (_for_route(config.custom_windows, model, route), "config"),
+            (_for_route(self.probed, model, route), "probe_cache"),
             (self.models_dev.get((model, provider)), "models_dev"),
             (self.openrouter.get((model, "")), "openrouter"),
         ]
         return next((Window(tokens, source) for tokens, source in candidates if tokens), None)
 
 
-def _for_route(windows: Windows, model: str, url: str) -> int | None:
+def _for_route(windows: Windows, model: str, route: str | None) -> int | None:
     """With no URL on record, a size that all of the model's routes agree on."""
-    if url:
-        return windows.get((model, url)) or windows.get((model, ""))
-    sizes = {tokens for (name, _), tokens in windows.items() if name == model}
+    by_route = {route_of(url): tokens for (name, url), tokens in windows.items() if name == model}
+    if route:
+        return by_route.get(route) or by_route.get("")
+    sizes = set(by_route.values())
     return sizes.pop() if len(sizes) == 1 else None

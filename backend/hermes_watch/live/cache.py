@@ -40,6 +40,7 @@ class _Slot(Generic[T]):
     entry: Entry[T] | None = None
     last_good: dict[Path, tuple[Any, float]] = field(default_factory=dict)
     owes_thorough_read: bool = True
+    progress: float = 0
 
 
 class Cache:
@@ -64,8 +65,7 @@ class Cache:
     def get(self, collector: Collector[T], profile: Profile) -> Collected[T]:
         """Blocks while reading. Callers that arrive during a read share the next one."""
         asked = time.monotonic()
-        new_slot = _Slot(collector, self._scope(profile))
-        slot: _Slot[T] = self._slots.setdefault((collector, profile.name), new_slot)
+        slot = self._slot(collector, profile)
         with slot.lock:
             entry = slot.entry
             if entry and entry.started > asked:
@@ -74,12 +74,19 @@ class Cache:
             if entry and entry.key == key:
                 if not _too_old(entry, collector):
                     return entry.collected
-                slot.owes_thorough_read = True
+                slot.owes_thorough_read |= not collector.audit
             return self._read(slot, key, started).collected
 
     def peek(self, collector: Collector[T], profile: Profile) -> Entry[T] | None:
         slot = self._slots.get((collector, profile.name))
         return slot.entry if slot else None
+
+    def read_in_background(self, collector: Collector[T], profile: Profile) -> float:
+        """Starts a read unless one is under way, and tells what share of it is done."""
+        slot = self._slot(collector, profile)
+        if not slot.lock.locked():
+            threading.Thread(target=self.get, args=(collector, profile), daemon=True).start()
+        return slot.progress
 
     def invalidate(self, source: Source) -> None:
         self._generations[source] += 1
@@ -93,14 +100,13 @@ class Cache:
             del self._generations[source]
 
     def changed_unnoticed(self, source: Source) -> bool:
-        """Thoroughly reads what looks current, and tells whether it has changed after all."""
+        """Reads again what looks current, and tells whether it has changed after all."""
         changed = False
-        for slot in list(self._slots.values()):
+        for slot in self._slots_on(source):
             with slot.lock:
                 entry = slot.entry
-                if not entry or source not in entry.key:
-                    continue
-                slot.owes_thorough_read = True
+                assert entry
+                slot.owes_thorough_read |= not slot.collector.audit
                 started, key = time.monotonic(), self._key(slot)
                 if key == entry.key:
                     changed |= self._read(slot, key, started).collected != entry.collected
@@ -109,13 +115,34 @@ class Cache:
                     changed |= entry.key[source][0] == self._generations[source]
         return changed
 
+    def fails_audit(self, source: Source) -> bool:
+        """If so, the next read is thorough."""
+        failed = False
+        for slot in self._slots_on(source):
+            if audit := slot.collector.audit:
+                current = self.get(slot.collector, slot.scope.profile)
+                if audit(slot.scope, current.value):
+                    with slot.lock:
+                        slot.owes_thorough_read = failed = True
+        return failed
+
+    def _slots_on(self, source: Source) -> list[_Slot[Any]]:
+        return [s for s in list(self._slots.values()) if s.entry and source in s.entry.key]
+
+    def _slot(self, collector: Collector[T], profile: Profile) -> _Slot[T]:
+        name = collector, profile.name
+        return self._slots.get(name) or self._slots.setdefault(
+            name, _Slot(collector, self._scope(profile))
+        )
+
     def _key(self, slot: _Slot[T]) -> _Key:
         sources = slot.collector.sources(slot.scope)
         return {source: (self._generations[source], source.stamps()) for source in sources}
 
     def _read(self, slot: _Slot[T], key: _Key, started: float) -> Entry[T]:
         previous = slot.entry.collected.value if slot.entry else None
-        reading = Reading(slot.scope, previous, self.get, slot.last_good, slot.owes_thorough_read)
+        thorough, progress = slot.owes_thorough_read, partial(setattr, slot, "progress")
+        reading = Reading(slot.scope, previous, self.get, slot.last_good, thorough, progress)
         collected = Collected(slot.scope.profile, slot.collector.read(reading), reading.problems)
         slot.entry = Entry(collected, key, started, time.time(), time.monotonic() - started)
         slot.owes_thorough_read = False

@@ -1,5 +1,6 @@
 """What the API asks for data: every profile's answer, with the problems met on the way."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -9,12 +10,14 @@ from hermes_watch.collectors.base import Collected, Collector
 from hermes_watch.collectors.checkouts import Checkouts
 from hermes_watch.collectors.conversations.from_hermes import Shelf
 from hermes_watch.collectors.conversations.from_ink import INK, InkConversation
-from hermes_watch.collectors.conversations.index import CONVERSATIONS
+from hermes_watch.collectors.conversations.index import CONVERSATIONS, Index, new_index
 from hermes_watch.collectors.conversations.library import Library
 from hermes_watch.collectors.costs import COSTS
 from hermes_watch.collectors.session_query import running_sessions
+from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.hermes.config import config_or_defaults, hermes_zone
-from hermes_watch.hermes.home import DEFAULT_PROFILE, Home
+from hermes_watch.hermes.home import DEFAULT_PROFILE, Home, Profile
+from hermes_watch.hermes.session_reader import read_newest_sessions
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.sampler import Sampler
@@ -50,18 +53,44 @@ class Hub:
 
     def gather(self, collector: Collector[T], profile: str | None) -> Gathered[T]:
         """For one profile, or with None for all of them."""
-        profiles = [p for p in self.home.profiles() if profile in (None, p.name)]
-        if not profiles and profile not in (None, DEFAULT_PROFILE):
-            raise UnknownProfileError(f"There is no profile named {profile!r}.")
-        answers = [
-            self.cache.get(collector, s.profile) for s in self.cache.scopes(collector, profiles)
-        ]
+        scopes = self.cache.scopes(collector, self._profiles(profile))
+        return self._gathered([self.cache.get(collector, scope.profile) for scope in scopes])
+
+    def _profiles(self, name: str | None) -> list[Profile]:
+        profiles = [p for p in self.home.profiles() if name in (None, p.name)]
+        if not profiles and name not in (None, DEFAULT_PROFILE):
+            raise UnknownProfileError(f"There is no profile named {name!r}.")
+        return profiles
+
+    def _gathered(self, answers: list[Collected[T]]) -> Gathered[T]:
         problems = [problem for answer in answers for problem in answer.problems]
         return Gathered(answers, self.home_problems() + problems)
 
-    def library(self, profile: str | None) -> Library:
+    def _first_look(self, profile: Profile) -> Collected[Index] | None:
+        """The newest conversations of a large database, while the rest are being read."""
+        with suppress(SourceError):
+            if not self.cache.peek(SESSIONS, profile) and (
+                table := read_newest_sessions(profile.state_db)
+            ):
+                index = new_index(table, profile, self.cache.get)
+                done = self.cache.read_in_background(SESSIONS, profile)
+                problem = Problem(
+                    source=self.home.label(profile.state_db),
+                    message=f"Is being read, {done:.0%} so far. Only the newest are listed.",
+                    kind="partial",
+                    profile=profile.name,
+                )
+                return Collected(profile, index, [problem])
+        return None
+
+    def library(self, profile: str | None, at_once: bool = False) -> Library:
         """Use it in a `with` block. Ink transcripts belong to no profile."""
-        indexes = self.gather(CONVERSATIONS, profile)
+        indexes = self._gathered(
+            [
+                (at_once and self._first_look(each)) or self.cache.get(CONVERSATIONS, each)
+                for each in self._profiles(profile)
+            ]
+        )
         ink = self.cache.get(INK, self.home.default_profile)
         shelves = [
             Shelf(

@@ -5,7 +5,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from watchfiles import Change
@@ -16,6 +15,7 @@ from hermes_watch.hermes.home import Profile, profile_folders
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.events import FolderEvents
+from hermes_watch.live.rechecks import Rechecks
 from hermes_watch.live.watched import Watched
 
 STATUS_TOPIC = "status"
@@ -45,7 +45,7 @@ class Watcher:
         self._watched: dict[Source, Watched] = {}
         self._profiles: list[Profile] = []
         self._next_scan = 0.0
-        self._rechecks = ThreadPoolExecutor(1, "recheck")
+        self._rechecks = Rechecks(cache, self._stop, self._publish)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
 
     @property
@@ -60,7 +60,7 @@ class Watcher:
     def stop(self) -> None:
         self._stop.set()
         self._thread.join()
-        self._rechecks.shutdown(cancel_futures=True)
+        self._rechecks.close()
 
     def _run(self) -> None:
         failing = False
@@ -91,7 +91,7 @@ class Watcher:
         self._publish(w for w in watched if w.lease and w.lease.poll(now))
         for each in watched:
             if each.lease and each.lease.recheck_due(now):
-                self._rechecks.submit(self._recheck, each)
+                self._rechecks.ask(each)
         if now >= self._next_scan or (events is None and not self.polling):
             self._next_scan = now + (POLL_EVERY_S if self.polling else SCAN_EVERY_S)
             self._publish(w for w in watched if w.scan(now))
@@ -105,10 +105,6 @@ class Watcher:
             self._cache.invalidate(watched.source)
             topics |= watched.topics
         self._broadcast.announce(topics)
-
-    def _recheck(self, watched: Watched) -> None:
-        if self._cache.changed_unnoticed(watched.source):
-            self._publish([watched])
 
     def _plan(self) -> None:
         """Follows profiles, their sources and their folders as they come and go."""

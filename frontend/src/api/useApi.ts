@@ -23,11 +23,11 @@ const AGES_MS: Partial<Record<Topic, number>> = {
   projects: 5000,
   memwatch: 15_000,
 };
-const RETRY_PROBLEM_MS = 3000;
+const RETRY_PROBLEM_MS = 1500;
 
 function mayPass(data: unknown): boolean {
   const problems = (data as { problems?: Problem[] } | undefined)?.problems ?? [];
-  return problems.some(({ kind }) => kind === "busy" || kind === "unreadable");
+  return problems.some(({ kind }) => ["busy", "unreadable", "partial"].includes(kind));
 }
 
 function useLive<T>(topic: Topic, key: string, load: () => Promise<T>, restMs: number): Answer<T> {

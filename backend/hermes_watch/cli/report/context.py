@@ -34,17 +34,18 @@ def context(
     as_json: JsonOption = False,
 ) -> None:
     """Rank conversations by how near their prompt is to its limit."""
-    from hermes_watch.collectors.conversations.listing import ConversationFilter, order_key
+    from hermes_watch.collectors.conversations.listing import ConversationListing
     from hermes_watch.collectors.conversations.summary import summarise
     from hermes_watch.collectors.session_query import SessionFilter
 
-    wanted = ConversationFilter(SessionFilter(since=days and time.time() - days * 86_400))
+    since = days and time.time() - days * 86_400
+    listing = ConversationListing(SessionFilter(since=since), sort="risk")
     with (
         open_hub(home, state_dir, config, ink_dir=ink_dir or None) as hub,
         hub.library(profile) as library,
     ):
-        found = wanted.apply(library)
-        riskiest = nlargest(limit, found, key=lambda each: order_key(each, "risk", True, library))
+        found = [ranked.item(each) for ranked in listing.ranked(library) for each in ranked.ids]
+        riskiest = nlargest(limit, found, key=lambda each: listing.key(each, library))
         items = [summarise(conversation, library) for conversation in riskiest]
     if as_json:
         page = {"items": items, "total": len(found), "next": None, "problems": library.problems}

@@ -19,6 +19,7 @@ from hermes_watch.collectors.conversations.base import (
     PromptSize,
 )
 from hermes_watch.collectors.conversations.index import Index
+from hermes_watch.collectors.sessions import SessionRef
 from hermes_watch.hermes.agent_log import ApiCall, LogEvent
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.gateway_chats import read_routed_sizes
@@ -45,6 +46,7 @@ class Shelf:
         self.database = Database(profile.state_db)
         self.failure: SourceError | None = None
         """Set once the database is found locked, so that each row does not wait for it again."""
+        self.has_failed = False
         self._transcripts: Transcripts | None = None
 
     def transcripts(self) -> Transcripts:
@@ -56,6 +58,10 @@ class Shelf:
     @cached_property
     def gateway_sizes(self) -> dict[str, int]:
         return self.index.mirrored_sizes | read_routed_sizes(self.transcripts().database)
+
+    def session(self, session_id: str) -> SessionRef:
+        table, evidence = self.index.table, self.running.get(session_id)
+        return SessionRef(table.rows[session_id], self.profile.name, table, evidence)
 
     def find(self, session_id: str) -> "HermesConversation | None":
         thread = self.index.lineage.thread_of.get(session_id)
@@ -155,7 +161,7 @@ class HermesConversation(Conversation):
         return Prompts(calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged])
 
     def window(self) -> Window | None:
-        return self._index.catalogues.window(*self._route, self.members[-1].base_url)
+        return self._index.catalogues.window(*self._route, self.members[-1].route)
 
     def threshold(self, window: int | None = None) -> int | None:
         catalogues, own = self._index.catalogues, self.window()

@@ -1,14 +1,17 @@
 """The conversations of one profile, and what is known of them without reading a message."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from hermes_watch.analysis.lineage import Lineage, link_facts, trace_lineage
+from hermes_watch.analysis.lineage import Lineage, link_facts, retrace, trace_lineage
 from hermes_watch.collectors.activity import ACTIVITY, Activity
-from hermes_watch.collectors.base import Collector, Reading, Scope
+from hermes_watch.collectors.base import Collect, Collector, Reading, Scope
 from hermes_watch.collectors.conversations.outlines import Outlines
+from hermes_watch.collectors.ranking import Rankings
 from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.sources import Source
+from hermes_watch.hermes.changes import ChangeLog
 from hermes_watch.hermes.gateway_chats import mirror_file, read_mirrored_sizes
+from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.sessions import SessionTable
 from hermes_watch.hermes.windows import (
     Catalogues,
@@ -24,9 +27,13 @@ class Index:
     table: SessionTable
     lineage: Lineage
     activity: Activity
+    logged: int = field(compare=False)
+    """The activity's revision."""
     catalogues: Catalogues
     mirrored_sizes: dict[str, int]
     outlines: Outlines
+    rankings: Rankings = field(compare=False)
+    """Of conversations and of sessions."""
 
 
 def _catalogue_sources(scope: Scope) -> list[Source]:
@@ -57,27 +64,49 @@ def _sources(scope: Scope) -> list[Source]:
     return [source for part in parts for source in part.sources(scope)]
 
 
-def _read(reading: Reading[Index]) -> Index:
-    table, previous = reading.use(SESSIONS) or SessionTable(), reading.previous
-    same_links = previous is not None and _same_links(previous.table, table)
+def new_index(table: SessionTable, profile: Profile, collect: Collect) -> Index:
+    activity = collect(ACTIVITY, profile).value
     return Index(
         table,
-        previous.lineage if previous and same_links else trace_lineage(table.rows),
+        trace_lineage(table.rows),
+        activity,
+        activity.changes.revision,
+        collect(_CATALOGUES, profile).value,
+        collect(_MIRROR, profile).value,
+        Outlines(),
+        Rankings(ChangeLog(), 0, {}),
+    )
+
+
+def _read(reading: Reading[Index]) -> Index:
+    table, previous = reading.use(SESSIONS) or SessionTable(), reading.previous
+    activity, catalogues, sizes = (
         reading.use(ACTIVITY),
         reading.use(_CATALOGUES),
         reading.use(_MIRROR),
-        previous.outlines if previous else Outlines(),
     )
+    if previous is None:
+        return new_index(table, reading.profile, reading.collect)
+    changed, lineage, logged = (
+        table.changed_since(previous.table),
+        previous.lineage,
+        activity.changes.revision,
+    )
+    if relinked := {i for i in changed if _links(previous.table, i) != _links(table, i)}:
+        lineage, family = retrace(lineage, table.rows, relinked)
+        changed |= family
+    changed |= activity.changes.since(previous.logged)
+    if sizes is not previous.mirrored_sizes:
+        changed |= {session_id for session_id, _ in sizes.items() ^ previous.mirrored_sizes.items()}
+    changed |= {lineage.thread_of[each].id for each in changed if each in lineage.thread_of}
+    rankings = replace(previous.rankings, revision=previous.rankings.changes.note(changed))
+    if activity is not previous.activity or catalogues is not previous.catalogues:
+        rankings = Rankings(ChangeLog(), 0, {})
+    return Index(table, lineage, activity, logged, catalogues, sizes, previous.outlines, rankings)
 
 
-def _same_links(before: SessionTable, after: SessionTable) -> bool:
-    return before is after or (
-        len(before.rows) == len(after.rows)
-        and all(
-            old is new or (old.id == new.id and link_facts(old) == link_facts(new))
-            for old, new in zip(before.rows.values(), after.rows.values(), strict=True)
-        )
-    )
+def _links(table: SessionTable, session_id: str) -> object:
+    return (row := table.rows.get(session_id)) and link_facts(row)
 
 
 CONVERSATIONS = Collector("conversations", _sources, _read, max_age_s=SESSIONS.max_age_s)

@@ -30,6 +30,11 @@ class Library:
         found = filter(None, (shelf.find(member_id) for shelf in self.shelves))
         return next(found, None) or next((c for c in self.ink if c.id == member_id), None)
 
+    def sources_and_models(self) -> tuple[set[str], set[str]]:
+        """Those of Hermes's sessions."""
+        tables = [shelf.index.table for shelf in self.shelves]
+        return {s for t in tables for s in t.sources}, {m for t in tables for m in t.models}
+
     def problems_of(self, conversation: Conversation) -> list[Problem]:
         return [problem for problem in self.problems if problem.profile == conversation.profile]
 
@@ -41,6 +46,7 @@ class Library:
         except SourceError as error:
             [shelf] = [shelf for shelf in self.shelves if shelf.profile.name == profile]
             shelf.failure = error if error.kind == "busy" else None
+            shelf.has_failed = True
             source = self.home.label(shelf.profile.state_db)
             if not any(problem.source == source for problem in self.problems):
                 self.problems.append(

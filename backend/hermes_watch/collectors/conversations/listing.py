@@ -1,60 +1,109 @@
-"""Choosing conversations, and putting them in order."""
+"""Choosing conversations or sessions, and putting them in order."""
 
+from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
 
+from hermes_watch.collectors import session_query
 from hermes_watch.collectors.conversations.base import Conversation
-from hermes_watch.collectors.conversations.from_hermes import HermesConversation
+from hermes_watch.collectors.conversations.from_hermes import HermesConversation, Shelf
 from hermes_watch.collectors.conversations.from_ink import InkConversation
 from hermes_watch.collectors.conversations.library import Library
 from hermes_watch.collectors.conversations.summary import ConversationSort, sort_value
-from hermes_watch.collectors.session_query import SessionFilter
+from hermes_watch.collectors.ranking import Key, Ranked, in_order
+from hermes_watch.collectors.session_query import SessionFilter, SessionSort
 from hermes_watch.collectors.sessions import SessionRef
 
 
 @dataclass(frozen=True)
-class ConversationFilter:
+class SessionListing:
+    wanted: SessionFilter
+    sort: SessionSort
+    descending: bool
+
+    def key(self, session: SessionRef) -> Key:
+        value = session_query.sort_value(session.row, self.sort)
+        return (value is None) != self.descending, value, session.row.id, session.profile
+
+    def ranked(self, shelf: Shelf) -> Ranked[SessionRef]:
+        def key_of(session_id: str) -> Key | None:
+            session = session_id in shelf.index.table.rows and shelf.session(session_id)
+            return self.key(session) if session and self.wanted.accepts(session) else None
+
+        if self.wanted.running:
+            return Ranked(in_order(shelf.running, key_of), shelf.session)
+        return Ranked(_rank(shelf, self, self.wanted, key_of), shelf.session)
+
+
+@dataclass(frozen=True)
+class ConversationListing:
     sessions: SessionFilter
     """A conversation passes if one of its sessions does."""
     subagents: bool = True
     min_cost_usd: float | None = None
     min_context_tokens: int | None = None
+    sort: ConversationSort = "last_active_at"
+    descending: bool = True
 
-    def apply(self, library: Library) -> list[Conversation]:
-        chosen = [*self._from_hermes(library), *filter(self._accepts_ink, library.ink)]
-        floors: dict[ConversationSort, float | None] = {
-            "cost_usd": self.min_cost_usd,
-            "context_tokens": self.min_context_tokens,
+    def key(self, conversation: Conversation, library: Library) -> Key:
+        """Unknown values go last in both directions."""
+        value = sort_value(conversation, self.sort, library)
+        unknown_side = (value is None) != self.descending
+        return unknown_side, value, conversation.id, conversation.profile or ""
+
+    def ranked(self, library: Library) -> list[Ranked[Conversation]]:
+        ink: dict[str, Conversation] = {
+            each.id: each
+            for each in library.ink
+            if self._accepts_ink(each) and self._reaches_floors(each, library)
         }
-        for figure, least in floors.items():
-            if least is not None:
-                values = ((c, sort_value(c, figure, library)) for c in chosen)
-                chosen = [c for c, value in values if value is not None and float(value) >= least]
-        return chosen
+        return [
+            *(self._from_hermes(shelf, library) for shelf in library.shelves),
+            Ranked(in_order(ink, lambda each: self.key(ink[each], library)), ink.__getitem__),
+        ]
 
-    def _from_hermes(self, library: Library) -> list[Conversation]:
+    def _from_hermes(self, shelf: Shelf, library: Library) -> Ranked[Conversation]:
+        thread_of = shelf.index.lineage.thread_of
+
+        def conversation(session_id: str) -> Conversation:
+            return HermesConversation(shelf, thread_of[session_id])
+
+        def key_of(session_id: str) -> Key | None:
+            thread = thread_of.get(session_id)
+            if thread is None or thread.id != session_id:
+                return None
+            if not self.subagents and thread.relation == "subagent" and thread.parent:
+                return None
+            for wanted, members in self._session_tests:
+                if not any(map(wanted.accepts, map(shelf.session, thread.session_ids[members]))):
+                    return None
+            found = HermesConversation(shelf, thread)
+            return self.key(found, library) if self._reaches_floors(found, library) else None
+
+        if self.sessions.running:
+            running = {thread_of[each].id for each in shelf.running}
+            return Ranked(in_order(running, key_of), conversation)
+        # The gateway notes a prompt's size apart from its session, and a moment later.
+        by_context = self.sort in ("context_tokens", "risk") or self.min_context_tokens is not None
+        unsettled = {thread_of[each].id for each in shelf.index.table.recent if by_context}
+        return Ranked(_rank(shelf, self, self.sessions, key_of, unsettled), conversation)
+
+    @cached_property
+    def _session_tests(self) -> list[tuple[SessionFilter, slice]]:
         # These two describe a conversation as it is now, which is its last session.
         latest = SessionFilter(running=self.sessions.running, archived=self.sessions.archived)
         anywhere = replace(self.sessions, running=None, archived=None)
-        chosen: list[Conversation] = []
-        for shelf in library.shelves:
-            table, threads = shelf.index.table, shelf.index.lineage.threads
+        tests = (latest, slice(-1, None)), (anywhere, slice(None))
+        return [(wanted, members) for wanted, members in tests if wanted != SessionFilter()]
 
-            for wanted, members in ((latest, slice(-1, None)), (anywhere, slice(None))):
-                if wanted != SessionFilter():
-                    refs = [
-                        SessionRef(table.rows[i], shelf.profile.name, table, shelf.running.get(i))
-                        for thread in threads
-                        for i in thread.session_ids[members]
-                    ]
-                    passed = {shelf.index.lineage.thread_of[r.row.id] for r in wanted.apply(refs)}
-                    threads = [thread for thread in threads if thread in passed]
-            chosen += [
-                HermesConversation(shelf, thread)
-                for thread in threads
-                if self.subagents or thread.relation != "subagent" or not thread.parent
-            ]
-        return chosen
+    def _reaches_floors(self, conversation: Conversation, library: Library) -> bool:
+        def reaches(figure: ConversationSort, least: float) -> bool:
+            value = sort_value(conversation, figure, library)
+            return value is not None and float(value) >= least
+
+        return (self.min_cost_usd is None or reaches("cost_usd", self.min_cost_usd)) and (
+            self.min_context_tokens is None or reaches("context_tokens", self.min_context_tokens)
+        )
 
     def _accepts_ink(self, conversation: InkConversation) -> bool:
         wanted, facts = self.sessions, conversation.facts()
@@ -71,9 +120,17 @@ class ConversationFilter:
         )
 
 
-def order_key(
-    conversation: Conversation, sort: ConversationSort, descending: bool, library: Library
-) -> tuple[Any, ...]:
-    """Unknown values go last in both directions."""
-    value = sort_value(conversation, sort, library)
-    return (value is None) != descending, value, conversation.id, conversation.profile or ""
+def _rank(
+    shelf: Shelf,
+    listing: Hashable,
+    wanted: SessionFilter,
+    key_of: Callable[[str], Key | None],
+    unsettled: Set[str] = frozenset(),
+) -> list[str]:
+    rankings = shelf.index.rankings
+    # A turn can stop counting as running with no write.
+    query = listing, None if wanted.running is None else frozenset(shelf.running)
+    ids = rankings.rank(query, shelf.index.table.rows, key_of, unsettled)
+    if shelf.has_failed:
+        rankings.kept.pop(query, None)
+    return ids

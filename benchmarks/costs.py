@@ -1,5 +1,6 @@
-"""The ledger on a large home whose log has a line for every call."""
+"""The ledger on a large home: with no log, and with a line in its log for every call."""
 
+import argparse
 import shutil
 import sqlite3
 import statistics
@@ -15,9 +16,8 @@ from benchmarks.live import Scenario, cached_home, hermes_writer, latencies_ms
 from tests.support.costs import call_line
 from tests.support.hermes import install_hermes
 from tests.support.homes import append_log
-from tests.support.server import run_server
+from tests.support.server import Server, run_server
 
-WRITES = 100
 VIEWS = ("day", "model", "project", "conversation")
 
 
@@ -41,40 +41,65 @@ def write_log(home: Path) -> int:
     return len(lines)
 
 
-def main() -> None:
-    python = install_hermes() / "python"
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(shutil.copytree(cached_home(python, 1), Path(scratch, "home")))
-        flags = "--home", home, "--state-dir", Path(scratch, "state")
-        print(f"{write_log(home):,} logged calls")
-        for name in ("with an empty store", "after a restart"):
-            with run_server(*flags) as server:
-                started = time.perf_counter()
-                server.get("costs")
-                print(f"First answer {name}: {time.perf_counter() - started:.1f} s")
-        with (
-            hermes_writer(python, home) as tell_hermes,
-            run_server(*flags) as server,
-            server.listen() as client,
-        ):
+def time_scan(server: Server) -> str:
+    """Until the figures are whole, asking for another route meanwhile."""
+    started, waits_ms = time.perf_counter(), []
+    while server.get("costs/latency", until="2000-01-01")["partial"]:
+        asked = time.perf_counter()
+        server.get("memory")
+        waits_ms.append((time.perf_counter() - asked) * 1000)
+        time.sleep(0.2)
+    took = f"{time.perf_counter() - started:.1f} s"
+    if not waits_ms:
+        return took
+    median, slowest = statistics.median(waits_ms), max(waits_ms)
+    return f"{took}; /api/memory meanwhile: median {median:.0f} ms, slowest {slowest:.0f}"
 
-            def call() -> None:
+
+def rss_mb(server: Server) -> str:
+    return f"RSS {psutil.Process(server.process.pid).memory_info().rss / 2**20:.0f} MB"
+
+
+def measure(python: Path, home: Path, state_dir: Path, logged: bool, writes: int) -> None:
+    print(f"\n{write_log(home) if logged else 0:,} logged calls", flush=True)
+    flags = "--home", home, "--state-dir", state_dir
+    with run_server(*flags) as server:
+        print(f"First start: {time_scan(server)}; {rss_mb(server)}", flush=True)
+    month_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 30 * 86_400))
+    with hermes_writer(python, home) as tell_hermes, run_server(*flags) as server:
+        print(f"Restart: {time_scan(server)}; {rss_mb(server)}", flush=True)
+
+        def call() -> None:
+            if logged:
                 line = call_line("benchmark", time.time(), "benchmark", prompt=1, output=0)
                 append_log(home, line)
-                tell_hermes("usage")
+            tell_hermes("usage")
 
-            for by in VIEWS:
+        for by in VIEWS:
 
-                def recorded(by: str = by) -> object:
-                    limit = 1000 if by == "day" else 100
-                    return server.get("costs", by=by, limit=limit)["recorded"]
+            def recorded(by: str = by) -> object:
+                return server.get("costs", by=by, since=month_ago, limit=100)["recorded"]
 
-                results = list(latencies_ms(Scenario(by, "costs", call, recorded), client, WRITES))
-                median = statistics.median(ms for ms in results if ms is not None)
-                print(f"A call, by {by}: median {median:.0f} ms, {results.count(None)} lost")
-            rss_mb = psutil.Process(server.process.pid).memory_info().rss / 2**20
-            store_mb = Path(scratch, "state/store.db").stat().st_size / 2**20
-            print(f"RSS {rss_mb:.0f} MB, store {store_mb:.1f} MB")
+            with server.listen() as client:
+                results = list(latencies_ms(Scenario(by, "costs", call, recorded), client, writes))
+            median = statistics.median(ms for ms in results if ms is not None)
+            print(f"A call, in 30 days by {by}: median {median:.0f} ms, {results.count(None)} lost")
+        stored_mb = sum(file.stat().st_size for file in state_dir.rglob("*")) / 2**20
+        print(f"{rss_mb(server)}, state folder {stored_mb:.0f} MB", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--scale", type=float, nargs="+", default=[1])
+    parser.add_argument("--writes", type=int, default=50)
+    arguments = parser.parse_args()
+    python = install_hermes() / "python"
+    for scale in arguments.scale:
+        print(f"\nScale {scale:g}")
+        with tempfile.TemporaryDirectory() as scratch:
+            home = Path(shutil.copytree(cached_home(python, scale), Path(scratch, "home")))
+            for logged in False, True:
+                measure(python, home, Path(scratch, f"state-{logged}"), logged, arguments.writes)
 
 
 if __name__ == "__main__":

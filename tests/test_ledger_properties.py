@@ -16,8 +16,8 @@ from hermes_watch.app import create_hub
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.hermes.usage import Counters
 from hermes_watch.settings import Settings
-from tests.support.costs import REVIEW, call_line, line
-from tests.support.homes import at
+from tests.support.costs import REVIEW, call_line, line, make_call
+from tests.support.homes import append_log, at
 
 NOON = at("2026-01-05T12:00")
 WRITERS = "ab"
@@ -72,12 +72,12 @@ def play(home, turns):
 
 
 class Instance:
-    def __init__(self, home, state_dir):
-        self.hub = create_hub(Settings(home=home, state_dir=state_dir))
+    def __init__(self, home, state_dir, **settings):
+        self.hub = create_hub(Settings(home=home, state_dir=state_dir, **settings))
 
-    def read(self):
+    def read(self, by="day"):
         query = CostQuery(self.hub, None, Period(None, None, None), {})
-        return query.page("day", "task", Paging(None, None))
+        return query.page(by, "task", Paging(None, None))
 
     def stored_calls(self):
         with closing(sqlite3.connect(self.hub.state_dir / "store.db")) as store:
@@ -179,3 +179,51 @@ def test_recorded_is_exact_and_no_call_counts_twice(tmp_path_factory, turns, has
         assert page.overall.total_tokens <= tokens
     else:
         assert (page.overall.total_tokens, page.overall.api_calls) == (tokens, len(served))
+
+
+EDITS = st.lists(
+    st.tuples(
+        st.sampled_from(["call", "unlogged", "child", "compact", "delete", "orphan", "price"]),
+        st.integers(0, 5),
+        st.sampled_from(["read", "restart"]),
+    ),
+    max_size=12,
+)
+
+
+@settings(max_examples=40, deadline=None)
+@given(EDITS)
+def test_books_that_are_carried_on_equal_books_made_afresh(tmp_path_factory, edits):
+    root = tmp_path_factory.mktemp("carried")
+    home, state_dir, ids, prices = root / "home", root / "state", ["s"], {}
+    with closing(StateWriter(home / "state.db")) as db, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("hermes_watch.collectors.ledger.ledger.SNAPSHOT_AFTER_CHAINS", 2)
+        patch.setattr("hermes_watch.collectors.ledger.journal.SESSIONS_IN_USE", 0)
+        patch.setattr("hermes_watch.analysis.costs.days._MOST_CHAINS_IN_USE", 1)
+        db.connection.execute("PRAGMA synchronous = OFF")
+        db.start_session("s", NOON, "cli")
+        append_log(home, call_line("stray", NOON))
+        instance = Instance(home, state_dir)
+        for step, (edit, number, then) in enumerate(edits, 1):
+            chosen, when = ids[number % len(ids)], NOON + step * 20_011
+            if edit in ("call", "unlogged"):
+                make_call(home, db, chosen, when, usd=number % 2, logged=edit == "call")
+            elif edit in ("child", "compact"):
+                if edit == "compact":
+                    db.end_session(chosen, when, "compression")
+                ids.append(f"s{step}")
+                db.start_session(ids[-1], when, "cli", parent_session_id=chosen)
+                make_call(home, db, ids[-1], when + 1)
+            elif edit == "price":
+                prices, then = {"large": {"input": number, "output": 1}}, "restart"
+            else:
+                db.connection.execute("DELETE FROM sessions WHERE id = ?", [chosen])
+                if edit == "delete":
+                    sql = "DELETE FROM session_model_usage WHERE session_id = ?"
+                    db.connection.execute(sql, [chosen])
+            if then == "restart":
+                instance = Instance(home, state_dir, prices=prices)
+            instance.read("conversation")
+        shutil.rmtree(state_dir / "books", ignore_errors=True)
+        afresh = Instance(home, state_dir, prices=prices)
+        assert instance.read("conversation") == afresh.read("conversation")

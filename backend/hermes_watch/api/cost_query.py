@@ -1,17 +1,19 @@
 """A question about costs, as the API and `report costs` both ask it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from hermes_watch.analysis.costs.records import Place
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.api.paging import Page, Paging
 from hermes_watch.api.periods import Period
 from hermes_watch.collectors.costs import COSTS
 from hermes_watch.collectors.cron import CRON
 from hermes_watch.collectors.ledger.account import Account, Dimension, Group
+from hermes_watch.collectors.ledger.scan import Scan
 from hermes_watch.collectors.ledger.statement import Statement, statement
 from hermes_watch.collectors.projects import PROJECTS, projects_of
-from hermes_watch.hermes.cron_sessions import job_name_in_title
 from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model
@@ -40,7 +42,14 @@ class CostFilter(Model):
     label: str | None
 
 
-class CostPage(Statement, Page[CostRow]):
+class Scanned(Model):
+    partial: bool
+    """True while a large profile is being read. The figures then leave out some usage."""
+    scans: list[Scan]
+    """How far each such profile has got."""
+
+
+class CostPage(Statement, Scanned, Page[CostRow]):
     other_pages: Usage | None
     """The sum of the rows that are not in `items`, if there are any."""
     filters: list[CostFilter]
@@ -58,9 +67,12 @@ class CostQuery:
         found = hub.gather(COSTS, profile)
         self.problems = list(found.problems)
         self._labels: dict[tuple[Dimension, str], str] = {}
-        project_ids = {}
+        project_ids: dict[str, dict[Place, str]] = {}
         for each in found.profiles:
-            if "project" in (*grouped_by, *where):
+            if each.value.scan and not each.value.days:
+                # Its sessions are still being read, and the projects would wait for them.
+                project_ids[each.profile.name] = {}
+            elif "project" in (*grouped_by, *where):
                 workspaces = hub.cache.get(PROJECTS, each.profile)
                 self.problems += [p for p in workspaces.problems if p not in self.problems]
                 projects = projects_of(each.value.places, workspaces.value)
@@ -68,16 +80,13 @@ class CostQuery:
                 self._labels |= {("project", p.id): p.name for p in projects.values()}
             if "cron_job" in (*grouped_by, *where):
                 # Hermes deletes a job after its last run.
-                self._labels |= {
-                    ("cron_job", run.cron_job): name
-                    for chain in each.value.chains.values()
-                    for run in chain.sessions
-                    if run.cron_job and (name := job_name_in_title(run.title))
-                }
+                names = each.value.job_names
+                self._labels |= {("cron_job", job): name for job, name in names.items()}
                 jobs = hub.cache.get(CRON, each.profile).value.jobs
                 self._labels |= {("cron_job", job.id): job.name for job in jobs if job.id}
         zone = period.zone or hub.zone(profile)
         self.account = Account(found.profiles, zone, *period.bounds(zone), where, project_ids)
+        self.scanned = Scanned(partial=bool(self.account.scans), scans=self.account.scans)
 
     def page(self, by: Dimension, split: Dimension | None, paging: Paging) -> CostPage:
         def order(group: Group) -> tuple[Any, ...]:
@@ -85,7 +94,7 @@ class CostQuery:
                 return (group.key,)
             return -round(group.cost_usd, 10), -group.total_tokens, group.key
 
-        account = self.account
+        account = replace(self.account, allows_partial=True)
         groups = account.groups(by, split)
         shown = paging.cut(groups, order)
         keys = {group.key for group in shown.items}
@@ -93,6 +102,7 @@ class CostQuery:
         return CostPage(
             **vars(shown.map(lambda group: self._row(group, by, split))),
             **dict(statement(account)),
+            **dict(self.scanned),
             problems=self.problems,
             other_pages=Usage(**account.tally(rest)) if rest else None,
             filters=[

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from hermes_watch.analysis.costs.days import quantile
-from hermes_watch.api.cost_query import CostPage, CostQuery
+from hermes_watch.api.cost_query import CostPage, CostQuery, Scanned
 from hermes_watch.api.dependencies import HubArg, ProfileArg, SettingsArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
 from hermes_watch.api.periods import Period, PeriodArg
@@ -36,16 +36,16 @@ class ModelLatency(Model):
     max_s: float
 
 
-class LatencyPage(Page[ModelLatency]):
+class LatencyPage(Scanned, Page[ModelLatency]):
     pass
 
 
-class BudgetPage(Outlook, Page[Budget]):
+class BudgetPage(Outlook, Scanned, Page[Budget]):
     timezone: str
     """Hermes's, in which the day and the month begin."""
 
 
-class JobCostPage(Page[JobCost]):
+class JobCostPage(Scanned, Page[JobCost]):
     pass
 
 
@@ -104,7 +104,7 @@ def list_latencies(
         for model, times in query.account.latencies_s().items()
     )
     page = paging.cut(rows, lambda row: (-row.api_calls, row.model))
-    return LatencyPage(**vars(page), problems=query.problems)
+    return LatencyPage(**vars(page), **dict(query.scanned), problems=query.problems)
 
 
 @router.get("/budgets")
@@ -117,7 +117,11 @@ def list_budgets(
     whole = outlook(CostQuery(hub, None, _ALL_TIME, {}).account, now) if profile else chosen
     page = paging.cut(check_budgets(settings.budgets, whole), lambda budget: (budget.period,))
     return BudgetPage(
-        **vars(page), **dict(chosen), problems=query.problems, timezone=str(query.account.zone)
+        **vars(page),
+        **dict(chosen),
+        **dict(query.scanned),
+        problems=query.problems,
+        timezone=str(query.account.zone),
     )
 
 
@@ -135,4 +139,4 @@ def list_job_costs(hub: HubArg, profile: ProfileArg, paging: PagingArg) -> JobCo
         rows, lambda row: (-(row.projected_month_usd or 0), profile_order(row.profile), row.id)
     )
     problems = query.problems + [p for p in crons.problems if p not in query.problems]
-    return JobCostPage(**vars(page), problems=problems)
+    return JobCostPage(**vars(page), **dict(query.scanned), problems=problems)

@@ -5,6 +5,7 @@ import threading
 import time
 
 from hermes_watch.collectors.costs import COSTS
+from hermes_watch.collectors.ledger.scan import scanner_of
 from hermes_watch.live.cache import Cache
 
 SAVE_EVERY_S = 1.0
@@ -20,6 +21,8 @@ class Bookkeeper:
         self._thread = threading.Thread(target=self._run, name="bookkeeper", daemon=True)
 
     def start(self) -> None:
+        for scope in self._cache.scopes(COSTS, [self._cache.home.default_profile]):
+            scanner_of(scope.store).is_on = True
         self._thread.start()
 
     def stop(self) -> None:
@@ -45,6 +48,4 @@ class Bookkeeper:
             if read:
                 self._cache.get(COSTS, profile)
             if entry := self._cache.peek(COSTS, profile):
-                journal = entry.collected.value.ledger.journal
-                journal.saved_in_background = True
-                journal.save()
+                entry.collected.value.ledger.save()

@@ -12,6 +12,7 @@ import { type Column, Table } from "../components/Table";
 import { count } from "../format";
 import { m } from "../messages";
 import { useHref, useProfile } from "../url";
+import { Scans } from "./costs/Scans";
 
 type Project = Schemas["Project"];
 
@@ -76,13 +77,14 @@ export function Projects() {
   const costs = useApi(costsRequest, 500).data;
   return (
     <Page title={m.projects.title} lead={m.projects.lead} requests={[request, costsRequest]}>
+      <Scans scans={costs?.scans} />
       <Loaded answer={answer}>
         {(page) => (
           <Panel>
             {page.total ? (
               <Table
                 rows={page.items}
-                columns={costs ? [...columns, costColumn(costs)] : columns}
+                columns={costs && !costs.partial ? [...columns, costColumn(costs)] : columns}
                 rowKey={(p) => `${p.profile}/${p.id}`}
               />
             ) : (

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
@@ -90,11 +90,11 @@ def _sight(
 
 
 class Clock:
-    """A profile's log clock. `zones` are the likely ones, ours first."""
+    """A profile's log clock. `zones` are the likely ones, ours first; `seen` is in order."""
 
-    def __init__(self, zones: Sequence[tzinfo], seen: Iterable[Sighting]) -> None:
+    def __init__(self, zones: Sequence[tzinfo], seen: Sequence[Sighting]) -> None:
         self._zones = zones
-        self._seen = sorted(seen)
+        self._seen = seen
 
     def offsets(self, own: Sequence[Sighting]) -> Offsets:
         """Writers can differ in their zones, so a chain's own certain sightings come first."""
@@ -114,8 +114,8 @@ class Clock:
 
     def _majority_near(self, wall_s: float) -> list[Sighting]:
         middle = bisect(self._seen, (wall_s,))
-        near = self._seen[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
-        near.sort(key=lambda sighting: abs(sighting.wall_s - wall_s))
+        around = self._seen[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
+        near = sorted(around, key=lambda sighting: abs(sighting.wall_s - wall_s))
         near = [sighting for sighting in near if sighting.certain] or near
         votes = Counter(sighting.offset_s for sighting in near[: _NEIGHBOURS + 1])
         return [s for s in near if s.offset_s == votes.most_common(1)[0][0]][:1]

@@ -1,40 +1,88 @@
-"""Entries by UTC day. A day remembers its sums, so a query adds up only the days that changed."""
+"""Entries by UTC day. A day remembers its sums, so a query adds up only what has changed."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeVar
 
-from hermes_watch.analysis.costs.records import Entry
+import msgspec
+
+from hermes_watch.analysis.costs.records import Basis, Entry, Owner
 from hermes_watch.analysis.tally import add_up
+from hermes_watch.hermes.messages import SLOT_S
 from hermes_watch.hermes.usage import Counters
 
 DAY_S = 86_400
-_REMEMBERED_QUERIES = 16
+_REMEMBERED_QUERIES = 24
+_MOST_CHAINS_IN_USE = 16
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
+Packed = bytes
+"""A chain's entries of one day, in a tenth of the memory that they take as objects."""
+_Labels = tuple[Basis, str | None, str | None, str, Owner]
+_Figures = tuple[float | None, Counters, int, tuple[float, ...]]
+_PACKED = msgspec.msgpack.Decoder(tuple[list[_Labels], list[_Figures]])
 
-@dataclass(frozen=True, eq=False)
-class Day:
-    by_chain: Mapping[str, list[Entry]]
+
+def pack_by_day(entries: Iterable[Entry]) -> dict[int | None, Packed]:
+    days: dict[int | None, tuple[dict[_Labels, int], list[_Figures]]] = defaultdict(
+        lambda: ({}, [])
+    )
+    for entry in entries:
+        labels, figures = days[None if entry.at is None else int(entry.at // DAY_S)]
+        index = labels.setdefault(entry[2:7], len(labels))
+        figures.append((entry.at, entry.counters, index, entry.latencies_s))
+    return {
+        number: msgspec.msgpack.encode((list(labels), figures))
+        for number, (labels, figures) in days.items()
+    }
+
+
+def unpack(packed: Packed) -> list[Entry]:
+    labels, figures = _PACKED.decode(packed)
+    return [Entry(at, counters, *labels[index], times) for at, counters, index, times in figures]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class _Sheet:
+    by_chain: Mapping[str, Packed] = field(default_factory=dict)
     remembered: dict[Hashable, Any] = field(default_factory=dict)
 
     def entries(self) -> Iterator[Entry]:
-        return chain.from_iterable(self.by_chain.values())
+        return chain.from_iterable(map(unpack, self.by_chain.values()))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Day:
+    """The chains that changed last are apart, so that their next call leaves the others' sums."""
+
+    settled: _Sheet = field(default_factory=_Sheet)
+    in_use: _Sheet = field(default_factory=_Sheet)
+
+    @property
+    def sheets(self) -> list[_Sheet]:
+        return [sheet for sheet in (self.settled, self.in_use) if sheet.by_chain]
+
+    def entries(self) -> Iterator[Entry]:
+        return chain(self.settled.entries(), self.in_use.entries())
+
+    def edited(self, changes: Mapping[str, Packed | None]) -> "Day":
+        """None takes a chain out."""
+        settled = self.settled
+        if any(chain_id in settled.by_chain for chain_id in changes):
+            settled = _Sheet({c: p for c, p in settled.by_chain.items() if c not in changes})
+        in_use = {c: packed for c, packed in {**self.in_use.by_chain, **changes}.items() if packed}
+        if len(in_use) > _MOST_CHAINS_IN_USE:
+            return Day(_Sheet({**settled.by_chain, **in_use}))
+        return Day(settled, _Sheet(in_use))
 
 
 Days = dict[int | None, Day]
 """By days since 1970, with None for usage that has no time."""
-
-
-def by_day(entries: Iterable[Entry]) -> dict[int | None, list[Entry]]:
-    days = defaultdict(list)
-    for entry in entries:
-        days[None if entry.at is None else int(entry.at // DAY_S)].append(entry)
-    return days
 
 
 def summarise(
@@ -44,21 +92,27 @@ def summarise(
     query: Hashable,
     summary: Callable[[Iterable[Entry]], T],
 ) -> Iterator[T]:
-    """Each day's summary of its entries in the period. `query` must identify `summary`."""
-    start, end = -float("inf") if since is None else since, float("inf") if until is None else until
+    """Summaries that between them cover the period's entries. `query` must identify `summary`."""
+    earliest, latest = -math.inf if since is None else since, math.inf if until is None else until
     for number, day in days.items():
-        if number is None:
-            whole = since is None and until is None
+        if number is not None:
+            start, end = max(earliest, number * DAY_S), min(latest, (number + 1) * DAY_S)
+        elif since is None and until is None:
+            start, end = 0, DAY_S
         else:
-            whole = start <= number * DAY_S and (number + 1) * DAY_S <= end
-        if whole:
-            if (known := day.remembered.get(query)) is None:
-                if len(day.remembered) >= _REMEMBERED_QUERIES:
-                    day.remembered.clear()
-                known = day.remembered[query] = summary(day.entries())
+            continue
+        for sheet in day.sheets if start < end else ():
+            if (known := sheet.remembered.get(key := (query, start, end))) is None:
+                entries = sheet.entries()
+                if end - start < DAY_S:
+                    entries = (entry for entry in entries if start <= (entry.at or 0) < end)
+                known = summary(entries)
+                # A bound such as "an hour ago" is never asked for again, and a midnight is.
+                if not (start % SLOT_S or end % SLOT_S):
+                    if len(sheet.remembered) >= _REMEMBERED_QUERIES:
+                        sheet.remembered.clear()
+                    sheet.remembered[key] = known
             yield known
-        elif number is not None and start < (number + 1) * DAY_S and number * DAY_S < end:
-            yield summary(e for e in day.entries() if start <= (e.at or 0) < end)
 
 
 def sum_by(entries: Iterable[Entry], key: Callable[[Entry], K]) -> dict[K, Counters]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ _MAKERS = {
     "google": re.compile(r"gemini-"),
     "xai": re.compile(r"grok-[3-9]"),
 }
+
+
+Route = tuple[str | None, str | None]
+"""A model, and its provider."""
 
 
 class Price(NamedTuple):
@@ -44,14 +48,21 @@ class Price(NamedTuple):
 class PriceList:
     configured: Mapping[str, ConfiguredPrice]
     catalogues: list[tuple[PriceSource, Catalogue]]
-    _found: dict[tuple[str | None, str | None], Price | None] = field(
-        default_factory=dict, compare=False
-    )
+    _found: dict[Route, Price | None] = field(default_factory=dict, compare=False)
+
+    @property
+    def looked_up(self) -> Iterable[Route]:
+        return self._found.keys()
+
+    def terms(self, routes: Iterable[Route]) -> str:
+        """The same for two lists that price `routes` alike, whatever else they list."""
+        listed = sorted(repr((route, self._catalogued(_listings(*route)))) for route in routes)
+        return repr((sorted(self.configured.items()), listed))
 
     def find(self, model: str | None, provider: str | None) -> Price | None:
         if (model, provider) not in self._found:
-            listed = self._listed(model.lower(), (provider or "").lower()) if model else None
-            self._found[model, provider] = listed
+            price = self.users(model, provider) if model else None
+            self._found[model, provider] = price or self._listed(_listings(model, provider))
         return self._found[model, provider]
 
     def users(self, model: str | None, provider: str | None) -> Price | None:
@@ -62,23 +73,28 @@ class PriceList:
                     return _fixed("config", ((0, rates),))
         return None
 
-    def _listed(self, model: str, provider: str) -> Price | None:
-        if price := self.users(model, provider):
-            return price
-        bare = model.rpartition("/")[2]
-        if _OWN_ENDPOINT.fullmatch(provider):
-            maker = next((name for name, own in _MAKERS.items() if own.match(bare)), None)
-            if maker is None:
-                return None
-            routes = [(maker, bare), ("openrouter", model)]
-        else:
-            routes = [(provider, model), (provider, bare)]
-        for source, catalogue in self.catalogues:
-            for seller, name in routes:
-                if tiers := catalogue.get((MODELS_DEV_IDS.get(seller, seller), name)):
-                    return _fixed(source, tiers)
-        bundled = next(filter(None, (bundled_tiers(*route) for route in routes)), None)
+    def _listed(self, listings: list[tuple[str, str]]) -> Price | None:
+        if found := self._catalogued(listings):
+            return _fixed(*found)
+        bundled = next(filter(None, (bundled_tiers(*listing) for listing in listings)), None)
         return bundled and Price("genai_prices", bundled)
+
+    def _catalogued(self, listings: list[tuple[str, str]]) -> tuple[PriceSource, Tiers] | None:
+        for source, catalogue in self.catalogues:
+            for seller, name in listings:
+                if tiers := catalogue.get((MODELS_DEV_IDS.get(seller, seller), name)):
+                    return source, tiers
+        return None
+
+
+def _listings(model: str | None, provider: str | None) -> list[tuple[str, str]]:
+    """The sellers and names under which a price list may have the model."""
+    model, provider = (model or "").lower(), (provider or "").lower()
+    bare = model.rpartition("/")[2]
+    if model and not _OWN_ENDPOINT.fullmatch(provider):
+        return [(provider, model), (provider, bare)]
+    maker = next((name for name, own in _MAKERS.items() if own.match(bare)), None)
+    return [(maker, bare), ("openrouter", model)] if maker else []
 
 
 def _fixed(source: PriceSource, tiers: Tiers) -> Price:

@@ -13,6 +13,7 @@ from hermes_watch.analysis.costs.records import Basis, Entry, Place
 from hermes_watch.analysis.tally import Usage, add_up, tally
 from hermes_watch.collectors.base import Collected
 from hermes_watch.collectors.costs import Spending
+from hermes_watch.collectors.ledger.scan import Scan
 from hermes_watch.hermes.messages import SLOT_S
 from hermes_watch.hermes.usage import Counters, Pricing
 
@@ -49,6 +50,12 @@ class Account:
     where: Mapping[Dimension, str] = field(default_factory=dict)
     project_ids: Mapping[str, Mapping[Place, str]] = field(default_factory=dict)
     """By profile. Needed only to group or filter by project."""
+    allows_partial: bool = False
+    """For an answer that shows `scans`. In any other, sums are unknown while there is a scan."""
+
+    @property
+    def scans(self) -> list[Scan]:
+        return [p.value.scan for p in self.profiles if p.value.scan]
 
     @cached_property
     def tables_are_readable(self) -> bool:
@@ -57,7 +64,10 @@ class Account:
 
     @property
     def is_known(self) -> bool:
-        return self.tables_are_readable or any(p.value.days for p in self.profiles)
+        has_usage = any(p.value.days for p in self.profiles)
+        if self.scans:
+            return self.allows_partial and has_usage
+        return self.tables_are_readable or has_usage
 
     def tally(self, usage: Iterable[Priced]) -> dict[str, Any]:
         return tally(usage, self._missing_counters)

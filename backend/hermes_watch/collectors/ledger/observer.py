@@ -1,13 +1,17 @@
 """Notes in the journal how Hermes's tables change from one look to the next."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import compress, islice
+from operator import is_not
+from typing import Any
 
 from hermes_watch.analysis.costs.dating import last_use
 from hermes_watch.analysis.costs.records import KeptSession, Mark, Origin
-from hermes_watch.analysis.lineage import Lineage, Thread, link_facts, trace_lineage
+from hermes_watch.analysis.lineage import Thread, link_facts, trace_lineage
 from hermes_watch.collectors.ledger.journal import Journal
 from hermes_watch.hermes.cron_sessions import job_in_id
 from hermes_watch.hermes.session_row import SessionRow
@@ -17,6 +21,7 @@ from hermes_watch.hermes.usage import UsagePart
 # Growth counts as seen when the look before it was this recent. A running server looks each minute.
 WATCHED_WITHIN_S = 90
 
+Rows = Mapping[str, SessionRow]
 AdmittedJobs = Callable[[], Mapping[str, str]]
 
 
@@ -24,9 +29,13 @@ class Observer:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._table: SessionTable | None = None
-        self._lineage = Lineage([], {})
+        self._children: dict[str, dict[str, None]] = {}
         self._orphans: dict[str, dict[str, UsagePart]] = {}
         self._looked_at = 0.0
+
+    @property
+    def has_tables(self) -> bool:
+        return self._table is not None
 
     def origin(self, session: KeptSession | None, part: str) -> Origin:
         if self._table is None:
@@ -40,60 +49,74 @@ class Observer:
 
     def lives(self, session_id: str) -> list[KeptSession]:
         """The sessions with this id, the latest last. Two that overlap are one, re-dated."""
-        kept = self._journal.sessions.get(session_id, {})
+        kept = self._journal.sessions.get(session_id, ())
         if len(kept) < 2:
-            return list(kept.values())
+            return list(kept)
         latest = self._latest(session_id)
         lives: list[KeptSession] = []
-        for session in sorted(kept.values(), key=lambda s: (s is not latest, -s.total_tokens)):
+        for session in sorted(kept, key=lambda s: (s is not latest, -s.total_tokens)):
             if not any(_overlap(session, other) for other in lives):
                 lives.append(session)
         return lives[::-1]
 
+    def absent(self) -> set[str]:
+        """The ids that we know, and Hermes's tables do not."""
+        rows = self._table.rows if self._table else {}
+        return self._journal.sessions.keys() - rows.keys() - self._orphans.keys()
+
     def look(self, table: SessionTable | None, now: float, admitted_jobs: AdmittedJobs) -> None:
         journal, before = self._journal, self._table
         self._table = table
-        if (table is None) != (before is None):
-            journal.touched.update(journal.sessions, journal.batches)
         if table is None:
             return
         rows, known = table.rows, before.rows if before else {}
-        changed = [row for row in rows.values() if row is not known.get(row.id)]
-        gone = known.keys() - rows.keys()
+        changed, gone = _differences(known, rows)
         journal.touched |= gone
-        relinked = any(
-            row.id not in known or link_facts(row) != link_facts(known[row.id]) for row in changed
-        )
-        if gone or relinked:
-            self._lineage = trace_lineage(rows)
         # A session takes its conversation, job and folder from those around it.
-        due = {row.id for row in changed} | (journal.touched & rows.keys())
-        if gone or relinked:
-            owners = {self._lineage.thread_of[session_id].owner() for session_id in due}
-            due.update(i for o in owners for t in o.with_subagents() for i in t.session_ids)
+        relinked = {child for session_id in gone for child in self._children.get(session_id, ())}
+        for row in changed:
+            if row.id not in known or link_facts(row) != link_facts(known[row.id]):
+                relinked.add(row.id)
+                if row.parent_id:
+                    self._children.setdefault(row.parent_id, {})[row.id] = None
+        due = {i for i in (*(row.id for row in changed), *relinked, *journal.touched) if i in rows}
         admitted_jobs = cache(admitted_jobs)
-        for session_id in due:
-            self._keep(self._describe(rows, rows[session_id], admitted_jobs), now)
+        while due:
+            family = self._family(rows, first := due.pop())
+            whole = not relinked.isdisjoint(family)
+            for session_id, thread in trace_lineage(family).thread_of.items():
+                if whole or session_id == first or session_id in due:
+                    self._keep(self._describe(rows, rows[session_id], thread, admitted_jobs), now)
+                due.discard(session_id)
         if before is None or table.orphaned_usage != before.orphaned_usage:
             self._keep_orphans(table.orphaned_usage)
         self._looked_at = now
 
+    def _family(self, rows: Rows, session_id: str) -> Rows:
+        """The sessions that parent links join it to, the oldest first."""
+        family: dict[str, SessionRow] = {}
+        pending = [session_id]
+        while pending:
+            if (row := rows.get(pending.pop())) and row.id not in family:
+                family[row.id] = row
+                pending += filter(None, [row.parent_id, *self._children.get(row.id, ())])
+        return dict(sorted(family.items(), key=lambda pair: (pair[1].started_at or 0, pair[0])))
+
     def _latest(self, session_id: str) -> KeptSession | None:
-        kept = self._journal.sessions.get(session_id, {})
         row = self._table.rows.get(session_id) if self._table else None
-        if row and row.started_at in kept:
-            return kept[row.started_at]
-        return max(kept.values(), key=lambda session: session.started_at or 0, default=None)
+        if row and (current := self._journal.kept(session_id, row.started_at)):
+            return current
+        kept = self._journal.sessions.get(session_id, ())
+        return max(kept, key=lambda session: session.started_at or 0, default=None)
 
     def _describe(
-        self, rows: Mapping[str, SessionRow], row: SessionRow, admitted_jobs: AdmittedJobs
+        self, rows: Rows, row: SessionRow, thread: Thread, admitted_jobs: AdmittedJobs
     ) -> KeptSession:
         def cut_off(member: SessionRow) -> KeptSession | None:
             """As it was while its parent existed. Hermes drops the link when it prunes one."""
-            kept = self._journal.sessions.get(member.id, {}).get(member.started_at)
+            kept = self._journal.kept(member.id, member.started_at)
             return kept if kept and kept.parent_id and kept.parent_id not in rows else None
 
-        thread: Thread = self._lineage.thread_of[row.id]
         first, top = rows[thread.id], rows[thread.owner().id]
         own, old_first, old_top = cut_off(row), cut_off(first), cut_off(top)
         job = old_top.cron_job if old_top else job_in_id(top.id)
@@ -118,7 +141,7 @@ class Observer:
         )
 
     def _keep(self, session: KeptSession, now: float) -> None:
-        old = self._journal.sessions.get(session.id, {}).get(session.started_at)
+        old = self._journal.kept(session.id, session.started_at)
         if session == old:
             return
         self._journal.keep(session)
@@ -130,7 +153,7 @@ class Observer:
             if part.counters.total_tokens <= (was.counters.total_tokens if was else 0):
                 continue
             identity = session.id, session.started_at, key
-            marks = self._journal.marks(session, key)
+            marks = self._journal.marks(session, key) if was else []
             if old and was and not (marks and marks[-1].counters == was.counters):
                 # Without it, this growth could not be told from the history before it.
                 until = last_use(old, was) or old.last_active_at or now
@@ -154,6 +177,34 @@ class Observer:
                 self._journal.keep(session)
 
 
+def sharing(rows: Rows, session: KeptSession) -> KeptSession:
+    """The same session, made of its row's objects where it can be, which halves its memory."""
+    if not (row := rows.get(session.id)):
+        return session
+    shared: dict[str, Any] = {
+        **dict.fromkeys(("id", "chain_id", "conversation_id"), row.id),
+        "title": row.title,
+        "source": row.source,
+        "place": (row.cwd, row.git_repo_root),
+        "parts": _keyed(row.usage),
+        "activity": row.activity,
+    }
+    return replace(session, **{k: v for k, v in shared.items() if v == getattr(session, k)})
+
+
+def _differences(known: Rows, rows: Rows) -> tuple[list[SessionRow], set[str]]:
+    """The rows that are new or changed, and the ids that are gone."""
+    # Rows nearly always keep their order, and comparing by position runs no Python for each.
+    pairs = zip(known.values(), rows.values(), strict=False)
+    unlike = list(compress(pairs, map(is_not, known.values(), rows.values())))
+    if len(rows) >= len(known) and all(old.id == new.id for old, new in unlike):
+        added = islice(rows.values(), len(known), None) if len(rows) > len(known) else ()
+        return [*(new for _, new in unlike), *added], set()
+    return [
+        row for row in rows.values() if row is not known.get(row.id)
+    ], known.keys() - rows.keys()
+
+
 def _overlap(one: KeptSession, other: KeptSession) -> bool:
     starts = one.started_at, other.started_at
     ends = one.last_active_at or 0, other.last_active_at or 0
@@ -168,7 +219,7 @@ def _keyed(parts: Iterable[UsagePart]) -> dict[str, UsagePart]:
         # Rows can differ in no more than their endpoint.
         while key in keyed:
             key += "+"
-        keyed[key] = part
+        keyed[sys.intern(key)] = part
     return keyed
 
 

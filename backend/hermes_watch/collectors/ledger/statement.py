@@ -62,7 +62,7 @@ class Statement(Model):
 
 def statement(account: Account) -> Statement:
     def usage_of(origin: Origin) -> Usage:
-        known = account.tables_are_readable
+        known = account.tables_are_readable and account.is_known
         return Usage(**account.tally(_of_origin(account, origin))) if known else Usage()
 
     dated: Counter[str] = Counter()

@@ -17,6 +17,7 @@ import { type Dimension, nameOf, useCostsHref, useFilters } from "./drill";
 import { Filters } from "./Filters";
 import { Latency } from "./Latency";
 import { BudgetWarnings, Outlook } from "./Outlook";
+import { Scans } from "./Scans";
 import "../../styles/costs.css";
 
 const DATE = /^\d{4}-\d\d-\d\d$/;
@@ -85,11 +86,12 @@ export function Costs() {
     <Page title={m.costs.title} lead={m.costs.lead} requests={Object.values(requests)}>
       <BudgetWarnings page={budgets} />
       <Filters by={by} period={period} chosen={daily.data?.filters} />
+      <Scans scans={daily.data?.scans} />
       <Loaded answer={daily}>
         {(page) =>
           page.total ? (
             <>
-              <Headline usage={page.overall} />
+              <Headline usage={page.overall} partial={page.partial} />
               {chart(page)}
               <Panel title={m.costs.breakdown}>
                 {grouped && <Breakdown page={grouped} by={by} />}
@@ -110,8 +112,8 @@ export function Costs() {
           ) : (
             <>
               <Panel>
-                <Nothing page={page} filtered={filtered}>
-                  {m.costs.empty}
+                <Nothing page={page} filtered={filtered && !page.partial}>
+                  {page.partial ? m.costs.scan.nothingYet : m.costs.empty}
                 </Nothing>
               </Panel>
               {outlook}
@@ -129,7 +131,7 @@ function costNote(usage: Usage): string {
   return usage.estimated_usd ? m.costs.partlyBilled(dollars(usage.billed_usd)) : m.costs.allBilled;
 }
 
-function Headline({ usage }: { usage: Usage }) {
+function Headline({ usage, partial }: { usage: Usage; partial: boolean }) {
   const kinds = m.costs.kinds(
     tokens(usage.input_tokens),
     tokens(usage.output_tokens),
@@ -142,7 +144,7 @@ function Headline({ usage }: { usage: Usage }) {
   }
   return (
     <Stats>
-      <Stat label={m.costs.cost} note={costNote(usage)}>
+      <Stat label={m.costs.cost} note={partial ? m.costs.scan.soFar : costNote(usage)}>
         <Cost usage={usage} />
       </Stat>
       <Stat label={m.costs.tokens} note={kinds}>

@@ -14,6 +14,7 @@ import { addDays, megabytes } from "../../format";
 import { urgency } from "../../jobs";
 import { m } from "../../messages";
 import { useHref } from "../../url";
+import { Scans } from "../costs/Scans";
 
 export const SPEND_DAYS = 14;
 const CHART_HEIGHT = 180;
@@ -43,6 +44,7 @@ export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: s
         ) : null
       }
     >
+      <Scans scans={answer.data?.scans} />
       <Loaded answer={answer}>
         {(page) =>
           page.total ? (
@@ -54,7 +56,7 @@ export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: s
               height={CHART_HEIGHT}
             />
           ) : (
-            <Nothing page={page}>{m.costs.empty}</Nothing>
+            <Nothing page={page}>{page.partial ? m.costs.scan.nothingYet : m.costs.empty}</Nothing>
           )
         }
       </Loaded>

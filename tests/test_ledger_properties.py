@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hermes_watch.api.cost_query import CostQuery
@@ -126,6 +126,7 @@ class Log:
 
 @settings(max_examples=100, deadline=None)
 @given(TURNS, STEPS)
+@example([("a", "review", "large", [1, 1]), ("a", "review", "small", [1, 1])], [("read", 0)])
 def test_any_split_into_reads_restarts_and_rotations_gives_the_same_ledger(
     tmp_path_factory, turns, steps
 ):

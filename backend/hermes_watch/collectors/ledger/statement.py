@@ -95,7 +95,7 @@ def statement(account: Account) -> Statement:
         priced_by=sorted(priced_by, key=lambda each: (-each.cost_usd, each.source)),
         unpriced_models=[
             UnpricedModel(model=m, unpriced_tokens=tokens, config=m and config_to_price(m))
-            for m, tokens in unpriced.most_common()
+            for m, tokens in sorted(unpriced.items(), key=lambda pair: (-pair[1], pair[0] or ""))
             if tokens
         ],
         implausible_models=sorted(

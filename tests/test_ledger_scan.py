@@ -81,7 +81,8 @@ def test_a_restart_reconciles_only_what_changed_meanwhile(home, db, open_api, re
     assert (open_api(home).get("costs"), reconciled) == (before, [])
     make_call(home, db, "c", NOON + 2 * DAY + 9)
     db.connection.executescript(
-        "DELETE FROM sessions WHERE id = 'a'; DELETE FROM session_model_usage WHERE session_id = 'a'"
+        "DELETE FROM sessions WHERE id = 'a'; "
+        "DELETE FROM session_model_usage WHERE session_id = 'a'"
     )
     page = open_api(home).get("costs")
     assert (page["overall"]["cost_usd"], page["pruned"]["cost_usd"]) == (4, 1)

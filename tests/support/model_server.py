@@ -12,7 +12,7 @@ PRICES = {"prompt": "0.000005", "completion": "0.00002"}
 USD_PER_CALL = 0.12
 
 
-def tool_call(name, **arguments):
+def tool_call(name, /, **arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
     return {"tool_calls": [{"index": 0, "id": name, "type": "function", "function": function}]}
 

@@ -2,6 +2,7 @@
 
 from hermes_watch.api import (
     benchmarks,
+    changes,
     conversations,
     costs,
     cron,
@@ -16,6 +17,7 @@ from hermes_watch.api import (
     skills,
     socket,
     status,
+    system,
     transcripts,
 )
 
@@ -25,6 +27,7 @@ ROUTERS = tuple(
         status,
         memory,
         skills,
+        changes,
         sessions,
         # First, since a conversation's id can hold a slash.
         transcripts,
@@ -38,6 +41,7 @@ ROUTERS = tuple(
         processes,
         benchmarks,
         logs,
+        system,
         socket,
     )
 )

@@ -9,11 +9,13 @@ from hermes_watch.collectors.conversations.index import CONVERSATIONS
 from hermes_watch.collectors.costs import COSTS
 from hermes_watch.collectors.cron import CRON
 from hermes_watch.collectors.gateway import GATEWAY
+from hermes_watch.collectors.kanban import KANBAN
 from hermes_watch.collectors.logs import LOGS
 from hermes_watch.collectors.memory import MEMORY
 from hermes_watch.collectors.memwatch import MEMWATCH
 from hermes_watch.collectors.projects import PROJECTS
 from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.setup import SETUP
 from hermes_watch.collectors.skills import SKILLS
 
 COLLECTORS: tuple[Collector[Any], ...] = (
@@ -29,4 +31,6 @@ COLLECTORS: tuple[Collector[Any], ...] = (
     BENCHMARKS,
     LOGS,
     GATEWAY,
+    SETUP,
+    KANBAN,
 )

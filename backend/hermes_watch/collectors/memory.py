@@ -40,7 +40,7 @@ class Memory:
     soul: Soul | None
 
 
-def _files(profile: Profile) -> dict[str, Path]:
+def memory_files(profile: Profile) -> dict[str, Path]:
     return {
         "memory": profile.path / "memories" / "MEMORY.md",
         "user": profile.path / "memories" / "USER.md",
@@ -49,12 +49,14 @@ def _files(profile: Profile) -> dict[str, Path]:
 
 
 def _sources(scope: Scope) -> list[Source]:
-    return [Source(path) for path in (*_files(scope.profile).values(), scope.profile.config_file)]
+    return [
+        Source(path) for path in (*memory_files(scope.profile).values(), scope.profile.config_file)
+    ]
 
 
 def _read(reading: Reading[Memory]) -> Memory:
     profile, config = reading.profile, reading.config()
-    files = _files(profile)
+    files = memory_files(profile)
 
     def store(name: StoreName, limit: int | None, enabled: bool) -> MemoryStore:
         if limit is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +23,8 @@ from hermes_watch.hermes.skill_library import (
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import SourceError
 
+UNUSED_AFTER = timedelta(days=30)
+
 SkillStatus = Literal["active", "disabled", "archived", "ignored"]
 SkillOrigin = Literal["bundled", "hub", "agent", "local", "external"]
 
@@ -38,6 +41,12 @@ class Skill(Model):
     """Why Hermes does not load an `ignored` skill."""
     warning: str | None
     """A fault in the file that Hermes works around."""
+    broken: bool
+    """Whether it is `ignored` for a fault in its file."""
+    shadowed_by: str | None
+    """The id of the skill with the same name that Hermes loads instead."""
+    unused: bool | None
+    """Active, but not used in 30 days, or never. Null where Hermes has no record."""
     origin: SkillOrigin
     """`agent` only where Hermes recorded it; it often does not, and those skills are `local`."""
     disabled_on: list[str]
@@ -119,7 +128,9 @@ class _Listing:
     def _skill(self, skill_id: str, path: Path, category: str | None, archived: bool) -> Skill:
         file = read_skill(path, self._config)
         status, reason = ("archived", None) if archived else self._status(skill_id, file)
-        usage = asdict(self._usage.get(file.name, SkillUsage()))
+        record = self._usage.get(file.name, SkillUsage())
+        usage = asdict(record)
+        is_shadowed = status == "ignored" and not file.dropped_because
         made_by_agent = usage.pop("made_by_agent")
         return Skill(
             id=skill_id,
@@ -130,6 +141,9 @@ class _Listing:
             status=status,
             reason=reason,
             warning=file.warning,
+            broken=file.broken and not archived,
+            shadowed_by=self._loaded_from[file.name] if is_shadowed else None,
+            unused=status == "active" and _is_unused(record),
             origin=self._origin(skill_id, path, file.name, made_by_agent),
             disabled_on=[
                 p for p, off in self._config.skills_disabled_on.items() if file.name in off
@@ -156,4 +170,10 @@ class _Listing:
         return "agent" if made_by_agent else "local"
 
 
-SKILLS = Collector("skills", _sources, _read)
+def _is_unused(usage: SkillUsage) -> bool | None:
+    if usage.last_used_at:
+        return datetime.now(UTC) - usage.last_used_at > UNUSED_AFTER
+    return True if usage.use_count == 0 else None
+
+
+SKILLS = Collector("skills", _sources, _read, max_age_s=3600)

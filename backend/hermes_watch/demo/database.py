@@ -140,7 +140,7 @@ class StateWriter:
         return self.connection.execute(sql, list(columns.values())).lastrowid or 0
 
 
-def tool_calls(call_id: str | None, name: str, **arguments: object) -> str:
+def tool_calls(call_id: str | None, name: str, /, **arguments: object) -> str:
     function = {"name": name, "arguments": json.dumps(arguments)}
     return json.dumps([{"id": call_id, "type": "function", "function": function}])
 

@@ -25,6 +25,8 @@ class SkillFile:
     description: str | None = None
     dropped_because: str | None = None
     warning: str | None = None
+    broken: bool = False
+    """Dropped for a fault, and not because it is meant for another system."""
 
 
 def read_skill(path: Path, config: Config) -> SkillFile:
@@ -32,7 +34,7 @@ def read_skill(path: Path, config: Config) -> SkillFile:
     try:
         text = (read_markdown(path) or "")[:LISTED_CHARS]
     except SourceError as error:
-        return SkillFile(folder_name, dropped_because=f"SKILL.md: {error}")
+        return SkillFile(folder_name, dropped_because=f"SKILL.md: {error}", broken=True)
     header, body = split_front_matter(text)
     fields, warning = _parse_header(header)
     if header is None and text.startswith("---"):
@@ -44,10 +46,12 @@ def read_skill(path: Path, config: Config) -> SkillFile:
     description = (
         fields.get("description", "") or _first_line(body) or fields.get("description", "")
     )
+    elsewhere, fault = _why_not_here(fields, config), _fault(name, description)
     return SkillFile(
         name=name[:MAX_NAME_CHARS] if isinstance(name, str) else folder_name,
         description=_shorten(describe(description)) if description else None,
-        dropped_because=_why_dropped(fields, name, description, config),
+        dropped_because=elsewhere or fault,
+        broken=bool(fault and not elsewhere),
         warning=warning,
     )
 
@@ -71,9 +75,7 @@ def _parse_header(header: str | None) -> tuple[dict[Any, Any], str | None]:
     return fields, None
 
 
-def _why_dropped(
-    fields: dict[Any, Any], name: object, description: object, config: Config
-) -> str | None:
+def _why_not_here(fields: dict[Any, Any], config: Config) -> str | None:
     platforms = [
         describe(item).strip().lower() for item in as_list(fields.get("platforms") or None)
     ]
@@ -82,6 +84,10 @@ def _why_dropped(
     environments = as_names(fields.get("environments") or None)
     if environments and not any(_in_environment(e.lower(), config) for e in environments):
         return f"It is offered only in these environments: {', '.join(environments)}."
+    return None
+
+
+def _fault(name: object, description: object) -> str | None:
     if not isinstance(name, str):
         return "Its name is empty or not text. Give one, in quotes if it looks like a number."
     if not isinstance(description, str | bytes | list | dict):

@@ -21,7 +21,8 @@ def failure_of(tool: str | None, result: str) -> str | None:
         )
         return _first_line(result) if failed else None
     error = as_text(data.get("error") or None)
-    if tool == "terminal" and data.get("exit_code") is not None:
+    # Hermes 0.13 stores no tool's name with its result.
+    if tool in ("terminal", None) and data.get("exit_code") is not None:
         return _first_line(error or f"exit {data['exit_code']}") if data["exit_code"] else None
     # Unlike Hermes, which takes `"error": null` for a failure.
     if error or data.get("success") is False or data.get("status") in ("failed", "error"):

@@ -25,6 +25,10 @@ def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+class StoreError(SourceError):
+    """Our own store is at fault, and not the home."""
+
+
 class StateDatabase:
     def __init__(self, state_dir: Path) -> None:
         self.path = state_dir / "store.db"
@@ -39,9 +43,9 @@ class StateDatabase:
                     self._migrate(connection)
                 yield connection
         except OSError as error:
-            raise SourceError("unreadable", f"Cannot be written: {error.strerror}.") from None
+            raise StoreError("unreadable", f"Cannot be written: {error.strerror}.") from None
         except sqlite3.Error as error:
-            raise SourceError("unreadable", f"Cannot be used: {error}.") from None
+            raise StoreError("unreadable", f"Cannot be used: {error}.") from None
 
     def prepare(self) -> None:
         """Raises now what a later write would."""
@@ -53,7 +57,7 @@ class StateDatabase:
         version = _version(connection)
         if version > len(MIGRATIONS):
             message = f"Has format {version}, from a newer hermes-watch, and is left as it is."
-            raise SourceError("unknown_version", message)
+            raise StoreError("unknown_version", message)
         self.path.chmod(0o600)
         for migration in MIGRATIONS[version:]:
             # Not executescript, which would commit first and let another instance in.

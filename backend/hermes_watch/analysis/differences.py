@@ -1,0 +1,118 @@
+"""How one text became another: by entries for a memory, and by lines for any other file."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Literal, NamedTuple
+
+from hermes_watch.hermes.edits import Edit
+from hermes_watch.hermes.memory import SEPARATOR
+
+CONTEXT_LINES = 2
+_ALIKE = 0.5
+# Pairing is quadratic, and so much at once is a rewrite anyway.
+_MOST_PAIRS = 2500
+
+Action = Literal["added", "changed", "removed"]
+LineKind = Literal["added", "removed", "kept", "gap"]
+
+
+class Difference(NamedTuple):
+    action: Action
+    before: str | None
+    after: str | None
+    exact: bool = True
+    """False where the earlier text is unknown, or known only as far as the call quotes it."""
+
+    def lines(self) -> Iterator[tuple[LineKind, str]]:
+        old, new = (self.before or "").splitlines(), (self.after or "").splitlines()
+        for number, hunk in enumerate(
+            SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES)
+        ):
+            if number:
+                yield "gap", ""
+            for tag, old_start, old_end, new_start, new_end in hunk:
+                kind: LineKind = "kept" if tag == "equal" else "removed"
+                yield from ((kind, line) for line in old[old_start:old_end])
+                if tag != "equal":
+                    yield from (("added", line) for line in new[new_start:new_end])
+
+
+def entries_of(text: str | None) -> list[str]:
+    return text.split(SEPARATOR) if text else []
+
+
+def apply(edit: Edit, text: str | None, later: str | None) -> tuple[str | None, Difference | None]:
+    """The new text and the difference. `later` is the next text that the file was seen with."""
+    match edit.verb:
+        case "add" | "replace" | "remove":
+            entries, difference = _apply_to_entries(edit, entries_of(text))
+            return SEPARATOR.join(entries), difference
+        case "create":
+            return edit.new, Difference("added", None, edit.new)
+        case "write":
+            if text == edit.new:
+                return text, None
+            return edit.new, Difference("changed", text, edit.new, exact=text is not None)
+        case "delete":
+            return None, Difference("removed", text, None, exact=text is not None)
+    if text is not None and (patched := _patch(edit, text)) is not None:
+        return patched, Difference("changed", text, patched)
+    # Hermes matches more loosely than we do.
+    if text and later and edit.new.strip() in later and edit.new.strip() not in text:
+        return later, Difference("changed", text, later)
+    return text, Difference("changed", edit.old, edit.new, exact=False)
+
+
+def _apply_to_entries(edit: Edit, entries: list[str]) -> tuple[list[str], Difference | None]:
+    if edit.verb == "add":
+        if edit.new in entries:
+            return entries, None
+        return [*entries, edit.new], Difference("added", None, edit.new)
+    # Hermes refuses where several match, so all but the newest had gone without our knowing.
+    old = next((entry for entry in reversed(entries) if edit.old in entry), None)
+    rest = [entry for entry in entries if entry != old]
+    if edit.verb == "remove":
+        return rest, Difference("removed", old or edit.old, None, exact=old is not None)
+    if old == edit.new:
+        return entries, None
+    return [*rest, edit.new], Difference("changed", old or edit.old, edit.new, old is not None)
+
+
+def _patch(edit: Edit, text: str) -> str | None:
+    count = 0 if edit.verb == "patch_all" else 1
+    if edit.old and edit.old in text:
+        return text.replace(edit.old, edit.new, count or -1)
+    loosely = r"\s+".join(map(re.escape, edit.old.split()))
+    patched, found = re.subn(loosely, lambda _: edit.new.strip(), text, count=count)
+    return patched if loosely and found else None
+
+
+def between_texts(before: str | None, after: str | None) -> Iterator[Difference]:
+    if before is None or after is None:
+        if before != after:
+            yield Difference("added" if before is None else "removed", before, after)
+    elif before.splitlines() != after.splitlines():
+        yield Difference("changed", before, after)
+
+
+def between_entries(before: str | None, after: str | None) -> Iterator[Difference]:
+    """An entry that went and a like one that came are one change. Order does not count."""
+    old, new = dict.fromkeys(entries_of(before)), dict.fromkeys(entries_of(after))
+    gone, come = [e for e in old if e not in new], [e for e in new if e not in old]
+    pairs_up = len(gone) * len(come) <= _MOST_PAIRS
+    for entry in gone:
+        scored = ((_likeness(entry, other), other) for other in come if pairs_up)
+        likeness, successor = max(scored, default=(0, ""))
+        if likeness >= _ALIKE:
+            come.remove(successor)
+            yield Difference("changed", entry, successor)
+        else:
+            yield Difference("removed", entry, None)
+    yield from (Difference("added", None, entry) for entry in come)
+
+
+def _likeness(one: str, other: str) -> float:
+    # By words, or by characters in a script without spaces.
+    token = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+")
+    return SequenceMatcher(None, token.findall(one), token.findall(other)).ratio()

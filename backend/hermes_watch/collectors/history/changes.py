@@ -1,0 +1,98 @@
+"""Works out the changes from the facts in our store, and presents them."""
+
+import json
+from collections.abc import Mapping
+from itertools import islice
+from typing import Literal
+
+from hermes_watch.analysis.differences import Action, Difference, LineKind
+from hermes_watch.analysis.learning import LATEST_RESULT_S, Call, Snapshot, replay
+from hermes_watch.collectors.history.snapshots import holds_entries
+from hermes_watch.hermes.edits import Edit
+from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.model import Model, Time, time_of
+from hermes_watch.store.history import File, HistoryStore, StoredChange
+
+MOST_LINES = 400
+MOST_LINE_CHARS = 4000
+
+
+class DiffLine(Model):
+    kind: LineKind
+    """A `gap` stands for lines that are the same."""
+    text: str
+
+
+class Change(Model):
+    id: str
+    profile: str
+    at: Time
+    kind: Literal["memory", "skill"]
+    file: str
+    """MEMORY.md, USER.md or SOUL.md, or a path inside the skill's folder."""
+    skill: str | None
+    skill_id: str | None
+    """Null once the skill has gone."""
+    action: Action
+    """Of one entry in MEMORY.md and USER.md, and otherwise of the file."""
+    source: Literal["call", "snapshot"]
+    """`snapshot` where no stored call explains it: a background review, the curator, a person."""
+    conversation_id: str | None
+    """Null for a snapshot, and once Hermes has deleted the session."""
+    conversation_title: str | None
+    message_id: int | None
+    diff: list[DiffLine]
+    exact: bool
+    """False where the earlier text is unknown, or known only as far as the call quotes it."""
+    truncated: bool
+
+
+def work_out_changes(store: HistoryStore) -> None:
+    if not store.files_to_replay():
+        return
+    store.lock()
+    for file, oldest_at in store.files_to_replay().items():
+        _replay(store, file, oldest_at)
+
+
+def _replay(store: HistoryStore, file: File, oldest_at: float) -> None:
+    """From the last snapshot that no new fact can bear on."""
+    start, _, text = store.last_snapshot(file, oldest_at - LATEST_RESULT_S) or (0, 0, None)
+    calls = (Call(row[0], row[1], Edit(*row[2:])) for row in store.calls_after(file, start))
+    snapshots = map(Snapshot._make, store.snapshots_after(file, start))
+    for step in replay(text, calls, snapshots, holds_entries(file)):
+        changes = ((file.skill, step.at, d.action, d.exact, _lines(d)) for d in step.differences)
+        store.settle(step.cause.id, step.seen_in, changes)
+
+
+def _lines(difference: Difference) -> str:
+    """One more of each than is served, which shows that there was more."""
+    lines = islice(difference.lines(), MOST_LINES + 1)
+    cut = [(kind, text[: MOST_LINE_CHARS + 1]) for kind, text in lines]
+    return json.dumps(cut, ensure_ascii=False, separators=(",", ":"))
+
+
+def present(
+    stored: StoredChange,
+    profile: str,
+    sessions: Mapping[str, SessionRow],
+    skill_ids: Mapping[str, str],
+) -> Change:
+    lines, session = json.loads(stored.lines), sessions.get(stored.session_id or "")
+    return Change(
+        id=f"{stored.fact}-{stored.number}",
+        profile=profile,
+        at=time_of(stored.at),
+        kind="skill" if stored.skill else "memory",
+        file=stored.file,
+        skill=stored.skill or None,
+        skill_id=skill_ids.get(stored.skill),
+        action=stored.action,
+        source="call" if stored.session_id else "snapshot",
+        conversation_id=session and session.id,
+        conversation_title=session and session.title,
+        message_id=stored.message_id if session else None,
+        diff=[DiffLine(kind=kind, text=t[:MOST_LINE_CHARS]) for kind, t in lines[:MOST_LINES]],
+        exact=stored.exact,
+        truncated=len(lines) > MOST_LINES or any(len(t) > MOST_LINE_CHARS for _, t in lines),
+    )

@@ -1,0 +1,62 @@
+"""The state of each credential in auth.json. No token, key, label or message leaves this file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from hermes_watch.hermes.files import read_json
+from hermes_watch.hermes.values import as_count, as_epoch, as_list, as_map, as_number, as_time
+from hermes_watch.problems import SourceError
+
+# How long Hermes rests a credential where the provider names no time.
+_COOLDOWNS_S = {401: 300}
+_COOLDOWN_S = 3600
+
+AuthType = Literal["api_key", "oauth"]
+
+
+@dataclass(frozen=True)
+class Credential:
+    auth_type: AuthType | None
+    status: Literal["ok", "exhausted", "dead"] | None = None
+    status_at: float | None = None
+    error_code: int | None = None
+    rests_until: float | None = None
+
+
+@dataclass(frozen=True)
+class Credentials:
+    active_provider: str | None = None
+    by_provider: dict[str, list[Credential]] = field(default_factory=dict)
+
+
+def read_credentials(path: Path) -> Credentials:
+    stored = read_json(path, missing={})
+    if not isinstance(stored, dict):
+        raise SourceError("corrupt", "Does not hold a map of providers.")
+    found = {name: [Credential("oauth")] for name in as_map(stored.get("providers"))}
+    for name, entries in as_map(stored.get("credential_pool")).items():
+        if pool := [_credential(entry) for entry in as_list(entries) if isinstance(entry, dict)]:
+            found[name] = pool
+    active = stored.get("active_provider")
+    return Credentials(active if isinstance(active, str) and active in found else None, found)
+
+
+def _credential(entry: dict[str, Any]) -> Credential:
+    auth_type, status = entry.get("auth_type"), entry.get("last_status")
+    at, code = _instant(entry.get("last_status_at")), as_count(entry.get("last_error_code"))
+    cooled_at = at and at + _COOLDOWNS_S.get(code or 0, _COOLDOWN_S)
+    return Credential(
+        auth_type if auth_type in ("api_key", "oauth") else None,
+        status if status in ("ok", "exhausted", "dead") else None,
+        at,
+        code if code and code < 600 else None,
+        _instant(entry.get("last_error_reset_at")) or cooled_at,
+    )
+
+
+def _instant(value: object) -> float | None:
+    """Seconds, milliseconds or an ISO time."""
+    if moment := as_time(value):
+        return as_epoch(moment.timestamp())
+    return as_epoch(value) or as_epoch((as_number(value) or 0) / 1000)

@@ -1,0 +1,33 @@
+"""The kanban boards, which belong to the root and are shared by all profiles."""
+
+import os
+from pathlib import Path
+
+from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.files import list_folder
+from hermes_watch.problems import SourceError
+
+_FLOW = "triage", "todo", "scheduled", "ready", "running", "blocked", "review", "done", "archived"
+
+
+def boards_folder(root: Path) -> Path:
+    return root / "kanban" / "boards"
+
+
+def board_folders(folder: Path) -> list[str]:
+    """Hermes keeps archived boards in one whose name starts with an underscore."""
+    return [e.path for e in list_folder(folder) if e.name[0] not in "._" and os.path.isdir(e.path)]
+
+
+def count_tasks(path: Path) -> dict[str, int] | None:
+    """By status, in the order that a task goes through them. None where there is no board."""
+    if not os.path.lexists(path):
+        return None
+    with Database(path) as database:
+        if not (columns := database.columns("tasks")):
+            return {}
+        if "status" not in columns:
+            raise SourceError("unknown_version", "Has no tasks table in a known form.")
+        sql = "SELECT coalesce(CAST(status AS TEXT), 'unknown'), count(*) FROM tasks GROUP BY 1"
+        counts = dict(database.query(sql))
+    return {status: counts[status] for status in (*_FLOW, *counts) if status in counts}

@@ -1,0 +1,114 @@
+"""The model, plugins and MCP servers that a profile is set up with. Names only, never a value.
+
+Keys, headers, arguments and URLs can all hold secrets, and are dropped here.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from hermes_watch.hermes.files import list_folder, parse_yaml, read_text
+from hermes_watch.hermes.values import as_list, as_map, as_names
+from hermes_watch.problems import SourceError
+
+_MANIFESTS = "plugin.yaml", "plugin.yml"
+
+Transport = Literal["stdio", "http"]
+
+
+class Route(NamedTuple):
+    model: str | None
+    provider: str | None
+
+
+class McpEntry(NamedTuple):
+    name: str
+    transport: Transport | None
+    enabled: bool
+
+
+class Manifest(NamedTuple):
+    name: str | None = None
+    version: str | None = None
+    description: str | None = None
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    route: Route = field(default=Route(None, None))
+    fallbacks: list[Route] = field(default_factory=list)
+    plugins_enabled: list[str] = field(default_factory=list)
+    plugins_disabled: list[str] = field(default_factory=list)
+    mcp_servers: list[McpEntry] = field(default_factory=list)
+
+
+def read_setup(path: Path) -> Setup:
+    config = _read_map(path)
+    model, plugins = config.get("model"), as_map(config.get("plugins"))
+    fallbacks = [*as_list(config.get("fallback_providers")), *as_list(config.get("fallback_model"))]
+    return Setup(
+        Route(_name(model), None) if isinstance(model, str) else _route(as_map(model)),
+        [route for route in dict.fromkeys(_route(as_map(f)) for f in fallbacks) if all(route)],
+        _names(plugins.get("enabled")),
+        _names(plugins.get("disabled")),
+        [_mcp_entry(str(n), as_map(e)) for n, e in as_map(config.get("mcp_servers")).items()],
+    )
+
+
+def plugin_paths(folder: Path) -> Iterator[str]:
+    """Each folder where a plugin can be, and each manifest. A plugin's insides are left alone."""
+    for child in _folders(folder):
+        yield child
+        if manifest := _manifest_in(child):
+            yield manifest
+            continue
+        for grandchild in _folders(child):
+            yield grandchild
+            yield from filter(None, [_manifest_in(grandchild)])
+
+
+def plugin_manifests(folder: Path) -> list[Path]:
+    return [Path(path) for path in plugin_paths(folder) if os.path.basename(path) in _MANIFESTS]
+
+
+def read_manifest(path: Path) -> Manifest:
+    fields = _read_map(path)
+    return Manifest(*(_name(fields.get(name)) for name in Manifest._fields))
+
+
+def _read_map(path: Path) -> dict[Any, Any]:
+    parsed = parse_yaml(read_text(path) or "") or {}
+    if not isinstance(parsed, dict):
+        raise SourceError("corrupt", "Does not hold a map of settings.")
+    return parsed
+
+
+def _folders(parent: str | Path) -> list[str]:
+    return [e.path for e in list_folder(parent) if e.name[0] not in "._" and os.path.isdir(e.path)]
+
+
+def _manifest_in(folder: str) -> str | None:
+    return next(filter(os.path.exists, (os.path.join(folder, name) for name in _MANIFESTS)), None)
+
+
+def _route(fields: dict[Any, Any]) -> Route:
+    return Route(_name(fields.get("default") or fields.get("model")), _name(fields.get("provider")))
+
+
+def _mcp_entry(name: str, fields: dict[Any, Any]) -> McpEntry:
+    is_off = str(fields.get("enabled")).strip().lower() in ("false", "0", "no", "off")
+    if fields.get("url"):
+        return McpEntry(name, "http", not is_off)
+    return McpEntry(name, "stdio" if fields.get("command") else None, not is_off)
+
+
+def _name(value: object) -> str | None:
+    """Never a map written out, which could hold a key."""
+    return str(value).strip() or None if isinstance(value, str | int | float) else None
+
+
+def _names(value: object) -> list[str]:
+    return as_names([_name(item) for item in as_list(value)])

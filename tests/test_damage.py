@@ -20,7 +20,7 @@ TOPICS_OF = {
     "state.db": {"sessions", "conversations", "costs", "projects"},
     "projects.db": {"projects"},
     "config.yaml": {"memory", "skills", "conversations", "cron", "costs"},
-    "models_dev_cache.json": {"conversations"},
+    "models_dev_cache.json": {"conversations", "costs"},
     "memories/MEMORY.md": {"memory"},
     "SOUL.md": {"memory"},
     "skills/.usage.json": {"skills"},

@@ -2,8 +2,6 @@ import time
 from contextlib import closing
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hermes_watch.analysis.running import Sighting, running_evidence
 from hermes_watch.demo.database import StateWriter
@@ -174,30 +172,3 @@ def test_an_unexpired_turn_lease_is_evidence(db, api):
         )
     evidence = {s["id"]: s["running_evidence"] for s in api.items("sessions")}
     assert evidence == {"held": "lease", "lapsed": None}
-
-
-WRITES = {
-    "message": "INSERT INTO messages (session_id, role, timestamp) VALUES (:id, 'user', :now)",
-    "rename": "UPDATE sessions SET title = coalesce(title, '') || 'x' WHERE id = :id",
-    "spend": "UPDATE sessions SET estimated_cost_usd = estimated_cost_usd + 0.1 WHERE id = :id",
-    "auxiliary call": "INSERT OR IGNORE INTO session_model_usage "
-    "(session_id, task, model, input_tokens) VALUES (:id, 'title', 'small', 5)",
-    "start": "INSERT INTO sessions (id, source, started_at) VALUES (hex(randomblob(8)), 'x', :now)",
-    "prune": "DELETE FROM sessions WHERE id = :id",
-    "vacuum": "VACUUM",
-}
-
-
-@settings(max_examples=40, deadline=None)
-@given(st.lists(st.tuples(st.sampled_from(list(WRITES)), st.sampled_from([0, 1, 299]))))
-def test_the_short_cut_after_one_write_equals_a_full_read(tmp_path_factory, writes):
-    path = tmp_path_factory.mktemp("home") / "state.db"
-    with closing(StateWriter(path)) as db:
-        db.connection.execute("PRAGMA synchronous = OFF")
-        for number in range(300):
-            db.start_session(f"s{number}", DAY, "cli")
-        table = read_sessions(path)
-        for write, number in writes:
-            db.connection.execute(WRITES[write], {"id": f"s{number}", "now": time.time()})
-            table = read_sessions(path, table, thorough=False)
-            assert table == read_sessions(path)

@@ -1,0 +1,133 @@
+"""Whatever is kept between reads must equal what a fresh start would find."""
+
+import shutil
+import time
+from contextlib import closing
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from hermes_watch.demo.database import StateWriter
+from hermes_watch.hermes import session_reader
+from hermes_watch.hermes.session_reader import CHUNK_ROWS, MANY_SESSIONS, read_sessions
+from tests.support.homes import at
+from tests.support.server import eventually
+
+LONG_AGO = at("2026-01-05T12:00")
+START = "INSERT INTO sessions (id, source, started_at, parent_session_id) VALUES"
+WRITES = {
+    "message": "INSERT INTO messages (session_id, role, timestamp) VALUES (:id, 'user', :now)",
+    "rename": "UPDATE sessions SET title = coalesce(title, id) || 'x' WHERE id = :id",
+    "spend": "UPDATE sessions SET estimated_cost_usd = coalesce(estimated_cost_usd, 0) + 0.5, "
+    "input_tokens = input_tokens + 9, cost_status = 'estimated' WHERE id = :id",
+    "auxiliary call": "INSERT OR IGNORE INTO session_model_usage "
+    "(session_id, task, model, input_tokens) VALUES (:id, 'title', 'small', 5)",
+    "start": f"{START} (:new, 'x', :now, NULL)",
+    "start a child": f"{START} (:new, 'cli', :now, :id)",
+    "adopt": "UPDATE sessions SET parent_session_id = 's1' WHERE id = :id",
+    "compact": "UPDATE sessions SET ended_at = :now, end_reason = 'compression' WHERE id = :id",
+    "prune": "DELETE FROM sessions WHERE id = :id",
+    "vacuum": "VACUUM",
+}
+TARGETS = ["s0", "s1", f"s{CHUNK_ROWS + 9}", "new0", "new1"]
+some_writes = st.lists(
+    st.tuples(st.sampled_from(list(WRITES)), st.sampled_from(TARGETS)), max_size=12
+)
+
+
+def fill(db, sessions):
+    db.connection.execute("PRAGMA synchronous = OFF")
+    db.connection.execute("BEGIN")
+    for number in range(sessions):
+        db.start_session(f"s{number}", LONG_AGO + number, "cli")
+    db.connection.execute("COMMIT")
+
+
+def after_each(db, writes):
+    for number, (write, target) in enumerate(writes):
+        values = {"id": target, "new": f"new{number}", "now": time.time()}
+        yield db.connection.execute(WRITES[write], values)
+
+
+@settings(max_examples=40, deadline=None)
+@given(some_writes)
+def test_the_short_cut_after_one_write_equals_a_full_read(tmp_path_factory, writes):
+    path = tmp_path_factory.mktemp("home") / "state.db"
+    with closing(StateWriter(path)) as db:
+        fill(db, CHUNK_ROWS + 10)
+        table = read_sessions(path)
+        for _ in after_each(db, writes):
+            table = read_sessions(path, table, thorough=False)
+            assert table == read_sessions(path)
+
+
+@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
+@given(some_writes)
+def test_lists_kept_in_order_equal_those_of_a_fresh_start(
+    tmp_path_factory, open_api, state_dir, writes
+):
+    def lists(api):
+        return [
+            api.get(route, sort=sort, limit=8, **query)
+            for route, sort, query in [
+                ("sessions", "last_active_at", {}),
+                ("sessions", "title", {"order": "asc"}),
+                ("conversations", "cost_usd", {}),
+                ("conversations", "last_active_at", {"subagents": False, "source": "cli"}),
+            ]
+        ]
+
+    home = tmp_path_factory.mktemp("home")
+    with closing(StateWriter(home / "state.db")) as db:
+        fill(db, CHUNK_ROWS + 10)
+        api = open_api(home)
+        kept = lists(api)
+        for _ in after_each(db, writes):
+            kept = lists(api)
+        shutil.rmtree(state_dir / "sessions")
+        assert kept == lists(open_api(home))
+
+
+def test_an_edit_of_an_idle_session_is_found_beside_an_active_one(db, serve):
+    fill(db, MANY_SESSIONS + 1)
+    server = serve()
+    assert server.get("sessions", limit=1000)["total"] == MANY_SESSIONS + 1
+    with server.listen() as client:
+        db.connection.execute("BEGIN")
+        db.add_message("s9", time.time(), "user", "Hello")
+        db.connection.execute("UPDATE sessions SET title = 'Renamed' WHERE id = 's5'")
+        db.connection.execute("COMMIT")
+        client.until("sessions", lambda: server.get("sessions/s5")["title"] == "Renamed")
+
+
+def test_the_first_look_at_a_large_database_is_marked_partial(db, api):
+    route = "conversations"
+    fill(db, MANY_SESSIONS + 1)
+    first = api.get(route, limit=3)
+    assert [problem["kind"] for problem in first["problems"]] == ["partial"]
+    eventually(lambda: not api.problems(route, limit=3))
+    whole = api.get(route, limit=3)
+    assert (whole["items"], whole["total"]) == (first["items"], MANY_SESSIONS + 1)
+
+
+def test_a_restart_parses_only_what_changed_meanwhile(home, db, open_api, monkeypatch):
+    fill(db, 2 * CHUNK_ROWS)
+    open_api(home).get("sessions")
+    db.connection.execute("UPDATE sessions SET title = 'Renamed' WHERE id = 's5'")
+    db.connection.execute("DELETE FROM sessions WHERE id = 's6'")
+    parsed, parse = [], session_reader.session_rows
+    monkeypatch.setattr(
+        session_reader,
+        "session_rows",
+        lambda lines, *rest: parsed.extend(lines) or parse(lines, *rest),
+    )
+    sessions = open_api(home).by("id", "sessions", limit=1000)
+    assert (len(parsed), sessions["s5"]["title"], "s6" in sessions) == (1, "Renamed", False)
+
+
+def test_a_damaged_snapshot_is_replaced_by_a_scan(home, db, open_api, state_dir):
+    fill(db, 2 * CHUNK_ROWS)
+    before = open_api(home).get("sessions")
+    [snapshot] = (state_dir / "sessions").iterdir()
+    snapshot.write_bytes(snapshot.read_bytes()[:-100])
+    assert open_api(home).get("sessions") == before

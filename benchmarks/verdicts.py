@@ -10,7 +10,7 @@ from hermes_watch.analysis.verdict import LEAKS, judge
 
 TARGET = 0.95
 # The rules were tuned on seeds below 1,000 and never on these.
-FIRST_UNSEEN_SEED = 100_000
+FIRST_UNSEEN_SEED = 700_000
 
 
 def score(shape: str, seeds: range) -> Counter[str]:

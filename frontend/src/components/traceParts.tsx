@@ -6,11 +6,11 @@ import { Unknown } from "./figures";
 
 export function TraceFlags({ trace }: { trace: Trace }) {
   return (
-    <span className="badges">
+    <span className="sub trace-flags">
       {trace.flags.map((flag) => (
-        <Badge key={flag} title={m.processes.flagNotes[flag]}>
+        <span key={flag} title={m.processes.flagNotes[flag]}>
           {flag}
-        </Badge>
+        </span>
       ))}
     </span>
   );
@@ -52,11 +52,11 @@ export function traceSource(trace: Trace): string {
     .join(" · ");
 }
 
-/** The `most` largest, in an order that holds still while their sizes change. */
+/** The leaks and then the largest, in an order that holds still while their sizes change. */
 export function largest(traces: Trace[], most: number): Trace[] {
   const isOurs = (trace: Trace) => Number(trace.role === "dashboard");
   return traces
-    .toSorted((a, b) => b.peak_kb - a.peak_kb)
+    .toSorted((a, b) => Number(isLeak(b)) - Number(isLeak(a)) || b.peak_kb - a.peak_kb)
     .slice(0, most)
     .sort((a, b) => isOurs(a) - isOurs(b) || a.id.localeCompare(b.id));
 }

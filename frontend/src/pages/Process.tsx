@@ -21,6 +21,7 @@ import { useOwner, useParams } from "../url";
 import { AcrossRestarts } from "./processes/AcrossRestarts";
 import { Events, useMarks } from "./processes/Events";
 import { HeapDumps } from "./processes/HeapDumps";
+import "../styles/processes.css";
 
 type Lines = { key: "rss_kb" | "heap_used_kb" | "external_kb" | "mounted"; label: string }[];
 
@@ -81,25 +82,31 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
           {trace.verdict_reason} {runsOut(trace)}
         </span>
       </p>
-      <Stats>
-        <Stat label={m.processes.last}>{megabytes(trace.last_kb)}</Stat>
-        <Stat label={m.processes.peak}>{megabytes(trace.peak_kb)}</Stat>
-        <Stat label={m.processes.base}>{megabytes(trace.base_kb)}</Stat>
-        {interval && (
-          <Stat label={m.processes.growth} note={m.processes.interval(interval[0], interval[1])}>
-            {m.processes.rate(trace.growth_mb_per_hour)}
+      <div className="trace-figures">
+        <Stats>
+          <Stat label={m.processes.last}>{megabytes(trace.last_kb)}</Stat>
+          <Stat label={m.processes.peak}>{megabytes(trace.peak_kb)}</Stat>
+          <Stat label={m.processes.base}>{megabytes(trace.base_kb)}</Stat>
+          {interval && (
+            <Stat label={m.processes.growth} note={m.processes.interval(interval[0], interval[1])}>
+              {m.processes.rate(trace.growth_mb_per_hour)}
+            </Stat>
+          )}
+          <Stat label={m.processes.slope} note={m.processes.slopeNote}>
+            <Slope trace={trace} />
           </Stat>
-        )}
-        <Stat label={m.processes.slope} note={m.processes.slopeNote}>
-          <Slope trace={trace} />
-        </Stat>
-        <Stat label={m.processes.duration}>{duration(trace.duration_s)}</Stat>
-      </Stats>
-      {trace.flags.map((flag) => (
-        <p key={flag} className="notice line">
-          <Badge>{flag}</Badge> {m.processes.flagNotes[flag]}
-        </p>
-      ))}
+          <Stat label={m.processes.duration}>{duration(trace.duration_s)}</Stat>
+        </Stats>
+      </div>
+      {trace.flags.length > 0 && (
+        <div className="notice flag-notes">
+          {trace.flags.map((flag) => (
+            <p key={flag} className="line">
+              <Badge>{flag}</Badge> {m.processes.flagNotes[flag]}
+            </p>
+          ))}
+        </div>
+      )}
       <Panel
         title={m.processes.memory}
         note={notes.filter(Boolean).join(" ")}

@@ -37,13 +37,6 @@ function figure(id: keyof Run, label: string, format: (value: number) => string)
 
 const columns: Column<Run>[] = [
   {
-    id: "scenario",
-    label: words.scenario,
-    main: true,
-    cell: (run) => <Name run={run} />,
-    sort: (run) => run.scenario,
-  },
-  {
     id: "ran",
     label: words.ran,
     numeric: true,
@@ -70,18 +63,27 @@ const columns: Column<Run>[] = [
   },
 ];
 
-export function BenchmarkTable({ runs }: { runs: Run[] }) {
-  return <Table rows={runs} columns={columns} rowKey={({ id }) => `${id}`} />;
+/** The runs of one scenario, newest first, are `numbered` as in its charts. */
+export function BenchmarkTable({ runs, numbered }: { runs: Run[]; numbered?: boolean }) {
+  const number = (run: Run) => runs.length - runs.indexOf(run);
+  const name: Column<Run> = {
+    id: "scenario",
+    label: numbered ? words.runHeading : words.scenario,
+    main: true,
+    cell: (run) => <Name run={run} number={numbered ? number(run) : undefined} />,
+    sort: (run) => (numbered ? run.id : run.scenario),
+  };
+  return <Table rows={runs} columns={[name, ...columns]} rowKey={({ id }) => `${id}`} />;
 }
 
-function Name({ run }: { run: Run }) {
+function Name({ run, number }: { run: Run; number?: number }) {
   const href = useHref()("/processes", { view: "benchmarks", scenario: run.scenario });
   const conditions = [run.command, run.runtime, run.machine, run.platform].filter(Boolean);
   return (
     <>
       <span className="line">
         <Link className="name" href={href} title={conditions.join("\n")}>
-          {run.scenario}
+          {number ?? run.scenario}
         </Link>
         {run.investigate && <Badge tone="warning">{words.investigate}</Badge>}
         {run.status !== "ok" && <Badge tone="critical">{words.statuses[run.status]}</Badge>}

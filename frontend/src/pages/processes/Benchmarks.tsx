@@ -20,9 +20,15 @@ const MILLISECONDS: Unit = {
   tick: (ms) => words.wholeMilliseconds(count(ms)),
   value: words.milliseconds,
 };
+const PLAIN: Unit = { size: 1, leastSpan: 0.1, tick: count, value: count };
 const MEASURES = {
   peak: { unit: KILOBYTES, of: (run: Run) => run.max_rss_mb && run.max_rss_mb * 1024 },
   elapsed: { unit: MILLISECONDS, of: (run: Run) => run.elapsed_ms },
+  metric: {
+    unit: PLAIN,
+    of: (run: Run, latest?: Run) =>
+      run.metric?.name === latest?.metric?.name ? (run.metric?.value ?? null) : null,
+  },
 };
 
 export default function Benchmarks() {
@@ -85,9 +91,14 @@ function Scenario({ runs }: { runs: Run[] }) {
             <History runs={runs} measure={measure} />
           </Panel>
         ))}
+        {latest.metric && (
+          <Panel title={latest.metric.name}>
+            <History runs={runs} measure="metric" />
+          </Panel>
+        )}
       </div>
       <Panel title={words.history(latest.scenario)} note={words.note}>
-        <BenchmarkTable runs={runs} />
+        <BenchmarkTable runs={runs} numbered />
       </Panel>
       <Panel title={words.last}>
         <Facts facts={facts} />
@@ -102,7 +113,10 @@ function History({ runs, measure }: { runs: Run[]; measure: keyof typeof MEASURE
   const { data, marks } = useMemo(() => {
     const ordered = runs.toReversed();
     const points = ordered.flatMap((run, index): [number, number | null][] => {
-      const point: [number, number | null] = [index + 1, run.status === "ok" ? of(run) : null];
+      const point: [number, number | null] = [
+        index + 1,
+        run.status === "ok" ? of(run, runs[0]) : null,
+      ];
       const follows = !index || run.previous_id === ordered[index - 1]?.id;
       return follows ? [point] : [[index + 0.5, null], point];
     });

@@ -7,7 +7,7 @@ import { Ago } from "../../components/figures";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
 import { isLeak, Slope, TraceFlags, traceSource, Verdict } from "../../components/traceParts";
-import { count, duration, megabytes, traceName } from "../../format";
+import { duration, megabytes, traceName } from "../../format";
 import { m } from "../../messages";
 import { useParams } from "../../url";
 
@@ -20,19 +20,21 @@ function figure(id: keyof Trace, label: string, cell: Column<Trace>["cell"]): Co
 
 const figures: Column<Trace>[] = [
   figure("first_sample_at", m.processes.started, (trace) => <Ago time={trace.first_sample_at} />),
-  figure("duration_s", m.processes.duration, (trace) => duration(trace.duration_s)),
-  figure("samples", m.processes.samples, (trace) => count(trace.samples)),
+  figure("duration_s", m.processes.duration, (trace) => (
+    <>
+      {duration(trace.duration_s)}
+      <span className="sub">{m.processes.samples(trace.samples)}</span>
+    </>
+  )),
   figure("base_kb", m.processes.base, (trace) => megabytes(trace.base_kb)),
   figure("peak_kb", m.processes.peak, (trace) => megabytes(trace.peak_kb)),
   figure("last_kb", m.processes.last, (trace) => megabytes(trace.last_kb)),
-  figure("slope_mb_per_hour", m.processes.slope, (trace) => <Slope trace={trace} />),
-  {
-    id: "flags",
-    label: m.processes.flags,
-    minor: true,
-    cell: (trace) => <TraceFlags trace={trace} />,
-    sort: (trace) => -trace.flags.length,
-  },
+  figure("slope_mb_per_hour", m.processes.slope, (trace) => (
+    <>
+      <Slope trace={trace} />
+      <TraceFlags trace={trace} />
+    </>
+  )),
   {
     id: "verdict",
     label: m.processes.verdict,

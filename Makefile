@@ -36,7 +36,7 @@ types: $(UI_TOOLS)
 	$(RUN) python -c '$(OPENAPI)' | $(RUN) --group lint $(NPM) run types
 
 bench: | $(UV)
-	$(RUN) --group test python -m benchmarks.live $(ARGS)
+	$(RUN) --group test python -m benchmarks $(ARGS)
 
 $(UI_TOOLS): frontend/package-lock.json | $(UV)
 	$(RUN) --group test $(NPM) ci --ignore-scripts --no-audit --no-fund

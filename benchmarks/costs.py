@@ -12,7 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.live import Scenario, cached_home, hermes_writer, latencies_ms
+from benchmarks.live import Scenario, latencies_ms
+from benchmarks.rig import cached_home, hermes_writer
 from tests.support.costs import call_line
 from tests.support.hermes import install_hermes
 from tests.support.homes import append_log

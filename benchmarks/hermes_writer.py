@@ -7,9 +7,11 @@ from hermes_state import SessionDB
 
 database = SessionDB(db_path=Path(sys.argv[1]))
 database.create_session("benchmark", "cli", model="benchmark")
-print("ready", flush=True)
 for line in sys.stdin:
-    if line.strip() == "message":
-        database.append_message("benchmark", "user", "One more message.")
-    else:
-        database.update_token_counts("benchmark", input_tokens=1, model="benchmark")
+    match line.strip().partition(" "):
+        case "message", _, text:
+            database.append_message("benchmark", "user", text or "One more message.")
+        case "usage", _, _:
+            database.update_token_counts("benchmark", input_tokens=1, model="benchmark")
+        case "confirm", _, _:
+            print("written", flush=True)

@@ -1,36 +1,25 @@
-"""From a write to fresh data at a WebSocket client, and what the server costs at rest.
+"""From a write to fresh data at a WebSocket client.
 
 The client fetches only when a message names its topic. Each write waits for the one before it
 to arrive, so that a later write cannot hide a lost one.
 """
 
-import argparse
-import os
-import platform
 import random
-import shutil
 import statistics
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
-import psutil
-
+from benchmarks.rig import Rig, print_table
 from hermes_watch.demo.files import write_memory
 from hermes_watch.live.lease import HOLD_S
-from tests.support.hermes import install_hermes
-from tests.support.homes import CHECKOUT, LIST_ROUTES, append_trace
-from tests.support.server import Listener, Server, run_server
+from tests.support.homes import append_trace
+from tests.support.server import Listener, Server
 
-TARGET_MS = 50
+MEDIAN_MS, TAIL_MS = 30, 150
 LOST_AFTER_S = 2
-IDLE_S = 30
-HERE = Path(__file__).parent
+WRITES = 100
 
 
 @dataclass(frozen=True)
@@ -44,8 +33,8 @@ class Scenario:
     share_of_writes: float = 1
 
 
-def scenarios(home: Path, server: Server, tell_hermes: Callable[[str], None]) -> list[Scenario]:
-    numbers = count(int(time.time()))
+def scenarios(rig: Rig, server: Server) -> list[Scenario]:
+    home, numbers = rig.home, count(int(time.time()))
     append_trace(home, "benchmark-1", [(next(numbers), 1), (next(numbers), 1)])
 
     def edit_memory() -> None:
@@ -55,13 +44,13 @@ def scenarios(home: Path, server: Server, tell_hermes: Callable[[str], None]) ->
         return server.items("memory")[0]["entries"]
 
     def message() -> None:
-        tell_hermes("message")
+        rig.tell("message")
 
     def message_counts() -> object:
-        return server.column("sessions", "message_count", limit=20)
+        return server.column("conversations", "message_count", limit=20)
 
     def usage() -> None:
-        tell_hermes("usage")
+        rig.tell("usage")
 
     def spent(**period: str) -> object:
         return server.get("costs", **period)["overall"]
@@ -70,9 +59,13 @@ def scenarios(home: Path, server: Server, tell_hermes: Callable[[str], None]) ->
     return [
         Scenario("Memory edit", "memory", edit_memory, entries),
         Scenario("Memory edit, straight after another", "memory", edit_memory, entries, 0),
-        Scenario("New message", "sessions", message, message_counts),
-        Scenario("New message, straight after another", "sessions", message, message_counts, 0),
-        Scenario("New message, after a rest", "sessions", message, message_counts, 2 * HOLD_S, 0.2),
+        Scenario("New message", "conversations", message, message_counts),
+        Scenario(
+            "New message, straight after another", "conversations", message, message_counts, 0
+        ),
+        Scenario(
+            "New message, after a rest", "conversations", message, message_counts, 2 * HOLD_S, 0.2
+        ),
         Scenario("Usage, in 30 days of costs", "costs", usage, lambda: spent(since=month_ago)),
         Scenario("Usage, in 180 days of costs", "costs", usage, spent),
         Scenario(
@@ -107,72 +100,15 @@ def latencies_ms(scenario: Scenario, client: Listener, writes: int) -> Iterator[
             yield None
 
 
-def cached_home(python: Path, scale: float) -> Path:
-    home = CHECKOUT / ".cache" / f"home-{scale:g}"
-    if not home.exists():
-        partial = home.with_name(f"{home.name}-partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        subprocess.run([python, HERE / "big_home.py", partial, f"--scale={scale}"], check=True)
-        partial.rename(home)
-    return home
+def live(rig: Rig) -> None:
+    def row(scenario: Scenario) -> list[str]:
+        results = list(latencies_ms(scenario, client, WRITES))
+        arrived = [ms for ms in results if ms is not None] or [float("inf")] * 2
+        median, lost = statistics.median(arrived), results.count(None)
+        tail = statistics.quantiles(arrived, n=100, method="inclusive")[-1]
+        mark = rig.judge(scenario.name, median <= MEDIAN_MS and tail <= TAIL_MS and not lost)
+        return [scenario.name + mark, str(len(results)), f"{median:.0f}", f"{tail:.0f}", str(lost)]
 
-
-@contextmanager
-def hermes_writer(python: Path, home: Path) -> Iterator[Callable[[str], None]]:
-    with subprocess.Popen(
-        [python, HERE / "hermes_writer.py", home / "state.db"],
-        env={"HERMES_HOME": str(home)},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
-        assert process.stdout
-        process.stdout.readline()
-        yield lambda command: print(command, file=process.stdin, flush=True)
-
-
-def measure(python: Path, scale: float, writes: int) -> bool:
-    """Prints a table, and tells whether every row met the target."""
-    met = True
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(shutil.copytree(cached_home(python, scale), Path(scratch, "home")))
-        os.sync()
-        with (
-            hermes_writer(python, home) as tell_hermes,
-            run_server("--home", home, "--state-dir", Path(scratch, "state")) as server,
-            server.listen() as client,
-        ):
-            totals = {route: server.get(route)["total"] for route in LIST_ROUTES}
-            print(f"\nScale {scale:g}: {totals['sessions']:,} sessions\n")
-            print("| Write | Writes | Median ms | 95th percentile | Slowest | Lost |")
-            print("|---|--:|--:|--:|--:|--:|")
-            for scenario in scenarios(home, server, tell_hermes):
-                results = list(latencies_ms(scenario, client, writes))
-                arrived = [ms for ms in results if ms is not None] or [float("inf")] * 2
-                median, lost = statistics.median(arrived), results.count(None)
-                tail = statistics.quantiles(arrived, n=20, method="inclusive")[-1]
-                figures = f"{median:.0f} | {tail:.0f} | {max(arrived):.0f} | {lost}"
-                print(f"| {scenario.name} | {len(results)} | {figures} |", flush=True)
-                met &= median <= TARGET_MS and not lost
-            process = psutil.Process(server.process.pid)
-            process.cpu_percent()
-            client.topics_within(IDLE_S)
-            cpu, rss_mb = process.cpu_percent(), process.memory_info().rss / 2**20
-            print(f"\nAt rest for {IDLE_S} s: {cpu:.1f}% of a core, RSS {rss_mb:.0f} MB")
-    return met
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=float, nargs="+", default=[0.1, 1])
-    parser.add_argument("--writes", type=int, default=100)
-    arguments = parser.parse_args()
-    python = install_hermes() / "python"
-    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    results = [measure(python, scale, arguments.writes) for scale in arguments.scale]
-    if not all(results):
-        raise SystemExit(f"Missed: a median of {TARGET_MS} ms or less, with no write lost.")
-
-
-if __name__ == "__main__":
-    main()
+    with rig.serve() as server, server.listen() as client:
+        headings = ["Write to fresh data", "Writes", "Median ms", "99th percentile", "Lost"]
+        print_table(headings, map(row, scenarios(rig, server)))

@@ -3,7 +3,7 @@
 import os
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -25,21 +25,30 @@ def install_hermes():
     return venv / "bin"
 
 
-class Hermes:
-    def __init__(self, programs, home, model, dead_proxy, stack):
-        self.model, self._programs, self._stack = model, programs, stack
-        self._environment = {
+@contextmanager
+def sealed_environment(programs, home):
+    """Hermes's update check and model catalogues have no switch, so its proxy is a closed port."""
+    with socket.socket() as closed:
+        # Bound, so that nothing else can take the port, but never listening.
+        closed.bind(("127.0.0.1", 0))
+        dead_proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        yield {
             "HOME": str(home.parent),
             "HERMES_HOME": str(home),
             "PATH": f"{programs}{os.pathsep}{os.defpath}",
             "LANG": "C.UTF-8",
             "TZ": "UTC",
             "HERMES_DISABLE_LAZY_INSTALLS": "1",
-            # The update check and the model catalogues have no switch.
             **dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), dead_proxy),
             **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), dead_proxy),
             **dict.fromkeys(("no_proxy", "NO_PROXY"), "127.0.0.1"),
         }
+
+
+class Hermes:
+    def __init__(self, programs, home, model, stack):
+        self.model, self._programs, self._stack = model, programs, stack
+        self._environment = stack.enter_context(sealed_environment(programs, home))
         route = {"provider": "custom", "base_url": model.url, "api_key": "not-a-key"}
         config = {
             "model": {"default": MODEL, **route},
@@ -75,9 +84,4 @@ def hermes_programs():
 @pytest.fixture
 def hermes(hermes_programs, home):
     with ExitStack() as stack:
-        # Bound, so that nothing else can take the port, but never listening.
-        closed = stack.enter_context(socket.socket())
-        closed.bind(("127.0.0.1", 0))
-        dead_proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        model = stack.enter_context(run_model_server())
-        yield Hermes(hermes_programs, home, model, dead_proxy, stack)
+        yield Hermes(hermes_programs, home, stack.enter_context(run_model_server()), stack)

@@ -244,3 +244,12 @@ def test_a_parsed_copy_follows_its_trace(home, state_dir, open_api):
     assert open_api(home).column("memwatch", "peak_kb") == [7]
     path.unlink()
     assert open_api(home).items("memwatch") == list((state_dir / "parsed").iterdir()) == []
+
+
+def test_a_trace_saved_by_a_windows_editor_loses_no_sample(home, server):
+    folder = home / "logs/memwatch"
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = '{"t":100,"rss_kb":5}\r\n{"t":101,"rss_kb":6}\r\n{"t":102,"rss_kb":7}'
+    (folder / "boot-7.jsonl").write_bytes(lines.encode("utf-8-sig"))
+    trace = server.get("memwatch/boot-7")
+    assert (trace["samples"], trace["base_kb"], trace["skipped_lines"]) == (3, 5, 0)

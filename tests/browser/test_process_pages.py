@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write
@@ -50,6 +51,20 @@ def test_chosen_traces_are_overlaid_and_stay_in_the_url(home, server, page):
     expect(legend).to_have_text([re.compile("Ink.*2.0 MB"), re.compile("OpenTUI.*2.0 MB")])
     page.get_by_label("Overlay a,b-1").click()
     expect(legend).to_have_count(1)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_column_is_cut_off(home, server, page, width):
+    sample = {"heap_used_kb": 9, "mounted": 300, "peak_mounted": 300}
+    for pid, kb_per_s in ((1, 0), (2, 400)):
+        rows = [sample | {"t": 10**9 + n, "rss_kb": 10**6 + kb_per_s * n} for n in range(900)]
+        append_trace(home, f"boot-{pid}", rows)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(f"{server.url}/processes?view=compare")
+    for title in ("By TUI engine", "All traces"):
+        table = panel(page, title).locator(".table")
+        expect(table).to_contain_text("OpenTUI")
+        assert table.evaluate("table => table.scrollWidth - table.clientWidth") == 0
 
 
 def test_the_benchmark_history_fills_live_and_says_what_differed(home, state_dir, server, page):

@@ -20,7 +20,7 @@ from hermes_watch.store.parsed import ParsedTraces
 
 LIVE_FOR_S = 30
 # Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
-_PARSED_FORMAT = f"{__version__}/2"
+_PARSED_FORMAT = f"{__version__}/3"
 _JUDGE_EVERY_S = 30
 # Enough for the charts of the last ten minutes.
 TAIL_SAMPLES = 1000

@@ -1,6 +1,7 @@
 """Memory traces: one JSON sample per line, read from a remembered offset."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -109,6 +110,6 @@ class TraceReader:
 
 def _decode(line: bytes) -> Sample | None:
     try:
-        return _DECODER.decode(line)
+        return _DECODER.decode(line.removeprefix(BOM_UTF8))
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
         return None

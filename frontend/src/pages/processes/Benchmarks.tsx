@@ -13,7 +13,7 @@ import { BenchmarkTable, commitOf, latestOfEach, type Run } from "./BenchmarkTab
 
 const { benchmarks: words } = m.processes;
 
-const RUNS: Scale = { steps: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000], tick: words.run };
+const RUN_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
 const MILLISECONDS: Unit = {
   size: 1,
   leastSpan: 10,
@@ -128,6 +128,10 @@ function History({ runs, measure }: { runs: Run[]; measure: keyof typeof MEASURE
     });
     return { data: [points.map(([x]) => x), points.map(([, y]) => y)], marks };
   }, [runs, of]);
+  const scale = useMemo<Scale>(
+    () => ({ steps: RUN_STEPS, tick: (n) => (n >= 1 && n <= runs.length ? words.run(n) : "") }),
+    [runs.length],
+  );
   const describe = (x: number) => {
     const run = runs.at(-Math.floor(x));
     return [moment(run?.generated_at), run && commitOf(run)].filter(Boolean).join(" · ");
@@ -139,7 +143,7 @@ function History({ runs, measure }: { runs: Run[]; measure: keyof typeof MEASURE
       lines={[{ key: measure, label: words[measure] }]}
       data={data as [number[], (number | null)[]]}
       unit={unit}
-      scale={RUNS}
+      scale={scale}
       describe={describe}
       marks={marks}
       dots

@@ -70,7 +70,9 @@ export function Groups({ by, onOverlay }: { by: By; onOverlay: (ids: string[]) =
   return (
     <Panel title={compare.titles[by]} aside={hasGroups && draw} note={hasGroups && compare.note}>
       {hasGroups ? (
-        <Table rows={page.items} columns={columns} rowKey={({ role, key }) => `${role} ${key}`} />
+        <div className="groups">
+          <Table rows={page.items} columns={columns} rowKey={({ role, key }) => `${role} ${key}`} />
+        </div>
       ) : (
         <Nothing page={page}>{compare.empty[by]}</Nothing>
       )}

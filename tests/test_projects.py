@@ -87,3 +87,21 @@ def test_a_damaged_repository_is_an_error_and_not_the_one_around_it(repository, 
     db.start_session("inner", NOON, "cli", cwd=str(repository / "inner"))
     [checkout] = api.by("name", "projects")["inner"]["checkouts"]
     assert "not a git repository" in checkout["git_error"]
+
+
+def test_counts_and_times_follow_sessions_that_grow_move_and_go(db, api):
+    def seen():
+        projects = api.items("projects")
+        return {p["name"]: (p["session_count"], p["last_active_at"][11:16]) for p in projects}
+
+    for hours, name in enumerate("abc"):
+        db.start_session(name, NOON + hours * 3600, "cli", cwd="/nowhere/one")
+    assert seen() == {"one": (3, "14:00")}
+    db.add_message("a", NOON + 3 * 3600, "user", "Hello")
+    assert seen() == {"one": (3, "15:00")}
+    db.connection.executescript("UPDATE sessions SET cwd = '/nowhere/two' WHERE id = 'a'")
+    assert seen() == {"one": (2, "14:00"), "two": (1, "15:00")}
+    db.connection.executescript("DELETE FROM sessions WHERE id = 'b'")
+    assert seen() == {"one": (1, "14:00"), "two": (1, "15:00")}
+    db.connection.executescript("DELETE FROM sessions WHERE id = 'c'")
+    assert seen() == {"two": (1, "15:00")}

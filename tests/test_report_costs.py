@@ -49,11 +49,22 @@ def test_the_table_has_a_total_and_says_how_to_price_what_is_unpriced(titled, re
     assert (total[1], total[-2:]) == ("7", ["7,700", "$21.00+"])
     assert '[prices."m0"]' in text
     assert "[red] [2J" in text
+    assert "$21.00 is estimated" in text
+
+
+def test_the_last_date_there_is_can_end_a_period(titled, report):
+    assert report("--json", "--until", "9999-12-31").stdout == report("--json").stdout
 
 
 @pytest.mark.parametrize(
     "flags",
-    [("--since", "monday"), ("--tz", "Mars"), ("--profile", "nobody"), ("--csv", "--json")],
+    [
+        ("--since", "monday"),
+        ("--tz", "Mars"),
+        ("--profile", "nobody"),
+        ("--csv", "--json"),
+        ("--since", "2026-01-05", "--until", "2025-01-05"),
+    ],
 )
 def test_bad_input_gets_one_line(db, report, flags):
     result = report(*flags)

@@ -13,7 +13,7 @@ from hermes_watch.collectors.cron import CRON
 from hermes_watch.collectors.ledger.account import Account, Dimension, Group
 from hermes_watch.collectors.ledger.scan import Scan
 from hermes_watch.collectors.ledger.statement import Statement, statement
-from hermes_watch.collectors.projects import PROJECTS, projects_of
+from hermes_watch.collectors.projects import PROJECTS
 from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model
@@ -75,7 +75,7 @@ class CostQuery:
             elif "project" in (*grouped_by, *where):
                 workspaces = hub.cache.get(PROJECTS, each.profile)
                 self.problems += [p for p in workspaces.problems if p not in self.problems]
-                projects = projects_of(each.value.places, workspaces.value)
+                projects = workspaces.value.of(each.value.places)
                 project_ids[each.profile.name] = {at: p.id for at, p in projects.items()}
                 self._labels |= {("project", p.id): p.name for p in projects.values()}
             if "cron_job" in (*grouped_by, *where):

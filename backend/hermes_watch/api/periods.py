@@ -20,7 +20,13 @@ class Period:
     def bounds(self, zone: ZoneInfo) -> tuple[float | None, float | None]:
         """Unix seconds, the end excluded. Dates are read in `tz`, or else in `zone`."""
         zone = self.zone or zone
-        return _instant("since", self.since, zone, 0), _instant("until", self.until, zone, 1)
+        since, until = (
+            _instant("since", self.since, zone, 0),
+            _instant("until", self.until, zone, 1),
+        )
+        if since is not None and until is not None and since > until:
+            raise HTTPException(422, "until: comes before the start of the period.")
+        return since, until
 
 
 def _instant(name: str, text: str | None, zone: ZoneInfo, days_on: int) -> float | None:
@@ -28,7 +34,7 @@ def _instant(name: str, text: str | None, zone: ZoneInfo, days_on: int) -> float
         return None
     try:
         if len(text) <= len("2026-01-05"):
-            day = date.fromisoformat(text) + timedelta(days_on)
+            day = min(date.fromisoformat(text), date.max - timedelta(1)) + timedelta(days_on)
             return datetime.combine(day, time(), zone).timestamp()
         # An unescaped "+" in a URL arrives as a space.
         moment = datetime.fromisoformat(re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", text))

@@ -1,21 +1,37 @@
 """The prices that come with genai-prices. Its updater, which would go online, is never started."""
 
+import pickle
+import subprocess
+import sys
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from hermes_watch.hermes.messages import SLOT_S
 from hermes_watch.hermes.price_catalogues import Rates, Tiers
 
+if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
+
+_DUMP = (
+    "import pickle, sys; from genai_prices.data_snapshot import get_snapshot; "
+    "pickle.dump(get_snapshot(), sys.stdout.buffer)"
+)
+
+
+@cache
+def _snapshot() -> "DataSnapshot":
+    """The data is a 2 MB Python module. Compiling it here would leave us 60 MB larger for good."""
+    child = subprocess.run([sys.executable, "-P", "-c", _DUMP], stdout=subprocess.PIPE, check=True)
+    snapshot: DataSnapshot = pickle.loads(child.stdout)
+    return snapshot
+
 
 def bundled_tiers(provider: str, model: str) -> Callable[[float | None], Tiers] | None:
     """A model's rates by time. Taken out once, since the library needs 0.5 ms for a sum."""
-    # Here, since it takes a second to load and many homes never need it.
-    from genai_prices.data_snapshot import get_snapshot
-
     try:
-        _, listed = get_snapshot().find_provider_model(model, None, provider, None)
+        _, listed = _snapshot().find_provider_model(model, None, provider, None)
     except LookupError:
         return None
 

@@ -13,12 +13,13 @@ from hermes_watch.settings import SettingsError
 
 if TYPE_CHECKING:
     from hermes_watch.analysis.tally import Usage
-    from hermes_watch.api.cost_query import CostPage
+    from hermes_watch.api.cost_query import CostPage, CostRow
 
 # The API's Dimension, which --help must not wait to load.
 By = Literal[
     "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation"
 ]
+_LONGEST_LABEL = 48
 _COUNTS = {
     "Calls": "api_calls",
     "Input": "input_tokens",
@@ -86,12 +87,20 @@ def _spreadsheet_text(text: str | None) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
+def _name(row: "CostRow", by: By) -> str:
+    name = "Not a cron job" if (by, row.key) == ("cron_job", "none") else row.label or row.key
+    if row.label and len(name) > _LONGEST_LABEL:
+        name = f"{name[: _LONGEST_LABEL - 1]}…"
+    # Two profiles can have a job or a project of one name.
+    return f"{name} ({row.profile})" if row.label and row.profile not in (None, "default") else name
+
+
 def _print_table(page: "CostPage", by: By) -> None:
     def cells(name: str, usage: "Usage") -> list[str | None]:
         counts = (getattr(usage, field) for field in _COUNTS.values())
         return [name, *(None if count is None else f"{count:,}" for count in counts), _cost(usage)]
 
-    rows = [cells(row.label or row.key, row) for row in page.items]
+    rows = [cells(_name(row, by), row) for row in page.items]
     heading = by.replace("_", " ").capitalize()
     numeric = [*_COUNTS, "Cost"]
     print_table([heading, *numeric], [*rows, cells("Total", page.overall)], numeric)
@@ -99,6 +108,12 @@ def _print_table(page: "CostPage", by: By) -> None:
     if page.dated and (total := page.overall.total_tokens):
         exact = page.dated.exact_tokens * 100 // total
         notes.append(f"{exact}% of the tokens are dated exactly, and {100 - exact}% are spread.")
+    if billed := page.overall.billed_usd:
+        notes.append(f"{_dollars(billed)} is billed by a provider.")
+    if estimated := page.overall.estimated_usd:
+        notes.append(f"{_dollars(estimated)} is estimated from list prices.")
+    if included := page.overall.included_tokens:
+        notes.append(f"A subscription covers {included:,} tokens.")
     for usage, sentence in (
         (page.recorded, "Hermes's tables hold"),
         (page.missed, "They miss logged calls of"),
@@ -128,4 +143,8 @@ def _cost(usage: "Usage") -> str | None:
         return "unpriced"
     if usage.cost_usd is None:
         return None
-    return f"${usage.cost_usd:,.{4 if 0 < usage.cost_usd < 0.01 else 2}f}{more}"
+    return _dollars(usage.cost_usd) + more
+
+
+def _dollars(usd: float) -> str:
+    return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:,.{4 if 0 < usd < 0.01 else 2}f}"

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import compress, islice
-from operator import is_not
 from typing import Any
 
 from hermes_watch.analysis.costs.dating import last_use
@@ -70,7 +68,9 @@ class Observer:
         if table is None:
             return
         rows, known = table.rows, before.rows if before else {}
-        changed, gone = _differences(known, rows)
+        ids = table.changed_since(before) if before else rows
+        changed = [row for i in ids if (row := rows.get(i)) and row is not known.get(i)]
+        gone = {i for i in ids if i in known and i not in rows}
         journal.touched |= gone
         # A session takes its conversation, job and folder from those around it.
         relinked = {child for session_id in gone for child in self._children.get(session_id, ())}
@@ -190,19 +190,6 @@ def sharing(rows: Rows, session: KeptSession) -> KeptSession:
         "activity": row.activity,
     }
     return replace(session, **{k: v for k, v in shared.items() if v == getattr(session, k)})
-
-
-def _differences(known: Rows, rows: Rows) -> tuple[list[SessionRow], set[str]]:
-    """The rows that are new or changed, and the ids that are gone."""
-    # Rows nearly always keep their order, and comparing by position runs no Python for each.
-    pairs = zip(known.values(), rows.values(), strict=False)
-    unlike = list(compress(pairs, map(is_not, known.values(), rows.values())))
-    if len(rows) >= len(known) and all(old.id == new.id for old, new in unlike):
-        added = islice(rows.values(), len(known), None) if len(rows) > len(known) else ()
-        return [*(new for _, new in unlike), *added], set()
-    return [
-        row for row in rows.values() if row is not known.get(row.id)
-    ], known.keys() - rows.keys()
 
 
 def _overlap(one: KeptSession, other: KeptSession) -> bool:

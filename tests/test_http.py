@@ -44,9 +44,10 @@ def test_the_websocket_refuses_another_origin(server):
         pass
 
 
-def test_the_api_has_only_get_routes(api):
+def test_the_api_changes_nothing_but_a_snooze(api):
     paths = api.http.get("/openapi.json").json()["paths"]
-    assert {method for methods in paths.values() for method in methods} == {"get"}
+    writers = [path for path, methods in paths.items() if methods.keys() != {"get"}]
+    assert writers == ["/api/findings/{finding_id}/snooze"]
     assert api.http.post("/api/memory").status_code == 405
 
 

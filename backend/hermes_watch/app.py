@@ -1,8 +1,9 @@
 """The only place where the parts are wired together."""
 
 import os
+import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -12,9 +13,14 @@ from hermes_watch.api import ROUTERS
 from hermes_watch.api.base_path import BasePath
 from hermes_watch.api.errors import Error, handle_errors
 from hermes_watch.api.guard import RequestGuard
+from hermes_watch.api.log_views import log_views
 from hermes_watch.api.shell import serve_ui
 from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.checkouts import Checkouts
+from hermes_watch.findings.alerts import Alerter, Courier
+from hermes_watch.findings.channels import open_channels
+from hermes_watch.findings.inspector import Inspector
+from hermes_watch.findings.patrol import OverheardBroadcast, Patrol
 from hermes_watch.hermes.home import Home
 from hermes_watch.live.bookkeeper import Bookkeeper
 from hermes_watch.live.broadcast import Broadcast
@@ -28,21 +34,22 @@ from hermes_watch.store.traces import TraceStore
 
 
 def create_app(settings: Settings) -> FastAPI:
-    hub = create_hub(settings)
+    broadcast = OverheardBroadcast()
+    hub = create_hub(settings, broadcast)
+    inspector = create_inspector(hub, settings)
+    courier = _create_courier(inspector, settings)
+    patrol = Patrol(inspector, courier.hand_over if courier else None)
+    broadcast.overhear = patrol.note
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        hub.watcher.start()
-        hub.sampler.start()
-        bookkeeper = Bookkeeper(hub.cache)
-        bookkeeper.start()
-        try:
+        with ExitStack() as stack:
+            stack.callback(hub.checkouts.close)
+            for worker in hub.watcher, hub.sampler, Bookkeeper(hub.cache), patrol, courier:
+                if worker:
+                    worker.start()
+                    stack.callback(worker.stop)
             yield
-        finally:
-            bookkeeper.stop()
-            hub.sampler.stop()
-            hub.watcher.stop()
-            hub.checkouts.close()
 
     app = FastAPI(
         title="hermes-watch",
@@ -54,7 +61,7 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.hub, app.state.settings = hub, settings
+    app.state.hub, app.state.settings, app.state.inspector = hub, settings, inspector
     app.add_middleware(BasePath, prefix=settings.base_path)
     app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host)
     handle_errors(app)
@@ -64,7 +71,19 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def create_hub(settings: Settings) -> Hub:
+def create_inspector(hub: Hub, settings: Settings) -> Inspector:
+    return Inspector(hub, settings, log_views)
+
+
+def _create_courier(inspector: Inspector, settings: Settings) -> Courier | None:
+    """An invented home's troubles are sent to nobody."""
+    if settings.demo or not (channels := open_channels(settings.alerts)):
+        return None
+    alerter = Alerter(channels, settings.alerts, inspector.notebook.store, socket.gethostname())
+    return Courier(alerter, inspector.set_alert_problems)
+
+
+def create_hub(settings: Settings, broadcast: Broadcast | None = None) -> Hub:
     """Reads on demand. Its watcher and sampler run only once they are started."""
     home = Home.locate(settings.home)
     state_dir = Path(os.path.realpath(settings.state_dir or default_state_dir(home.root)))
@@ -74,7 +93,7 @@ def create_hub(settings: Settings) -> Hub:
         )
     store = TraceStore(state_dir)
     ink_dirs = [Path(os.path.realpath(folder)) for folder in settings.ink_dir]
-    cache, broadcast = Cache(home, store, ink_dirs, settings.prices), Broadcast()
+    cache, broadcast = Cache(home, store, ink_dirs, settings.prices), broadcast or Broadcast()
     return Hub(
         home=home,
         state_dir=state_dir,

@@ -5,9 +5,17 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
@@ -15,6 +23,20 @@ from hermes_watch.scenario import Scenario, ScenarioName
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 _Rate = Annotated[float, Field(ge=0, le=1e9, strict=True)]
+_Amount = Annotated[float, Field(gt=0, le=1e6, strict=True)]
+_Percent = Annotated[float, Field(gt=0, le=100, strict=True)]
+_Repeats = Annotated[int, Field(ge=2, le=500, strict=True)]
+_Tokens = Annotated[int, Field(gt=0, strict=True)]
+_Delay = Annotated[float, Field(ge=0, le=86_400, strict=True)]
+
+Severity = Literal["info", "warning", "critical"]
+# Within a severity, findings are ranked in this order.
+FindingKind = Literal[
+    "gateway_down", "scheduler_down", "source_unreadable", "provider_errors", "tool_loop",
+    "compaction_loop", "spend_spike", "over_budget", "memory_leak", "cron_failing",
+    "cron_undelivered", "cron_overdue", "cron_never_fires", "context_high", "never_compacted",
+    "orphan_processes", "database_growth", "memory_full", "skill_broken", "unpriced_usage",
+]  # fmt: skip
 
 
 class SettingsError(Exception):
@@ -40,6 +62,50 @@ class Budgets(_Section):
     warn_at_percent: float = Field(80, gt=0, le=100, strict=True)
 
 
+class Thresholds(_Section):
+    """docs/findings.md says which rule each belongs to."""
+
+    ignore: list[FindingKind] = []
+    gateway_abandoned_days: _Amount = 30
+    overdue_minutes: _Amount = 5
+    active_hours: _Amount = 48
+    context_percent: _Percent = 80
+    context_critical_percent: _Percent = 95
+    never_compacted_tokens: _Tokens = 200_000
+    compactions: _Repeats = 4
+    compaction_minutes: _Amount = 60
+    tool_repeats: _Repeats = 5
+    tool_failures: _Repeats = 8
+    provider_errors: _Repeats = 10
+    provider_errors_in_a_row: _Repeats = 5
+    provider_minutes: _Amount = 30
+    spike_factor: _Amount = 3
+    spike_hour_usd: _Amount = 2
+    spike_day_usd: _Amount = 10
+    unpriced_tokens: _Tokens = 1_000_000
+    leak_mb_per_hour: _Amount = 5
+    leak_critical_hours: _Amount = 6
+    orphan_mb: _Amount = 200
+    mcp_copies: _Repeats = 3
+    memory_percent: _Percent = 90
+    database_mb: _Amount = 5120
+    database_mb_per_day: _Amount = 500
+    wal_mb: _Amount = 256
+
+
+class Alerts(_Section):
+    urls: list[SecretStr] = []
+    min_severity: Severity = "warning"
+    open_after_s: _Delay = 30
+    clear_after_s: _Delay = 300
+    dashboard_url: str | None = None
+
+    @field_validator("urls", mode="before")
+    @classmethod
+    def _one_or_many(cls, urls: object) -> object:
+        return [urls] if isinstance(urls, str) else urls
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HERMES_WATCH_", env_ignore_empty=True)
 
@@ -55,6 +121,8 @@ class Settings(BaseSettings):
     base_path: str = ""
     prices: dict[str, ConfiguredPrice] = {}
     budgets: Budgets = Budgets()
+    findings: Thresholds = Thresholds()
+    alerts: Alerts = Alerts()
     ink_dir: Annotated[list[UserPath], NoDecode] = []
     scenarios: dict[ScenarioName, Scenario] = {}
 

@@ -7,9 +7,11 @@ from hermes_watch.api import (
     costs,
     cron,
     cron_runs,
+    findings,
     logs,
     memory,
     memwatch,
+    metrics,
     processes,
     projects,
     search,
@@ -25,6 +27,8 @@ ROUTERS = tuple(
     module.router
     for module in (
         status,
+        findings,
+        metrics,
         memory,
         skills,
         changes,

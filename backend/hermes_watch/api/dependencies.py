@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
 
+from hermes_watch.findings.inspector import Inspector
 from hermes_watch.live.hub import Hub
 from hermes_watch.settings import Settings
 
@@ -12,6 +13,11 @@ from hermes_watch.settings import Settings
 async def _hub(connection: HTTPConnection) -> Hub:
     hub: Hub = connection.app.state.hub
     return hub
+
+
+async def _inspector(connection: HTTPConnection) -> Inspector:
+    inspector: Inspector = connection.app.state.inspector
+    return inspector
 
 
 async def _settings(connection: HTTPConnection) -> Settings:
@@ -26,5 +32,6 @@ async def _profile(
 
 
 HubArg = Annotated[Hub, Depends(_hub)]
+InspectorArg = Annotated[Inspector, Depends(_inspector)]
 SettingsArg = Annotated[Settings, Depends(_settings)]
 ProfileArg = Annotated[str | None, Depends(_profile)]

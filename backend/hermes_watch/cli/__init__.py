@@ -6,6 +6,8 @@ import typer
 
 from hermes_watch import __version__
 from hermes_watch.cli import report
+from hermes_watch.cli.check import check
+from hermes_watch.cli.get import get
 from hermes_watch.cli.options import (
     ConfigOption,
     HomeOption,
@@ -18,6 +20,8 @@ from hermes_watch.cli.record import record
 from hermes_watch.settings import load_settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.command()(check)
+app.command()(get)
 app.add_typer(report.app, name="report")
 # Options after the first word of a command are that command's own.
 app.command(context_settings={"allow_interspersed_args": False})(record)

@@ -163,3 +163,8 @@ def _undeclared(profile: str, cwd: str | None, recorded_root: str | None) -> Wor
 
 
 PROJECTS = Collector("projects", _sources, _read, max_age_s=LOCATE_EVERY_S)
+DECLARED_PROJECTS: Collector[list[DeclaredProject] | None] = Collector(
+    "declared projects",
+    lambda scope: [DatabaseSource(_projects_db(scope))],
+    lambda reading: reading.load(_projects_db(reading.scope), read_projects),
+)

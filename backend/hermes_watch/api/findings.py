@@ -1,0 +1,110 @@
+import asyncio
+from collections import Counter
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, WebSocket, WebSocketDisconnect
+from starlette.concurrency import run_in_threadpool
+
+from hermes_watch.api.dependencies import InspectorArg, ProfileArg
+from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.findings.finding import Finding, awake, rank
+from hermes_watch.findings.inspector import TOPIC, Inspector, Report
+from hermes_watch.live.broadcast import Subscription
+from hermes_watch.model import Model
+from hermes_watch.problems import SourceError
+from hermes_watch.settings import FindingKind, Severity
+
+router = APIRouter(prefix="/api/findings")
+
+MOST_HOURS = 366 * 24
+
+
+class OpenFindings(Model):
+    """How many there are, without the snoozed ones."""
+
+    critical: int = 0
+    warning: int = 0
+    info: int = 0
+
+    @classmethod
+    def of(cls, report: Report) -> "OpenFindings":
+        return cls.model_validate(Counter(finding.severity for finding in awake(report.findings)))
+
+
+class FindingPage(Page[Finding]):
+    open: OpenFindings
+    """Whatever the filters but `profile`."""
+
+
+@router.get("")
+def list_findings(
+    inspector: InspectorArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    kind: FindingKind | None = None,
+    severity: Severity | None = None,
+    snoozed: bool | None = None,
+) -> FindingPage:
+    """What needs attention: the gravest first, and the snoozed last."""
+    report = inspector.inspect(profile, at_once=True)
+    chosen = (
+        finding
+        for finding in report.findings
+        if kind in (None, finding.kind)
+        and severity in (None, finding.severity)
+        and snoozed in (None, finding.snoozed_until is not None)
+    )
+    page = paging.cut(chosen, rank)
+    return FindingPage(**vars(page), problems=report.problems, open=OpenFindings.of(report))
+
+
+@router.put("/{finding_id}/snooze")
+def snooze_finding(
+    inspector: InspectorArg,
+    finding_id: str,
+    hours: Annotated[float, Query(gt=0, le=MOST_HOURS)] = 24,
+) -> Finding:
+    """Quiets a finding until the time is up or it gets worse. The home is not touched."""
+    return _snooze(inspector, finding_id, hours)
+
+
+@router.delete("/{finding_id}/snooze")
+def wake_finding(inspector: InspectorArg, finding_id: str) -> Finding:
+    """Ends a snooze."""
+    return _snooze(inspector, finding_id, None)
+
+
+def _snooze(inspector: Inspector, finding_id: str, hours: float | None) -> Finding:
+    findings = inspector.inspect(at_once=True).findings
+    finding = next((each for each in findings if each.id == finding_id), None)
+    if finding is None:
+        raise HTTPException(404, "There is no such finding. It may have cleared.")
+    try:
+        inspector.notebook.snooze(finding, hours)
+    except SourceError as error:
+        raise HTTPException(503, f"store.db: {error}") from None
+    inspector.publish()
+    return finding.model_copy(update={"snoozed_until": inspector.notebook.snoozed_until(finding)})
+
+
+@router.websocket("/ws")
+async def open_findings(socket: WebSocket, inspector: InspectorArg, profile: ProfileArg) -> None:
+    """Pushes the counts, so that a hidden tab can show them and still fetch nothing."""
+
+    async def send_counts(subscription: Subscription) -> None:
+        with suppress(WebSocketDisconnect, RuntimeError):
+            while True:
+                report = await run_in_threadpool(inspector.publish)
+                await socket.send_json(OpenFindings.of(report.of(profile)).model_dump())
+                while TOPIC not in await subscription.next():
+                    pass
+
+    with inspector.hub.broadcast.subscribe() as subscription:
+        await socket.accept()
+        sender = asyncio.create_task(send_counts(subscription))
+        try:
+            while (await socket.receive())["type"] != "websocket.disconnect":
+                pass
+        finally:
+            sender.cancel()

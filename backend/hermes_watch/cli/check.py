@@ -1,0 +1,100 @@
+"""`hermes-watch check`"""
+
+import socket
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    InkDirOption,
+    JsonOption,
+    StateDirOption,
+    refusing_bad_settings,
+)
+from hermes_watch.cli.output import printable
+from hermes_watch.cli.reading import hub_of
+from hermes_watch.settings import Settings, SettingsError, load_settings
+
+if TYPE_CHECKING:
+    from hermes_watch.findings.finding import Finding
+
+_COLOURS = {"critical": "red", "warning": "yellow", "info": None}
+_INDENT = " " * 10
+_MOST_DETAIL_CHARS = 200
+
+
+def check(
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    ink_dir: InkDirOption = None,
+    profile: Annotated[str | None, typer.Option(help="One profile; all by default.")] = None,
+    test_alerts: Annotated[
+        bool, typer.Option("--test-alerts", help="Only send a test message to each alert URL.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Print what needs attention. Exits 0 for nothing, 1 for a warning and 2 for critical."""
+    from hermes_watch.api.findings import FindingPage, OpenFindings
+    from hermes_watch.app import create_inspector
+    from hermes_watch.findings.finding import awake, gravity
+    from hermes_watch.findings.wording import plural
+
+    with refusing_bad_settings():
+        settings = load_settings(
+            home=home, state_dir=state_dir, config=config, ink_dir=ink_dir or None
+        )
+        if test_alerts:
+            raise typer.Exit(0 if _send_test_alerts(settings) else 1)
+    with hub_of(settings) as hub:
+        report = create_inspector(hub, settings).inspect(profile)
+    findings, shown = report.findings, awake(report.findings)
+    if as_json:
+        page = FindingPage(
+            items=findings,
+            total=len(findings),
+            next=None,
+            problems=report.problems,
+            open=OpenFindings.of(report),
+        )
+        typer.echo(page.model_dump_json(indent=2))
+    else:
+        for finding in shown:
+            _print(finding)
+        if not shown:
+            typer.echo("All clear.")
+        if snoozed := len(findings) - len(shown):
+            typer.echo(f"{plural(snoozed, 'finding is', 'findings are')} snoozed.")
+    raise typer.Exit(max((gravity(finding.severity) for finding in shown), default=0))
+
+
+def _print(finding: "Finding") -> None:
+    label = typer.style(finding.severity.ljust(len(_INDENT)), _COLOURS[finding.severity], bold=True)
+    typer.echo(label + printable(finding.message))
+    notes = [
+        finding.kind,
+        finding.profile not in (None, "default") and f"profile {finding.profile}",
+        finding.since and f"since {finding.since.astimezone():%Y-%m-%d %H:%M}",
+    ]
+    lines = [
+        finding.detail and finding.detail[:_MOST_DETAIL_CHARS],
+        finding.fix,
+        finding.command and f"$ {finding.command}",
+    ]
+    for line in filter(None, lines):
+        typer.echo(_INDENT + printable(line))
+    typer.secho(_INDENT + ", ".join(note for note in notes if note), dim=True)
+
+
+def _send_test_alerts(settings: Settings) -> bool:
+    from hermes_watch.findings.channels import Notice, open_channels
+
+    if not (channels := open_channels(settings.alerts)):
+        raise SettingsError("alerts.urls: the config names none")
+    notice = Notice(f"Test from {socket.gethostname()}", "hermes-watch can reach you here.", "info")
+    results = {channel.name: channel.send(notice) for channel in channels}
+    for name, is_sent in results.items():
+        typer.echo(f"{name}: {'sent' if is_sent else 'could not be sent'}")
+    return all(results.values())

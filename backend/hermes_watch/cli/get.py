@@ -1,0 +1,98 @@
+"""`hermes-watch get`"""
+
+import json
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    JsonOption,
+    StateDirOption,
+    refusing_bad_settings,
+)
+from hermes_watch.cli.output import printable
+from hermes_watch.settings import Settings, SettingsError, load_settings
+
+PATIENCE_S = 60
+_ROOT_ROUTES = ("api", "healthz", "metrics", "openapi.json")
+
+
+def get(
+    path: Annotated[str, typer.Argument(help="Such as /api/findings, or just findings.")],
+    url: Annotated[
+        str | None, typer.Option(help="The server.", show_default="as the settings have it")
+    ] = None,
+    host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
+    port: Annotated[int | None, typer.Option(show_default="9330")] = None,
+    base_path: Annotated[str | None, typer.Option(help="The server's sub-path.")] = None,
+    token: Annotated[
+        str | None, typer.Option(envvar="HERMES_WATCH_TOKEN", help="Sent as a bearer token.")
+    ] = None,
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print a running server's answer. Exits 1 if it refuses or cannot be reached."""
+    import httpx
+
+    with refusing_bad_settings():
+        settings = load_settings(
+            home=home, state_dir=state_dir, config=config, host=host, port=port, base_path=base_path
+        )
+        server = (url or _address(settings)).rstrip("/")
+        if not server.startswith(("http://", "https://")):
+            raise SettingsError("--url: it must start with http:// or https://")
+        if "://" in path.partition("?")[0]:
+            raise SettingsError("give the path alone, and the server with --url")
+        headers = _credentials(token)
+    try:
+        # A proxy in the environment is for other hosts than our own.
+        response = httpx.get(
+            server + _route(path), headers=headers, timeout=PATIENCE_S, trust_env=False
+        )
+    except httpx.InvalidURL as error:
+        _fail(f"not a valid address: {error}")
+    except httpx.HTTPError as error:
+        _fail(f"no answer from {server} ({error}). Is hermes-watch running there?")
+    kind = response.headers.get("content-type", "")
+    is_json = kind.startswith("application/json")
+    if not response.is_success:
+        detail = response.json().get("detail") if is_json else None
+        _fail(f"{response.status_code}: {detail or response.reason_phrase}")
+    if kind.startswith("text/html"):
+        _fail(f"{path} is a page. /openapi.json lists the routes.")
+    if not sys.stdout.isatty():
+        typer.echo(response.content, nl=is_json)
+        return
+    text = response.text
+    if is_json and not as_json:
+        text = json.dumps(response.json(), indent=2, ensure_ascii=False)
+    typer.echo("\n".join(map(printable, text.splitlines())))
+
+
+def _address(settings: Settings) -> str:
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    return f"http://{host}:{settings.port}{settings.base_path}"
+
+
+def _credentials(token: str | None) -> dict[str, str]:
+    if not (token := (token or "").strip()):
+        return {}
+    if not (token.isascii() and token.isprintable()):
+        raise SettingsError("token: use printable ASCII characters")
+    return {"Authorization": f"Bearer {token}"}
+
+
+def _route(path: str) -> str:
+    path = path.lstrip("/")
+    is_whole = path.partition("?")[0].partition("/")[0] in _ROOT_ROUTES
+    return f"/{path}" if is_whole else f"/api/{path}"
+
+
+def _fail(message: str) -> NoReturn:
+    typer.echo(printable(f"hermes-watch: {message}"), err=True)
+    raise typer.Exit(1)

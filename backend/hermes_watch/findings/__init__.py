@@ -1,0 +1,1 @@
+"""What needs attention: `checks` gather evidence, `rules` judge it, and `inspector` runs both."""

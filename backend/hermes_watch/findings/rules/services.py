@@ -1,0 +1,144 @@
+"""The gateway, and the cron scheduler that runs inside it."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+
+from hermes_watch.collectors.cron import CronJob, Scheduler
+from hermes_watch.collectors.gateway import Gateway
+from hermes_watch.findings.facts import GatewayFacts, SchedulerFacts, WaitingJob
+from hermes_watch.findings.finding import Finding, identify
+from hermes_watch.findings.wording import hermes, link, listed, plural
+from hermes_watch.settings import Thresholds
+
+# The gateway's heartbeat and its ticker's are written up to this far apart.
+_BEATS_APART = timedelta(seconds=60)
+
+_Outage = Literal["stopped", "stalled", "failing", "never_started"]
+_OUTAGES: dict[_Outage, str] = {
+    "stopped": "The cron scheduler has stopped",
+    "stalled": "The cron scheduler has stalled",
+    "failing": "The cron scheduler's ticks are failing",
+    "never_started": "No cron scheduler has been started",
+}
+
+
+def gateway_down(gateway: Gateway, limits: Thresholds, now: datetime) -> Iterator[Finding]:
+    """Quiet for one that was stopped on purpose, never ran, or cannot be seen from here."""
+    profile = gateway.profile
+    if gateway.served_by or gateway.state not in ("down", "unresponsive"):
+        return
+    since, platforms, is_down = gateway.last_alive_at, _cut_off(gateway), gateway.state == "down"
+    abandoned = is_down and since and now - since > timedelta(limits.gateway_abandoned_days)
+    yield Finding(
+        id=identify("gateway_down", profile),
+        kind="gateway_down",
+        severity="info" if abandoned else "critical",
+        profile=profile,
+        subject="gateway",
+        message=f"The gateway is {'down' if is_down else 'not responding'}.{_silence(platforms)}",
+        detail=gateway.exit_reason,
+        facts=GatewayFacts(
+            state="down" if is_down else "unresponsive",
+            platforms=platforms,
+            error=gateway.exit_reason,
+        ),
+        since=since,
+        link=link("system", profile=profile),
+        fix="Start the gateway." if is_down else "Restart the gateway.",
+        command=hermes(profile, "gateway", "start" if is_down else "restart"),
+    )
+
+
+def platform_failed(gateway: Gateway) -> Iterator[Finding]:
+    for platform in gateway.platforms:
+        if platform.state == "fatal":
+            yield Finding(
+                id=identify("gateway_down", gateway.profile, platform.name),
+                kind="gateway_down",
+                severity="warning",
+                profile=gateway.profile,
+                subject=platform.name,
+                message=f"The gateway has given up connecting to {platform.name}.",
+                detail=platform.error_message,
+                facts=GatewayFacts(
+                    state="platform_failed", platforms=[platform.name], error=platform.error_message
+                ),
+                since=platform.updated_at,
+                link=link("system", profile=gateway.profile),
+                fix="Check the platform's settings, then restart the gateway.",
+                command=hermes(gateway.profile, "gateway", "setup"),
+            )
+
+
+def scheduler_down(
+    scheduler: Scheduler, jobs: Sequence[CronJob], gateway: Gateway
+) -> Iterator[Finding]:
+    """It stands for its jobs' lateness, and for the gateway that took it down."""
+    waiting = [job for job in jobs if job.can_fire]
+    if not waiting or not (outage := _outage(scheduler, waiting, gateway)):
+        return
+    due = [job.next_run_at for job in waiting if job.overdue and job.next_run_at]
+    last_tick = scheduler.last_success_at if outage == "failing" else scheduler.heartbeat_at
+    platforms = _cut_off(gateway) if gateway.state in ("down", "unresponsive") else []
+    is_alive = outage in ("stalled", "failing") or gateway.state in ("running", "unresponsive")
+    action: Literal["start", "restart", "install"]
+    action = "restart" if is_alive else "install" if gateway.state == "absent" else "start"
+    names = listed([job.name for job in waiting])
+    yield Finding(
+        id=identify("scheduler_down", scheduler.profile),
+        kind="scheduler_down",
+        severity="warning" if outage == "never_started" and not due else "critical",
+        profile=scheduler.profile,
+        subject="scheduler",
+        message=f"{_OUTAGES[outage]}, so {plural(len(waiting), 'job')} will not run: {names}."
+        + _silence(platforms),
+        detail=gateway.exit_reason,
+        facts=SchedulerFacts(
+            state=outage,
+            jobs=[WaitingJob(id=job.id, name=job.name, overdue=job.overdue) for job in waiting],
+            gateway=gateway.state,
+            remedy=action,
+            platforms=platforms,
+        ),
+        since=last_tick or min(due, default=gateway.last_alive_at),
+        link=link("cron", profile=scheduler.profile),
+        fix=f"{action.capitalize()} the gateway, which runs the scheduler.",
+        command=hermes(gateway.served_by or scheduler.profile, "gateway", action),
+    )
+
+
+def _outage(scheduler: Scheduler, waiting: Sequence[CronJob], gateway: Gateway) -> _Outage | None:
+    match scheduler.state:
+        case "stopped" | "stalled" | "failing":
+            return scheduler.state
+        case "running":
+            # Its last tick is still fresh, but the gateway that made it is known to be dead.
+            tick, died = scheduler.heartbeat_at, gateway.last_alive_at
+            if gateway.state == "down" and tick and died and tick <= died + _BEATS_APART:
+                return "stopped"
+        case "unknown" if gateway.state != "running":
+            return _outage_without_heartbeat(waiting, gateway)
+    return None
+
+
+def _outage_without_heartbeat(waiting: Sequence[CronJob], gateway: Gateway) -> _Outage | None:
+    """Before 0.19 there is none, and the system's cron may be calling `hermes cron tick`."""
+    last_run = max((job.last_run_at for job in waiting if job.last_run_at), default=None)
+    if gateway.state == "absent" and last_run is None:
+        return "never_started"
+    due = [job.next_run_at for job in waiting if job.overdue and job.next_run_at]
+    if due and not (last_run and last_run > max(due)):
+        return "stopped"
+    ended = gateway.last_alive_at
+    if gateway.state in ("down", "stopped") and not (last_run and ended and last_run > ended):
+        return "stopped"
+    return None
+
+
+def _cut_off(gateway: Gateway) -> list[str]:
+    return [each.name for each in gateway.platforms if each.reported_state == "connected"]
+
+
+def _silence(platforms: Sequence[str]) -> str:
+    return f" Messages on {listed(platforms)} get no reply." if platforms else ""

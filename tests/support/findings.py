@@ -1,0 +1,41 @@
+"""Asking for findings, and writing homes that have some."""
+
+import time
+
+from hermes_watch.demo.database import tool_calls
+from hermes_watch.demo.files import iso, write, write_memory
+from tests.support.homes import job
+
+
+def found(api, **query):
+    return [(f["kind"], f["severity"], f["subject"]) for f in api.items("findings", **query)]
+
+
+def only(api, kind):
+    [finding] = api.items("findings")
+    assert finding["kind"] == kind
+    return finding
+
+
+def ago(seconds):
+    return iso(time.time() - seconds)
+
+
+def tick(home, age_s=0, success_age_s=None):
+    write(home / "cron/ticker_heartbeat", str(time.time() - age_s))
+    write(home / "cron/ticker_last_success", str(time.time() - (success_age_s or age_s)))
+
+
+def failed_job(name, error="Exploded", **fields):
+    return job(name, last_status="error", last_error=error, last_run_at=ago(60)) | fields
+
+
+def fill_user_memory(home, chars=1300):
+    """Of 1,375."""
+    write_memory(home, "USER.md", ["x" * chars])
+
+
+def call_tool(db, session_id, name="terminal", result="same", age_s=5, **arguments):
+    when = time.time() - age_s
+    db.add_message(session_id, when, "assistant", "", tool_calls=tool_calls("c", name, **arguments))
+    db.add_message(session_id, when, "tool", result, tool_call_id="c", tool_name=name)

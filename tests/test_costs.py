@@ -9,7 +9,7 @@ from hermes_watch.collectors.ledger.account import Dimension
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write
 from hermes_watch.hermes.usage import Counters
-from tests.support.costs import api_of, call_line, costs
+from tests.support.costs import api_of, call_line, costs, make_call
 from tests.support.homes import append_log, at, git, job, make_repository, write_jobs
 
 NOON = at("2026-01-05T12:00")
@@ -189,3 +189,28 @@ def test_a_run_with_a_hashed_id_is_found_through_its_admission(db, api):
         call(db, session_id, NOON)
     assert costs(api, by="cron_job") == {"abc": 1, "unknown": 1}
     assert api.column("costs", "label", by="cron_job") == ["Deleted job", None]
+
+
+def test_conversations_keep_their_order_and_their_sums_through_writes(home, db, api):
+    db.connection.execute("PRAGMA synchronous = OFF")
+    spent = {f"s{number}": number + 1.0 for number in range(40)}
+    for name, usd in spent.items():
+        db.start_session(name, NOON, "cli")
+        make_call(home, db, name, NOON + usd * 9000, usd)
+    for step, (name, usd) in enumerate([("s0", 100), ("s20", 0.5), ("s0", 1), ("s7", 30.25)]):
+        query = {"by": "conversation", "limit": 30}
+        first = api.get("costs", **query)
+        second = api.get("costs", **query, cursor=first["next"])
+        rows = [(row["key"], row["cost_usd"]) for row in first["items"] + second["items"]]
+        assert rows == sorted(spent.items(), key=lambda pair: -pair[1])
+        assert first["other_pages"]["cost_usd"] == sum(usd for _, usd in rows[30:])
+        make_call(home, db, name, NOON + 400_000 + step * 50_000, usd)
+        spent[name] += usd
+
+
+def test_other_pages_with_no_price_have_no_cost(home, db, api):
+    for number, usd in enumerate([0.1, 0.2, 0.7, 0]):
+        db.start_session(f"s{number}", NOON, "cli")
+        make_call(home, db, f"s{number}", NOON + number, usd)
+    rest = api.get("costs", by="conversation", limit=3)["other_pages"]
+    assert (rest["cost_usd"], rest["unpriced_tokens"]) == (None, 1100)

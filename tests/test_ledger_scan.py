@@ -52,6 +52,8 @@ def test_a_scan_shows_its_progress_marks_its_figures_and_announces_its_end(
         progress = [{"profile": "default", "step": "reconciling", "done": 1, "total": 3}]
         eventually(lambda: api.get("costs")["scans"] == progress)
         assert (api.get("costs")["partial"], costs(api)) == (True, {"2026-01-07": 1})
+        [problem] = api.get("costs")["problems"]
+        assert (problem["kind"], "33%" in problem["message"]) == ("partial", True)
         assert costs(api, by="project") == {"none": 1}
         assert len(api.items("sessions")) == 3
         budgets = api.get("costs/budgets")

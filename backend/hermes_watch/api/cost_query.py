@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from hermes_watch.analysis.costs.records import Place
+from hermes_watch.analysis.costs.standings import Standing
 from hermes_watch.analysis.tally import Usage
-from hermes_watch.api.paging import Page, Paging
+from hermes_watch.api.paging import Page, Paging, Slice
 from hermes_watch.api.periods import Period
 from hermes_watch.collectors.costs import COSTS
 from hermes_watch.collectors.cron import CRON
@@ -14,9 +15,11 @@ from hermes_watch.collectors.ledger.account import Account, Dimension, Group
 from hermes_watch.collectors.ledger.scan import Scan
 from hermes_watch.collectors.ledger.statement import Statement, statement
 from hermes_watch.collectors.projects import PROJECTS
+from hermes_watch.collectors.ranking import Ranked
 from hermes_watch.hermes.session_row import SessionRow
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model
+from hermes_watch.problems import Problem
 
 
 class CostPart(Usage):
@@ -55,6 +58,22 @@ class CostPage(Statement, Scanned, Page[CostRow]):
     filters: list[CostFilter]
 
 
+def _groups(
+    account: Account, by: Dimension, split: Dimension | None, paging: Paging
+) -> Slice[Group]:
+    def order(group: Group) -> tuple[Any, ...]:
+        if by == "day":
+            return (group.key,)
+        return -round(group.cost_usd, 10), -group.total_tokens, group.key
+
+    if by != "conversation":
+        return paging.cut(account.groups(by, split), order)
+    with account.standings() as standings:
+        ranked = Ranked(standings.ranked, standings.by_key.__getitem__)
+        page = paging.cut_ranked([ranked], Standing.rank, descending=False, default_limit=1000)
+    return page.map(lambda standing: account.conversation(standing, split))
+
+
 class CostQuery:
     def __init__(
         self,
@@ -69,6 +88,13 @@ class CostQuery:
         self._labels: dict[tuple[Dimension, str], str] = {}
         project_ids: dict[str, dict[Place, str]] = {}
         for each in found.profiles:
+            if scan := each.value.scan:
+                source = hub.home.label(each.profile.state_db)
+                self.problems.append(
+                    Problem(
+                        source=source, message=scan.message(), kind="partial", profile=scan.profile
+                    )
+                )
             if each.value.scan and not each.value.days:
                 # Its sessions are still being read, and the projects would wait for them.
                 project_ids[each.profile.name] = {}
@@ -89,22 +115,15 @@ class CostQuery:
         self.scanned = Scanned(partial=bool(self.account.scans), scans=self.account.scans)
 
     def page(self, by: Dimension, split: Dimension | None, paging: Paging) -> CostPage:
-        def order(group: Group) -> tuple[Any, ...]:
-            if by == "day":
-                return (group.key,)
-            return -round(group.cost_usd, 10), -group.total_tokens, group.key
-
         account = replace(self.account, allows_partial=True)
-        groups = account.groups(by, split)
-        shown = paging.cut(groups, order)
-        keys = {group.key for group in shown.items}
-        rest = [priced for group in groups if group.key not in keys for priced in group.usage()]
+        shown = _groups(account, by, split, paging)
+        has_others = shown.total > len(shown.items)
         return CostPage(
             **vars(shown.map(lambda group: self._row(group, by, split))),
             **dict(statement(account)),
             **dict(self.scanned),
             problems=self.problems,
-            other_pages=Usage(**account.tally(rest)) if rest else None,
+            other_pages=account.other_than(shown.items) if has_others else None,
             filters=[
                 CostFilter(by=name, key=key, label=self._label(name, key))
                 for name, key in account.where.items()

@@ -1,7 +1,7 @@
 """A profile's usage: its log and Hermes's tables, brought into the ledger and reconciled."""
 
 import time
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -13,7 +13,7 @@ from hermes_watch.analysis.costs.days import Days
 from hermes_watch.analysis.costs.prices import PriceList
 from hermes_watch.analysis.costs.records import Place, PriceSource
 from hermes_watch.collectors.base import Collector, Reading, Scope
-from hermes_watch.collectors.ledger.books import Chain
+from hermes_watch.collectors.ledger.books import Chain, Run
 from hermes_watch.collectors.ledger.ledger import Ledger
 from hermes_watch.collectors.ledger.scan import Scan, Scanner, scanner_of
 from hermes_watch.collectors.sessions import SESSIONS
@@ -50,6 +50,8 @@ class Spending:
     places: Set[Place]
     job_names: Mapping[str, str]
     """By id, from the titles of its runs."""
+    runs: Mapping[str, Sequence[Run]]
+    """By job, the oldest first."""
     log_clock: LogClock | None
     log_zone: ZoneInfo | None
     """Hermes's zone, where it names none and its log shows that it is not ours."""
@@ -198,6 +200,7 @@ def _spending(reading: Reading[Spending], ledger: Ledger, scan: Scan | None) -> 
         books.chains,
         books.places,
         books.job_names,
+        books.runs,
         clock,
         log_zone,
         scan,

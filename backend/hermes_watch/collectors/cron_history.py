@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from hermes_watch.analysis.costs.standings import Standing
 from hermes_watch.analysis.cron_runs import (
     Evidence,
     Outcome,
@@ -19,7 +20,7 @@ from hermes_watch.analysis.cron_runs import (
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.collectors.cron import Cron
 from hermes_watch.collectors.cron_records import CronRecords
-from hermes_watch.collectors.ledger.account import Account, Group
+from hermes_watch.collectors.ledger.account import Account
 from hermes_watch.collectors.log_query import LogView, as_records
 from hermes_watch.hermes.cron import CronFiles
 from hermes_watch.hermes.cron_ledger import failed_delivery
@@ -212,12 +213,14 @@ class CronHistory:
         return any(s.is_open and s.last_active_at > horizon for s in evidence.sessions)
 
     @cached_property
-    def _spent(self) -> dict[str, Group]:
-        return {group.key: group for group in self.account.groups("cron_job", "conversation")}
+    def _spent(self) -> dict[str, Standing]:
+        with self.account.standings() as standings:
+            return dict(standings.by_key)
 
     def _usage(self, job_id: str, run: Run) -> Usage:
         if run.session:
-            spent = self._spent[job_id].parts.get(run.session.id) if job_id in self._spent else None
+            standing = self._spent.get(run.session.id)
+            spent = standing and list(self.account.conversation(standing).usage())
             first = self.account.profiles[0].value.chains[run.session.id].sessions[0]
             is_unknown = first.usage_is_unknown and not spent
             return Usage() if is_unknown else Usage(**self.account.tally(spent or ()))

@@ -60,14 +60,8 @@ export const costs = {
   costliest: "Costliest conversations",
   seeAll: "All",
   scan: {
-    partial: "Costs are partial.",
     soFar: "So far",
     nothingYet: "No usage has been counted in this period yet.",
-    sessions: (profile: string) => `Reading the sessions of the profile ${profile}.`,
-    log: (profile: string, done: number) =>
-      `Reading the log of the profile ${profile}: ${plural(done, "call")} so far.`,
-    reconciling: (profile: string, done: number, total: number) =>
-      `Counting the profile ${profile}, newest first: ${Math.floor((100 * done) / total)}% done.`,
   },
   latency: {
     title: "Latency",

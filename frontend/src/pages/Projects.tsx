@@ -4,7 +4,7 @@ import type { Schemas, Usage } from "../api/types";
 import { useApi } from "../api/useApi";
 import { Badge, ProfileTag } from "../components/Badge";
 import { Ago, Cost, Unknown } from "../components/figures";
-import { Loaded, Nothing } from "../components/Loaded";
+import { Loaded, Nothing, Problems } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Panel } from "../components/Panel";
 import { ProjectLink } from "../components/ProjectLink";
@@ -12,7 +12,6 @@ import { type Column, Table } from "../components/Table";
 import { count } from "../format";
 import { m } from "../messages";
 import { useHref, useProfile } from "../url";
-import { Scans } from "./costs/Scans";
 
 type Project = Schemas["Project"];
 
@@ -77,7 +76,7 @@ export function Projects() {
   const costs = useApi(costsRequest, 500).data;
   return (
     <Page title={m.projects.title} lead={m.projects.lead} requests={[request, costsRequest]}>
-      <Scans scans={costs?.scans} />
+      <Problems problems={costs?.problems.filter(({ kind }) => kind === "partial") ?? []} />
       <Loaded answer={answer}>
         {(page) => (
           <Panel>

@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 Packed = bytes
 """A chain's entries of one day, in a tenth of the memory that they take as objects."""
+Window = tuple[float, float]
+"""From and before these times, within one day."""
 _Labels = tuple[Basis, str | None, str | None, str, Owner]
 _Figures = tuple[float | None, Counters, int, tuple[float, ...]]
 _PACKED = msgspec.msgpack.Decoder(tuple[list[_Labels], list[_Figures]])
@@ -48,7 +50,7 @@ def unpack(packed: Packed) -> list[Entry]:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class _Sheet:
+class Sheet:
     by_chain: Mapping[str, Packed] = field(default_factory=dict)
     remembered: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -60,11 +62,11 @@ class _Sheet:
 class Day:
     """The chains that changed last are apart, so that their next call leaves the others' sums."""
 
-    settled: _Sheet = field(default_factory=_Sheet)
-    in_use: _Sheet = field(default_factory=_Sheet)
+    settled: Sheet = field(default_factory=Sheet)
+    in_use: Sheet = field(default_factory=Sheet)
 
     @property
-    def sheets(self) -> list[_Sheet]:
+    def sheets(self) -> list[Sheet]:
         return [sheet for sheet in (self.settled, self.in_use) if sheet.by_chain]
 
     def entries(self) -> Iterator[Entry]:
@@ -74,15 +76,38 @@ class Day:
         """None takes a chain out."""
         settled = self.settled
         if any(chain_id in settled.by_chain for chain_id in changes):
-            settled = _Sheet({c: p for c, p in settled.by_chain.items() if c not in changes})
+            settled = Sheet({c: p for c, p in settled.by_chain.items() if c not in changes})
         in_use = {c: packed for c, packed in {**self.in_use.by_chain, **changes}.items() if packed}
         if len(in_use) > _MOST_CHAINS_IN_USE:
-            return Day(_Sheet({**settled.by_chain, **in_use}))
-        return Day(settled, _Sheet(in_use))
+            return Day(Sheet({**settled.by_chain, **in_use}))
+        return Day(settled, Sheet(in_use))
 
 
 Days = dict[int | None, Day]
 """By days since 1970, with None for usage that has no time."""
+
+
+def sheets_in(
+    days: Days, since: float | None, until: float | None
+) -> Iterator[tuple[Sheet, Window]]:
+    earliest, latest = -math.inf if since is None else since, math.inf if until is None else until
+    for number, day in days.items():
+        if number is not None:
+            start, end = max(earliest, number * DAY_S), min(latest, (number + 1) * DAY_S)
+        elif since is None and until is None:
+            start, end = 0, DAY_S
+        else:
+            continue
+        if start < end:
+            for sheet in day.sheets:
+                yield sheet, (start, end)
+
+
+def within(entries: Iterable[Entry], window: Window) -> Iterable[Entry]:
+    start, end = window
+    if end - start == DAY_S:
+        return entries
+    return (entry for entry in entries if start <= (entry.at or 0) < end)
 
 
 def summarise(
@@ -93,26 +118,15 @@ def summarise(
     summary: Callable[[Iterable[Entry]], T],
 ) -> Iterator[T]:
     """Summaries that between them cover the period's entries. `query` must identify `summary`."""
-    earliest, latest = -math.inf if since is None else since, math.inf if until is None else until
-    for number, day in days.items():
-        if number is not None:
-            start, end = max(earliest, number * DAY_S), min(latest, (number + 1) * DAY_S)
-        elif since is None and until is None:
-            start, end = 0, DAY_S
-        else:
-            continue
-        for sheet in day.sheets if start < end else ():
-            if (known := sheet.remembered.get(key := (query, start, end))) is None:
-                entries = sheet.entries()
-                if end - start < DAY_S:
-                    entries = (entry for entry in entries if start <= (entry.at or 0) < end)
-                known = summary(entries)
-                # A bound such as "an hour ago" is never asked for again, and a midnight is.
-                if not (start % SLOT_S or end % SLOT_S):
-                    if len(sheet.remembered) >= _REMEMBERED_QUERIES:
-                        sheet.remembered.clear()
-                    sheet.remembered[key] = known
-            yield known
+    for sheet, window in sheets_in(days, since, until):
+        if (known := sheet.remembered.get(key := (query, window))) is None:
+            known = summary(within(sheet.entries(), window))
+            # A bound such as "an hour ago" is never asked for again, and a midnight is.
+            if not any(bound % SLOT_S for bound in window):
+                if len(sheet.remembered) >= _REMEMBERED_QUERIES:
+                    sheet.remembered.clear()
+                sheet.remembered[key] = known
+        yield known
 
 
 def sum_by(entries: Iterable[Entry], key: Callable[[Entry], K]) -> dict[K, Counters]:

@@ -104,7 +104,9 @@ def _print_table(page: "CostPage", by: By) -> None:
     heading = by.replace("_", " ").capitalize()
     numeric = [*_COUNTS, "Cost"]
     print_table([heading, *numeric], [*rows, cells("Total", page.overall)], numeric)
-    notes = ["", f"Days are cut in {page.timezone}."]
+    # The sign in a name such as Etc/GMT+8 is the opposite of its offset's.
+    zone = page.timezone.replace("Etc/GMT+", "UTC-").replace("Etc/GMT-", "UTC+")
+    notes = ["", f"Days are cut in {zone.removeprefix('Etc/')}."]
     if page.dated and (total := page.overall.total_tokens):
         exact = page.dated.exact_tokens * 100 // total
         notes.append(f"{exact}% of the tokens are dated exactly, and {100 - exact}% are spread.")

@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache, cached_property
-from typing import Any, Literal, TypeVar
+from functools import cached_property, lru_cache
+from typing import Any, Literal, TypeVar, cast
 from zoneinfo import ZoneInfo
 
-from hermes_watch.analysis.costs.days import sum_by, summarise
+from hermes_watch.analysis.costs.days import sheets_in, sum_by, summarise
 from hermes_watch.analysis.costs.records import Basis, Entry, Place
+from hermes_watch.analysis.costs.standings import UNKNOWN_KEY, Standing, Standings, key_of
 from hermes_watch.analysis.tally import Usage, add_up, tally
 from hermes_watch.collectors.base import Collected
 from hermes_watch.collectors.costs import Spending
@@ -20,7 +22,6 @@ from hermes_watch.hermes.usage import Counters, Pricing
 Dimension = Literal[
     "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation"
 ]
-UNKNOWN_KEY = "unknown"
 NO_JOB_KEY = "none"
 
 T = TypeVar("T")
@@ -39,6 +40,14 @@ class Group:
 
     def usage(self) -> Iterator[Priced]:
         return (priced for part in self.parts.values() for priced in part)
+
+    def add(self, profile: str, part: str, is_subagent: bool, priced: Priced) -> None:
+        self.profiles.add(profile)
+        self.parts[part].append(priced)
+        self.cost_usd += priced[0].cost_usd
+        self.total_tokens += priced[0].total_tokens
+        if is_subagent:
+            self.subagents.append(priced)
 
 
 @dataclass(frozen=True)
@@ -95,13 +104,53 @@ class Account:
             for sums in self._summaries(profile, "groups", dimensions, summary):
                 for (key, part, pricing, is_subagent), counters in sums.items():
                     group = groups.get(key) or groups.setdefault(key, Group(key))
-                    group.profiles.add(profile.profile.name)
-                    group.parts[part].append((counters, pricing))
-                    group.cost_usd += counters.cost_usd
-                    group.total_tokens += counters.total_tokens
-                    if is_subagent:
-                        group.subagents.append((counters, pricing))
+                    group.add(profile.profile.name, part, is_subagent, (counters, pricing))
         return list(groups.values())
+
+    def other_than(self, groups: Iterable[Group]) -> Usage:
+        """The usage that is in none of `groups`."""
+        left: dict[Pricing, Counters] = defaultdict(Counters)
+        for (_, basis), counters in self.by_basis.items():
+            left[basis.pricing] = left[basis.pricing].plus(counters)
+        for group in groups:
+            for counters, pricing in group.usage():
+                left[pricing] = left[pricing].minus(counters)
+        # Subtracting floats leaves dust, which would pass for a cost that is known.
+        return Usage(
+            **self.tally(
+                (counters._replace(cost_usd=max(0.0, round(counters.cost_usd, 10))), pricing)
+                for pricing, counters in left.items()
+            )
+        )
+
+    @contextmanager
+    def standings(self) -> Iterator[Standings]:
+        """The conversations by cost. There are too many of them to add up for each request."""
+        if not self.profiles:
+            yield Standings()
+            return
+        sheets = {
+            sheet: (each.profile.name, window)
+            for each in self.profiles
+            for sheet, window in sheets_in(each.value.days, self.since, self.until)
+        }
+        query = self.since, self.until, *(self._query(p.profile.name, ()) for p in self.profiles)
+        with self.profiles[0].value.ledger.standings(query) as standings:
+            standings.update(sheets, self._chosen)
+            yield standings
+
+    def conversation(self, standing: Standing, split: Dimension | None = None) -> Group:
+        if standing.summed and not split:
+            return cast(Group, standing.summed)
+        group = Group(standing.key)
+        for profile, entries in standing.entries():
+            own = (e for e in self._chosen(profile, entries) if key_of(e) == standing.key)
+            sums = self._grouper(profile, "conversation", split)(own)
+            for (_, part, pricing, is_subagent), counters in sums.items():
+                group.add(profile, part, is_subagent, (counters, pricing))
+        if not split:
+            standing.summed = group
+        return group
 
     def latencies_s(self) -> dict[str, Counter[float]]:
         """By model, how many logged calls took each time."""
@@ -138,32 +187,35 @@ class Account:
         dimensions: tuple[Dimension, ...],
         summary: Callable[[Iterable[Entry]], T],
     ) -> Iterator[T]:
-        tests = [(self._key(profile.profile.name, by), key) for by, key in self.where.items()]
+        def of_chosen(entries: Iterable[Entry]) -> T:
+            return summary(self._chosen(profile.profile.name, entries))
+
+        query = name, self._query(profile.profile.name, dimensions)
+        return summarise(profile.value.days, self.since, self.until, query, of_chosen)
+
+    def _query(self, profile: str, dimensions: tuple[Dimension, ...]) -> Hashable:
+        """All that sums along `dimensions` depend on, besides the entries."""
         used = {*dimensions, *self.where}
-        query: Hashable = (
-            name,
+        return (
+            profile,
             dimensions,
             frozenset(self.where.items()),
             "day" in used and self.zone,
-            "project" in used and frozenset(self.project_ids[profile.profile.name].items()),
+            "project" in used and frozenset(self.project_ids[profile].items()),
         )
 
-        def of_chosen(entries: Iterable[Entry]) -> T:
-            return summary(e for e in entries if all(key(e) == wanted for key, wanted in tests))
-
-        chosen = of_chosen if tests else summary
-        return summarise(profile.value.days, self.since, self.until, query, chosen)
+    def _chosen(self, profile: str, entries: Iterable[Entry]) -> Iterable[Entry]:
+        if not self.where:
+            return entries
+        tests = [(self._key(profile, by), key) for by, key in self.where.items()]
+        return (e for e in entries if all(key(e) == wanted for key, wanted in tests))
 
     def _key(self, profile: str, by: Dimension) -> Callable[[Entry], str]:
-        @cache
-        def day_of(slot: float) -> str:
-            return datetime.fromtimestamp(slot * SLOT_S, self.zone).date().isoformat()
-
         def job_of(entry: Entry) -> str | None:
             return entry.owner.cron_job or (None if entry.owner.source == "cron" else NO_JOB_KEY)
 
         keys: dict[Dimension, Callable[[Entry], str | None]] = {
-            "day": lambda entry: day_of(entry.at // SLOT_S) if entry.at else None,
+            "day": lambda entry: _day_of(entry.at // SLOT_S, self.zone) if entry.at else None,
             "model": lambda entry: entry.model,
             "provider": lambda entry: entry.provider,
             "source": lambda entry: entry.owner.source,
@@ -175,6 +227,11 @@ class Account:
         }
         key = keys[by]
         return lambda entry: key(entry) or UNKNOWN_KEY
+
+
+@lru_cache(maxsize=256)
+def _day_of(slot: float, zone: ZoneInfo) -> str:
+    return datetime.fromtimestamp(slot * SLOT_S, zone).date().isoformat()
 
 
 def _sum_by_basis(entries: Iterable[Entry]) -> dict[tuple[str | None, Basis], Counters]:

@@ -14,7 +14,7 @@ from hermes_watch.analysis.costs.records import Batch, Entry, KeptSession, Place
 from hermes_watch.collectors.ledger.history import History
 from hermes_watch.collectors.ledger.journal import Journal
 from hermes_watch.collectors.ledger.observer import Observer
-from hermes_watch.hermes.cron_sessions import job_name_in_title
+from hermes_watch.hermes.cron_sessions import job_in_id, job_name_in_title
 
 _CHAINS_AT_ONCE = 200
 
@@ -30,6 +30,14 @@ class Chain(NamedTuple):
     @property
     def days(self) -> dict[int | None, list[Entry]]:
         return {number: unpack(packed) for number, packed in self.packed}
+
+
+class Run(NamedTuple):
+    started_at: float
+    """0 for a run that only the log knows of. Its id holds its time."""
+    id: str
+    is_counted: bool
+    """False where its provider reported no usage."""
 
 
 class SavedBooks(NamedTuple):
@@ -52,6 +60,8 @@ class Books:
         self.chains: Mapping[str, Chain] = {}
         self.places: frozenset[Place] = frozenset({(None, None)})
         self.job_names: Mapping[str, str] = {}
+        self.runs: Mapping[str, Sequence[Run]] = {}
+        """By job, the oldest first."""
         self.last_logged: tuple[float, int] | None = None
         """The newest call's wall time, and the offset from UTC that most writers had then."""
         self.due: set[str] = set()
@@ -202,6 +212,7 @@ class Books:
         sessions = [session for chain in chains.values() for session in chain.sessions]
         self.places = self.places.union(session.place for session in sessions)
         self.job_names = {**self.job_names, **dict(self._newer_names(sessions))}
+        self._enter_runs(chains)
         self.chains = {**self.chains, **chains}
         edited = {n: (self.days.get(n) or Day()).edited(changes) for n, changes in edits.items()}
         days = self.days | edited
@@ -209,12 +220,38 @@ class Books:
             del days[number]
         self.days = days
 
+    def _enter_runs(self, chains: dict[str, Chain]) -> None:
+        edited: dict[str, list[Run]] = {}
+
+        def runs_of(job: str) -> list[Run]:
+            if job not in edited:
+                edited[job] = list(self.runs.get(job, ()))
+            return edited[job]
+
+        for chain_id, chain in chains.items():
+            if chain_id in self.chains and (old := _run(chain_id, self.chains[chain_id])):
+                del runs_of(old[0])[bisect_left(runs_of(old[0]), old[1])]
+            if new := _run(chain_id, chain):
+                insort(runs_of(new[0]), new[1])
+        self.runs = {**self.runs, **edited}
+
     def _newer_names(self, sessions: Iterable[KeptSession]) -> Iterator[tuple[str, str]]:
         for run in sessions:
             job, at = run.cron_job, run.started_at or 0
             if job and at >= self._named_at.get(job, 0) and (name := job_name_in_title(run.title)):
                 self._named_at[job] = at
                 yield job, name
+
+
+def _run(chain_id: str, chain: Chain) -> tuple[str, Run] | None:
+    """With its job, where the chain is a cron run and not a subagent of one."""
+    if not chain.sessions:
+        job = job_in_id(chain_id) if chain.packed else None
+        return (job, Run(0, chain_id, True)) if job else None
+    first = chain.sessions[0]
+    if first.cron_job and first.id == first.conversation_id:
+        return first.cron_job, Run(first.started_at or 0, first.id, not first.usage_is_unknown)
+    return None
 
 
 def _terms(prices: PriceList, zones: Sequence[tzinfo], routes: Iterable[Route]) -> str:

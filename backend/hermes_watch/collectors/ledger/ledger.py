@@ -1,7 +1,8 @@
 """One profile's journal and books, which are carried from one read to the next."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import tzinfo
 from functools import cache, partial
 from importlib.metadata import version
@@ -11,6 +12,7 @@ import msgspec
 
 from hermes_watch import __version__
 from hermes_watch.analysis.costs.prices import PriceList
+from hermes_watch.analysis.costs.standings import Standings
 from hermes_watch.collectors.base import Scope
 from hermes_watch.collectors.ledger.books import Books, SavedBooks
 from hermes_watch.collectors.ledger.journal import Journal
@@ -22,6 +24,7 @@ from hermes_watch.store.ledger import LedgerStore, Position
 # A restart redoes fewer chains than this.
 SNAPSHOT_AFTER_CHAINS = 250
 _MOST_UNSAVED = 5000
+_MOST_STANDINGS = 6
 
 
 class _Snapshot(msgspec.Struct):
@@ -46,6 +49,17 @@ class Ledger:
         self.progress = Scan(profile=scope.profile.name, step="sessions")
         self._is_new = True
         self._unsaved_snapshots: list[_Snapshot] = []
+        self._standings: dict[Hashable, tuple[threading.Lock, Standings]] = {}
+
+    @contextmanager
+    def standings(self, query: Hashable) -> Iterator[Standings]:
+        """As that query last left them, if it was among the latest."""
+        kept = self._standings.pop(query, None) or (threading.Lock(), Standings())
+        lock, standings = self._standings[query] = kept
+        for oldest in list(self._standings)[:-_MOST_STANDINGS]:
+            self._standings.pop(oldest, None)
+        with lock:
+            yield standings
 
     def look(
         self,

@@ -1,16 +1,17 @@
 """What is being spent now, where the month is heading, and what cron jobs will cost."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Literal
 
 from hermes_watch.analysis.costs import budgets
 from hermes_watch.analysis.costs.days import DAY_S
+from hermes_watch.analysis.costs.standings import Standing, Standings
 from hermes_watch.analysis.tally import Usage
-from hermes_watch.collectors.costs import Spending
 from hermes_watch.collectors.cron import CronJob
 from hermes_watch.collectors.ledger.account import Account, Priced
+from hermes_watch.collectors.ledger.books import Run
 from hermes_watch.model import Model
 from hermes_watch.settings import Budgets
 
@@ -106,21 +107,18 @@ def check_budgets(limits: Budgets, whole: Outlook) -> Iterator[Budget]:
 def job_costs(account: Account, jobs: Sequence[CronJob]) -> Iterator[JobCost]:
     """`account` and `jobs` are of one profile."""
     [profile] = account.profiles
-    runs = _runs(profile.value)
-    groups = {group.key: group for group in account.groups("cron_job", "conversation")}
+    runs, groups = profile.value.runs, {group.key: group for group in account.groups("cron_job")}
 
     def usage(priced: Iterator[Priced]) -> Usage:
         return Usage(**account.tally(priced)) if account.is_known else Usage()
 
+    with account.standings() as standings:
+        latest_runs = {job: _latest(own, standings) for job, own in runs.items()}
     for job in jobs:
         if job.id is None:
             continue
-        by_run = groups[job.id].parts if job.id in groups else {}
-        # A run that only the log knows of has no start, and its id holds its time.
-        known = dict.fromkeys(by_run, (0.0, True)) | runs.get(job.id, {})
-        ordered = sorted(known, key=lambda run: (known[run][0], run))
-        latest = [run for run in ordered if known[run][1] or run in by_run][-RECENT_RUNS:]
-        recent = usage(priced for run in latest for priced in by_run.get(run, ()))
+        known, latest = runs.get(job.id, ()), latest_runs.get(job.id, [])
+        recent = usage(p for run in latest if run for p in account.conversation(run).usage())
         per_run = 0.0 if job.script_only else None
         if latest and recent.cost_usd is not None and not job.script_only:
             per_run = round(recent.cost_usd / len(latest), 10)
@@ -131,7 +129,7 @@ def job_costs(account: Account, jobs: Sequence[CronJob]) -> Iterator[JobCost]:
             id=job.id,
             profile=job.profile,
             name=job.name,
-            overall=usage(priced for run in by_run.values() for priced in run),
+            overall=usage(groups[job.id].usage() if job.id in groups else iter(())),
             runs=len(known) if account.is_known else None,
             recent=recent,
             per_run_usd=per_run,
@@ -140,14 +138,10 @@ def job_costs(account: Account, jobs: Sequence[CronJob]) -> Iterator[JobCost]:
         )
 
 
-def _runs(spending: Spending) -> dict[str, dict[str, tuple[float, bool]]]:
-    """By job and conversation: the start, and whether the provider reported its usage."""
-    runs: dict[str, dict[str, tuple[float, bool]]] = defaultdict(dict)
-    for chain in spending.chains.values():
-        for first in chain.sessions[:1]:
-            if first.cron_job and first.id == first.conversation_id:
-                runs[first.cron_job][first.id] = first.started_at or 0, not first.usage_is_unknown
-    return runs
+def _latest(runs: Sequence[Run], standings: Standings) -> list[Standing | None]:
+    """None for a run that used nothing."""
+    counted = (run for run in reversed(runs) if run.is_counted or run.id in standings.by_key)
+    return [standings.by_key.get(run.id) for run in islice(counted, RECENT_RUNS)]
 
 
 def _first_use(account: Account) -> float | None:

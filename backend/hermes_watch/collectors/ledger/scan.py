@@ -28,6 +28,14 @@ class Scan(Model):
     """Calls in the second step, and conversations and subagents in the last."""
     total: int | None = None
 
+    def message(self) -> str:
+        stage = "its sessions are being read"
+        if self.step == "log":
+            stage = f"{self.done:,} logged calls are read so far"
+        elif self.total:
+            stage = f"{(self.done or 0) * 100 // self.total}% is counted, the newest first"
+        return f"Costs are partial: {stage}."
+
 
 class _Running(NamedTuple):
     thread: threading.Thread

@@ -17,7 +17,6 @@ import { type Dimension, nameOf, useCostsHref, useFilters } from "./drill";
 import { Filters } from "./Filters";
 import { Latency } from "./Latency";
 import { BudgetWarnings, Outlook } from "./Outlook";
-import { Scans } from "./Scans";
 import "../../styles/costs.css";
 
 const DATE = /^\d{4}-\d\d-\d\d$/;
@@ -58,7 +57,7 @@ export function Costs() {
     return (
       <Panel
         title={m.costs.perDay}
-        note={m.costs.dating(page.timezone, percent(exact))}
+        note={m.costs.dating(zoneName(page.timezone), percent(exact))}
         aside={
           <Segments
             label={m.costs.measure}
@@ -86,7 +85,6 @@ export function Costs() {
     <Page title={m.costs.title} lead={m.costs.lead} requests={Object.values(requests)}>
       <BudgetWarnings page={budgets} />
       <Filters by={by} period={period} chosen={daily.data?.filters} />
-      <Scans scans={daily.data?.scans} />
       <Loaded answer={daily}>
         {(page) =>
           page.total ? (
@@ -123,6 +121,11 @@ export function Costs() {
       </Loaded>
     </Page>
   );
+}
+
+/** The sign in a name such as Etc/GMT+8 is the opposite of its offset's. */
+function zoneName(zone: string): string {
+  return zone.replace("Etc/GMT+", "UTC-").replace("Etc/GMT-", "UTC+").replace("Etc/", "");
 }
 
 function costNote(usage: Usage): string {

@@ -14,7 +14,6 @@ import { addDays, megabytes } from "../../format";
 import { urgency } from "../../jobs";
 import { m } from "../../messages";
 import { useHref } from "../../url";
-import { Scans } from "../costs/Scans";
 
 export const SPEND_DAYS = 14;
 const CHART_HEIGHT = 180;
@@ -44,7 +43,6 @@ export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: s
         ) : null
       }
     >
-      <Scans scans={answer.data?.scans} />
       <Loaded answer={answer}>
         {(page) =>
           page.total ? (

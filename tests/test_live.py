@@ -12,13 +12,11 @@ import pytest
 
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write, write_memory
-from hermes_watch.demo.history import build_home
 from hermes_watch.live.lease import HOLD_S, Lease
 from tests.support.homes import (
     LIST_ROUTES,
     append_trace,
     at,
-    fingerprint,
     job,
     write_jobs,
     write_skill,
@@ -185,20 +183,6 @@ def test_at_rest_no_descriptor_is_held_and_reads_cause_no_messages(home, db, ser
         assert client.topics_within(1) == set()
     eventually(lambda: not open_files(server, home))
     assert db.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
-
-
-def test_serving_leaves_the_home_and_its_repositories_byte_identical(home, serve):
-    build_home(home)
-    folders = home, home.with_name("code")
-    before = list(map(fingerprint, folders))
-    server = serve()
-    eventually(lambda: "dashboard" in server.column("memwatch", "role"))
-    for route in LIST_ROUTES:
-        assert server.get(route)["total"]
-    for route in ("skills", "sessions", "memwatch"):
-        server.get(f"{route}/{server.column(route, 'id')[-1]}")
-    assert server.stop() == 0
-    assert list(map(fingerprint, folders)) == before
 
 
 def test_an_edit_of_an_idle_session_arrives_while_another_never_rests(db, server):

@@ -4,13 +4,15 @@ import json
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import httpx
 from websockets.sync.client import connect
 
 # Only a failing test waits this long.
 PATIENCE_S = 30
+COMMAND = sys.executable, "-m", "hermes_watch"
 
 
 def eventually(condition, patience_s=PATIENCE_S):
@@ -77,15 +79,25 @@ class Server(Api):
         with connect(f"ws{self.url.removeprefix('http')}/ws", proxy=None, **options) as socket:
             yield Listener(socket)
 
+    def sees(self, path):
+        """The path in the server's own mounts."""
+        return Path(f"/proc/{self.process.pid}/root{path}")
+
     def stop(self):
         self.process.terminate()
         return self.process.wait(PATIENCE_S)
 
 
 @contextmanager
-def run_server(*flags, command=(sys.executable, "-m", "hermes_watch"), **options):
+def run_server(*flags, command=COMMAND, log=None, **options):
+    """`log` is a file for its standard error."""
     arguments = [*command, "--port", "0", *map(str, flags)]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, **options) as process:
+    with (
+        log.open("w") if log else nullcontext(options.pop("stderr", None)) as errors,
+        subprocess.Popen(
+            arguments, stdout=subprocess.PIPE, stderr=errors, text=True, **options
+        ) as process,
+    ):
         try:
             greeting = process.stdout.readline()
             assert greeting.startswith("hermes-watch is at "), greeting

@@ -137,7 +137,11 @@ def _may_create_files_of(owner: int) -> bool:
 
 
 def _explain(error: sqlite3.Error) -> SourceError:
-    match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+    code = getattr(error, "sqlite_errorcode", 0)
+    if code == sqlite3.SQLITE_READONLY_ROLLBACK:
+        message = "Was left in the middle of a write, which Hermes undoes when it next opens it."
+        return SourceError("unreadable", message)
+    match code & 0xFF:
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED | sqlite3.SQLITE_PROTOCOL:
             return SourceError("busy", "Is locked by a writer.")
         case sqlite3.SQLITE_INTERRUPT:

@@ -72,6 +72,9 @@ class Observer:
         changed = [row for i in ids if (row := rows.get(i)) and row is not known.get(i)]
         gone = {i for i in ids if i in known and i not in rows}
         journal.touched |= gone
+        if before:
+            # A restored backup brings pruned sessions back, exactly as they were kept.
+            journal.touched.update(row.id for row in changed if row.id not in known)
         # A session takes its conversation, job and folder from those around it.
         relinked = {child for session_id in gone for child in self._children.get(session_id, ())}
         for row in changed:

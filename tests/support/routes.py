@@ -10,7 +10,7 @@ _NESTED = {"/api/cron/{job_id}/runs/{run_id}": ("/api/cron/runs", "job_id", "id"
 
 def operations(http):
     paths = http.get("/openapi.json").json()["paths"]
-    return {path: methods["get"] for path, methods in paths.items()}
+    return {path: methods["get"] for path, methods in paths.items() if "get" in methods}
 
 
 def every_request(http, routes=None):

@@ -108,7 +108,8 @@ class Database:
             raise SourceError("missing", "Does not exist.")
         stamps = self._stamps()
         _, wal, journal = stamps
-        if wal and not os.path.exists(f"{path}-shm") and not _may_create_files_of(found.st_uid):
+        is_guest = not _may_create_files_of(found.st_uid)
+        if is_guest and wal and not os.path.exists(f"{path}-shm"):
             raise SourceError(
                 "unreadable",
                 "Reading it would leave a -shm file of another user. Run as its owner.",
@@ -118,6 +119,9 @@ class Database:
         self._unlocked_at = None if wal or journal else stamps
         self._query_limit_s = LOCKING_QUERY_LIMIT_S if journal else WAL_QUERY_LIMIT_S
         options = "mode=ro&immutable=1" if self._unlocked_at else "mode=ro"
+        if is_guest:
+            # Even where we could, and even if Hermes removes its index at this very moment.
+            options += "&readonly_shm=1"
         connection = sqlite3.connect(
             f"{path.as_uri()}?{options}", uri=True, timeout=self._busy_wait_s
         )

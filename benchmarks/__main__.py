@@ -20,6 +20,8 @@ def main() -> None:
     )
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     arguments, missed = parser.parse_args(), []
+    # As in an installed copy, and as for Hermes.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     for scale in arguments.scale:
         print(f"\n## Scale {scale:g}", flush=True)

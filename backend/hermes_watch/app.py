@@ -14,6 +14,7 @@ from hermes_watch.api.base_path import BasePath
 from hermes_watch.api.errors import Error, handle_errors
 from hermes_watch.api.guard import RequestGuard
 from hermes_watch.api.log_views import log_views
+from hermes_watch.api.sharing import SharedAnswers
 from hermes_watch.api.shell import serve_ui
 from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.checkouts import Checkouts
@@ -62,6 +63,7 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
     )
     app.state.hub, app.state.settings, app.state.inspector = hub, settings, inspector
+    app.add_middleware(SharedAnswers)
     app.add_middleware(BasePath, prefix=settings.base_path)
     app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host)
     handle_errors(app)

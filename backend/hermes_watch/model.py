@@ -1,6 +1,10 @@
 """The base of every model that the API serves."""
 
+import ast
+import inspect
 from datetime import UTC, datetime
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import (
@@ -9,7 +13,7 @@ from pydantic import (
     ConfigDict,
     PlainSerializer,
     WithJsonSchema,
-    field_validator,
+    model_validator,
 )
 
 # Written with "+00:00", which more parsers accept than "Z".
@@ -33,11 +37,36 @@ def encodable(value: Any) -> Any:
     return value
 
 
+def _describe_fields(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    """pydantic's `use_attribute_docstrings` does this at import, which slows a start by a third."""
+    for base in reversed(model.__mro__):
+        if not (issubclass(base, Model) and inspect.get_annotations(base)):
+            continue
+        for statements in pairwise(_definition_of(base).body):
+            match statements:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    schema["properties"].get(name, {})["description"] = inspect.cleandoc(text)
+
+
+@cache
+def _definition_of(model: type[BaseModel]) -> ast.ClassDef:
+    [definition] = ast.parse(inspect.getsource(model)).body
+    assert isinstance(definition, ast.ClassDef)
+    return definition
+
+
 class Model(BaseModel):
     model_config = ConfigDict(
         frozen=True,
-        use_attribute_docstrings=True,
+        defer_build=True,
+        json_schema_extra=_describe_fields,
         json_schema_serialization_defaults_required=True,
     )
 
-    _make_encodable = field_validator("*", mode="before")(encodable)
+    @model_validator(mode="before")
+    @classmethod
+    def _make_encodable(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        texts = {name: encodable(v) for name, v in values.items() if type(v) in (str, list)}
+        return values | texts

@@ -5,10 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from hermes_watch.problems import Problem
 
@@ -24,6 +20,12 @@ def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str | None]], numeric: Iterable[str] = ()
 ) -> None:
     """A cell that is None reads "unknown". The columns named in `numeric` align right."""
+    # Here, so that the server does not pay for it.
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     right = set(numeric)
     for heading in headings:

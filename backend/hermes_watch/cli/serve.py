@@ -1,5 +1,6 @@
 """Runs the server until it is interrupted."""
 
+import gc
 import logging
 import os
 import signal
@@ -38,9 +39,20 @@ def serve(settings: Settings) -> None:
             server_header=False,
             timeout_graceful_shutdown=2,
             ws_max_size=4096,
+            # Messages are a few dozen bytes, and a compressor costs each client 300 kB.
+            ws_per_message_deflate=False,
         )
+        _tune_interpreter()
         _greet(settings, listener.getsockname()[1])
         uvicorn.Server(config).run([listener])
+
+
+def _tune_interpreter() -> None:
+    # After each file or SQLite call, a request waits this long for any thread that is computing.
+    sys.setswitchinterval(0.0005)
+    # A full collection walks every session and call, which stops all threads for a while.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -19,11 +19,15 @@ from hermes_watch.live.rechecks import Rechecks
 from hermes_watch.live.watched import Watched
 
 STATUS_TOPIC = "status"
-# An event takes up to two steps to arrive, and short steps cost CPU, so they are for an audience.
-STEP_MS, UNWATCHED_STEP_MS = 4, 20
+# An event takes up to two steps to arrive, and short steps cost CPU. The shortest are for an
+# audience that has lately seen a write.
+BUSY_STEP_MS, QUIET_STEP_MS, UNWATCHED_STEP_MS = 3, 10, 50
+BUSY_FOR_S = 10.0
 LEASE_TICK_S = 0.006
 POLL_EVERY_S = 0.25
-SCAN_EVERY_S = 3.0
+# While events arrive a scan is only a safety net, and gets about this share of a core.
+SCAN_SHARE = 0.001
+SCAN_EVERY_S, SCAN_AT_LEAST_EVERY_S = 3.0, 15.0
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +48,7 @@ class Watcher:
         self._events = FolderEvents(self._stop)
         self._watched: dict[Source, Watched] = {}
         self._profiles: list[Profile] = []
-        self._next_scan = 0.0
+        self._next_scan = self._busy_until = 0.0
         self._rechecks = Rechecks(cache, self._stop, self._publish)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
 
@@ -83,8 +87,7 @@ class Watcher:
         scan_in_s = self._next_scan - time.monotonic()
         # A time-out of zero would mean for ever.
         timeout_s = LEASE_TICK_S if leased else max(0.001, min(scan_in_s, 0.5))
-        step_ms = STEP_MS if self._broadcast.clients else UNWATCHED_STEP_MS
-        events = self._events.wait(timeout_s, step_ms)
+        events = self._events.wait(timeout_s, self._step_ms())
         now = time.monotonic()
         watched = self._watched.values()
         self._publish(w for w in watched if events and w.on_events(events, now))
@@ -93,11 +96,23 @@ class Watcher:
             if each.lease and each.lease.recheck_due(now):
                 self._rechecks.ask(each)
         if now >= self._next_scan or (events is None and not self.polling):
-            self._next_scan = now + (POLL_EVERY_S if self.polling else SCAN_EVERY_S)
-            self._publish(w for w in watched if w.scan(now))
-            self._plan()
+            self._scan(now)
         elif events and any(change != Change.modified for change, _ in events):
             self._plan()
+
+    def _step_ms(self) -> int:
+        if not self._broadcast.clients:
+            return UNWATCHED_STEP_MS
+        return BUSY_STEP_MS if time.monotonic() < self._busy_until else QUIET_STEP_MS
+
+    def _scan(self, now: float) -> None:
+        started = time.thread_time()
+        self._publish(w for w in self._watched.values() if w.scan(now))
+        rest_s = max((time.thread_time() - started) / SCAN_SHARE, SCAN_EVERY_S)
+        self._next_scan = now + (
+            POLL_EVERY_S if self.polling else min(rest_s, SCAN_AT_LEAST_EVERY_S)
+        )
+        self._plan()
 
     def _publish(self, changed: Iterable[Watched]) -> None:
         topics: set[str] = set()
@@ -105,6 +120,9 @@ class Watcher:
             self._cache.invalidate(watched.source)
             topics |= watched.topics
         self._broadcast.announce(topics)
+        # The sampler writes a trace every second, for ever.
+        if topics - {"memwatch"}:
+            self._busy_until = time.monotonic() + BUSY_FOR_S
 
     def _plan(self) -> None:
         """Follows profiles, their sources and their folders as they come and go."""

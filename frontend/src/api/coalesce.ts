@@ -1,6 +1,9 @@
+const LONGEST_REST_MS = 1000;
+
 /**
  * Runs `task` when asked, one run at a time, with `restMs` between runs. Requests made meanwhile
- * become one more run, so a stream of writes neither floods the server nor loses its last write.
+ * become one more run, and the rest doubles while they keep coming. So a stream of writes neither
+ * floods the server nor loses its last write.
  */
 export function coalesce(task: () => Promise<unknown>, restMs: number): () => void {
   let busy = false;
@@ -9,10 +12,10 @@ export function coalesce(task: () => Promise<unknown>, restMs: number): () => vo
     wanted = true;
     if (busy) return;
     busy = true;
-    while (wanted) {
+    for (let rest = restMs; wanted; rest = Math.max(restMs, Math.min(2 * rest, LONGEST_REST_MS))) {
       wanted = false;
       await task().catch(() => {});
-      await new Promise((resolve) => setTimeout(resolve, restMs));
+      await new Promise((resolve) => setTimeout(resolve, rest));
     }
     busy = false;
   };

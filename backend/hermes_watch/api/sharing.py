@@ -26,7 +26,8 @@ class SharedAnswers:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "GET" or "/api/" not in scope["path"]:
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         queue = self._queues.setdefault((scope["path"], scope["query_string"]), _Queue())
         begun_before = queue.begun
         async with queue.turn:

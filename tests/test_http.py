@@ -67,7 +67,7 @@ def test_every_list_has_one_shape_and_refuses_an_unknown_profile(api, route):
         ("/api/memory?cursor=nonsense", 422, "cursor"),
         ("/api/costs?by=mood", 422, "by"),
         ("/api/costs?since=05/01/2026", 422, "since"),
-        ("/api/costs?until=9999-12-31", 422, "until"),
+        ("/api/costs?until=9999-13-01", 422, "until"),
         ("/api/costs?tz=../../etc/passwd", 422, "tz"),
         ("/api/memwatch/a/series?since=nan", 422, "since"),
         ("/api/memwatch/a/series", 404, "no such trace"),

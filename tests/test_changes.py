@@ -227,7 +227,7 @@ def test_a_large_home_is_partial_until_it_is_read_and_is_read_once(home, chat, o
         for _ in range(3000):
             call(chat, "terminal")
     page = open_api(home).get("system/tools")
-    assert page["partial"]
+    assert (page["partial"], page["problems"][0]["kind"]) == (True, "partial")
     assert page["items"][0]["calls"] == pytest.approx(3000 * page["progress"])
     server = serve()
     with server.listen() as listener:

@@ -1,6 +1,8 @@
+import time
+
 import pytest
 
-from hermes_watch.demo.files import write, write_json
+from hermes_watch.demo.files import iso, write, write_json
 from tests.support.homes import write_skill
 
 
@@ -68,3 +70,25 @@ def test_no_id_or_link_leads_to_a_secret(home, api, key):
     (home / "skills/leak/SKILL.md").symlink_to(home / ".env")
     assert "hunter2" not in api.http.get(f"/api/skills/{key}").text
     assert "hunter2" not in api.http.get("/api/skills").text
+
+
+def test_unused_shadowed_and_broken_skills_are_told_from_their_near_misses(home, api):
+    for folder in "a/twin", "b/twin", "fresh", "stale", "never":
+        write_skill(home, folder)
+    write_skill(home, "faulty", "name: 2048")
+    write_skill(home, "elsewhere", "name: 2049\nplatforms: [plan9]")
+    used = {"fresh": 29, "stale": 31}
+    usage = {
+        n: {"use_count": 1, "last_used_at": iso(time.time() - d * 86_400)} for n, d in used.items()
+    }
+    write_json(home / "skills/.usage.json", usage | {"never": {"use_count": 0}})
+    found = {s["id"]: (s["unused"], s["shadowed_by"], s["broken"]) for s in api.items("skills")}
+    assert found == {
+        "a/twin": (None, None, False),
+        "b/twin": (False, "a/twin", False),
+        "fresh": (False, None, False),
+        "stale": (True, None, False),
+        "never": (True, None, False),
+        "faulty": (False, None, True),
+        "elsewhere": (False, None, False),
+    }

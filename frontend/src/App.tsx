@@ -40,7 +40,12 @@ const SECTIONS: Section[] = [
     List: lazyPage("Costs", () => import("./pages/costs/Costs")),
     hasRange: true,
   },
-  { path: "cron", title: m.cron.title, List: lazyPage("Cron", () => import("./pages/Cron")) },
+  {
+    path: "cron",
+    title: m.cron.title,
+    List: lazyPage("Cron", () => import("./pages/Cron")),
+    Item: lazyPage("Job", () => import("./pages/cron/Job")),
+  },
   {
     path: "memory",
     title: m.memory.title,
@@ -65,9 +70,15 @@ const SECTIONS: Section[] = [
     needsNoHome: true,
   },
   {
+    path: "logs",
+    title: m.logs.title,
+    List: lazyPage("Logs", () => import("./pages/logs/Logs")),
+    hasRange: true,
+  },
+  {
     path: "system",
     title: m.system.title,
-    List: lazyPage("System", () => import("./pages/System")),
+    List: lazyPage("System", () => import("./pages/system/System")),
     needsNoHome: true,
   },
   {

@@ -1,5 +1,6 @@
 import re
 import time
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -19,6 +20,7 @@ PAGES = {
     "Skills": "release-tidewatch",
     "Projects": "Retry buoy requests with backoff",
     "Processes": "PID 48211",
+    "Logs": "API call #",
     "System": "Collectors",
 }
 
@@ -103,11 +105,11 @@ def test_only_the_changed_topic_is_fetched_and_a_selection_survives(home, server
     page.get_by_text("kept").select_text()
     page.wait_for_load_state("networkidle")
     fetched = []
-    page.on("request", lambda request: fetched.append(request.url.removeprefix(server.url)))
+    page.on("request", lambda request: fetched.append(urlsplit(request.url).path))
     write_jobs(home, job("elsewhere"))
     write_memory(home, "MEMORY.md", ["added", "kept"])
     expect(page.get_by_role("listitem")).to_have_text(["added", "kept"])
-    assert set(fetched) - {"/api/status"} == {"/api/memory"}
+    assert set(fetched) - {"/api/status"} == {"/api/memory", "/api/changes"}
     assert page.evaluate("getSelection().toString()") == "kept"
 
 

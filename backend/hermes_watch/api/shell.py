@@ -29,7 +29,7 @@ class _Assets(StaticFiles):
 
 PAGES = {
     "", "conversations", "costs", "cron", "memory", "skills", "projects", "processes", "system",
-    "search",
+    "search", "logs",
 }  # fmt: skip
 
 

@@ -84,6 +84,7 @@ USER_FACTS = (
     "Reads the tests first in a review, and wants small commits that each do one thing.",
     "Does not want to be messaged between 22:00 and 07:00 unless something is on fire.",
 )
+FACT_BY_HAND = "Is learning to sail."
 WORK_MEMORIES = ("Invoices are exported on the first working day of each month.",)
 
 
@@ -103,6 +104,7 @@ SKILLS = (
     SkillSketch("home/watering-plan", "Work out tomorrow's watering from the forecast.", 19),
     SkillSketch("data/plot-csv", "Draw a clear chart from a CSV file.", 8, "hub"),
     SkillSketch("media/transcribe", "Turn a voice note into text.", None, "bundled"),
+    SkillSketch("writing/haiku", "Answer in seventeen syllables.", 0, "hub"),
     SkillSketch("devops/old-deploy", "Deploy over SSH, the old way.", 2),
     SkillSketch(".archive/fax-report", "Send a report by fax.", 0),
 )
@@ -133,16 +135,45 @@ class JobSketch(NamedTuple):
     name: str
     minutes: int
     """Its period; with `hour`, it runs once a day at that hour instead."""
+    response: str
     hour: int | None = None
+    prompt: str | None = None
+    """Without one, it is a script."""
     error: str | None = None
+    """That of its last few runs."""
     paused: bool = False
+    removed: bool = False
+    missed: tuple[int, ...] = ()
+    """This and `undelivered` count runs back from the last."""
+    undelivered: tuple[int, ...] = ()
 
 
 JOBS = (
-    JobSketch("Buoy health check", 1),
-    JobSketch("Morning digest", 1440, hour=7),
-    JobSketch("Watering plan", 1440, hour=20),
-    JobSketch("Back up the greenhouse logs", 360),
-    JobSketch("Sync electricity prices", 60, error="RuntimeError: HTTP 502 from the price feed"),
-    JobSketch("Frost warning", 1440, hour=17, paused=True),
+    JobSketch("Buoy health check", 1, "14 of 14 buoys answered."),
+    JobSketch(
+        "Morning digest",
+        1440,
+        "**Three things today**\n\n1. High water is at 11:42, and it is a spring tide.\n"
+        "2. The east bed is dry, so tonight's watering is longer.\n"
+        "3. One pull request waits for your review.",
+        hour=7,
+        prompt="Collect what I should know this morning, in three lines.",
+        undelivered=(2,),
+    ),
+    JobSketch(
+        "Watering plan",
+        1440,
+        "| Bed | Minutes |\n| --- | --- |\n| East | 12 |\n| West | 6 |",
+        hour=20,
+        prompt="Work out tomorrow's watering from the forecast.",
+    ),
+    JobSketch("Back up the greenhouse logs", 360, "Copied 212 files.", missed=(5, 6, 7)),
+    JobSketch(
+        "Sync electricity prices",
+        60,
+        "Stored 24 prices.",
+        error="RuntimeError: HTTP 502 from the price feed",
+    ),
+    JobSketch("Frost warning", 1440, "No frost tonight.", hour=17, paused=True),
+    JobSketch("Watch the ferry strike", 1440, "The ferries are running.", hour=6, removed=True),
 )

@@ -32,15 +32,26 @@ def write_memory(profile: Path, name: str, entries: Iterable[str]) -> None:
     write(profile / "memories" / name, SEPARATOR.join(entries))
 
 
+def append_log(profile: Path, now: float, record: str) -> None:
+    """`record` is all that follows the time."""
+    at = datetime.fromtimestamp(now, UTC).astimezone()
+    with (profile / "logs" / "agent.log").open("a", encoding="utf-8") as log:
+        log.write(f"{at:%Y-%m-%d %H:%M:%S},{at.microsecond // 1000:03} {record}\n")
+
+
+def skill_text(name: str, description: str) -> str:
+    header = f"---\nname: {name}\ndescription: {description}\n---\n\n"
+    return header + content.SKILL_BODY.format(name=name, description=description)
+
+
 def write_skills(home: Path, now: float, rng: random.Random) -> None:
     folder = home / "skills"
     named = {skill.folder.split("/")[1]: skill for skill in content.SKILLS}
     for name, skill in named.items():
-        body = content.SKILL_BODY.format(name=name, description=skill.description)
-        header = f"---\nname: {name}\ndescription: {skill.description}\n---\n\n"
-        write(folder / skill.folder / "SKILL.md", header + body)
-    # A mistake that Hermes passes over in silence.
+        write(folder / skill.folder / "SKILL.md", skill_text(name, skill.description))
+    # Two mistakes that Hermes passes over in silence.
     write(folder / "home/2048/SKILL.md", "---\nname: 2048\ndescription: Play a round.\n---\n")
+    write(folder / "scratch/plot-csv/SKILL.md", skill_text("plot-csv", "An earlier draft."))
     usage = {
         name: {
             "use_count": skill.uses,

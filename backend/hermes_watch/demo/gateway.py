@@ -10,18 +10,14 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-import psutil
-
-from hermes_watch.demo import content, files, jobs
+from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.history import code_folder
 from hermes_watch.demo.tui import Tui
 from hermes_watch.demo.turns import Conversation, Stage
-from hermes_watch.hermes.process_records import recorded_start_time
 
 
-def _conversations(home: Path, rng: random.Random) -> Iterator[None]:
-    stage = Stage(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
+def _conversations(stage: Stage, rng: random.Random) -> Iterator[None]:
     chats = [task for task in content.TASKS if task.project is None]
     while True:
         conversation = Conversation(stage, rng.choice(chats), content.MAIN_MODEL)
@@ -34,20 +30,22 @@ def _conversations(home: Path, rng: random.Random) -> Iterator[None]:
 
 def run(home: Path, stop: threading.Event) -> None:
     rng, now = random.Random(), int(time.time())
-    start_time = recorded_start_time(psutil.Process())
-    files.write_json(home / "gateway.pid", {"pid": os.getpid(), "start_time": start_time})
+    system.announce_gateway(home, now)
+    stage = Stage(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
     tui = Tui(51902, now - 2700, leak_mb_per_hour=64, mounts_rows=True)
     traced_until = tui.started_at
-    conversations = _conversations(home, rng)
+    conversations = _conversations(stage, rng)
     for second in count():
         now = int(time.time())
         tui.append(home, range(max(traced_until, now - 2700), now + 1), rng)
         traced_until = now + 1
         if second % 2 == 0:
             next(conversations)
+        if second % 90 == 5:
+            lessons.learn_in_passing(stage, second // 90)
+        if second == 20:
+            files.write_memory(home, "USER.md", [*content.USER_FACTS, content.FACT_BY_HAND])
         if second % 15 == 5:
-            lesson = content.PASSING_MEMORIES[second // 15 % len(content.PASSING_MEMORIES)]
-            files.write_memory(home, "MEMORY.md", [*content.MEMORIES, lesson])
             files.use_skill(home, now, rng)
             jobs.tick(home, now)
         if stop.wait(1):

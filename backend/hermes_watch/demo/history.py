@@ -3,12 +3,13 @@
 import os
 import random
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import yaml
 
-from hermes_watch.demo import content, files, jobs
+from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
 from hermes_watch.demo.turns import Conversation, Stage
@@ -23,6 +24,9 @@ _MODEL_WEIGHTS = {
     content.LOCAL_MODEL: 1,
 }
 _CONFIG = {
+    "model": {"default": content.MAIN_MODEL, "provider": "anthropic"},
+    "fallback_providers": [{"model": content.SMALL_MODEL, "provider": "openai"}],
+    "plugins": {"enabled": ["harbour-map"]},
     "skills": {"disabled": ["old-deploy"]},
     "mcp_servers": {
         "tide-tables": {"command": content.MCP_SERVER[0], "args": content.MCP_SERVER[1:]}
@@ -38,6 +42,8 @@ def build_home(home: Path) -> None:
     now, rng = time.time(), random.Random(7)
     work = home / "profiles" / "work"
     files.write(home / "config.yaml", yaml.safe_dump(_CONFIG))
+    files.write(work / "config.yaml", yaml.safe_dump({"model": _CONFIG["model"]}))
+    system.write_setup(home, now)
     files.write(home / "SOUL.md", content.SOUL)
     files.write_memory(home, "MEMORY.md", content.MEMORIES)
     files.write_memory(home, "USER.md", content.USER_FACTS)
@@ -46,13 +52,13 @@ def build_home(home: Path) -> None:
     for path in home.rglob("*.md"):
         edited_at = now - rng.uniform(0.3, 9) * DAY_S
         os.utime(path, (edited_at, edited_at))
-    jobs.tick(home, now)
     for name in content.REPOSITORIES:
         files.write_repository(code_folder(home) / name, now - rng.uniform(2, 90) * HOUR_S)
     for name, description in content.PROJECTS.items():
         declare_project(home / "projects.db", name.title(), [code_folder(home) / name], description)
     _past_sessions(home, code_folder(home), content.TASKS, 6, rng)
     _past_sessions(work, code_folder(home), content.WORK_TASKS, 2, rng)
+    jobs.tick(home, now)
     _past_traces(home, int(now), rng)
 
 
@@ -77,10 +83,27 @@ def _past_sessions(
     with closing(StateWriter(profile / "state.db")) as writer, writer.connection:
         writer.connection.execute("BEGIN")
         stage = Stage(profile, writer, code, clock, rng)
-        for started, task, model, tool_calls in sorted(script):
+        # Each with its start and the seconds of its longest step. In order, for the log's sake.
+        scenes: list[tuple[float, float, Iterator[None]]] = [
+            (started, 30, _converse(stage, task, model, calls))
+            for started, task, model, calls in script
+        ]
+        if tasks is content.TASKS:
+            runs = jobs.past_runs(time.time())
+            scenes += [(run.started_at, 4, jobs.perform(stage, run)) for run in runs]
+            scenes += [
+                (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(stage, lesson))
+                for lesson in lessons.PAST
+            ]
+        for started, longest_step_s, steps in sorted(scenes, key=lambda scene: scene[0]):
             at = started
-            for _ in Conversation(stage, task, model).steps(tool_calls):
-                at += rng.uniform(2, 30)
+            for _ in steps:
+                at += rng.uniform(2, longest_step_s)
+
+
+def _converse(stage: Stage, task: content.Task, model: str, tool_calls: int) -> Iterator[None]:
+    """Its id holds the time of its first step, and not of this call."""
+    yield from Conversation(stage, task, model).steps(tool_calls)
 
 
 def _past_traces(home: Path, now: int, rng: random.Random) -> None:

@@ -1,49 +1,149 @@
 """The demo's cron jobs and their scheduler."""
 
 import hashlib
+import random
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
-from hermes_watch.demo import content
-from hermes_watch.demo.files import iso, write, write_json
+from hermes_watch.demo import content, dialogue
+from hermes_watch.demo.files import append_log, iso, write, write_json
+from hermes_watch.demo.turns import Conversation, Stage
+
+_PAST_RUNS = 14
+_FAILED_RUNS = 3
+_IDLE_PERIODS = 9
+_LONGEST_SCRIPT_S, _LONGEST_AGENT_S = 6, 50
+_LEDGER = """CREATE TABLE IF NOT EXISTS executions (
+    id TEXT PRIMARY KEY, job_id TEXT, status TEXT, started_at TEXT, finished_at TEXT, error TEXT
+)"""
+_TRACEBACK = """\
+Traceback (most recent call last):
+  File "scripts/sync_electricity_prices.py", line 41, in <module>
+    store(fetch(FEED))
+  File "scripts/sync_electricity_prices.py", line 18, in fetch
+    raise RuntimeError(f"HTTP {response.status} from the price feed")
+"""
+
+
+class Run(NamedTuple):
+    job: content.JobSketch
+    started_at: float
+    finished_at: float
+    error: str | None
+    undelivered: bool
+
+
+def past_runs(now: float) -> list[Run]:
+    return [
+        _run(job, now, runs_ago)
+        for job in content.JOBS
+        for runs_ago in range(_PAST_RUNS)
+        if runs_ago not in job.missed
+    ]
+
+
+def perform(stage: Stage, run: Run) -> Iterator[None]:
+    """Pauses as a conversation does."""
+    job = run.job
+    if job.prompt:
+        started = _local(run.started_at)
+        task = content.Task(f"{job.name} · {started:%b %d %H:%M}", "cron", None)
+        conversation = Conversation(stage, task, content.SMALL_MODEL)
+        conversation.id = f"cron_{_id(job)}_{started:%Y%m%d_%H%M%S}"
+        yield from conversation.errand(job.prompt, dialogue.TOOL_USES[-1:], job.response)
+    _record(stage.profile, run)
 
 
 def tick(home: Path, now: float) -> None:
     """Brings the jobs up to date, as if each had run on time."""
-    write_json(
-        home / "cron" / "jobs.json", {"jobs": [_job(home, job, now) for job in content.JOBS]}
-    )
+    latest = [_run(job, now, 0) for job in content.JOBS if not job.removed]
+    for run in latest:
+        if not _output_file(home, run).exists():
+            _record(home, run)
+    write_json(home / "cron" / "jobs.json", {"jobs": list(map(_job, latest))})
     write(home / "cron" / "ticker_heartbeat", str(now))
     write(home / "cron" / "ticker_last_success", str(now))
 
 
-def _job(home: Path, job: content.JobSketch, now: float) -> dict[str, object]:
-    job_id = hashlib.sha256(job.name.encode()).hexdigest()[:12]
-    period_s = job.minutes * 60
-    last_run = now - now % period_s
+def _run(job: content.JobSketch, now: float, runs_ago: int) -> Run:
+    period_s, longest_s = job.minutes * 60, _LONGEST_AGENT_S if job.prompt else _LONGEST_SCRIPT_S
+    latest = now - longest_s
+    periods = runs_ago + _IDLE_PERIODS * (job.paused or job.removed)
+    if job.hour is None:
+        due = latest - latest % period_s - periods * period_s
+    else:
+        today = _local(latest).replace(
+            hour=job.hour, minute=0, second=0, microsecond=0, tzinfo=None
+        )
+        due = (today - timedelta(days=periods + (today.timestamp() > latest))).timestamp()
+    took_s = longest_s * random.Random(f"{job.name}{due:.0f}").uniform(0.4, 1)
+    error = job.error if runs_ago < _FAILED_RUNS else None
+    return Run(job, due, due + took_s, error, runs_ago in job.undelivered)
+
+
+def _record(home: Path, run: Run) -> None:
+    job, job_id, end = run.job, _id(run.job), run.finished_at
+    text = f"# Cron Job: {job.name}\n\n**Job ID:** {job_id}\n"
+    if job.prompt:
+        text += f"\n## Prompt\n\n{job.prompt}\n\n## Response\n\n{job.response}\n"
+    elif run.error:
+        text += (
+            f"**Mode:** no_agent (script)\n**Status:** script failed\n\n{_TRACEBACK}{run.error}\n"
+        )
+    else:
+        text += f"**Mode:** no_agent (script)\n\n---\n\n{job.response}\n"
+    write(_output_file(home, run), text)
+    row = job_id, "failed" if run.error else "completed", iso(run.started_at), iso(end), run.error
+    with closing(sqlite3.connect(home / "cron" / "executions.db")) as ledger, ledger:
+        ledger.execute("PRAGMA synchronous = OFF")
+        ledger.execute(_LEDGER)
+        ledger.execute("INSERT INTO executions VALUES (hex(randomblob(8)), ?, ?, ?, ?, ?)", row)
+    said = f"cron.scheduler: Job '{job_id}'"
+    if run.error:
+        append_log(home, end, f"ERROR {said} failed: {run.error}\n{_TRACEBACK}{run.error}")
+    elif run.undelivered:
+        append_log(home, end, f"ERROR {said}: delivery error: Telegram timed out")
+    else:
+        append_log(home, end, f"INFO {said} completed successfully")
+
+
+def _job(last: Run) -> dict[str, object]:
+    job = last.job
     schedule = {"kind": "interval", "minutes": job.minutes, "display": f"every {job.minutes}m"}
     if job.hour is not None:
-        today = datetime.now(UTC).astimezone().replace(hour=job.hour, minute=0, second=0)
-        last_run = (today - timedelta(days=today.timestamp() > now)).timestamp() // 1
         expression = f"0 {job.hour} * * *"
         schedule = {"kind": "cron", "expr": expression, "display": expression}
-    if job.paused:
-        last_run -= 9 * period_s
-    for finished in (last_run - runs_ago * period_s for runs_ago in range(5)):
-        name = f"{datetime.fromtimestamp(finished, UTC).astimezone():%Y-%m-%d_%H-%M-%S}.md"
-        if not (output := home / "cron" / "output" / job_id / name).exists():
-            write(
-                output, f"# Cron Job: {job.name}\n\n## Response\n\n{job.error or 'All is well.'}\n"
-            )
     return {
-        "id": job_id,
+        "id": _id(job),
         "name": job.name,
+        "prompt": job.prompt,
+        "script": None if job.prompt else f"{job.name.lower().replace(' ', '_')}.py",
+        "no_agent": not job.prompt,
+        "deliver": "telegram" if job.prompt else "local",
         "schedule": schedule,
         "enabled": not job.paused,
         "state": "paused" if job.paused else "scheduled",
         "paused_reason": "Until the autumn" if job.paused else None,
-        "next_run_at": None if job.paused else iso(last_run + period_s),
-        "last_run_at": iso(last_run),
-        "last_status": "error" if job.error else "ok",
-        "last_error": job.error,
+        "next_run_at": None if job.paused else iso(last.started_at + job.minutes * 60),
+        "last_run_at": iso(last.finished_at),
+        "last_status": "error" if last.error else "ok",
+        "last_error": last.error,
     }
+
+
+def _output_file(home: Path, run: Run) -> Path:
+    return (
+        home / "cron" / "output" / _id(run.job) / f"{_local(run.finished_at):%Y-%m-%d_%H-%M-%S}.md"
+    )
+
+
+def _id(job: content.JobSketch) -> str:
+    return hashlib.sha256(job.name.encode()).hexdigest()[:12]
+
+
+def _local(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).astimezone()

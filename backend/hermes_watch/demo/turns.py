@@ -2,16 +2,18 @@
 
 import json
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from hermes_watch.demo import content, dialogue
 from hermes_watch.demo.database import StateWriter, tool_calls
+from hermes_watch.demo.files import append_log
 from hermes_watch.hermes.usage import Counters
 
 _CALLS_PER_TURN = 4
+_OVERLOADED_SHARE = 0.002
 _FIRST_PROMPT_TOKENS = 11_000
 _COMPACTS_AT_TOKENS = content.WINDOW_TOKENS * 3 // 4
 
@@ -38,6 +40,23 @@ class Conversation:
 
     def steps(self, tool_calls: int) -> Iterator[None]:
         """Pauses wherever a real agent would be waiting for its model or a tool."""
+        rng = self._stage.rng
+        self._start()
+        for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
+            follow_up = dialogue.HEARTBEAT if turn % 6 == 5 else rng.choice(dialogue.FOLLOW_UPS)
+            delegates = turn == 3 and tool_calls % 3 == 0
+            prompt = follow_up if turn else self._task.title
+            uses = rng.choices(dialogue.TOOL_USES, k=min(tool_calls - done, _CALLS_PER_TURN))
+            yield from self._turn(prompt, uses, rng.choice(dialogue.REPLIES), delegates)
+        self._end()
+
+    def errand(self, prompt: str, uses: Sequence[dialogue.ToolUse], reply: str) -> Iterator[None]:
+        """A conversation of one given turn."""
+        self._start()
+        yield from self._turn(prompt, uses, reply, delegates=False)
+        self._end()
+
+    def _start(self) -> None:
         stage, task = self._stage, self._task
         stage.writer.start_session(
             self.id,
@@ -49,34 +68,30 @@ class Conversation:
             system_prompt=dialogue.SYSTEM_PROMPT,
         )
         self._use(content.SMALL_MODEL, 120, 0, 8, task="title_generation")
-        for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
-            follow_up = (
-                dialogue.HEARTBEAT if turn % 6 == 5 else stage.rng.choice(dialogue.FOLLOW_UPS)
-            )
-            delegates = turn == 3 and tool_calls % 3 == 0
-            prompt = follow_up if turn else task.title
-            yield from self._turn(prompt, min(tool_calls - done, _CALLS_PER_TURN), delegates)
-        # Gateway chats stay open while they are idle.
-        if task.source in ("cli", "tui", "subagent"):
-            stage.writer.end_session(self.id, stage.clock(), f"{task.source}_close")
 
-    def _turn(self, prompt: str, uses: int, delegates: bool) -> Iterator[None]:
-        rng = self._stage.rng
+    def _end(self) -> None:
+        # Gateway chats stay open while they are idle.
+        if (source := self._task.source) in ("cli", "tui", "subagent", "cron"):
+            self._stage.writer.end_session(self.id, self._stage.clock(), f"{source}_close")
+
+    def _turn(
+        self, prompt: str, uses: Sequence[dialogue.ToolUse], reply: str, delegates: bool
+    ) -> Iterator[None]:
         if self._context_tokens > _COMPACTS_AT_TOKENS:
             self._compact()
         self._log(f"conversation turn: session={self.id} history=0 msg={prompt[:60]!r}")
         self._say("user", prompt)
         if delegates:
             yield from self._delegate()
-        for use in rng.choices(dialogue.TOOL_USES, k=uses):
+        for use in uses:
             yield
             call_id = self._ask_for(use.name, **use.arguments)
             yield
             self._say("tool", json.dumps(use.result), tool_call_id=call_id, tool_name=use.name)
         yield
         self._call()
-        self._say("assistant", rng.choice(dialogue.REPLIES), reasoning=dialogue.REASONING)
-        self._log(f"Turn ended: reason=text_response api_calls={uses + 1}/90")
+        self._say("assistant", reply, reasoning=dialogue.REASONING)
+        self._log(f"Turn ended: reason=text_response api_calls={len(uses) + 1}/90")
 
     def _delegate(self) -> Iterator[None]:
         call_id = self._ask_for("delegate_task", goal=dialogue.SUBAGENT_GOAL)
@@ -84,7 +99,7 @@ class Conversation:
         yield from Conversation(self._stage, task, content.SMALL_MODEL, self.id).steps(2)
         self._say("tool", '{"summary": "Buoy 14"}', tool_call_id=call_id, tool_name="delegate_task")
 
-    def _ask_for(self, tool: str, **arguments: str) -> str:
+    def _ask_for(self, tool: str, /, **arguments: str) -> str:
         self._call()
         call_id = f"call_{self._calls}"
         self._say("assistant", "", tool_calls=tool_calls(call_id, tool, **arguments))
@@ -111,6 +126,8 @@ class Conversation:
         fresh = rng.randrange(400, 3500) if cached else _FIRST_PROMPT_TOKENS
         output, prompt = rng.randrange(80, 900), cached + fresh
         self._context_tokens, self._calls = prompt, self._calls + 1
+        if rng.random() < _OVERLOADED_SHARE:
+            self._log(f"Retrying API call in {rng.uniform(2, 4):.1f}s: HTTP 529", "WARNING")
         self._log(
             f"API call #{self._calls}: model={self._model} "
             f"provider={content.PRICES[self._model].provider} in={prompt} out={output} "
@@ -128,8 +145,6 @@ class Conversation:
         counters = Counters(1, fresh - written, output, cached, written, output // 4, cost_usd)
         stage.writer.add_usage(self.id, stage.clock(), model, counters, price.provider, task)
 
-    def _log(self, message: str) -> None:
-        at = datetime.fromtimestamp(self._stage.clock(), UTC).astimezone()
-        stamp = f"{at:%Y-%m-%d %H:%M:%S},{at.microsecond // 1000:03}"
-        with (self._stage.profile / "logs" / "agent.log").open("a", encoding="utf-8") as log:
-            log.write(f"{stamp} INFO [{self.id}] agent.conversation_loop: {message}\n")
+    def _log(self, message: str, level: str = "INFO") -> None:
+        record = f"{level} [{self.id}] agent.conversation_loop: {message}"
+        append_log(self._stage.profile, self._stage.clock(), record)

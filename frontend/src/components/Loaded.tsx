@@ -31,7 +31,10 @@ export function Loaded<T extends object>({ answer: { data, error }, children }: 
 
 export function Problems({ problems }: { problems: Problem[] }) {
   return problems.map(({ source, message, kind, last_good_at }) => (
-    <p key={source + message} className={kind === "missing" ? "notice" : "notice warning"}>
+    <p
+      key={source + message}
+      className={["missing", "partial"].includes(kind) ? "notice" : "notice warning"}
+    >
       <code>{source}</code> {message}{" "}
       {last_good_at && m.shell.lastGood(fromNow(last_good_at, Date.now()))}
     </p>

@@ -6,7 +6,7 @@ import { itemPath, useHref } from "../url";
 import { Badge } from "./Badge";
 import { Ago, Unknown } from "./figures";
 
-const TONES = { active: "good", disabled: "plain", archived: "plain", ignored: "warning" } as const;
+const TONES = { active: "good", disabled: "plain", archived: "plain", ignored: "plain" } as const;
 
 export function SkillLink({ skill }: { skill: Skill }) {
   return (
@@ -16,8 +16,20 @@ export function SkillLink({ skill }: { skill: Skill }) {
   );
 }
 
-export function SkillStatus({ skill: { status } }: { skill: Skill }) {
-  return <Badge tone={TONES[status]}>{m.skills.statuses[status]}</Badge>;
+/** Why a skill does nothing for the agent, where that was not chosen. */
+export function flagOf(skill: Skill): keyof typeof m.skills.flags | null {
+  if (skill.broken) return "broken";
+  return skill.shadowed_by ? "shadowed" : skill.unused ? "unused" : null;
+}
+
+export function SkillStatus({ skill }: { skill: Skill }) {
+  const flag = flagOf(skill);
+  if (!flag) return <Badge tone={TONES[skill.status]}>{m.skills.statuses[skill.status]}</Badge>;
+  return (
+    <Badge tone={flag === "unused" ? "plain" : "warning"} title={m.skills.flagNotes[flag]}>
+      {m.skills.flags[flag]}
+    </Badge>
+  );
 }
 
 export function RecordedCount({ value }: { value: number | null }) {

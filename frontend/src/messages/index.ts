@@ -1,8 +1,10 @@
 // All wording. Sentences that come from the server, such as problems, are shown as they arrive.
 
+import { changes } from "./changes";
 import { context } from "./context";
 import { costs } from "./costs";
 import { cron } from "./cron";
+import { logs } from "./logs";
 import { memory } from "./memory";
 import { attention, overview } from "./overview";
 import { processes } from "./processes";
@@ -47,6 +49,8 @@ export const m = {
   cron,
   memory,
   skills,
+  changes,
+  logs,
   projects,
   processes,
   system,

@@ -18,6 +18,15 @@ export const skills = {
   noRecord: "Hermes has no usage record for this skill, which does not prove it was never used.",
   disabledOn: (platforms: string[]) => `Disabled on ${platforms.join(", ")}.`,
   statuses: { active: "Active", disabled: "Disabled", archived: "Archived", ignored: "Ignored" },
+  flags: { unused: "Unused", shadowed: "Shadowed", broken: "Broken" },
+  flagNotes: {
+    unused: "Never used, or not in 30 days. Its description is still sent with every prompt.",
+    shadowed: "Hermes loads another skill of the same name instead.",
+    broken: "Hermes skips it, for a fault in its file.",
+  },
+  seeLoaded: "See the one that it loads.",
+  show: "Show",
+  tabs: { list: "Skills", history: "History" },
   origins: {
     bundled: "Bundled",
     hub: "Hub",

@@ -1,39 +1,28 @@
+import { useState } from "react";
 import { Link } from "wouter";
 import { api } from "../api/client";
+import { evidenceApi, type Run } from "../api/evidence";
 import type { CronJob, Schemas } from "../api/types";
 import { useApi } from "../api/useApi";
-import { Badge, ProfileTag, type Tone } from "../components/Badge";
+import { Badge, ProfileTag } from "../components/Badge";
 import { Ago, Unknown } from "../components/figures";
 import { JobBadges } from "../components/JobBadges";
-import { Loaded, Nothing } from "../components/Loaded";
+import { Loaded, Nothing, Problems } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Panel } from "../components/Panel";
+import { JobLink, RunStrip, StripLegend } from "../components/runParts";
 import { type Column, Table } from "../components/Table";
 import { cost, count, isPartlyPriced } from "../format";
 import { urgency } from "../jobs";
 import { m } from "../messages";
+import { runsOf } from "../runs";
 import { useHref, useProfile } from "../url";
 import { atLeast } from "./costs/budgets";
+import { NextRun, noteOn, Schedule, SchedulerLine } from "./cron/parts";
 
 type JobCost = Schemas["JobCost"];
 
-const SCHEDULER_TONES: Record<Schemas["Scheduler"]["state"], Tone> = {
-  running: "good",
-  failing: "critical",
-  stalled: "critical",
-  stopped: "critical",
-  external: "plain",
-  unknown: "plain",
-};
-
 const columns: Column<CronJob>[] = [
-  {
-    id: "name",
-    label: m.cron.job,
-    main: true,
-    cell: (job) => <JobName job={job} />,
-    sort: (job) => job.name,
-  },
   { id: "status", label: m.status, cell: (job) => <JobBadges job={job} />, sort: urgency },
   { id: "schedule", label: m.cron.schedule, minor: true, cell: (job) => <Schedule job={job} /> },
   {
@@ -48,20 +37,24 @@ const columns: Column<CronJob>[] = [
     id: "next_run_at",
     label: m.cron.nextRun,
     numeric: true,
-    cell: (job) => (job.can_fire ? <Ago time={job.next_run_at} /> : <Unknown text={m.none} />),
+    cell: (job) => <NextRun job={job} />,
     sort: (job) => (job.can_fire ? job.next_run_at : null),
-  },
-  {
-    id: "output_files",
-    label: m.cron.outputs,
-    numeric: true,
-    minor: true,
-    cell: (job) => count(job.output_files),
-    sort: (job) => job.output_files,
   },
 ];
 
 const COSTS_REST_MS = 500;
+const RUNS_PER_JOB = 20;
+const FIRST_REMOVED_JOBS = 10;
+
+function nameColumn(runs: Run[] | undefined): Column<CronJob> {
+  return {
+    id: "name",
+    label: m.cron.job,
+    main: true,
+    cell: (job) => <JobName job={job} runs={runsOf(runs, job)} />,
+    sort: (job) => job.name,
+  };
+}
 
 function costColumns(costs: JobCost[]): Column<CronJob>[] {
   const of = (job: CronJob) => costs.find((c) => c.id === job.id && c.profile === job.profile);
@@ -102,23 +95,34 @@ function JobFigure(props: { job?: JobCost; figure: "per_run_usd" | "projected_mo
 export function Cron() {
   const request = api.cron({ profile: useProfile() });
   const costsRequest = api.jobCosts({ profile: useProfile() });
+  const runsRequest = evidenceApi.runs({ profile: useProfile(), per_job: RUNS_PER_JOB });
   const answer = useApi(request);
+  const past = useApi(runsRequest).data;
   const costs = useApi(costsRequest, COSTS_REST_MS).data?.items;
   return (
-    <Page title={m.cron.title} lead={m.cron.lead} requests={[request, costsRequest]}>
+    <Page title={m.cron.title} lead={m.cron.lead} requests={[request, runsRequest, costsRequest]}>
       <Loaded answer={answer}>
         {(page) => (
           <>
+            <Problems
+              problems={(past?.problems ?? []).filter(
+                ({ source }) => !page.problems.some((named) => named.source === source),
+              )}
+            />
             {page.schedulers
               .filter(({ profile }) => page.items.some((job) => job.profile === profile))
               .map((scheduler) => (
                 <SchedulerLine key={scheduler.profile} scheduler={scheduler} />
               ))}
-            <Panel>
+            <Panel note={past?.total && page.total ? <StripLegend runs={past.items} /> : null}>
               {page.total ? (
                 <Table
                   rows={page.items}
-                  columns={costs ? [...columns, ...costColumns(costs)] : columns}
+                  columns={[
+                    nameColumn(past?.items),
+                    ...columns,
+                    ...(costs ? costColumns(costs) : []),
+                  ]}
                   rowKey={(job) => `${page.items.indexOf(job)}`}
                   sortedBy="status"
                 />
@@ -126,6 +130,7 @@ export function Cron() {
                 <Nothing page={page}>{m.cron.empty}</Nothing>
               )}
             </Panel>
+            {past && <RemovedJobs page={past} />}
           </>
         )}
       </Loaded>
@@ -133,33 +138,55 @@ export function Cron() {
   );
 }
 
-function SchedulerLine({ scheduler }: { scheduler: Schemas["Scheduler"] }) {
-  const { profile, state, heartbeat_at, timezone } = scheduler;
+function RemovedJobs({ page: { removed_jobs, items } }: { page: Schemas["CronRunPage"] }) {
+  const [showsAll, setShowsAll] = useState(false);
+  if (!removed_jobs.length) return null;
+  const shown = showsAll ? removed_jobs : removed_jobs.slice(0, FIRST_REMOVED_JOBS);
   return (
-    <p className="notice line">
-      <b>{m.cron.scheduler}</b>
-      <ProfileTag profile={profile} />
-      <Badge tone={SCHEDULER_TONES[state]}>{m.cron.schedulerStates[state]}</Badge>
-      <span className="muted">
-        {m.cron.lastTick} <Ago time={heartbeat_at} /> · {m.cron.zone(timezone)}
-      </span>
-    </p>
+    <Panel
+      title={
+        <>
+          {m.cron.removedJobs}
+          <small>{m.cron.removedAbout}</small>
+        </>
+      }
+      note={
+        shown.length < removed_jobs.length && (
+          <button type="button" onClick={() => setShowsAll(true)}>
+            {m.showAll(removed_jobs.length)}
+          </button>
+        )
+      }
+    >
+      <ul className="rows">
+        {shown.map((job) => (
+          <li key={`${job.profile}/${job.id}`} className="spread">
+            <span className="line">
+              <JobLink job={job} />
+              <ProfileTag profile={job.profile} />
+              <RunStrip runs={runsOf(items, job)} />
+            </span>
+            <span className="muted">
+              {m.cron.runCount(job.runs)} · <Ago time={job.last_run_at} />
+            </span>
+          </li>
+        ))}
+      </ul>
+    </Panel>
   );
 }
 
-function JobName({ job }: { job: CronJob }) {
-  const obstacle =
-    job.enabled && job.cannot_fire_reason && m.cron.obstacles[job.cannot_fire_reason];
-  const firesAnyway = job.can_fire && ["paused", "completed"].includes(job.state);
-  const note = obstacle || (firesAnyway ? m.cron.firesAnyway : job.paused_reason);
+function JobName({ job, runs }: { job: CronJob; runs: Run[] }) {
+  const note = noteOn(job);
   const errors = new Set([job.last_error, job.last_delivery_error].filter((text) => text !== null));
   return (
     <>
       <span className="line">
-        <span className="name">{job.name}</span>
+        <JobLink job={job} />
         <ProfileTag profile={job.profile} />
         {job.script_only && <Badge>{m.cron.script}</Badge>}
       </span>
+      <RunStrip runs={runs} />
       {note && <span className="sub">{note}</span>}
       {[...errors].map((error) => (
         <pre key={error} className="error">
@@ -167,15 +194,5 @@ function JobName({ job }: { job: CronJob }) {
         </pre>
       ))}
     </>
-  );
-}
-
-function Schedule({ job: { schedule, schedule_words } }: { job: CronJob }) {
-  if (schedule === "?") return <Unknown text={m.cron.noSchedule} />;
-  return (
-    <span className="schedule">
-      {schedule_words ?? schedule}
-      {schedule_words && <code className="sub">{schedule}</code>}
-    </span>
   );
 }

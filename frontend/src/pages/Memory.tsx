@@ -1,4 +1,5 @@
 import { api } from "../api/client";
+import { evidenceApi } from "../api/evidence";
 import type { MemoryStore, Schemas } from "../api/types";
 import { useApi } from "../api/useApi";
 import { Badge, ProfileTag } from "../components/Badge";
@@ -11,12 +12,18 @@ import { fillOf, NEARLY_FULL } from "../fill";
 import { count, percent } from "../format";
 import { m } from "../messages";
 import { useProfile } from "../url";
+import { History } from "./history/History";
 
 export function Memory() {
-  const request = api.memory({ profile: useProfile() });
+  const profile = useProfile();
+  const request = api.memory({ profile });
   const answer = useApi(request);
   return (
-    <Page title={m.memory.title} lead={m.memory.lead} requests={[request]}>
+    <Page
+      title={m.memory.title}
+      lead={m.memory.lead}
+      requests={[request, evidenceApi.changes("memory", { profile })]}
+    >
       <Loaded answer={answer}>
         {({ items, souls }) => (
           <>
@@ -25,6 +32,7 @@ export function Memory() {
                 <Store key={`${store.profile}/${store.store}`} store={store} />
               ))}
             </div>
+            <History kind="memory" query={{ profile }} />
             {souls.map((soul) => (
               <Soul key={soul.profile} soul={soul} />
             ))}

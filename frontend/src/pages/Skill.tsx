@@ -1,4 +1,6 @@
+import { Link } from "wouter";
 import { api } from "../api/client";
+import { evidenceApi } from "../api/evidence";
 import type { Schemas } from "../api/types";
 import { useApi } from "../api/useApi";
 import { ProfileTag } from "../components/Badge";
@@ -9,7 +11,8 @@ import { Page } from "../components/Page";
 import { Empty, Panel } from "../components/Panel";
 import { LastUsed, RecordedCount, SkillStatus } from "../components/skillParts";
 import { m } from "../messages";
-import { useOwner } from "../url";
+import { itemPath, useHref, useOwner } from "../url";
+import { History } from "./history/History";
 
 export function Skill({ id }: { id: string }) {
   const request = api.skill(id, { profile: useOwner() });
@@ -20,7 +23,10 @@ export function Skill({ id }: { id: string }) {
       title={skill?.name || id}
       lead={skill?.description}
       parent={{ path: "/skills", title: m.skills.title }}
-      requests={[request]}
+      requests={[
+        request,
+        evidenceApi.changes("skill", { skill: skill?.id ?? id, profile: useOwner() }),
+      ]}
       badges={
         skill && (
           <>
@@ -36,9 +42,22 @@ export function Skill({ id }: { id: string }) {
 }
 
 function Details({ skill }: { skill: Schemas["SkillDetail"] }) {
+  const href = useHref();
   return (
     <>
-      {skill.reason && <p className="notice warning">{skill.reason}</p>}
+      {skill.reason && (
+        <p className="notice warning">
+          {skill.reason}{" "}
+          {skill.shadowed_by && (
+            <Link
+              className="link"
+              href={href(itemPath("skills", skill.shadowed_by), { of: skill.profile })}
+            >
+              {m.skills.seeLoaded}
+            </Link>
+          )}
+        </p>
+      )}
       {skill.warning && <p className="notice">{skill.warning}</p>}
       {skill.disabled_on.length > 0 && (
         <p className="notice">{m.skills.disabledOn(skill.disabled_on)}</p>
@@ -63,6 +82,7 @@ function Details({ skill }: { skill: Schemas["SkillDetail"] }) {
           />
         </Panel>
       </div>
+      <History kind="skill" query={{ skill: skill.id, profile: skill.profile }} />
     </>
   );
 }

@@ -1,4 +1,5 @@
 import { api } from "../api/client";
+import { evidenceApi } from "../api/evidence";
 import type { Skill } from "../api/types";
 import { useApi } from "../api/useApi";
 import { ProfileTag } from "../components/Badge";
@@ -7,10 +8,11 @@ import { Unknown } from "../components/figures";
 import { Loaded, Nothing } from "../components/Loaded";
 import { Page } from "../components/Page";
 import { Panel } from "../components/Panel";
-import { LastUsed, RecordedCount, SkillLink, SkillStatus } from "../components/skillParts";
+import { flagOf, LastUsed, RecordedCount, SkillLink, SkillStatus } from "../components/skillParts";
 import { type Column, Table } from "../components/Table";
 import { m } from "../messages";
 import { useParams } from "../url";
+import { History } from "./history/History";
 
 const columns: Column<Skill>[] = [
   {
@@ -29,7 +31,7 @@ const columns: Column<Skill>[] = [
     id: "status",
     label: m.status,
     cell: (skill) => <SkillStatus skill={skill} />,
-    sort: (skill) => skill.status,
+    sort: (skill) => flagOf(skill) ?? skill.status,
   },
   {
     id: "category",
@@ -62,26 +64,52 @@ const columns: Column<Skill>[] = [
   },
 ];
 
+const CHOICES = { ...m.skills.statuses, ...m.skills.flags };
+
+function holds(skill: Skill, choice: string): boolean {
+  return skill.status === choice || flagOf(skill) === choice;
+}
+
 export function Skills() {
+  const [{ profile, tab }, set] = useParams();
+  const showsHistory = tab === "history";
+  const request = showsHistory
+    ? evidenceApi.changes("skill", { profile })
+    : api.skills({ profile });
+  return (
+    <Page title={m.skills.title} lead={m.skills.lead} requests={[request]}>
+      <div className="filters">
+        <Segments
+          label={m.skills.show}
+          value={showsHistory ? "history" : "list"}
+          options={m.skills.tabs}
+          onChange={(chosen) => set({ tab: chosen === "history" ? chosen : null })}
+        />
+      </div>
+      {showsHistory ? <History kind="skill" query={{ profile }} /> : <List />}
+    </Page>
+  );
+}
+
+function List() {
   const [{ profile, q, status, category }, set] = useParams();
-  const request = api.skills({ profile });
-  const answer = useApi(request);
+  const answer = useApi(api.skills({ profile }));
   const skills = answer.data?.items ?? [];
   const words = (q ?? "").toLowerCase().split(/\s+/);
   const shown = skills.filter(
     (skill) =>
-      (!status || skill.status === status) &&
+      (!status || holds(skill, status)) &&
       (!category || skill.category === category) &&
       words.every((word) =>
         `${skill.name} ${skill.description ?? ""}`.toLowerCase().includes(word),
       ),
   );
-  const statuses = Object.entries(m.skills.statuses).map(([value, label]) => [
+  const statuses = Object.entries(CHOICES).map(([value, label]) => [
     value,
-    `${label} ${skills.filter((skill) => skill.status === value).length}`,
+    `${label} ${skills.filter((skill) => holds(skill, value)).length}`,
   ]);
   return (
-    <Page title={m.skills.title} lead={m.skills.lead} requests={[request]}>
+    <>
       <div className="filters">
         <Search
           label={m.skills.search}
@@ -99,7 +127,7 @@ export function Skills() {
           label={m.status}
           all={m.all}
           value={status}
-          options={answer.data ? Object.fromEntries(statuses) : m.skills.statuses}
+          options={answer.data ? Object.fromEntries(statuses) : CHOICES}
           onChange={(chosen) => set({ status: chosen })}
         />
       </div>
@@ -121,6 +149,6 @@ export function Skills() {
           </Panel>
         )}
       </Loaded>
-    </Page>
+    </>
   );
 }

@@ -34,7 +34,15 @@ class History:
 
     @property
     def problems(self) -> list[Problem]:
-        return list({problem.source: problem for problem in list(self._problems.values())}.values())
+        found = {problem.source: problem for problem in list(self._problems.values())}
+        if self.progress < 1:
+            source = self._scope.home.label(self.profile.state_db)
+            message = f"Its tool calls are being read, oldest first: {self.progress:.0%} so far."
+            unread = Problem(
+                source=source, message=message, kind="partial", profile=self.profile.name
+            )
+            found = found or {source: unread}
+        return list(found.values())
 
     @property
     def is_stuck(self) -> bool:

@@ -9,6 +9,7 @@ import { Ago, Cost, Facts, Unknown } from "../../components/figures";
 import { Empty, Panel } from "../../components/Panel";
 import { cost, count, moment } from "../../format";
 import { m } from "../../messages";
+import { useHref } from "../../url";
 import { Outcome } from "./ToolLine";
 
 interface Props {
@@ -83,6 +84,7 @@ export function Child({ conversation }: { conversation: Conversation }) {
 export function Details({ conversation, view }: Props & { view: View }) {
   const { session_ids, ended_at, end_reason, cwd } = conversation;
   const ended = ended_at && [moment(ended_at), end_reason].filter(Boolean).join(" · ");
+  const log = useHref()("/logs", { conversation: conversation.id, range: null });
   const download = (format: "markdown" | "json") => (
     <a href={absolute(conversationApi.export(conversation, { format, view }).url)} download>
       {m.transcript.formats[format]}
@@ -98,6 +100,12 @@ export function Details({ conversation, view }: Props & { view: View }) {
               {download("json")}
             </span>
           ),
+          [m.logs.title]:
+            conversation.origin === "hermes" ? (
+              <Link className="link" href={log}>
+                {m.logs.ofConversation}
+              </Link>
+            ) : null,
           [m.sessions.source]: conversation.source,
           [m.sessions.messages]: count(conversation.message_count),
           [m.context.compactions]: count(conversation.compactions),

@@ -1,16 +1,19 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
+import { type Change, evidenceApi } from "../../api/evidence";
 import type { Schemas, Skill } from "../../api/types";
+import { useApi } from "../../api/useApi";
 import { addUsage } from "../../charts/data";
 import { ProfileTag } from "../../components/Badge";
+import { ChangeLine } from "../../components/changeParts";
 import { Ago } from "../../components/figures";
-import { Loaded, Nothing } from "../../components/Loaded";
+import { Loaded, Nothing, Problems } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { ProjectLink } from "../../components/ProjectLink";
 import { SkillLink } from "../../components/skillParts";
 import { cost, dayIn, tokens } from "../../format";
 import { m } from "../../messages";
-import { useHref } from "../../url";
+import { useHref, useProfile } from "../../url";
 
 interface Props {
   yesterday: string;
@@ -23,11 +26,15 @@ interface Props {
 }
 
 const MOST_NAMES = 3;
+const MOST_CHANGES = 3;
 
 export function SinceYesterday(props: Props) {
   const { yesterday, error, sessions, costs, memory, skills, projects } = props;
   const href = useHref();
-  if (!sessions || !costs || !memory || !skills) {
+  const query = { profile: useProfile(), since: yesterday, limit: MOST_CHANGES };
+  const remembered = useApi(evidenceApi.changes("memory", query)).data;
+  const learned = useApi(evidenceApi.changes("skill", query)).data;
+  if (!sessions || !costs || !memory || !skills || !remembered || !learned) {
     return (
       <Panel title={m.overview.recent}>
         <Loaded answer={{ data: undefined, error }}>{() => null}</Loaded>
@@ -36,10 +43,13 @@ export function SinceYesterday(props: Props) {
   }
   const isRecent = (time: string | null) =>
     time !== null && dayIn(Date.parse(time), costs.timezone) >= yesterday;
+  // Of an edit from before our first snapshot, the file's time may be all that is known.
+  const isUntold = (changes: Schemas["ChangePage"], time: string | null) =>
+    !changes.total && isRecent(time);
   const usage = addUsage(costs.items.filter(({ key }) => key >= yesterday && key !== "unknown"));
-  const skillLinks = (time: (skill: Skill) => string | null) =>
+  const skillLinks = (isWanted: (skill: Skill) => boolean) =>
     skills.items
-      .filter((skill) => isRecent(time(skill)))
+      .filter(isWanted)
       .map((skill) => <SkillLink key={`${skill.profile}/${skill.id}`} skill={skill} />);
   const projectLinks = (projects?.items ?? [])
     .filter((project) => project.kind !== "none" && isRecent(project.last_active_at))
@@ -57,8 +67,10 @@ export function SinceYesterday(props: Props) {
         )}
       </li>
     ),
+    ...changeRows(remembered, href("/memory")),
+    ...changeRows(learned, href("/skills", { tab: "history" })),
     ...memory.items
-      .filter((store) => store.chars !== null && isRecent(store.modified_at))
+      .filter((store) => store.chars !== null && isUntold(remembered, store.modified_at))
       .map(({ profile, store, entries, modified_at }) => (
         <li key={`${profile}/${store}`} className="spread">
           <span className="line">
@@ -74,16 +86,17 @@ export function SinceYesterday(props: Props) {
       )),
     names(
       m.overview.skillsChanged,
-      skillLinks((skill) => skill.modified_at),
+      skillLinks((skill) => isUntold(learned, skill.modified_at)),
     ),
     names(
       m.overview.skillsUsed,
-      skillLinks((skill) => skill.last_used_at),
+      skillLinks((skill) => isRecent(skill.last_used_at)),
     ),
     names(m.overview.projectsActive, projectLinks),
   ].filter(Boolean);
   return (
     <Panel title={m.overview.recent}>
+      <Problems problems={remembered.problems.filter(({ kind }) => kind === "partial")} />
       {rows.length ? (
         <ul className="rows">{rows}</ul>
       ) : (
@@ -91,6 +104,27 @@ export function SinceYesterday(props: Props) {
       )}
     </Panel>
   );
+}
+
+function changeRows({ items, total }: Schemas["ChangePage"], href: string): ReactNode[] {
+  return items.map((change, index) => (
+    <li key={change.id}>
+      <ChangeLine change={change} />
+      <span className="sub clamp">{gist(change)}</span>
+      {index === items.length - 1 && total > items.length && (
+        <Link className="sub link" href={href}>
+          {m.changes.more(total - items.length)}
+        </Link>
+      )}
+    </li>
+  ));
+}
+
+/** The new text, or else what went. Of a whole skill, its description. */
+function gist({ diff }: Change): string {
+  const of = (kind: string) => diff.filter((line) => line.kind === kind).map(({ text }) => text);
+  const text = (of("added").length ? of("added") : of("removed")).join("\n");
+  return text.match(/^---\n(?:.*\n)*?description: *(.{3,})/)?.[1] ?? text;
 }
 
 function names(label: string, links: ReactNode[]): ReactNode {

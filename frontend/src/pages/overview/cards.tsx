@@ -1,6 +1,7 @@
 import { Link } from "wouter";
+import { evidenceApi } from "../../api/evidence";
 import type { Schemas } from "../../api/types";
-import type { Answer } from "../../api/useApi";
+import { type Answer, useApi } from "../../api/useApi";
 import { RecentRss } from "../../charts/RecentRss";
 import { SpendChart } from "../../charts/SpendChart";
 import { ProfileTag } from "../../components/Badge";
@@ -8,16 +9,19 @@ import { Ago, Cost } from "../../components/figures";
 import { JobBadges } from "../../components/JobBadges";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
+import { JobLink, RunStrip } from "../../components/runParts";
 import { sortRows } from "../../components/sortRows";
 import { largest, stillRunning } from "../../components/traceParts";
 import { addDays, megabytes } from "../../format";
 import { urgency } from "../../jobs";
 import { m } from "../../messages";
-import { useHref } from "../../url";
+import { runsOf } from "../../runs";
+import { useHref, useProfile } from "../../url";
 
 export const SPEND_DAYS = 14;
 const CHART_HEIGHT = 180;
 const MOST_JOBS = 5;
+const RUNS_PER_JOB = 8;
 const MOST_LINES = 6;
 
 export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: string }) {
@@ -93,6 +97,7 @@ export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
 export function CronCard({ answer }: { answer: Answer<Schemas["CronPage"]> }) {
   const href = useHref()("/cron");
   const jobs = answer.data?.items ?? [];
+  const runs = useApi(evidenceApi.runs({ profile: useProfile(), per_job: RUNS_PER_JOB })).data;
   const soonestFirst = sortRows(jobs, (job) => job.next_run_at, false);
   const shown = sortRows(soonestFirst, urgency, true).slice(0, MOST_JOBS);
   return (
@@ -108,13 +113,17 @@ export function CronCard({ answer }: { answer: Answer<Schemas["CronPage"]> }) {
               {shown.map((job) => (
                 <li key={jobs.indexOf(job)} className="spread">
                   <span className="line">
-                    {job.name} <ProfileTag profile={job.profile} /> <JobBadges job={job} />
+                    <JobLink job={job} /> <ProfileTag profile={job.profile} />{" "}
+                    <JobBadges job={job} />
                   </span>
-                  {job.can_fire && (
-                    <span className="muted">
-                      {m.overview.due(job.overdue)} <Ago time={job.next_run_at} />
-                    </span>
-                  )}
+                  <span className="line">
+                    {job.can_fire && (
+                      <span className="muted">
+                        {m.overview.due(job.overdue)} <Ago time={job.next_run_at} />
+                      </span>
+                    )}
+                    <RunStrip runs={runsOf(runs?.items, job)} />
+                  </span>
                 </li>
               ))}
             </ul>

@@ -1,0 +1,89 @@
+import { Link } from "wouter";
+import type { Run } from "../api/evidence";
+import { cost, duration, moment } from "../format";
+import { m } from "../messages";
+import { VERDICT_TONES, type Verdict, verdictOf, verdictText } from "../runs";
+import { itemPath, useHref, useParams } from "../url";
+import { Badge } from "./Badge";
+
+const LEAST_HEIGHT = 0.3;
+
+export function JobLink({
+  job,
+}: {
+  job: { id: string | null; profile: string; name: string | null };
+}) {
+  const href = useHref();
+  if (!job.id) return <span className="name">{job.name}</span>;
+  return (
+    <Link className="name" href={href(itemPath("cron", job.id), { of: job.profile })}>
+      {job.name ?? job.id}
+    </Link>
+  );
+}
+
+export function useRunHref(): (run: Run) => string {
+  const href = useHref();
+  const [{ outcome, cursor }] = useParams();
+  return ({ job_id, profile, id }) =>
+    href(itemPath("cron", job_id), { of: profile, run: id, outcome, cursor });
+}
+
+export function RunBadge({ run }: { run: Run }) {
+  return <Badge tone={VERDICT_TONES[verdictOf(run)]}>{verdictText(run)}</Badge>;
+}
+
+/** `runs` come newest first, and are drawn oldest first. */
+export function RunStrip({ runs, chosen }: { runs: Run[]; chosen?: string }) {
+  const href = useRunHref();
+  const longest = Math.max(...runs.map((run) => run.duration_s ?? 0));
+  if (!runs.length) return null;
+  return (
+    <span className="strip">
+      {[...runs].reverse().map((run) => {
+        const share = run.missed_count ? 1 : (run.duration_s ?? 0) / (longest || 1);
+        return (
+          <Link
+            key={run.id}
+            href={href(run)}
+            title={describe(run)}
+            aria-label={describe(run)}
+            aria-current={run.id === chosen}
+          >
+            <i
+              className={`run-mark ${verdictOf(run)}`}
+              style={{ height: `${100 * (LEAST_HEIGHT + (1 - LEAST_HEIGHT) * share)}%` }}
+            />
+          </Link>
+        );
+      })}
+    </span>
+  );
+}
+
+function describe(run: Run): string {
+  const took = run.duration_s !== null && duration(run.duration_s);
+  return [verdictText(run), moment(run.at), took, run.total_tokens && cost(run)]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** For a panel's footer. Names the colours that `runs` use. */
+export function StripLegend({ runs }: { runs: Run[] }) {
+  const used = new Set(runs.map(verdictOf));
+  return (
+    <>
+      <span className="line apart">
+        {(Object.keys(VERDICT_TONES) as Verdict[])
+          .filter((verdict) => used.has(verdict))
+          .map((verdict) => (
+            <span key={verdict} className="line">
+              <i className={`run-mark ${verdict}`} />
+              {m.cron.outcomes[verdict]}
+            </span>
+          ))}
+      </span>
+      <span>{m.cron.stripNote}</span>
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import { plural } from "./plural";
+
+export const changes = {
+  title: "History",
+  actions: { added: "Added", changed: "Changed", removed: "Removed" },
+  empty: {
+    memory: "No change yet. One appears when the agent, or anyone, edits its memory.",
+    skill: "No change yet. One appears when the agent, or anyone, edits a skill.",
+  },
+  inConversation: (title: string) => `in “${title}”`,
+  untitled: "in a conversation",
+  pruned: "in a conversation since deleted",
+  outside: "outside a conversation",
+  outsideNote: "No stored call explains it: an editor, the curator or a background review.",
+  inexact: "The earlier text is known only as far as the call quotes it.",
+  noText: "Its text is not known.",
+  truncated: "The rest is too long to show.",
+  allLines: (n: number) => `Show all ${plural(n, "line")}`,
+  older: "Show older",
+  count: (n: number) => plural(n, "change"),
+  since: (when: string) => `Edits made outside a conversation are known since ${when}.`,
+  more: (n: number) => `and ${plural(n, "more change")}`,
+};

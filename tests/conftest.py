@@ -14,7 +14,12 @@ from hermes_watch.settings import Settings
 from tests.support.homes import reference_material
 from tests.support.server import Api, run_server
 
-pytest_plugins = ["tests.support.browser", "tests.support.hermes", "tests.support.stand_in"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.hermes",
+    "tests.support.receiver",
+    "tests.support.stand_in",
+]
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,9 @@
+rule_files:
+  - rules.yml
+
+scrape_configs:
+  - job_name: hermes-watch
+    scrape_interval: 30s
+    static_configs:
+      # One for each machine: here this one, and a tunnel to another.
+      - targets: ["127.0.0.1:9330", "127.0.0.1:9331"]

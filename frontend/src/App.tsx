@@ -1,6 +1,7 @@
 import { type ComponentType, useEffect } from "react";
 import { Link, useLocation } from "wouter";
 import { api } from "./api/client";
+import { useFollowedCounts } from "./api/findings";
 import { useApi } from "./api/useApi";
 import { ErrorBoundary } from "./components/ErrorBoundary";
 import { lazyPage } from "./components/lazyPage";
@@ -10,7 +11,7 @@ import icon from "./icon.svg";
 import { m } from "./messages";
 import { NoHome } from "./pages/NoHome";
 import { Overview } from "./pages/overview/Overview";
-import { useHref } from "./url";
+import { useHref, useProfile } from "./url";
 
 interface Section {
   path: string;
@@ -91,6 +92,7 @@ const SECTIONS: Section[] = [
 export function App() {
   const [location] = useLocation();
   const href = useHref();
+  useFollowedCounts(useProfile());
   const status = useApi(api.status()).data;
   const [, first, ...rest] = location.split("/");
   const section = SECTIONS.find(({ path }) => path === first);

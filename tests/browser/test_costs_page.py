@@ -42,7 +42,7 @@ def test_budgets_warn_and_jobs_and_projects_lead_to_their_costs(home, db, serve,
     write(tmp_path / "watch.toml", "[budgets]\nmonthly_usd = 0.25")
     server = serve("--config", tmp_path / "watch.toml")
     for path, link in (
-        ("", "Monthly budget: exceeded"),
+        ("", "The monthly budget is exceeded"),
         ("cron", "$720.00"),
         ("projects", "$0.50"),
     ):

@@ -109,7 +109,8 @@ def test_only_the_changed_topic_is_fetched_and_a_selection_survives(home, server
     write_jobs(home, job("elsewhere"))
     write_memory(home, "MEMORY.md", ["added", "kept"])
     expect(page.get_by_role("listitem")).to_have_text(["added", "kept"])
-    assert set(fetched) - {"/api/status"} == {"/api/memory", "/api/changes"}
+    asked = {path for path in fetched if path.startswith("/api/")}
+    assert asked - {"/api/status"} == {"/api/memory", "/api/changes"}
     assert page.evaluate("getSelection().toString()") == "kept"
 
 

@@ -18,6 +18,7 @@ export type Topic =
   | "benchmarks";
 
 export type CronJob = Schemas["CronJob"];
+export type Finding = Schemas["Finding"];
 export type MemoryStore = Schemas["MemoryStore"];
 export type Problem = Schemas["Problem"];
 export type Skill = Schemas["Skill"];

@@ -1,8 +1,9 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import { absolute, type Request } from "../api/client";
 import { m } from "../messages";
 import { useHref } from "../url";
+import { BrowserTab } from "./BrowserTab";
 
 interface Props {
   title: string;
@@ -16,11 +17,9 @@ interface Props {
 
 export function Page({ title, lead, parent, badges, requests, children }: Props) {
   const href = useHref();
-  useEffect(() => {
-    document.title = `${title} · ${m.product}`;
-  }, [title]);
   return (
     <main>
+      <BrowserTab title={title} />
       <header className="page-head">
         <div>
           {parent && (

@@ -4,9 +4,10 @@ import { changes } from "./changes";
 import { context } from "./context";
 import { costs } from "./costs";
 import { cron } from "./cron";
+import { findings } from "./findings";
 import { logs } from "./logs";
 import { memory } from "./memory";
-import { attention, overview } from "./overview";
+import { overview } from "./overview";
 import { processes } from "./processes";
 import { projects } from "./projects";
 import { search } from "./search";
@@ -40,7 +41,7 @@ export const m = {
   shell,
   noHome,
   overview,
-  attention,
+  findings,
   sessions,
   transcript,
   context,

@@ -2,10 +2,6 @@ import { plural } from "./plural";
 
 export const overview = {
   title: "Overview",
-  attention: "Needs attention",
-  allClear: "All clear",
-  checked:
-    "No failing or late job, spent budget, full memory, growing process or unreadable source.",
   now: "Now",
   idle: "No turn is in progress.",
   lastActive: "Last active:",
@@ -25,19 +21,4 @@ export const overview = {
   skillsUsed: "Skills used",
   skillsChanged: "Skills added or edited",
   projectsActive: "Projects worked in",
-};
-
-export const attention = {
-  severity: { critical: "Critical", warning: "Warning" },
-  source: (source: string, message: string) => `${source}: ${message}`,
-  scheduler: (n: number) => `Nothing is firing cron jobs, so ${plural(n, "job")} will not run.`,
-  ticksFailing: "The cron scheduler is alive, but its ticks are failing.",
-  failed: (name: string) => `The job “${name}” failed on its last run.`,
-  undelivered: (name: string) => `The job “${name}” ran, but its result was not delivered.`,
-  overdue: (name: string) => `The job “${name}” is overdue.`,
-  neverFires: (name: string) => `The job “${name}” is enabled but can never fire.`,
-  memory: (file: string, fill: string) => `${file} is ${fill} full.`,
-  memoryDetail: "At the limit, the agent has to drop something before it can remember more.",
-  growing: (name: string, rate: string) => `${name} is growing at ${rate}.`,
-  growingDetail: (rss: string) => `It now holds ${rss}.`,
 };

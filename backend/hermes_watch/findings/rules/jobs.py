@@ -103,7 +103,7 @@ def _finding(
             obstacle=job.cannot_fire_reason,
         ),
         since=since,
-        link=link("cron", profile=job.profile),
+        link=link("cron", job.id, of=job.profile) if job.id else link("cron", profile=job.profile),
         fix=fix,
         command=job.id and hermes(job.profile, "cron", command[0], job.id, *command[1:]),
     )

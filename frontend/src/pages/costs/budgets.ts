@@ -2,7 +2,6 @@ import type { Schemas } from "../../api/types";
 import type { Tone } from "../../components/Badge";
 import { dollars } from "../../format";
 import { m } from "../../messages";
-import type { Concern } from "../overview/attention";
 
 type Budget = Schemas["Budget"];
 
@@ -24,12 +23,12 @@ export function spentOf(budget: Budget): string {
   return m.costs.outlook.spentOf(spent, dollars(budget.limit_usd));
 }
 
-export function budgetConcerns(budgets: Budget[]): Concern[] {
+export function budgetConcerns(budgets: Budget[]): { text: string; detail: string }[] {
   const { periods, states, concern, concernDetail } = m.costs.outlook;
   return budgets.flatMap((budget) => {
     const severity = BUDGET_TONES[budget.state];
     if (severity !== "warning" && severity !== "critical") return [];
     const text = concern(periods[budget.period], states[budget.state], spentOf(budget));
-    return { severity, text, detail: concernDetail, profile: null, path: "/costs" };
+    return { text, detail: concernDetail };
   });
 }

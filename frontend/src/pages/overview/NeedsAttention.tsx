@@ -1,60 +1,71 @@
 import { useState } from "react";
-import { Link } from "wouter";
+import type { Schemas } from "../../api/types";
 import type { Answer } from "../../api/useApi";
-import { Badge, ProfileTag } from "../../components/Badge";
+import { Badge } from "../../components/Badge";
 import { Loaded } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { m } from "../../messages";
-import { useHref } from "../../url";
-import type { Concern } from "./attention";
+import { FindingRow, GroupRows } from "./findingRows";
+import { groupFindings, groupKey } from "./groupFindings";
+import "../../styles/findings.css";
 
-interface Props {
-  concerns: Concern[];
-  /** While any topic has not answered, all is not known to be clear. */
-  unanswered: Answer<object> | undefined;
-}
+const FIRST_ROWS = 5;
 
-const FIRST_ROWS = 6;
-
-export function NeedsAttention({ concerns, unanswered }: Props) {
-  const href = useHref();
+export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage"]> }) {
   const [showAll, setShowAll] = useState(false);
-  const shown = showAll ? concerns : concerns.slice(0, FIRST_ROWS);
+  const [showSnoozed, setShowSnoozed] = useState(false);
+  const { data } = answer;
+  if (!data) {
+    return (
+      <Panel title={m.findings.title}>
+        <Loaded answer={answer}>{() => null}</Loaded>
+      </Panel>
+    );
+  }
+  const snoozed = data.items.filter((finding) => finding.snoozed_until);
+  const groups = groupFindings(data.items.filter((finding) => !finding.snoozed_until));
+  const shown = showAll ? groups : groups.slice(0, FIRST_ROWS);
+  const isPartial = data.problems.some(({ kind }) => kind === "partial");
   return (
     <Panel
-      title={m.overview.attention}
+      title={m.findings.title}
+      aside={
+        snoozed.length > 0 && (
+          <button
+            type="button"
+            className="small"
+            aria-expanded={showSnoozed}
+            onClick={() => setShowSnoozed(!showSnoozed)}
+          >
+            {m.findings.snoozed(snoozed.length)}
+          </button>
+        )
+      }
       note={
-        shown.length < concerns.length && (
+        shown.length < groups.length && (
           <button type="button" onClick={() => setShowAll(true)}>
-            {m.showAll(concerns.length)}
+            {m.showAll(groups.length)}
           </button>
         )
       }
     >
-      <ul className="rows concerns">
-        {shown.map(({ severity, text, detail, command, profile, path, query }) => (
-          <li key={`${profile} ${path} ${query ? "" : text}`}>
-            <Badge tone={severity}>{m.attention.severity[severity]}</Badge>
-            <span className="line">
-              <Link className="name" href={href(path, query)}>
-                {text}
-              </Link>
-              <ProfileTag profile={profile} />
-              {detail && <span className="muted clamp">{detail}</span>}
-              {command && <code className="branch">{command}</code>}
-            </span>
-          </li>
-        ))}
-        {!concerns.length && !unanswered && (
+      <ul className="rows findings">
+        {shown.map((group) =>
+          group.length > 1 ? (
+            <GroupRows key={groupKey(group[0])} group={group} />
+          ) : (
+            <FindingRow key={group[0].id} finding={group[0]} />
+          ),
+        )}
+        {!groups.length && !isPartial && (
           <li>
-            <Badge tone="good">{m.overview.allClear}</Badge>
-            <span className="muted">{m.overview.checked}</span>
+            <Badge tone="good">{m.findings.allClear}</Badge>
+            <span className="muted">{m.findings.checked}</span>
           </li>
         )}
+        {showSnoozed && snoozed.map((finding) => <FindingRow key={finding.id} finding={finding} />)}
       </ul>
-      {unanswered && (unanswered.error || !concerns.length) && (
-        <Loaded answer={unanswered}>{() => null}</Loaded>
-      )}
+      {isPartial && <p className="empty">{m.findings.scanning}</p>}
     </Panel>
   );
 }

@@ -1,11 +1,10 @@
 import { api } from "../../api/client";
+import { findingsRequest } from "../../api/findings";
 import { useApi } from "../../api/useApi";
 import { Page } from "../../components/Page";
 import { addDays } from "../../format";
 import { m } from "../../messages";
 import { useProfile, useToday } from "../../url";
-import { budgetConcerns } from "../costs/budgets";
-import { cronConcerns, memoryConcerns, ranked, sourceConcerns, traceConcerns } from "./attention";
 import { CronCard, RssCard, SPEND_DAYS, SpendCard } from "./cards";
 import { NeedsAttention } from "./NeedsAttention";
 import { Now, nowRequest } from "./Now";
@@ -19,40 +18,32 @@ export function Overview() {
   const today = useToday();
   const yesterday = addDays(today, -1);
   const requests = {
+    findings: findingsRequest({ profile }),
     running: nowRequest(profile),
     recent: api.sessions({ profile, since: yesterday, limit: 1 }),
     costs: api.costs({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),
-    budgets: api.budgets({ profile }),
     cron: api.cron({ profile }),
     traces: api.traces({ profile, live: true }),
     memory: api.memory({ profile }),
     skills: api.skills({ profile }),
     projects: api.projects({ profile }),
   };
-  const running = useApi(requests.running);
+  const findings = useApi(requests.findings);
   const recent = useApi(requests.recent, SUMS_REST_MS);
   const costs = useApi(requests.costs, SUMS_REST_MS);
-  const budgets = useApi(requests.budgets, SUMS_REST_MS);
   const cron = useApi(requests.cron);
   const traces = useApi(requests.traces);
   const memory = useApi(requests.memory);
   const skills = useApi(requests.skills);
   const projects = useApi(requests.projects, 10 * SUMS_REST_MS);
 
-  const answers = [running, costs, budgets, cron, traces, memory, skills, projects];
-  const concerns = ranked([
-    ...sourceConcerns(answers.flatMap(({ data }) => data?.problems ?? [])),
-    ...(cron.data ? cronConcerns(cron.data) : []),
-    ...budgetConcerns(budgets.data?.items ?? []),
-    ...traceConcerns(traces.data?.items ?? []),
-    ...memoryConcerns(memory.data?.items ?? []),
-  ]);
-  const waiting = [recent, ...answers].filter(({ data }) => !data);
-  const unanswered = waiting.find(({ error }) => error) ?? waiting[0];
+  const failed = [recent, costs, memory, skills, projects].find(
+    ({ data, error }) => error && !data,
+  );
 
   return (
     <Page title={m.overview.title} requests={Object.values(requests)}>
-      <NeedsAttention concerns={concerns} unanswered={unanswered} />
+      <NeedsAttention answer={findings} />
       <Now />
       <div className="columns">
         <SpendCard answer={costs} today={today} />
@@ -60,7 +51,7 @@ export function Overview() {
         <CronCard answer={cron} />
         <SinceYesterday
           yesterday={yesterday}
-          error={unanswered?.error}
+          error={failed?.error}
           sessions={recent.data}
           costs={costs.data}
           memory={memory.data}

@@ -1,0 +1,58 @@
+import { useEffect, useSyncExternalStore } from "react";
+import { absolute, type Query, queryString, Refusal, type Request } from "./client";
+import type { Schemas } from "./types";
+
+type Counts = Schemas["OpenFindings"];
+
+const RETRY_MS = 3000;
+
+export function findingsRequest(query: Query): Request<Schemas["FindingPage"]> {
+  return { topic: "findings", url: `api/findings${queryString({ ...query, limit: 5000 })}` };
+}
+
+/** With no hours, it wakes the finding. The server announces the change. */
+export async function snooze(id: string, hours?: number): Promise<void> {
+  const response = await fetch(`api/findings/${id}/snooze${queryString({ hours })}`, {
+    method: hours ? "PUT" : "DELETE",
+  });
+  if (!response.ok) throw new Refusal((await response.json()).detail);
+}
+
+const listeners = new Set<() => void>();
+let counts: Counts | undefined;
+
+function follow(profile: string | undefined): () => void {
+  let socket: WebSocket;
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  const open = () => {
+    const url = absolute(`api/findings/ws${queryString({ profile })}`);
+    socket = new WebSocket(url.replace(/^http/, "ws"));
+    socket.onmessage = (event) => {
+      counts = JSON.parse(event.data);
+      for (const listener of listeners) listener();
+    };
+    socket.onclose = () => {
+      retry = setTimeout(open, RETRY_MS);
+    };
+  };
+  open();
+  return () => {
+    clearTimeout(retry);
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+  };
+}
+
+/** The counts are pushed, so that a hidden tab can show them and still fetch nothing. */
+export function useFollowedCounts(profile: string | undefined): void {
+  useEffect(() => follow(profile), [profile]);
+}
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+export function useCounts(): Counts | undefined {
+  return useSyncExternalStore(subscribe, () => counts);
+}

@@ -1,0 +1,140 @@
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import { Refusal } from "../../api/client";
+import { snooze } from "../../api/findings";
+import type { Finding } from "../../api/types";
+import { Badge, ProfileTag } from "../../components/Badge";
+import { Ago } from "../../components/figures";
+import { m } from "../../messages";
+import { useHref } from "../../url";
+import type { Group } from "./groupFindings";
+import { listed, wordFinding } from "./wordFinding";
+
+export function FindingRow({ finding }: { finding: Finding }) {
+  const href = useHref();
+  const { text, details = [], fix } = wordFinding(finding);
+  const [path = "", search] = finding.link.split("?");
+  const detail = details.filter(Boolean).join(" ");
+  return (
+    <Row group={[finding]}>
+      <div className="line">
+        <Link className="name" href={href(path, Object.fromEntries(new URLSearchParams(search)))}>
+          {text}
+        </Link>
+        <ProfileTag profile={finding.profile} />
+      </div>
+      {detail && <p className="muted clamp">{detail}</p>}
+      <div className="line muted">
+        <span>{fix}</span>
+        {finding.command && <Command text={finding.command} />}
+      </div>
+    </Row>
+  );
+}
+
+export function GroupRows({ group }: { group: Group }) {
+  const [isOpen, setOpen] = useState(false);
+  const [{ kind, profile }] = group;
+  return (
+    <>
+      <Row group={group}>
+        <div className="line">
+          <span className="name">{m.findings.groups[kind](group.length)}</span>
+          <ProfileTag profile={profile} />
+          <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+            {isOpen ? m.findings.collapse : m.findings.expand}
+          </button>
+        </div>
+        <p className="muted clamp">
+          {listed(group.map((finding) => wordFinding(finding).name ?? finding.subject))}
+        </p>
+      </Row>
+      {isOpen && (
+        <li className="members">
+          <ul className="rows findings">
+            {group.map((finding) => (
+              <FindingRow key={finding.id} finding={finding} />
+            ))}
+          </ul>
+        </li>
+      )}
+    </>
+  );
+}
+
+function Row({ group, children }: { group: Group; children: ReactNode }) {
+  const [{ severity, snoozed_until: wakesAt }] = group;
+  const [since = null] = group
+    .flatMap(({ since }) => since ?? [])
+    .toSorted((a, b) => Date.parse(a) - Date.parse(b));
+  return (
+    <li>
+      <Badge tone={wakesAt || severity === "info" ? "plain" : severity}>
+        {m.findings.severity[severity]}
+      </Badge>
+      <div>{children}</div>
+      <div className="line muted">
+        <span>
+          {wakesAt ? m.findings.wakes : m.findings.since} <Ago time={wakesAt ?? since} />
+        </span>
+        <Snooze key={wakesAt} group={group} />
+      </div>
+    </li>
+  );
+}
+
+function Snooze({ group }: { group: Group }) {
+  const [isChoosing, setChoosing] = useState(false);
+  const [failure, setFailure] = useState<string>();
+  const choose = async (hours?: number) => {
+    setChoosing(false);
+    setFailure(undefined);
+    try {
+      for (const { id } of group) await snooze(id, hours);
+    } catch (error) {
+      setFailure(error instanceof Refusal ? error.message : m.shell.unreachable);
+    }
+  };
+  return (
+    <>
+      {group[0].snoozed_until ? (
+        <button type="button" onClick={() => choose()}>
+          {m.findings.wake}
+        </button>
+      ) : (
+        <button type="button" aria-expanded={isChoosing} onClick={() => setChoosing(!isChoosing)}>
+          {m.findings.snooze}
+        </button>
+      )}
+      {isChoosing && (
+        <span className="line choices">
+          {Object.entries(m.findings.snoozeFor).map(([hours, label]) => (
+            <button key={hours} type="button" onClick={() => choose(Number(hours))}>
+              {label}
+            </button>
+          ))}
+        </span>
+      )}
+      {failure && (
+        <span className="trouble choices" role="alert">
+          {failure}
+        </span>
+      )}
+    </>
+  );
+}
+
+function Command({ text }: { text: string }) {
+  const [copied, setCopied] = useState<string>();
+  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(text));
+  return (
+    <span className="line">
+      <code className="branch">{text}</code>
+      {navigator.clipboard && (
+        <button type="button" title={m.findings.copyCommand} onClick={copy}>
+          {copied === text ? m.shell.copied : m.shell.copy}
+        </button>
+      )}
+    </span>
+  );
+}

@@ -1,8 +1,9 @@
 """What a profile's cron folder holds of past runs. Each output is read once."""
 
 import os
+import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class OutputFile:
     wall_time: datetime | None
     gist: Output
     """Without its prompt, and with the rest cut short."""
+    read_at: float | None = field(compare=False)
+    """None if it has never been read."""
 
 
 @dataclass(frozen=True)
@@ -68,23 +71,27 @@ def _outputs(reading: Reading[CronRecords], output: Path) -> dict[str, dict[str,
         job_id = os.path.basename(folder)
         for entry in list_folder(folder):
             stem = entry.name.removesuffix(".md")
-            if stem == entry.name or stem.startswith(".") or not (found := stamp(entry.path)):
+            if stem == entry.name or stem.startswith("."):
                 continue
-            known = earlier.get(job_id, {}).get(stem)
+            known, found = earlier.get(job_id, {}).get(stem), stamp(entry.path)
             if not known or known.stamp != found or known.gist.result == "unknown":
-                known = OutputFile(found, saved_at(stem), _gist(reading, Path(entry.path)))
-            outputs[job_id][stem] = known
+                known = _read_again(reading, Path(entry.path), found, known)
+            if known:
+                outputs[job_id][stem] = known
     return dict(outputs)
 
 
-def _gist(reading: Reading[CronRecords], path: Path) -> Output:
+def _read_again(
+    reading: Reading[CronRecords], path: Path, found: Stamp | None, known: OutputFile | None
+) -> OutputFile | None:
     try:
-        output = read_output(path)
+        output, read_at = read_output(path), time.time()
     except SourceError as error:
-        reading.report(path, error.kind, str(error))
-        return Output("unknown")
+        reading.report(path, error.kind, str(error), last_good_at=known.read_at if known else None)
+        return known or (found and OutputFile(found, saved_at(path.stem), Output("unknown"), None))
     response, error_text = (t and t[:SUMMARY_CHARS] for t in (output.response, output.error))
-    return replace(output, prompt=None, response=response, error=error_text)
+    gist = replace(output, prompt=None, response=response, error=error_text)
+    return found and OutputFile(found, saved_at(path.stem), gist, read_at)
 
 
 def _zone(

@@ -75,9 +75,11 @@ def _read(reading: Reading[Fleet]) -> Fleet:
 def _refresh(file: TraceFile, reading: Reading[Fleet], now: float) -> None:
     try:
         file.refresh()
+        file.read_at = now
     except SourceError as error:
         if error.kind != "missing":
-            reading.report(file.path, error.kind, str(error))
+            kept_from = file.read_at if file.digest.figures else None
+            reading.report(file.path, error.kind, str(error), last_good_at=kept_from)
     if file.digest.figures is None and file.digest.bad_lines:
         reading.report(file.path, "corrupt", "Has fewer than two lines that are memory samples.")
     if file.samples_held and now - file.used_at > LIVE_FOR_S and not file.is_live(now):

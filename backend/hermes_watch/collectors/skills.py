@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.sources import FolderSource, Source
 from hermes_watch.hermes.config import config_or_defaults
-from hermes_watch.hermes.files import modified_at, read_markdown
+from hermes_watch.hermes.files import list_folder, modified_at, read_markdown
 from hermes_watch.hermes.skill_file import SkillFile, read_skill, split_front_matter
 from hermes_watch.hermes.skill_library import (
     SkillLibrary,
@@ -116,14 +117,20 @@ class _Listing:
             self._library.archive: ".archive/",
         }
         for root, prefix in roots.items():
-            tree = scan_skills(root)
-            for folder, error in tree.errors.items():
-                self._reading.report(Path(folder), error.kind, str(error))
-            for path in map(Path, tree.skill_files):
-                folders = path.parent.relative_to(root).parts
-                archived = root == self._library.archive
-                category = folders[0] if len(folders) > 1 and not archived else None
-                yield self._skill(prefix + ("/".join(folders) or "@top"), path, category, archived)
+            yield from self._reading.load(root, partial(self._skills_in, prefix)) or ()
+
+    def _skills_in(self, prefix: str, root: Path) -> list[Skill]:
+        # A root that cannot be listed must fail, so that its last good skills stay on show.
+        list_folder(root)
+        tree, archived, skills = scan_skills(root), root == self._library.archive, []
+        for folder, error in tree.errors.items():
+            self._reading.report(Path(folder), error.kind, str(error))
+        for path in map(Path, tree.skill_files):
+            folders = path.parent.relative_to(root).parts
+            category = folders[0] if len(folders) > 1 and not archived else None
+            skill_id = prefix + ("/".join(folders) or "@top")
+            skills.append(self._skill(skill_id, path, category, archived))
+        return skills
 
     def _skill(self, skill_id: str, path: Path, category: str | None, archived: bool) -> Skill:
         file = read_skill(path, self._config)

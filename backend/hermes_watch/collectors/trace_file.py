@@ -66,6 +66,7 @@ class TraceFile:
     def __init__(self, path: Path, parsed: ParsedTraces) -> None:
         self.path = path
         self.digest = Digest()
+        self.read_at: float | None = None
         self.used_at = 0.0
         """When it was last charted or seen to grow."""
         self._parsed = parsed

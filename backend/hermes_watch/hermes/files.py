@@ -108,6 +108,20 @@ def read_json(path: Path, missing: Any = None) -> Any:
         raise SourceError("too_large", "Holds JSON too deep or too long to parse.") from None
 
 
+def read_json_map(path: Path) -> dict[str, Any]:
+    """Empty for a missing file."""
+    if not isinstance(document := read_json(path, missing={}), dict):
+        raise SourceError("corrupt", "Does not hold a JSON object.")
+    return document
+
+
+def read_yaml_map(path: Path) -> dict[Any, Any]:
+    """Empty for a missing or empty file."""
+    if not isinstance(document := parse_yaml(read_text(path) or "") or {}, dict):
+        raise SourceError("corrupt", "Does not hold a map of settings.")
+    return document
+
+
 def parse_yaml(text: str) -> Any:
     try:
         _refuse_oversized_yaml(text)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from hermes_watch.hermes.commands import recognise
-from hermes_watch.hermes.files import read_json
+from hermes_watch.hermes.files import read_json_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.process_records import ProcessRecord
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_number, as_text, as_time
@@ -59,11 +59,11 @@ def heartbeat_file(profile: Profile) -> Path:
 
 
 def read_heartbeat(path: Path) -> datetime | None:
-    return as_time(as_map(read_json(path)).get("updated_at"))
+    return as_time(read_json_map(path).get("updated_at"))
 
 
 def read_gateway_record(path: Path) -> GatewayRecord | None:
-    if not (fields := as_map(read_json(path))):
+    if not (fields := read_json_map(path)):
         return None
     return GatewayRecord(
         ProcessRecord(as_count(fields.get("pid")), as_number(fields.get("start_time"))),

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.files import read_json
+from hermes_watch.hermes.files import read_json_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.message_text import parse_json
 from hermes_watch.hermes.values import as_count, as_map
@@ -16,7 +16,7 @@ def mirror_file(profile: Profile) -> Path:
 
 
 def read_mirrored_sizes(path: Path) -> dict[str, int]:
-    return _sizes(chat for key, chat in as_map(read_json(path)).items() if not key.startswith("_"))
+    return _sizes(chat for key, chat in read_json_map(path).items() if not key.startswith("_"))
 
 
 def read_routed_sizes(database: Database) -> dict[str, int]:

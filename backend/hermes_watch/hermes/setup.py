@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hermes_watch.hermes.files import list_folder, parse_yaml, read_text
+from hermes_watch.hermes.files import list_folder, read_yaml_map
 from hermes_watch.hermes.values import as_list, as_map, as_names
-from hermes_watch.problems import SourceError
 
 _MANIFESTS = "plugin.yaml", "plugin.yml"
 
@@ -46,7 +45,7 @@ class Setup:
 
 
 def read_setup(path: Path) -> Setup:
-    config = _read_map(path)
+    config = read_yaml_map(path)
     model, plugins = config.get("model"), as_map(config.get("plugins"))
     fallbacks = [*as_list(config.get("fallback_providers")), *as_list(config.get("fallback_model"))]
     return Setup(
@@ -75,15 +74,8 @@ def plugin_manifests(folder: Path) -> list[Path]:
 
 
 def read_manifest(path: Path) -> Manifest:
-    fields = _read_map(path)
+    fields = read_yaml_map(path)
     return Manifest(*(_name(fields.get(name)) for name in Manifest._fields))
-
-
-def _read_map(path: Path) -> dict[Any, Any]:
-    parsed = parse_yaml(read_text(path) or "") or {}
-    if not isinstance(parsed, dict):
-        raise SourceError("corrupt", "Does not hold a map of settings.")
-    return parsed
 
 
 def _folders(parent: str | Path) -> list[str]:
@@ -91,7 +83,7 @@ def _folders(parent: str | Path) -> list[str]:
 
 
 def _manifest_in(folder: str) -> str | None:
-    return next(filter(os.path.exists, (os.path.join(folder, name) for name in _MANIFESTS)), None)
+    return next(filter(os.path.lexists, (os.path.join(folder, name) for name in _MANIFESTS)), None)
 
 
 def _route(fields: dict[Any, Any]) -> Route:

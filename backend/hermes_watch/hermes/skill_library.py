@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from hermes_watch.hermes.config import Config
-from hermes_watch.hermes.files import list_folder, read_json, read_text, stamp
+from hermes_watch.hermes.files import list_folder, read_json, read_json_map, read_text, stamp
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_text, as_time
 from hermes_watch.problems import SourceError
@@ -142,5 +142,5 @@ def read_bundled_names(path: Path) -> set[str]:
 
 def read_hub_installs(path: Path) -> dict[str, str | None]:
     """Each installed name, with its folder under skills/."""
-    installed = as_map(as_map(read_json(path)).get("installed"))
+    installed = as_map(read_json_map(path).get("installed"))
     return {name: as_text(as_map(entry).get("install_path")) for name, entry in installed.items()}

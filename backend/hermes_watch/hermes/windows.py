@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from hermes_watch.hermes.context_config import ContextConfig
-from hermes_watch.hermes.files import parse_yaml, read_json, read_text
+from hermes_watch.hermes.files import read_json_map, read_yaml_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map
 
@@ -38,7 +38,7 @@ def route_of(base_url: str | None) -> str:
 
 
 def read_probed(path: Path) -> Windows:
-    lengths = as_map(as_map(parse_yaml(read_text(path) or "")).get("context_lengths"))
+    lengths = as_map(read_yaml_map(path).get("context_lengths"))
     found = ((str(key).rpartition("@http"), as_count(tokens)) for key, tokens in lengths.items())
     return {(model, f"http{url}".rstrip("/")): n for (model, _, url), n in found if n}
 
@@ -46,7 +46,7 @@ def read_probed(path: Path) -> Windows:
 def read_models_dev(path: Path) -> Windows:
     return {
         (name, provider): tokens
-        for provider, listing in as_map(read_json(path)).items()
+        for provider, listing in read_json_map(path).items()
         for name, model in as_map(as_map(listing).get("models")).items()
         if (tokens := as_count(as_map(as_map(model).get("limit")).get("context")))
     }
@@ -55,7 +55,7 @@ def read_models_dev(path: Path) -> Windows:
 def read_openrouter(path: Path) -> Windows:
     return {
         (name, ""): tokens
-        for name, model in as_map(read_json(path)).items()
+        for name, model in read_json_map(path).items()
         if (tokens := as_count(as_map(model).get("context_length")))
     }
 

@@ -1,5 +1,6 @@
 """Where ink transcripts are, and reading one from a remembered offset."""
 
+import time
 from pathlib import Path
 
 from hermes_watch.hermes.files import list_folder, stat_file
@@ -25,6 +26,7 @@ class InkFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.read_at: float | None = None
         self._start_over()
 
     def refresh(self) -> None:
@@ -39,7 +41,7 @@ class InkFile:
             self._read()
         except OSError as error:
             raise SourceError.from_os(error) from None
-        self._version, self.outline = version, self.replay.outline()
+        self._version, self.outline, self.read_at = version, self.replay.outline(), time.time()
 
     def _start_over(self) -> None:
         self.replay = Replay(self.path.stem)

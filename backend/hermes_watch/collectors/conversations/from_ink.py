@@ -87,7 +87,7 @@ def _read(reading: Reading[dict[str, InkFile]]) -> dict[str, InkFile]:
             try:
                 file.refresh()
             except SourceError as error:
-                reading.report(file.path, error.kind, str(error))
+                reading.report(file.path, error.kind, str(error), last_good_at=file.read_at)
             if file.skipped_lines and not file.outline.history:
                 reading.report(file.path, "corrupt", "Has no line that is an ink event.")
     return files

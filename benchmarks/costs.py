@@ -7,19 +7,31 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import psutil
 
-from benchmarks.live import Scenario, latencies_ms
 from benchmarks.rig import cached_home, hermes_writer
 from tests.support.costs import call_line
 from tests.support.hermes import install_hermes
 from tests.support.homes import append_log
 from tests.support.server import Server, run_server
 
-VIEWS = ("day", "model", "project", "conversation")
+MONTH_AGO = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 30 * 86_400))
+REQUESTS = {
+    "An empty route": "/healthz",
+    "30 days by day": f"/api/costs?since={MONTH_AGO}",
+    "30 days by project": f"/api/costs?since={MONTH_AGO}&by=project",
+    "All time by day": "/api/costs",
+    "All time, 20 costliest conversations": "/api/costs?by=conversation&limit=20",
+    "Budgets": "/api/costs/budgets",
+    "Cron jobs": "/api/costs/cron",
+}
+# Time for a write to commit before it is asked for.
+COMMIT_S = 0.1
 
 
 def write_log(home: Path) -> int:
@@ -57,6 +69,20 @@ def time_scan(server: Server) -> str:
     return f"{took}; /api/memory meanwhile: median {median:.0f} ms, slowest {slowest:.0f}"
 
 
+def time_answers(http: httpx.Client, route: str, write: Callable[[], None], writes: int) -> str:
+    """Each is the first answer after a write."""
+    times_ms, answers = [], set()
+    for _ in range(writes + 1):
+        write()
+        time.sleep(COMMIT_S)
+        asked = time.perf_counter()
+        answers.add(http.get(route).raise_for_status().content)
+        times_ms.append((time.perf_counter() - asked) * 1000)
+    first, *later = times_ms
+    median = statistics.median(later)
+    return f"median {median:.1f} ms, first {first:.0f}, {len(answers) - 1} of {writes} changed"
+
+
 def rss_mb(server: Server) -> str:
     return f"RSS {psutil.Process(server.process.pid).memory_info().rss / 2**20:.0f} MB"
 
@@ -66,7 +92,6 @@ def measure(python: Path, home: Path, state_dir: Path, logged: bool, writes: int
     flags = "--home", home, "--state-dir", state_dir
     with run_server(*flags) as server:
         print(f"First start: {time_scan(server)}; {rss_mb(server)}", flush=True)
-    month_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 30 * 86_400))
     with hermes_writer(python, home) as tell_hermes, run_server(*flags) as server:
         print(f"Restart: {time_scan(server)}; {rss_mb(server)}", flush=True)
 
@@ -76,15 +101,9 @@ def measure(python: Path, home: Path, state_dir: Path, logged: bool, writes: int
                 append_log(home, line)
             tell_hermes("usage")
 
-        for by in VIEWS:
-
-            def recorded(by: str = by) -> object:
-                return server.get("costs", by=by, since=month_ago, limit=100)["recorded"]
-
-            with server.listen() as client:
-                results = list(latencies_ms(Scenario(by, "costs", call, recorded), client, writes))
-            median = statistics.median(ms for ms in results if ms is not None)
-            print(f"A call, in 30 days by {by}: median {median:.0f} ms, {results.count(None)} lost")
+        with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as http:
+            for name, route in REQUESTS.items():
+                print(f"{name}: {time_answers(http, route, call, writes)}", flush=True)
         stored_mb = sum(file.stat().st_size for file in state_dir.rglob("*")) / 2**20
         print(f"{rss_mb(server)}, state folder {stored_mb:.0f} MB", flush=True)
 

@@ -1,6 +1,7 @@
 """Entries by UTC day. A day remembers its sums, so a query adds up only what has changed."""
 
 import math
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 Packed = bytes
-"""A chain's entries of one day, in a tenth of the memory that they take as objects."""
+"""A chain's entries of one day, in a twentieth of the memory that they take as objects."""
 Window = tuple[float, float]
 """From and before these times, within one day."""
 _Labels = tuple[Basis, str | None, str | None, str, Owner]
@@ -39,13 +40,13 @@ def pack_by_day(entries: Iterable[Entry]) -> dict[int | None, Packed]:
         index = labels.setdefault(entry[2:7], len(labels))
         figures.append((entry.at, entry.counters, index, entry.latencies_s))
     return {
-        number: msgspec.msgpack.encode((list(labels), figures))
+        number: zlib.compress(msgspec.msgpack.encode((list(labels), figures)), 1)
         for number, (labels, figures) in days.items()
     }
 
 
 def unpack(packed: Packed) -> list[Entry]:
-    labels, figures = _PACKED.decode(packed)
+    labels, figures = _PACKED.decode(zlib.decompress(packed))
     return [Entry(at, counters, *labels[index], times) for at, counters, index, times in figures]
 
 

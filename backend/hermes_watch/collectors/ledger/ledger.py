@@ -23,6 +23,7 @@ from hermes_watch.store.ledger import LedgerStore, Position
 
 # A restart redoes fewer chains than this.
 SNAPSHOT_AFTER_CHAINS = 250
+_SNAPSHOT_FORMAT = 2
 _MOST_UNSAVED = 5000
 _MOST_STANDINGS = 6
 
@@ -132,4 +133,4 @@ class Ledger:
 @cache
 def _writer() -> str:
     """Another release may reconcile or price differently."""
-    return f"{__version__} {version('genai-prices')}"
+    return f"{__version__} {_SNAPSHOT_FORMAT} {version('genai-prices')}"

@@ -34,7 +34,10 @@ export function Breakdown({ page, by }: { page: Schemas["CostPage"]; by: Dimensi
       cell: (row) => ("key" in row ? <Name row={row} by={by} /> : row.caption),
       sort: (row) => ("key" in row ? nameOf(by, row) : null),
     },
-    { id: "share", label: m.costs.share, minor: true, cell: share },
+    // Titles need the room.
+    ...(by === "conversation"
+      ? []
+      : [{ id: "share", label: m.costs.share, minor: true, cell: share }]),
     {
       id: "hit_rate",
       label: m.costs.hitRateShort,

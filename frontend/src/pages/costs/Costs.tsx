@@ -47,7 +47,7 @@ export function Costs() {
   const latency = useApi(requests.latency, SIDE_REST_MS).data;
   const budgets = useApi(requests.budgets, SIDE_REST_MS).data;
   const filtered = Object.values(filters).some(Boolean);
-  const outlook = budgets && !filtered && <Outlook page={budgets} />;
+  const outlook = budgets && !budgets.partial && !filtered && <Outlook page={budgets} />;
 
   const chart = (page: Schemas["CostPage"]) => {
     const days = [period.since, ...page.items.map(({ key }) => key), period.until ?? today]

@@ -1,6 +1,5 @@
 """Runs the server until it is interrupted."""
 
-import gc
 import logging
 import os
 import signal
@@ -14,6 +13,7 @@ import typer
 import uvicorn
 
 from hermes_watch.app import create_app
+from hermes_watch.cli.tuning import tune_for_serving
 from hermes_watch.hermes.home import Home
 from hermes_watch.settings import Settings, SettingsError
 
@@ -42,17 +42,9 @@ def serve(settings: Settings) -> None:
             # Messages are a few dozen bytes, and a compressor costs each client 300 kB.
             ws_per_message_deflate=False,
         )
-        _tune_interpreter()
+        tune_for_serving()
         _greet(settings, listener.getsockname()[1])
         uvicorn.Server(config).run([listener])
-
-
-def _tune_interpreter() -> None:
-    # After each file or SQLite call, a request waits this long for any thread that is computing.
-    sys.setswitchinterval(0.0005)
-    # A full collection walks every session and call, which stops all threads for a while.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
 
 
 def _listen(settings: Settings) -> socket.socket:

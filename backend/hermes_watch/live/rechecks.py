@@ -9,7 +9,7 @@ from hermes_watch.live.cache import Cache
 from hermes_watch.live.watched import Watched
 
 # An audit scans a whole table, so audits get at most this share of a core.
-AUDIT_SHARE = 0.03
+AUDIT_SHARE = 0.02
 
 
 class Rechecks:

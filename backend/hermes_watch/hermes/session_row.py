@@ -52,6 +52,10 @@ _MODEL_CONFIG_KEYS = (
     *_MARKERS, "max_tokens", "_usage_anchor.prompt_tokens", "_usage_anchor.base_count",
 )  # fmt: skip
 _FIELDS = (*SESSION_COLUMNS, "newest_message_at", "stored_messages", "config", "usage")
+_REPEATED = (
+    "id", "source", "model", "end_reason", "cwd", "git_repo_root", "git_branch", "route",
+    "session_key",
+)  # fmt: skip
 
 Link = Literal["subagent", "branch", "reset"]
 
@@ -94,15 +98,7 @@ class SessionRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
     def __post_init__(self) -> None:
         # Tens of thousands of rows repeat a few values.
-        for name in (
-            "source",
-            "model",
-            "end_reason",
-            "cwd",
-            "git_repo_root",
-            "git_branch",
-            "route",
-        ):
+        for name in _REPEATED:
             if text := getattr(self, name):
                 msgspec.structs.force_setattr(self, name, sys.intern(text))
 

@@ -11,7 +11,7 @@ from hermes_watch.hermes.sessions import SessionTable
 from hermes_watch.hermes.transcripts import MessageRow, Tally, Transcripts
 from hermes_watch.transcript import Outline
 
-MAX_ROWS = 40_000
+MAX_ROWS = 20_000
 MAX_ESTIMATES = 50_000
 
 

@@ -63,3 +63,14 @@ def test_a_hidden_tab_shows_open_findings_without_fetching_them(home, server, pa
     fill_user_memory(home, 10)
     expect(page).to_have_title("Overview · hermes-watch")
     assert [url for url in fetched if "/api/" in url] == []
+
+
+def test_every_finding_of_the_demo_leads_to_a_page_that_loads(serve, page):
+    server = serve("--demo")
+    links = server.column("findings", "link")
+    assert len(links) > 3
+    for link in links:
+        assert page.goto(server.url + link).ok
+        expect(page.locator("main .panel").first).to_be_visible()
+        expect(page.locator("main .loading")).to_have_count(0)
+        expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,13 +1,16 @@
 """Conversations, the provider and spend."""
 
 import json
+import random
 import time
 from datetime import UTC, datetime
 
 import pytest
 
+from hermes_watch.app import create_hub, create_inspector
 from hermes_watch.demo.files import write_json
 from hermes_watch.hermes.usage import Counters
+from hermes_watch.settings import Settings
 from tests.support.costs import call_line, make_call
 from tests.support.findings import call_tool, found, only
 from tests.support.homes import append_log, log_line
@@ -125,6 +128,37 @@ def test_a_loop_is_told_from_work(db, api, call, expected):
     for number in range(12):
         call_tool(db, "s", **call(number))
     assert found(api) == expected
+
+
+@pytest.mark.usefixtures("window")
+@pytest.mark.parametrize("seed", range(3))
+def test_what_is_kept_between_writes_equals_a_fresh_reading(home, db, open_api, seed):
+    limits = {"tool_repeats": 2, "compactions": 2}
+    rng, kept, seen = random.Random(seed), open_api(home, findings=limits), set()
+    execute = db.connection.execute
+
+    def delete(name):
+        execute("DELETE FROM messages WHERE session_id = ?", [name])
+        execute("DELETE FROM sessions WHERE id = ?", [name])
+
+    writes = [
+        lambda name: [call_tool(db, name, age_s=0) for _ in range(2)],
+        lambda name: prompt(home, rng.choice([100, 90_000]), name, 0),
+        lambda name: db.compact(name, time.time(), 0, 0, str(rng.random())),
+        lambda name: db.add_message(name, time.time(), "assistant", "Done."),
+        lambda name: db.end_session(name, rng.choice([None, time.time()]), "cli_close"),
+        delete,
+    ]
+    for _ in range(40):
+        name = rng.choice("abc")
+        if not execute("SELECT 1 FROM sessions WHERE id = ?", [name]).fetchone():
+            begin(db, name, 0)
+        rng.choices(writes, weights=[3, 3, 3, 1, 1, 1])[0](name)
+        settings = Settings(home=home, state_dir=home.parent / "fresh", findings=limits)
+        fresh = create_inspector(create_hub(settings), settings).inspect().findings
+        assert kept.column("findings", "message") == [finding.message for finding in fresh]
+        seen.update(finding.kind for finding in fresh)
+    assert len(seen) > 1
 
 
 def fail(home, times, summary="HTTP 500: Internal server error", age_s=60):

@@ -12,7 +12,7 @@ from hermes_watch.findings.finding import KINDS
 from hermes_watch.findings.rules import files
 from tests.support.costs import make_call
 from tests.support.findings import call_tool, failed_job, fill_user_memory, found, only, tick
-from tests.support.homes import fingerprint, job, write_jobs, write_skill
+from tests.support.homes import CHECKOUT, fingerprint, job, write_jobs, write_skill
 from tests.support.server import PATIENCE_S
 
 
@@ -42,6 +42,13 @@ def test_a_home_that_only_uses_the_cli_is_all_clear(home, db, api):
     make_call(home, db, "s", time.time() - 1)
     page = api.get("findings")
     assert (page["items"], page["problems"]) == ([], [])
+
+
+@pytest.mark.parametrize("case", sorted((CHECKOUT / "tests/cases").iterdir()), ids=lambda c: c.name)
+def test_no_check_or_metric_trips_over_an_odd_home(open_api, case):
+    api = open_api(case)
+    assert "stopped" not in api.problems("findings").values()
+    assert api.http.get("/metrics").is_success
 
 
 def test_every_kind_belongs_to_one_check():

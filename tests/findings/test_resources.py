@@ -1,13 +1,16 @@
 """Processes and files."""
 
 import os
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 
+import psutil
 import pytest
 
 from hermes_watch.collectors.process_tree import Resources, RunningProcess
 from hermes_watch.demo.files import write, write_json
+from hermes_watch.findings.rules import processes as process_rules
 from hermes_watch.findings.rules.files import DatabaseSize, database_growth
 from hermes_watch.findings.rules.processes import orphan_processes
 from hermes_watch.settings import Thresholds
@@ -60,6 +63,17 @@ def process(pid, role="mcp", mb=10, age_s=600, orphaned=False, copies=1):
 def test_processes_left_behind_are_told_from_those_in_use(processes, commands):
     findings = orphan_processes("default", processes, Thresholds(), NOW)
     assert [finding.command for finding in findings] == commands
+
+
+def test_surplus_copies_of_a_real_server_are_found(home, start, api, monkeypatch):
+    waits = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+    servers = {"tides": {"command": waits[0], "args": waits[1:]}}
+    write_json(home / "config.yaml", {"mcp_servers": servers})
+    gateway = start("gateway", children=[waits] * 3)
+    assert found(api) == []
+    monkeypatch.setattr(process_rules, "_SETTLES_IN", timedelta(seconds=-5))
+    copies = sorted(child.pid for child in psutil.Process(gateway.pid).children())
+    assert only(api, "orphan_processes")["facts"]["pids"] == copies[:2]
 
 
 def test_memory_is_full_from_nine_tenths_of_its_own_limit(home, api):

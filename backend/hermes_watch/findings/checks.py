@@ -87,7 +87,7 @@ class Check:
     rest_s: float = 0.1
     """The least pause between two runs that nobody asked for."""
     scans: bool = False
-    """Its first run waits for the first scan of the databases."""
+    """Its first run waits for the first scan of the databases or the traces."""
 
 
 def _cron(survey: Survey) -> Iterator[Finding]:
@@ -245,6 +245,6 @@ CHECKS = (
     ),
     Check(_spend, ("spend_spike", "over_budget", "unpriced_usage"), ("costs",), 2, scans=True),
     Check(_providers, ("provider_errors",), ("logs",), 2, scans=True),
-    Check(_processes, ("memory_leak", "orphan_processes"), ("memwatch",), rest_s=10),
+    Check(_processes, ("memory_leak", "orphan_processes"), ("memwatch",), 10, scans=True),
     Check(_databases, ("database_growth",), ("projects",), rest_s=10),
 )  # fmt: skip

@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
+import hypothesis
 import pytest
 from fastapi.testclient import TestClient
 
@@ -20,6 +21,11 @@ pytest_plugins = [
     "tests.support.receiver",
     "tests.support.stand_in",
 ]
+
+# Seeded, so that a run fails only for a change. `--hypothesis-profile explore` looks further.
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None)
+hypothesis.settings.register_profile("explore", derandomize=False, deadline=None, max_examples=2000)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
@@ -73,8 +79,8 @@ def api(open_api, home):
 def serve(home, state_dir):
     """Starts the real command. Later flags override earlier ones."""
     with ExitStack() as stack:
-        yield lambda *flags: stack.enter_context(
-            run_server("--home", home, "--state-dir", state_dir, *flags)
+        yield lambda *flags, **options: stack.enter_context(
+            run_server("--home", home, "--state-dir", state_dir, *flags, **options)
         )
 
 

@@ -47,7 +47,7 @@ def test_every_route_leaves_the_home_and_its_repositories_byte_identical(home, s
         db.add_message("old", time.time() - 9000, "user", "Hello")
     with leaving_unchanged(home, state_dir) as server:
         eventually(lambda: "dashboard" in server.column("memwatch", "role"))
-        visit_every_route(server.http)
+        visit_every_route(server.http, with_choices=True)
 
 
 def test_a_wal_that_a_crash_left_is_read_and_not_checkpointed(home, api):

@@ -6,11 +6,11 @@ import sqlite3
 import time
 from contextlib import closing
 
-from hermes_watch.demo import files, jobs
+from hermes_watch.demo import files
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import iso, write, write_json
 from hermes_watch.hermes.usage import Counters
-from tests.support.homes import append_log, append_trace, log_line, make_repository
+from tests.support.homes import append_log, append_trace, job, log_line, make_repository, write_jobs
 
 CONFIG = """\
 # Edited by hand.
@@ -34,7 +34,11 @@ def furnish(home):
     files.write_memory(home, "MEMORY.md", ["The café opens at nine.", "Tides are\nin metres."])
     files.write_memory(home, "USER.md", ["Likes tea."])
     files.write_skills(home, now, random.Random(0))
-    jobs.tick(home, now)
+    ran = {"last_run_at": iso(now - 600), "last_status": "ok"}
+    write_jobs(home, job("tides", 3600, **ran), job("prices", 7200))
+    output = time.strftime("cron/output/tides/%Y-%m-%d_%H-%M-%S.md", time.localtime(now - 600))
+    write(home / output, "# Cron Job: tides\n\n## Response\n\nHigh at noon.\n")
+    write(home / "cron/ticker_heartbeat", str(now))
     _database(
         home / "cron/executions.db",
         "executions",

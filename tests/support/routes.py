@@ -29,11 +29,11 @@ def every_request(http, routes=None):
     return requests
 
 
-def visit_every_route(http):
+def visit_every_route(http, may_be_empty=False, with_choices=False):
     """Each route must have an item to show, and answer well."""
     for route, urls in every_request(http).items():
-        assert urls, f"This home has nothing to ask {route} for."
-        for url in urls:
+        assert urls or may_be_empty, f"This home has nothing to ask {route} for."
+        for url in (urls or [])[: None if with_choices else 1]:
             response = http.get(url)
             assert response.status_code == 200, (url, response.text)
 

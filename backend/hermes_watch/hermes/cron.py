@@ -15,6 +15,8 @@ from hermes_watch.hermes.schedule import Schedule, parse_schedule
 from hermes_watch.hermes.values import as_count, as_epoch, as_map, as_names, as_text, as_time
 from hermes_watch.problems import SourceError
 
+MAX_JOBS = 5000
+
 
 @dataclass(frozen=True)
 class CronFiles:
@@ -82,6 +84,8 @@ def read_jobs(path: Path) -> JobList:
     entries = document.get("jobs", []) if isinstance(document, dict) else document
     if not isinstance(entries, list):
         raise SourceError("corrupt", "Does not hold a list of jobs.")
+    if len(entries) > MAX_JOBS:
+        raise SourceError("too_large", f"Holds more than the limit of {MAX_JOBS:,} jobs.")
     jobs = [_job_record(entry) for entry in entries if isinstance(entry, dict)]
     return JobList(jobs, skipped=len(entries) - len(jobs))
 

@@ -13,8 +13,11 @@ import yaml
 from hermes_watch.problems import SourceError
 
 MAX_FILE_BYTES = 16 * 2**20
+MAX_JSON_BRACKETS = 1_000_000
 MAX_YAML_DEPTH = 100
 MAX_YAML_NODES = 200_000
+_JSON_TOO_LARGE = "Holds JSON too deep or too long to parse."
+_YAML_TOO_LARGE = "Holds YAML too deep or too large to parse."
 # Hermes parses with libyaml where it can, which accepts tabs that the Python parser refuses.
 _YAML_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -98,6 +101,9 @@ def read_json(path: Path, missing: Any = None) -> Any:
     text = read_text(path)
     if text is None:
         return missing
+    if text.count("{") + text.count("[") > MAX_JSON_BRACKETS:
+        # An empty object takes twenty times the room in memory.
+        raise SourceError("too_large", _JSON_TOO_LARGE)
     try:
         # Hermes accepts raw control characters in strings.
         return json.loads(text, strict=False)
@@ -105,7 +111,7 @@ def read_json(path: Path, missing: Any = None) -> Any:
         reason = f"{error.msg} (line {error.lineno})" if text.strip() else "the file is empty"
         raise SourceError("corrupt", f"Is not valid JSON: {reason}.") from None
     except (RecursionError, ValueError):
-        raise SourceError("too_large", "Holds JSON too deep or too long to parse.") from None
+        raise SourceError("too_large", _JSON_TOO_LARGE) from None
 
 
 def read_json_map(path: Path) -> dict[str, Any]:
@@ -127,6 +133,9 @@ def parse_yaml(text: str) -> Any:
         _refuse_oversized_yaml(text)
         return yaml.load(text, _YAML_LOADER)
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+        if "nesting depth" in str(getattr(error, "problem", "")):
+            # Newer libyaml has a limit of its own, which it can meet while looking ahead.
+            raise SourceError("too_large", _YAML_TOO_LARGE) from None
         # The parser's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
         where = f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
@@ -146,7 +155,7 @@ def _refuse_oversized_yaml(text: str) -> None:
             anchor, nodes_before = open_collections.pop()
             anchored_nodes[anchor] = nodes - nodes_before
         if len(open_collections) > MAX_YAML_DEPTH or nodes > MAX_YAML_NODES:
-            raise SourceError("too_large", "Holds YAML too deep or too large to parse.")
+            raise SourceError("too_large", _YAML_TOO_LARGE)
 
 
 def describe(value: object) -> str:

@@ -98,20 +98,20 @@ def _cron_in_words(expression: str) -> str | None:
     return words.replace(" if it's on ", " and on ")
 
 
-@lru_cache(maxsize=1024)
 def _runs_per_day(expression: str) -> float:
+    # Field by field, since a year of "* * * * *" is half a million runs, and jobs share fields.
+    minute, hour, *rest = _MACROS.get(expression.lower(), expression).split()
+    per_hour = _count_runs(f"{minute} * * * *", timedelta(hours=1))
+    hours = _count_runs(f"0 {hour} * * *", timedelta(days=1))
+    return per_hour * hours * _count_runs(f"0 0 {' '.join(rest[:3])}", timedelta(days=365)) / 365
+
+
+@lru_cache(maxsize=4096)
+def _count_runs(expression: str, span: timedelta) -> int:
     from croniter import croniter_range
 
-    minute, hour, *rest = _MACROS.get(expression.lower(), expression).split()
     start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-
-    def count(fields: str, span: timedelta) -> int:
-        return sum(1 for _ in croniter_range(start, start + span - timedelta(seconds=1), fields))
-
-    # Field by field, since a year of "* * * * *" is half a million runs.
-    per_hour = count(f"{minute} * * * *", timedelta(hours=1))
-    hours = count(f"0 {hour} * * *", timedelta(days=1))
-    return per_hour * hours * count(f"0 0 {' '.join(rest[:3])}", timedelta(days=365)) / 365
+    return sum(1 for _ in croniter_range(start, start + span - timedelta(seconds=1), expression))
 
 
 @lru_cache(maxsize=1024)

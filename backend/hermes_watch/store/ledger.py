@@ -5,7 +5,6 @@ import json
 import os
 import secrets
 import sqlite3
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hermes_watch.store.database import StateDatabase
+from hermes_watch.store.drafts import replacing
 
 
 class Call(NamedTuple):
@@ -171,11 +171,8 @@ class LedgerStore:
         return None
 
     def save_snapshot(self, content: bytes) -> None:
-        with suppress(OSError):
-            self._snapshot.parent.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._snapshot.parent, delete=False) as file:
-                file.write(zlib.compress(content, 1))
-            os.replace(file.name, self._snapshot)
+        with suppress(OSError), replacing(self._snapshot) as file:
+            file.write(zlib.compress(content, 1))
 
 
 def _end(connection: sqlite3.Connection, ledger: int) -> Position:

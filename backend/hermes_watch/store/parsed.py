@@ -2,12 +2,13 @@
 
 import hashlib
 import os
-import tempfile
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
+
+from hermes_watch.store.drafts import replacing
 
 
 class ParsedTraces:
@@ -16,13 +17,9 @@ class ParsedTraces:
 
     def save(self, trace: Path, header: bytes, arrays: "Sequence[array[Any]]") -> None:
         """Without room for it, the trace is merely parsed again when it is next needed."""
-        with suppress(OSError):
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
-                file.write(header + b"\n")
-                file.writelines(arrays)
-            os.replace(file.name, self._folder / _name(trace))
+        with suppress(OSError), replacing(self._folder / _name(trace)) as file:
+            file.write(header + b"\n")
+            file.writelines(arrays)
 
     @contextmanager
     def open(self, trace: Path) -> Iterator[tuple[bytes, BinaryIO]]:

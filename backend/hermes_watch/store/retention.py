@@ -6,7 +6,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from hermes_watch.store.database import open_private
+from hermes_watch.store.drafts import replacing
 from hermes_watch.store.traces import TraceStore
 
 DAY_S = 86_400
@@ -59,10 +59,8 @@ class Retention:
 
 def _keep_from(path: Path, offset: int) -> int:
     """Drops everything up to the end of the line at `offset`, and returns the new size."""
-    shortened = path.with_suffix(".tmp")
-    with path.open("rb") as source, open(shortened, "wb", opener=open_private) as target:
+    with replacing(path) as target, path.open("rb") as source:
         source.seek(offset)
         source.readline()
         shutil.copyfileobj(source, target)
-    shortened.replace(path)
     return path.stat().st_size

@@ -2,11 +2,10 @@
 
 import hashlib
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from hermes_watch.store.database import open_private
+from hermes_watch.store.drafts import replacing
 
 
 class Snapshots:
@@ -15,13 +14,8 @@ class Snapshots:
 
     def save(self, source: Path, data: bytes) -> None:
         """Without room for it, the source is merely scanned again."""
-        with suppress(OSError):
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._folder.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                with open(draft := Path(scratch, "draft"), "wb", opener=open_private) as file:
-                    file.write(data)
-                draft.replace(self._path(source))
+        with suppress(OSError), replacing(self._path(source)) as file:
+            file.write(data)
 
     def load(self, source: Path) -> bytes:
         with suppress(OSError):

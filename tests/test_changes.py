@@ -148,6 +148,14 @@ def test_a_call_claims_the_change_that_a_snapshot_saw_first(home, chat, api, del
     ]
 
 
+def test_a_turn_that_straddles_the_first_snapshot_keeps_its_changes(home, chat, api):
+    call(chat, "memory", at=time.time() - 60, action="add", content="Tea is at four.")
+    write_memory(home, "MEMORY.md", ["Tea is at five."])
+    story(api)
+    call(chat, "memory", action="replace", old_text="four", content="Tea is at five.")
+    assert story(api)[1:] == [("call", "changed", "-Tea is at four.", "+Tea is at five.")]
+
+
 def test_a_skill_s_life_with_a_patch_that_hermes_matched_loosely(home, chat, api):
     story(api)
     write(home / "skills/brew/SKILL.md", SKILL)

@@ -56,6 +56,7 @@ def test_a_scan_shows_its_progress_marks_its_figures_and_announces_its_end(
         assert (problem["kind"], "33%" in problem["message"]) == ("partial", True)
         assert costs(api, by="project") == {"none": 1}
         assert len(api.items("sessions")) == 3
+        assert api.problems("cron/runs") == {"state.db": "partial"}
         budgets = api.get("costs/budgets")
         assert (budgets["partial"], budgets["month"]["cost_usd"]) == (True, None)
         with http.websocket_connect("ws://127.0.0.1:9330/ws") as socket:

@@ -26,6 +26,7 @@ from hermes_watch.hermes.home import Home
 from hermes_watch.live.bookkeeper import Bookkeeper
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
+from hermes_watch.live.historian import Historian
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import Sampler
 from hermes_watch.live.watcher import Watcher
@@ -46,7 +47,8 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with ExitStack() as stack:
             stack.callback(hub.checkouts.close)
-            for worker in hub.watcher, hub.sampler, Bookkeeper(hub.cache), patrol, courier:
+            keepers = Bookkeeper(hub.cache), Historian(hub.cache, broadcast.announce)
+            for worker in hub.watcher, hub.sampler, *keepers, patrol, courier:
                 if worker:
                     worker.start()
                     stack.callback(worker.stop)

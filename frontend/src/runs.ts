@@ -1,5 +1,6 @@
 import type { Run } from "./api/evidence";
 import type { Tone } from "./components/Badge";
+import { duration } from "./format";
 import { m } from "./messages";
 
 export type Verdict = keyof typeof m.cron.outcomes;
@@ -24,6 +25,10 @@ export function verdictText(run: Run): string {
   return run.missed_count
     ? m.cron.missed(run.missed_count, run.missed_more)
     : m.cron.outcomes[verdictOf(run)];
+}
+
+export function runTime(seconds: number): string {
+  return seconds < 1 ? m.cron.underASecond : duration(seconds);
 }
 
 export function runsOf(

@@ -1,8 +1,6 @@
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, FastAPI, Query
+from fastapi import APIRouter, Query
 from pydantic import Field, TypeAdapter, ValidationError
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
@@ -13,7 +11,6 @@ from hermes_watch.collectors.history.profile import HISTORY
 from hermes_watch.collectors.history.snapshots import skill_names
 from hermes_watch.collectors.sessions import SESSIONS
 from hermes_watch.collectors.skills import SKILLS
-from hermes_watch.live.historian import Historian
 from hermes_watch.model import Time, time_of
 from hermes_watch.store.history import ChangeFilter
 
@@ -21,18 +18,7 @@ DEFAULT_LIMIT = 50
 _Id = Annotated[int, Field(ge=0, lt=2**63)]
 _CURSOR = TypeAdapter(tuple[float, _Id, _Id])
 
-
-@asynccontextmanager
-async def _keeping_history(app: FastAPI) -> AsyncIterator[None]:
-    historian = Historian(app.state.hub.cache, app.state.hub.broadcast.announce)
-    historian.start()
-    try:
-        yield
-    finally:
-        historian.stop()
-
-
-router = APIRouter(prefix="/api/changes", lifespan=_keeping_history)
+router = APIRouter(prefix="/api/changes")
 
 
 class ChangePage(Page[Change]):

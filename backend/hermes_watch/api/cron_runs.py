@@ -61,6 +61,16 @@ def _histories(hub: Hub, profile: str | None) -> tuple[list[CronHistory], list[P
         if cron.profile in recorded and cron.profile in spent
     ]
     damage = [problem for problem in costs.problems if problem.kind != "missing"]
+    damage += [
+        Problem(
+            source=hub.home.label(each.profile.state_db),
+            message="Is being read, so runs may still lack their conversation and cost.",
+            kind="partial",
+            profile=each.profile.name,
+        )
+        for each in costs.profiles
+        if each.value.scan
+    ]
     return histories, list({p.source: p for p in (*damage, *records.problems)}.values())
 
 

@@ -218,6 +218,8 @@ class CronHistory:
             return dict(standings.by_key)
 
     def _usage(self, job_id: str, run: Run) -> Usage:
+        if run.session and self.account.scans:
+            return Usage()
         if run.session:
             standing = self._spent.get(run.session.id)
             spent = standing and list(self.account.conversation(standing).usage())

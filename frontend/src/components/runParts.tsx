@@ -1,8 +1,8 @@
 import { Link } from "wouter";
 import type { Run } from "../api/evidence";
-import { cost, duration, moment } from "../format";
+import { cost, moment } from "../format";
 import { m } from "../messages";
-import { VERDICT_TONES, type Verdict, verdictOf, verdictText } from "../runs";
+import { runTime, VERDICT_TONES, type Verdict, verdictOf, verdictText } from "../runs";
 import { itemPath, useHref, useParams } from "../url";
 import { Badge } from "./Badge";
 
@@ -42,6 +42,7 @@ export function RunStrip({ runs, chosen }: { runs: Run[]; chosen?: string }) {
     <span className="strip">
       {[...runs].reverse().map((run) => {
         const share = run.missed_count ? 1 : (run.duration_s ?? 0) / (longest || 1);
+        const height = LEAST_HEIGHT + (1 - LEAST_HEIGHT) * share;
         return (
           <Link
             key={run.id}
@@ -51,8 +52,8 @@ export function RunStrip({ runs, chosen }: { runs: Run[]; chosen?: string }) {
             aria-current={run.id === chosen}
           >
             <i
-              className={`run-mark ${verdictOf(run)}`}
-              style={{ height: `${100 * (LEAST_HEIGHT + (1 - LEAST_HEIGHT) * share)}%` }}
+              className={`run-mark ${verdictOf(run)}${isUntimed(run) ? " untimed" : ""}`}
+              style={isUntimed(run) ? undefined : { height: `${height * 100}%` }}
             />
           </Link>
         );
@@ -61,8 +62,12 @@ export function RunStrip({ runs, chosen }: { runs: Run[]; chosen?: string }) {
   );
 }
 
+function isUntimed(run: Run): boolean {
+  return run.duration_s === null && !run.missed_count;
+}
+
 function describe(run: Run): string {
-  const took = run.duration_s !== null && duration(run.duration_s);
+  const took = run.duration_s !== null && runTime(run.duration_s);
   return [verdictText(run), moment(run.at), took, run.total_tokens && cost(run)]
     .filter(Boolean)
     .join(" · ");
@@ -83,7 +88,9 @@ export function StripLegend({ runs }: { runs: Run[] }) {
             </span>
           ))}
       </span>
-      <span>{m.cron.stripNote}</span>
+      <span>
+        {m.cron.stripNote} {runs.some(isUntimed) && m.cron.untimedNote}
+      </span>
     </>
   );
 }

@@ -13,6 +13,7 @@ export const changes = {
   outside: "outside a conversation",
   outsideNote: "No stored call explains it: an editor, the curator or a background review.",
   inexact: "The earlier text is known only as far as the call quotes it.",
+  noEarlier: "What it held before, if anything, is not known.",
   noText: "Its text is not known.",
   truncated: "The rest is too long to show.",
   allLines: (n: number) => `Show all ${plural(n, "line")}`,

@@ -58,6 +58,8 @@ export const cron = {
       : `It was due ${more ? `at least ${n} times from ${from}` : `${n} times from ${from} to ${to}`}, and no run started.`,
   pastRuns: "Past runs",
   stripNote: "Oldest first. A taller bar is a longer run.",
+  untimedNote: "A dot is of unknown length.",
+  underASecond: "<1s",
   allOutcomes: "All outcomes",
   noRuns: "No runs yet. Start one with `hermes cron run`.",
   runCount: (n: number) => plural(n, "run"),

@@ -24,6 +24,7 @@ export const skills = {
     shadowed: "Hermes loads another skill of the same name instead.",
     broken: "Hermes skips it, for a fault in its file.",
   },
+  unrecorded: "No usage record",
   seeLoaded: "See the one that it loads.",
   show: "Show",
   tabs: { list: "Skills", history: "History" },

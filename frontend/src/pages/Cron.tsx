@@ -66,7 +66,7 @@ function costColumns(costs: JobCost[]): Column<CronJob>[] {
     id,
     label,
     numeric: true,
-    minor: id === "per_run_usd",
+    minor: true,
     cell: (job) => <JobFigure job={of(job)} figure={id} />,
     sort: (job) => of(job)?.[id] ?? null,
   }));

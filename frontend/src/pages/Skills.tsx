@@ -64,9 +64,10 @@ const columns: Column<Skill>[] = [
   },
 ];
 
-const CHOICES = { ...m.skills.statuses, ...m.skills.flags };
+const CHOICES = { ...m.skills.statuses, ...m.skills.flags, unrecorded: m.skills.unrecorded };
 
 function holds(skill: Skill, choice: string): boolean {
+  if (choice === "unrecorded") return skill.unused === null;
   return skill.status === choice || flagOf(skill) === choice;
 }
 
@@ -104,10 +105,10 @@ function List() {
         `${skill.name} ${skill.description ?? ""}`.toLowerCase().includes(word),
       ),
   );
-  const statuses = Object.entries(CHOICES).map(([value, label]) => [
-    value,
-    `${label} ${skills.filter((skill) => holds(skill, value)).length}`,
-  ]);
+  const statuses = Object.entries(CHOICES).flatMap(([value, label]) => {
+    const { length } = skills.filter((skill) => holds(skill, value));
+    return length || value === status ? [[value, `${label} ${length}`]] : [];
+  });
   return (
     <>
       <div className="filters">
@@ -127,7 +128,7 @@ function List() {
           label={m.status}
           all={m.all}
           value={status}
-          options={answer.data ? Object.fromEntries(statuses) : CHOICES}
+          options={Object.fromEntries(statuses)}
           onChange={(chosen) => set({ status: chosen })}
         />
       </div>

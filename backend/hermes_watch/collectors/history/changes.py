@@ -1,12 +1,12 @@
 """Works out the changes from the facts in our store, and presents them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Literal
 
 from hermes_watch.analysis.differences import Action, Difference, LineKind
-from hermes_watch.analysis.learning import LATEST_RESULT_S, Call, Snapshot, replay
+from hermes_watch.analysis.learning import LATEST_RESULT_S, Call, Snapshot, Step, replay
 from hermes_watch.collectors.history.snapshots import holds_entries
 from hermes_watch.hermes.edits import Edit
 from hermes_watch.hermes.session_row import SessionRow
@@ -52,15 +52,32 @@ def work_out_changes(store: HistoryStore) -> None:
         return
     store.lock()
     for file, oldest_at in store.files_to_replay().items():
-        _replay(store, file, oldest_at)
+        _settle(store, file, _steps(store, file, oldest_at))
 
 
-def _replay(store: HistoryStore, file: File, oldest_at: float) -> None:
+def _steps(store: HistoryStore, file: File, oldest_at: float) -> Iterable[Step]:
     """From the last snapshot that no new fact can bear on."""
-    start, _, text = store.last_snapshot(file, oldest_at - LATEST_RESULT_S) or (0, 0, None)
-    calls = (Call(row[0], row[1], Edit(*row[2:])) for row in store.calls_after(file, start))
-    snapshots = map(Snapshot._make, store.snapshots_after(file, start))
-    for step in replay(text, calls, snapshots, holds_entries(file)):
+    if settled := store.last_snapshot(file, oldest_at - LATEST_RESULT_S):
+        return _replay(store, file, settled[0], settled[2])
+    # In the hours after the first snapshot, that would be every call ever made. They are needed
+    # only for a call whose write the snapshot already shows, and such a call does not fit it.
+    for first in map(Snapshot._make, store.snapshots_after(file, 0)[:1]):
+        if first.is_first and first.at < oldest_at:
+            steps = list(_replay(store, file, first.id, first.text))
+            of_calls = (step.differences for step in steps if isinstance(step.cause, Call))
+            if all(found and found[0].exact for found in of_calls):
+                return steps
+    return _replay(store, file, 0, None)
+
+
+def _replay(store: HistoryStore, file: File, after: int, text: str | None) -> Iterable[Step]:
+    calls = (Call(row[0], row[1], Edit(*row[2:])) for row in store.calls_after(file, after))
+    snapshots = map(Snapshot._make, store.snapshots_after(file, after))
+    return replay(text, calls, snapshots, holds_entries(file))
+
+
+def _settle(store: HistoryStore, file: File, steps: Iterable[Step]) -> None:
+    for step in steps:
         changes = ((file.skill, step.at, d.action, d.exact, _lines(d)) for d in step.differences)
         store.settle(step.cause.id, step.seen_in, changes)
 

@@ -9,9 +9,9 @@ import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
 import { RunStrip, StripLegend } from "../../components/runParts";
-import { count, duration, moment } from "../../format";
+import { count, moment } from "../../format";
 import { m } from "../../messages";
-import { VERDICT_TONES, verdictOf } from "../../runs";
+import { runTime, VERDICT_TONES, verdictOf } from "../../runs";
 import { useHref, useOwner, useParams } from "../../url";
 import "../../styles/evidence.css";
 import { NextRun, noteOn, Schedule, SchedulerLine } from "./parts";
@@ -81,14 +81,23 @@ function Figures({ detail: { job }, runs }: { detail: Detail; runs: Run[] }) {
   const good = judged.filter((run) => VERDICT_TONES[verdictOf(run)] === "good");
   const seconds = runs.flatMap((run) => run.duration_s ?? []).sort((a, b) => a - b);
   const median = seconds[Math.floor(seconds.length / 2)];
+  const missed = runs.reduce((sum, run) => sum + (run.missed_count ?? 0), 0);
   const last = runs.find(({ outcome }) => outcome !== "missed");
   return (
     <Stats>
       <Stat label={m.cron.succeeded} note={judged.length ? m.cron.ofTheLatest : undefined}>
         {judged.length ? m.cron.outOf(good.length, judged.length) : <Unknown text={m.none} />}
       </Stat>
+      {missed > 0 && (
+        <Stat label={m.cron.outcomes.missed}>
+          <span className="trouble">
+            {count(missed)}
+            {runs.some((run) => run.missed_more) && "+"}
+          </span>
+        </Stat>
+      )}
       <Stat label={m.cron.typicalDuration}>
-        {median === undefined ? <Unknown /> : duration(median)}
+        {median === undefined ? <Unknown /> : runTime(median)}
       </Stat>
       <Stat label={m.cron.lastRun}>
         <Ago time={last?.at ?? null} otherwise={job?.last_status ? m.unknown : m.never} />

@@ -8,8 +8,9 @@ import { Loaded } from "../../components/Loaded";
 import { Markdown } from "../../components/Markdown";
 import { Empty, Panel } from "../../components/Panel";
 import { RunBadge } from "../../components/runParts";
-import { duration, moment } from "../../format";
+import { moment } from "../../format";
 import { m } from "../../messages";
+import { runTime } from "../../runs";
 import { useHref } from "../../url";
 
 type Run = Schemas["CronRunDetail"];
@@ -53,7 +54,7 @@ function Trail({ run }: { run: Run }) {
   if (run.missed_count) return null;
   return (
     <span className="line apart">
-      {duration_s !== null && <span className="muted">{duration(duration_s)}</span>}
+      {duration_s !== null && <span className="muted">{runTime(duration_s)}</span>}
       {id && (
         <>
           <span className="muted">

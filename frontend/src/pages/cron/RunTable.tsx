@@ -9,8 +9,9 @@ import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { RunBadge, useRunHref } from "../../components/runParts";
 import { type Column, Table } from "../../components/Table";
-import { duration, moment } from "../../format";
+import { moment } from "../../format";
 import { m } from "../../messages";
+import { runTime } from "../../runs";
 import { useParams } from "../../url";
 
 const PAGE_SIZE = 25;
@@ -25,7 +26,7 @@ const columns: Column<Run>[] = [
     numeric: true,
     minor: true,
     cell: ({ duration_s, missed_count }) =>
-      missed_count ? null : duration_s === null ? <Unknown /> : duration(duration_s),
+      missed_count ? null : duration_s === null ? <Unknown /> : runTime(duration_s),
   },
   {
     id: "cost_usd",

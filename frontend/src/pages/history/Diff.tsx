@@ -25,7 +25,11 @@ export function Diff({ change: { diff, exact, truncated } }: { change: Change })
           </button>
         )}
       </div>
-      {!exact && <span className="sub">{m.changes.inexact}</span>}
+      {!exact && (
+        <span className="sub">
+          {diff.every(({ kind }) => kind === "added") ? m.changes.noEarlier : m.changes.inexact}
+        </span>
+      )}
       {truncated && showsAll && <span className="sub">{m.changes.truncated}</span>}
     </>
   );

@@ -212,7 +212,7 @@ def test_tool_use_counts_each_call_once(chat, api):
     call(chat, "terminal", {"exit_code": 0}, session="next", call_id="repeated")
     [use] = api.items("system/tools")
     assert (use["calls"], use["failures"], use["message_id"]) == (3, 1, failed)
-    assert use["last_error"] == "No: [redacted]"
+    assert use["last_error"] == "No: token=[redacted]"
     assert api.column("system/tools", "calls", days=60) == [4]
 
 

@@ -88,6 +88,6 @@ def test_a_served_profile_has_the_root_s_gateway_and_its_own_platforms(home, gat
     work = gateway("work")
     assert (work.state, work.served_by) == ("running", "default")
     assert [(p.name, p.state, p.error_message) for p in work.platforms] == [
-        ("telegram", "fatal", "POST https://api.example/[redacted]/getMe failed")
+        ("telegram", "fatal", "POST https://api.example/bot123456789:[redacted]/getMe failed")
     ]
     assert [(p.name, p.state) for p in gateway().platforms] == [("slack", "offline")]

@@ -16,6 +16,8 @@ from pydantic import (
     model_validator,
 )
 
+from hermes_watch.masking import mask
+
 # Written with "+00:00", which more parsers accept than "Z".
 Time = Annotated[
     AwareDatetime,
@@ -34,6 +36,19 @@ def encodable(value: Any) -> Any:
         return value.encode(errors="replace").decode()
     if isinstance(value, list) and value and isinstance(value[0], str):
         return [encodable(item) for item in value]
+    return value
+
+
+_HOLDS_TEXT = frozenset({str, list, tuple, set, frozenset, dict})
+
+
+def _servable(value: Any) -> Any:
+    if type(value) is str:
+        return mask(value if value.isascii() else encodable(value))
+    if type(value) is dict:
+        return {_servable(key): _servable(item) for key, item in value.items()}
+    if type(value) in _HOLDS_TEXT and type(next(iter(value), None)) is str:
+        return type(value)(map(_servable, value))
     return value
 
 
@@ -65,8 +80,9 @@ class Model(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _make_encodable(cls, values: Any) -> Any:
+    def _make_servable(cls, values: Any) -> Any:
+        """The one place where secrets are masked, whichever way the model then leaves."""
         if not isinstance(values, dict):
             return values
-        texts = {name: encodable(v) for name, v in values.items() if type(v) in (str, list)}
+        texts = {name: _servable(v) for name, v in values.items() if type(v) in _HOLDS_TEXT}
         return values | texts

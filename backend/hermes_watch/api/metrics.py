@@ -25,6 +25,7 @@ from hermes_watch.findings.rules.jobs import has_failed
 from hermes_watch.hermes.database import database_files
 from hermes_watch.hermes.files import stamp
 from hermes_watch.live.hub import Hub
+from hermes_watch.masking import mask
 from hermes_watch.model import encodable
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class _Scrape:
         for part in parts:
             for name, value, labels in part:
                 if value is not None:
-                    metrics[name].add_sample(name, labels, value)
+                    metrics[name].add_sample(name, {k: mask(v) for k, v in labels.items()}, value)
         return [metric for metric in metrics.values() if metric.samples]
 
 

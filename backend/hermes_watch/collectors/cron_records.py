@@ -14,6 +14,7 @@ from hermes_watch.hermes.cron import CronFiles, JobRecord, output_folders, read_
 from hermes_watch.hermes.cron_ledger import Execution, read_executions
 from hermes_watch.hermes.cron_output import Output, read_output, saved_at
 from hermes_watch.hermes.files import Stamp, list_folder, stamp
+from hermes_watch.masking import masked_start
 from hermes_watch.problems import SourceError
 
 SUMMARY_CHARS = 300
@@ -89,7 +90,9 @@ def _read_again(
     except SourceError as error:
         reading.report(path, error.kind, str(error), last_good_at=known.read_at if known else None)
         return known or (found and OutputFile(found, saved_at(path.stem), Output("unknown"), None))
-    response, error_text = (t and t[:SUMMARY_CHARS] for t in (output.response, output.error))
+    response, error_text = (
+        t and masked_start(t, SUMMARY_CHARS) for t in (output.response, output.error)
+    )
     gist = replace(output, prompt=None, response=response, error=error_text)
     return found and OutputFile(found, saved_at(path.stem), gist, read_at)
 

@@ -19,7 +19,6 @@ from hermes_watch.hermes.gateway import (
 )
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.process_records import ProcessRecord, gateway_files
-from hermes_watch.hermes.redaction import redact
 from hermes_watch.hermes.version import running_version
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import SourceError
@@ -118,7 +117,7 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
         started_at=time_of(started_at),
         heartbeat_at=heartbeat,
         last_alive_at=None if is_running else last_alive_at,
-        exit_reason=None if is_running else redact(status.exit_reason),
+        exit_reason=None if is_running else status.exit_reason,
         active_agents=status.active_agents if is_running else None,
         hermes_version=version,
         platforms=[
@@ -144,7 +143,7 @@ def _platform(
         state=state,
         reported_state=record.state,
         error_code=record.error_code,
-        error_message=redact(record.error_message),
+        error_message=record.error_message,
         updated_at=record.updated_at,
     )
 

@@ -10,6 +10,7 @@ from hermes_watch.settings import FindingKind, Severity
 
 KINDS: tuple[FindingKind, ...] = get_args(FindingKind)
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+MOST_ERROR_CHARS = 1000
 
 
 class Finding(Model):

@@ -13,6 +13,7 @@ from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.process_records import ProcessRecord
 from hermes_watch.hermes.schedule import Schedule, parse_schedule
 from hermes_watch.hermes.values import as_count, as_epoch, as_map, as_names, as_text, as_time
+from hermes_watch.masking import masked_start
 from hermes_watch.problems import SourceError
 
 MAX_JOBS = 5000
@@ -99,7 +100,8 @@ def _job_record(job: dict[str, Any]) -> JobRecord:
     claim = as_map(job.get("run_claim") or job.get("fire_claim"))
     return JobRecord(
         id=job_id,
-        name=as_text(job.get("name")) or next(filter(None, map(as_text, stand_ins)))[:50].strip(),
+        name=as_text(job.get("name"))
+        or masked_start(next(filter(None, map(as_text, stand_ins))), 50).strip(),
         state=as_text(job.get("state")) or ("scheduled" if enabled else "paused"),
         enabled=enabled,
         schedule=parse_schedule(job.get("schedule")),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from hermes_watch.hermes.secret_files import refuse_link_to_secret
 from hermes_watch.problems import SourceError
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -73,11 +74,12 @@ def list_folder(path: str | Path) -> list[os.DirEntry[str]]:
         raise SourceError.from_os(error) from None
 
 
-def read_text(path: Path) -> str | None:
+def read_text(path: Path, kind: str = "") -> str | None:
     """The text, with any line ending read as a newline; None for a missing file."""
     found = stat_file(path)
     if found is None:
         return None
+    refuse_link_to_secret(path, found, kind)
     if found.st_size > MAX_FILE_BYTES:
         raise SourceError("too_large", f"Is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
     try:
@@ -92,9 +94,7 @@ def read_text(path: Path) -> str | None:
 
 def read_markdown(path: Path) -> str | None:
     """Text that is served whole, so a link must not lead from it to .env or a key."""
-    if not os.path.realpath(path).lower().endswith(".md"):
-        raise SourceError("unreadable", "Links to a file that is not Markdown, so it is not shown.")
-    return read_text(path)
+    return read_text(path, ".md")
 
 
 def read_json(path: Path, missing: Any = None) -> Any:

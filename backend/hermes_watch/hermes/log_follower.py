@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.secret_files import refuse_link_to_secret
 from hermes_watch.problems import SourceError
 
 MAX_BYTES_PER_FILE = 64 * 2**20
@@ -52,7 +53,8 @@ def rotated_copies(path: Path) -> list[Path]:
 def open_logs(path: Path) -> Iterator[tuple[BinaryIO, Identity, int]]:
     """Each of them with its size, open until the next is asked for."""
     for copy in rotated_copies(path):
-        stat_file(copy)
+        if found := stat_file(copy):
+            refuse_link_to_secret(copy, found, ".log")
         try:
             with suppress(FileNotFoundError), copy.open("rb") as file:
                 found = os.fstat(file.fileno())

@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from hermes_watch.hermes.log_follower import MAX_BYTES_PER_FILE, Identity, open_logs
 from hermes_watch.hermes.log_records import LEVELS, RECORD_START, fault_id, wall_seconds
+from hermes_watch.masking import mask
 from hermes_watch.problems import SourceError
 
 MAX_RECORD_BYTES = 2**18
@@ -78,11 +79,11 @@ class LogFile:
         fresh = [n for n in range(seen, len(self.offsets)) if self._fits(n, wanted)]
         if wanted.words and fresh:
             with self._opened() as file:
-                texts = (self._read(file, n).decode(errors="replace").casefold() for n in fresh)
+                texts = (self._read(file, n).decode(errors="replace") for n in fresh)
                 fresh = [
                     number
                     for number, text in zip(fresh, texts, strict=True)
-                    if all(word in text for word in wanted.words)
+                    if _says(text, wanted.words)
                 ]
         numbers.extend(fresh)
         self._matches[wanted] = max(len(self.offsets) - 1, 0), numbers
@@ -122,6 +123,14 @@ class LogFile:
             yield BytesIO()
         except OSError as error:
             raise SourceError.from_os(error) from None
+
+
+def _says(text: str, words: Sequence[str]) -> bool:
+    """A secret is not searched, or guesses could spell it out letter by letter."""
+    folded = text.casefold()
+    if not all(word in folded for word in words):
+        return False
+    return (masked := mask(text)) is text or all(word in masked.casefold() for word in words)
 
 
 class LogIndex:

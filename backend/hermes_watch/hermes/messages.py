@@ -8,6 +8,7 @@ from typing import Any
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.message_text import injected_label, parse_json, plain_text, split_summary
 from hermes_watch.hermes.values import as_list, as_map, as_text
+from hermes_watch.masking import masked_start
 
 # Every time zone's offset is a multiple of this, so a slot never lies across midnight.
 SLOT_S = 900
@@ -100,5 +101,5 @@ class Messages:
 
 
 def preview_of(text: str) -> str | None:
-    line = " ".join(text[: 20 * PREVIEW_CHARS].split())
+    line = " ".join(masked_start(text, 20 * PREVIEW_CHARS).split())
     return f"{line[: PREVIEW_CHARS - 1]}…" if len(line) > PREVIEW_CHARS else line or None

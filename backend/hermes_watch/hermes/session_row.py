@@ -19,6 +19,7 @@ from hermes_watch.hermes.usage import (
 )
 from hermes_watch.hermes.values import as_count, as_epoch
 from hermes_watch.hermes.windows import route_of
+from hermes_watch.masking import mask
 
 SESSION_COLUMNS: dict[str, ColumnType] = {
     "id": "text",
@@ -160,7 +161,8 @@ def _session_row(
     parts = tuple(split_usage(row, usage_records(row["usage"])))
     return SessionRow(
         id=session_id,
-        title=row["title"] or None,
+        # Masked already here, since titles are searched and go into cursors.
+        title=mask(row["title"]) if row["title"] else None,
         preview=None if row["title"] else messages.preview(session_id),
         # A gateway-run local session has its real surface in created_source.
         source=(row["source"] == "local" and row["created_source"]) or row["source"],

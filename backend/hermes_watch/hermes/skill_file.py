@@ -10,6 +10,7 @@ from typing import Any
 from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.files import describe, parse_yaml, read_markdown
 from hermes_watch.hermes.values import as_list, as_names
+from hermes_watch.masking import mask
 from hermes_watch.problems import SourceError
 
 LISTED_CHARS = 4000
@@ -114,4 +115,5 @@ def _first_line(body: str) -> str | None:
 
 
 def _shorten(text: str) -> str:
+    text = mask(text)
     return text if len(text) <= MAX_DESCRIPTION_CHARS else f"{text[: MAX_DESCRIPTION_CHARS - 3]}..."

@@ -4,6 +4,7 @@ import re
 
 from hermes_watch.hermes.message_text import parse_json
 from hermes_watch.hermes.values import as_text
+from hermes_watch.masking import masked_start
 
 _WRAPPED = re.compile(r"<untrusted_tool_result[^>]*>\n.*?\n\n(.*)\n</untrusted_tool_result>", re.S)
 _MOST_CHARS = 200
@@ -31,4 +32,4 @@ def failure_of(tool: str | None, result: str) -> str | None:
 
 
 def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0][:_MOST_CHARS]
+    return masked_start(text.strip().partition("\n")[0], _MOST_CHARS)

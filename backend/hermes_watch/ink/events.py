@@ -25,6 +25,8 @@ class Said(NamedTuple):
     role: str
     content: str
     label: str | None = None
+    uncut: str | None = None
+    """What `content` is the start of."""
 
     @property
     def hidden(self) -> bool:
@@ -47,7 +49,8 @@ def said_in(event: Event) -> Said | None:
         case "assistant", str() if not event.get("cancelled") and content.strip() != "(no output)":
             return Said("assistant", content)
         case "inbox", _ if isinstance(rendered := event.get("rendered"), str):
-            return Said("inbox", " ".join(rendered.split())[:_INBOX_CHARS], "inbox")
+            line = " ".join(rendered.split())
+            return Said("inbox", line[:_INBOX_CHARS], "inbox", line)
         case "system_turn", str():
             return Said("system", content, as_text(event.get("label")) or "system")
         case "hook_injection", str():
@@ -57,7 +60,7 @@ def said_in(event: Event) -> Said | None:
         case "activity", str():
             actor = as_text(event.get("sbSlug") or event.get("agentId")) or "system"
             line = f"⚡ {actor} {as_text(event.get('activityType')) or 'activity'} — {content}"
-            return Said("system", line[:_ACTIVITY_CHARS], "activity")
+            return Said("system", line[:_ACTIVITY_CHARS], "activity", line)
         case "clone_fanout", _:
             outcomes = map(as_map, as_list(event.get("outcomes")))
             return Said("system", "\n".join(map(_clone_outcome, outcomes)), "clones")

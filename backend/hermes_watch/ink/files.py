@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hermes_watch.hermes.files import list_folder, stat_file
 from hermes_watch.hermes.message_text import parse_json
+from hermes_watch.hermes.secret_files import refuse_link_to_secret
 from hermes_watch.ink.replay import Replay
 from hermes_watch.problems import SourceError
 
@@ -37,6 +38,7 @@ class InkFile:
             raise SourceError("too_large", f"Is over the limit of {limit}.")
         if (version := (found.st_ino, found.st_size, found.st_mtime_ns)) == self._version:
             return
+        refuse_link_to_secret(self.path, found)
         try:
             self._read()
         except OSError as error:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from hermes_watch.hermes.values import as_count, as_list, as_map, as_text, as_time
 from hermes_watch.ink.events import Event, Said, credentials_in, kept_entry, said_in, tool_result
+from hermes_watch.masking import masked_start
 from hermes_watch.transcript import SUMMARY_LABEL, Body, Cut, Entry, Outline
 
 USAGE_FIELDS = {
@@ -137,7 +138,8 @@ class Replay:
                 self._held = [held for held in self._held if held is not evicted]
 
     def _hold(self, said: Said, eid: int | None) -> _Held:
-        body = Body(said.content, said.content)
+        text = masked_start(said.uncut, len(said.content)) if said.uncut else said.content
+        body = Body(text, text)
         return _Held(self._entry(said.role, said.label, said.tokens, body), said, eid)
 
     def _entry(self, role: str, label: str | None, tokens: int, body: Body) -> Entry:

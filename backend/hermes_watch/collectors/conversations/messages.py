@@ -8,6 +8,7 @@ from typing import Literal
 
 from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.subagents import subagents_by_call
+from hermes_watch.masking import masked_start
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.transcript import Body, Call, Entry, State, View
 
@@ -61,6 +62,7 @@ class Reader:
         self.outline = conversation.outline()
         self.entries = self.outline.entries(view)
         self._is_running = conversation.facts().evidence is not None
+        self._with_long_arguments: set[int] = set()
 
     def messages(self, start: int, stop: int) -> list[Message]:
         entries, stop = self.entries, min(stop, len(self.entries))
@@ -118,6 +120,8 @@ class Reader:
     ) -> ToolCall:
         known = result or asked
         assert known
+        if len(call.arguments) > MOST_ARGUMENT_CHARS:
+            self._with_long_arguments.update(entry.id for entry in (asked, result) if entry)
         status: ToolStatus = "error" if body and body.failure else "ok"
         if result is None:
             latest = next(e for e in reversed(self.entries) if e.role != "tool")
@@ -150,8 +154,7 @@ class Reader:
     ) -> Message:
         content = body.content if self._view == "history" else body.sent
         longest_text = max(len(content), len(body.reasoning or ""))
-        arguments = (call.arguments for call in (*calls, tool) if call)
-        is_long = longest_text > MOST_CHARS or MOST_ARGUMENT_CHARS in map(len, arguments)
+        is_long = longest_text > MOST_CHARS or entry.id in self._with_long_arguments
         return Message(
             id=entry.id,
             position=position,
@@ -171,7 +174,7 @@ class Reader:
         )
 
     def _cut(self, text: str, most: int) -> str:
-        return text if self._whole else text[:most]
+        return text if self._whole else masked_start(text, most)
 
 
 def _results_after(entries: Sequence[Entry], index: int) -> Iterator[Entry]:

@@ -10,6 +10,7 @@ from hermes_watch.analysis.learning import LATEST_RESULT_S, Call, Snapshot, Step
 from hermes_watch.collectors.history.snapshots import holds_entries
 from hermes_watch.hermes.edits import Edit
 from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.masking import masked_lines
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.store.history import File, HistoryStore, StoredChange
 
@@ -84,8 +85,9 @@ def _settle(store: HistoryStore, file: File, steps: Iterable[Step]) -> None:
 
 def _lines(difference: Difference) -> str:
     """One more of each than is served, which shows that there was more."""
-    lines = islice(difference.lines(), MOST_LINES + 1)
-    cut = [(kind, text[: MOST_LINE_CHARS + 1]) for kind, text in lines]
+    lines = list(islice(difference.lines(), MOST_LINES + 1))
+    texts = masked_lines([text for _, text in lines])
+    cut = [(kind, t[: MOST_LINE_CHARS + 1]) for (kind, _), t in zip(lines, texts, strict=True)]
     return json.dumps(cut, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.edits import Edit, edits_in
-from hermes_watch.hermes.redaction import redact
 from hermes_watch.hermes.tool_calls import ROWS_PER_QUERY, FinishedCall, Place, ToolCalls
 from hermes_watch.model import encodable
 from hermes_watch.store.history import DAY_S, File, HistoryStore, ToolCount
@@ -115,5 +114,5 @@ def _count(calls: list[FinishedCall]) -> ToolCount:
     if not failed:
         return ToolCount(*totals, None, None, None, None)
     last = failed[-1]
-    reason = encodable(redact(last.failure))
+    reason = encodable(last.failure)
     return ToolCount(*totals, last.at, reason, last.session_id, last.message_id)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from hermes_watch.findings.facts import CompactionLoopFacts, ContextFacts, ToolLoopFacts
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link, listed
-from hermes_watch.hermes.redaction import redact
 from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
 from hermes_watch.model import time_of
 from hermes_watch.settings import FindingKind, Severity, Thresholds
@@ -104,7 +103,7 @@ def tool_loop(chat: Chat, limits: Thresholds, now: float) -> Iterator[Finding]:
         run = _failing(chat.steps)
         if (repeats := len(run)) < limits.tool_failures:
             return
-    tools, error = sorted({step.tool for step in run}), redact(run[-1].failure)
+    tools, error = sorted({step.tool for step in run}), run[-1].failure
     if tools == [_POLLING_TOOL] and not error:
         return
     outcome = "with the same arguments and result" if identical else "and failed each time"

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from hermes_watch.analysis.cron_health import Obstacle
 from hermes_watch.collectors.cron import CronJob
 from hermes_watch.findings.facts import JobFacts
-from hermes_watch.findings.finding import Finding, identify
+from hermes_watch.findings.finding import MOST_ERROR_CHARS, Finding, identify
 from hermes_watch.findings.wording import hermes, link
-from hermes_watch.hermes.redaction import redact
+from hermes_watch.masking import masked_start
 from hermes_watch.settings import FindingKind, Thresholds
 
 _RAN_WELL = (None, "ok", "delivery_failed", "delivery_queued")
@@ -85,7 +85,7 @@ def _finding(
     command: tuple[str, ...],
     error: str | None = None,
 ) -> Finding:
-    error = redact(error)
+    error = error and masked_start(error, MOST_ERROR_CHARS)
     return Finding(
         id=identify(kind, job.profile, job.id or job.name),
         kind=kind,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from hermes_watch.findings.facts import ProviderFacts
-from hermes_watch.findings.finding import Finding, identify
+from hermes_watch.findings.finding import MOST_ERROR_CHARS, Finding, identify
 from hermes_watch.findings.wording import hermes, link, plural
 from hermes_watch.hermes.provider_errors import ProviderError
-from hermes_watch.hermes.redaction import redact
+from hermes_watch.masking import masked_start
 from hermes_watch.model import time_of
 from hermes_watch.settings import Thresholds
 
@@ -23,7 +23,8 @@ def provider_errors(
     is_down = refused or unanswered >= limits.provider_errors_in_a_row
     if not is_down and len(errors) < limits.provider_errors:
         return
-    status, error = f" (HTTP {last.status})" if last.status else "", redact(last.summary)
+    status = f" (HTTP {last.status})" if last.status else ""
+    error = masked_start(last.summary, MOST_ERROR_CHARS)
     yield Finding(
         id=identify("provider_errors", profile, last.provider),
         kind="provider_errors",

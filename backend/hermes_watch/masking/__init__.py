@@ -1,0 +1,74 @@
+"""Takes credentials out of text on its way out.
+
+`Model` masks every text that it is given. Code that cuts or splits a text must do so through this
+module, since a part of a secret is no longer known by its shape.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from hermes_watch.masking import pairs, shapes
+from hermes_watch.masking.shapes import Span
+
+MASK = "[redacted]"
+_SHORTEST = 8
+# How far past a cut the proof of a secret can lie, such as the @ after a password in a URL.
+_LOOKAHEAD_CHARS = 2048
+_MOST_REMEMBERED, _MOST_SPANS_REMEMBERED = 8192, 8
+
+# By hash and length, so that no text is kept alive.
+_remembered: dict[tuple[int, int], tuple[Span, ...]] = {}
+
+
+def mask(text: str) -> str:
+    return _replace(text, spans) if len(text) >= _SHORTEST and (spans := _spans(text)) else text
+
+
+def masked_start(text: str, most: int) -> str:
+    """What the first `most` characters say, with a secret that straddles the cut masked too."""
+    if len(text) <= most:
+        return mask(text)
+    spans = _spans(text[: most + _LOOKAHEAD_CHARS])
+    return _replace(text[:most], (span for span in spans if span[0] < most))
+
+
+def masked_lines(lines: Sequence[str]) -> list[str]:
+    """Line for line, where a private key runs over several."""
+    spans, masked, start = find_secrets("\n".join(lines)), [], 0
+    for line in lines:
+        stop = start + len(line)
+        within = ((max(a - start, 0), b - start) for a, b in spans if a < stop and b > start)
+        masked.append(_replace(line, within))
+        start = stop + 1
+    return masked
+
+
+def find_secrets(text: str) -> tuple[Span, ...]:
+    """In order, and not overlapping. The time taken is linear in the text's length."""
+    # One byte for each character, so that places in it are places in the text.
+    folded = text.encode("ascii", "replace").lower()
+    merged: list[Span] = []
+    for start, stop in sorted([*shapes.find(text, folded), *pairs.find(text, folded)]):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(stop, merged[-1][1])
+        else:
+            merged.append((start, stop))
+    return tuple(merged)
+
+
+def _spans(text: str) -> tuple[Span, ...]:
+    key = hash(text), len(text)
+    if (spans := _remembered.get(key)) is None:
+        spans = find_secrets(text)
+        if len(_remembered) >= _MOST_REMEMBERED:
+            _remembered.clear()
+        if len(spans) <= _MOST_SPANS_REMEMBERED:
+            _remembered[key] = spans
+    return spans
+
+
+def _replace(text: str, spans: Iterable[Span]) -> str:
+    kept, position = [], 0
+    for start, stop in spans:
+        kept.append(text[position:start])
+        position = stop
+    return MASK.join([*kept, text[position:]])

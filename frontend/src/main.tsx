@@ -7,6 +7,7 @@ import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/components.css";
 import "./styles/content.css";
+import "./styles/keyboard.css";
 
 connect();
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -7,15 +7,8 @@ from playwright.sync_api import expect
 from hermes_watch.demo.files import write, write_json, write_memory
 from tests.browser.test_pages import MARKUP, panel
 from tests.support.homes import append_log, job, log_line, write_jobs
-from tests.support.server import run_server
 from tests.test_changes import call
 from tests.test_cron_runs import HOURLY, save
-
-
-@pytest.fixture(scope="module")
-def demo():
-    with run_server("--demo") as server:
-        yield server
 
 
 def fits(page):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.hermes.usage import Counters
 from tests.support.homes import append_trace, job, write_jobs, write_skill
-from tests.support.server import eventually, run_server
+from tests.support.server import eventually
 
 MARKUP = '<img src="/x" onerror="alert(1)"> <script>alert(1)</script>'
 PAGES = {
@@ -23,12 +23,6 @@ PAGES = {
     "Logs": "API call #",
     "System": "Collectors",
 }
-
-
-@pytest.fixture(scope="module")
-def demo():
-    with run_server("--demo", "--base-path", "/agent/watch") as server:
-        yield server
 
 
 def panel(page, title):

@@ -1,10 +1,9 @@
 import { useEffect, useSyncExternalStore } from "react";
-import { absolute, type Query, queryString, Refusal, type Request } from "./client";
+import { type Query, queryString, Refusal, type Request } from "./client";
+import { keepOpen } from "./socket";
 import type { Schemas } from "./types";
 
 type Counts = Schemas["OpenFindings"];
-
-const RETRY_MS = 3000;
 
 export function findingsRequest(query: Query): Request<Schemas["FindingPage"]> {
   return { topic: "findings", url: `api/findings${queryString({ ...query, limit: 5000 })}` };
@@ -22,25 +21,12 @@ const listeners = new Set<() => void>();
 let counts: Counts | undefined;
 
 function follow(profile: string | undefined): () => void {
-  let socket: WebSocket;
-  let retry: ReturnType<typeof setTimeout> | undefined;
-  const open = () => {
-    const url = absolute(`api/findings/ws${queryString({ profile })}`);
-    socket = new WebSocket(url.replace(/^http/, "ws"));
-    socket.onmessage = (event) => {
-      counts = JSON.parse(event.data);
+  return keepOpen<Counts>(`api/findings/ws${queryString({ profile })}`, {
+    onMessage: (message) => {
+      counts = message;
       for (const listener of listeners) listener();
-    };
-    socket.onclose = () => {
-      retry = setTimeout(open, RETRY_MS);
-    };
-  };
-  open();
-  return () => {
-    clearTimeout(retry);
-    socket.onmessage = socket.onclose = null;
-    socket.close();
-  };
+    },
+  });
 }
 
 /** The counts are pushed, so that a hidden tab can show them and still fetch nothing. */

@@ -1,10 +1,8 @@
 import { useSyncExternalStore } from "react";
-import { absolute } from "./client";
+import { keepOpen } from "./socket";
 import type { Topic } from "./types";
 
 export type Connection = { state: "connecting" | "live" } | { state: "lost"; since: number };
-
-const RETRY_MS = [250, 500, 1000, 2000, 3000];
 
 const listeners = new Set<{ topic: Topic; refresh: () => void }>();
 const connectionListeners = new Set<() => void>();
@@ -29,27 +27,17 @@ function setConnection(next: Connection): void {
   for (const listener of connectionListeners) listener();
 }
 
-function open(failures: number): void {
-  const socket = new WebSocket(absolute("ws").replace(/^http/, "ws"));
-  let attempt = failures;
-  socket.onopen = () => {
-    attempt = 0;
-    setConnection({ state: "live" });
-    refresh();
-  };
-  socket.onmessage = (event) => {
-    const message = JSON.parse(event.data);
-    if (message.type === "changed") refresh(message.topics);
-  };
-  socket.onclose = () => {
-    if (connection.state !== "lost") setConnection({ state: "lost", since: Date.now() });
-    setTimeout(() => open(attempt + 1), RETRY_MS[attempt] ?? RETRY_MS.at(-1));
-  };
-}
-
 export function connect(): void {
   document.addEventListener("visibilitychange", () => refresh());
-  open(0);
+  keepOpen<{ type: string; topics: Topic[] }>("ws", {
+    onOpen: () => {
+      setConnection({ state: "live" });
+      refresh();
+    },
+    onMessage: ({ type, topics }) => type === "changed" && refresh(topics),
+    onLost: () =>
+      connection.state !== "lost" && setConnection({ state: "lost", since: Date.now() }),
+  });
 }
 
 function subscribeToConnection(listener: () => void): () => void {

@@ -30,7 +30,12 @@ function mayPass(data: unknown): boolean {
   return problems.some(({ kind }) => ["busy", "unreadable", "partial"].includes(kind));
 }
 
-function useLive<T>(topic: Topic, key: string, load: () => Promise<T>, restMs: number): Answer<T> {
+function useLive<T>(
+  topic: Topic,
+  key: string | null,
+  load: () => Promise<T>,
+  restMs: number,
+): Answer<T> {
   const { data, error, mutate } = useSWR<T, Error>(key, load, {
     keepPreviousData: true,
     dedupingInterval: 0,
@@ -52,8 +57,9 @@ function useLive<T>(topic: Topic, key: string, load: () => Promise<T>, restMs: n
 }
 
 /** The answer to `request`, kept fresh. `restMs` is the least pause between two fetches. */
-export function useApi<T>({ topic, url }: Request<T>, restMs = REST_MS): Answer<T> {
-  return useLive(topic, url, () => fetchJson<T>(url), restMs);
+export function useApi<T>(request: Request<T> | undefined, restMs = REST_MS): Answer<T> {
+  const { topic = "status", url = "" } = request ?? {};
+  return useLive(topic, url || null, () => fetchJson<T>(url), restMs);
 }
 
 /** The answers to several requests on one topic, each under the name of its request. */

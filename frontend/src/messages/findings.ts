@@ -44,7 +44,8 @@ export const findings = {
   title: "Needs attention",
   allClear: "All clear",
   checked: "Gateway, cron, conversations, providers, spend, processes and files were checked.",
-  scanning: "Conversations, providers, spend and processes are checked once the home has been scanned.",
+  scanning:
+    "Conversations, providers, spend and processes are checked once the home has been scanned.",
   severity: { critical: "Critical", warning: "Warning", info: "Note" },
   tab: (open: number, title: string) => (open ? `(${open}) ${title}` : title),
   since: "first seen",

@@ -5,6 +5,7 @@ import { context } from "./context";
 import { costs } from "./costs";
 import { cron } from "./cron";
 import { findings } from "./findings";
+import { keys } from "./keys";
 import { logs } from "./logs";
 import { memory } from "./memory";
 import { overview } from "./overview";
@@ -39,6 +40,7 @@ export const m = {
     days: (d: number, h: number) => `${d}d ${h}h`,
   },
   shell,
+  keys,
   noHome,
   overview,
   findings,

@@ -1,0 +1,48 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.homes import CHECKOUT
+
+AXE = CHECKOUT / "frontend/node_modules/axe-core/axe.min.js"
+SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+
+
+def every_page(demo):
+    conversation = max(demo.items("conversations"), key=lambda each: each["compactions"])["id"]
+    trace = max(demo.items("memwatch"), key=lambda each: each["samples"])["id"]
+    return [
+        *("", "conversations", "costs", "cron", "memory", "skills", "projects", "processes"),
+        *("logs", "system", "search?q=tide"),
+        *(f"conversations/{conversation}?tab={tab}" for tab in ("transcript", "context")),
+        *(f"processes?view={view}" for view in ("compare", "benchmarks")),
+        f"cron/{demo.items('cron')[0]['id']}",
+        f"skills/{demo.items('skills')[0]['id']}",
+        f"processes/{trace}",
+    ]
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
+def test_no_page_has_a_serious_violation_or_scrolls_sideways(demo, page, theme, width):
+    def look(name):
+        page.wait_for_timeout(300)
+        expect(page.get_by_text("Loading…")).to_have_count(0)
+        page.evaluate(AXE.read_text(encoding="utf-8"))
+        found.extend(f"{name}: {violation}" for violation in page.evaluate(SERIOUS))
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append(f"{name}: scrolls sideways")
+
+    found = []
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size({"width": width, "height": 800})
+    for path in every_page(demo):
+        page.goto(f"{demo.url}/{path}")
+        expect(page.locator("main h1")).to_have_count(1)
+        look(path)
+    for key in "Control+k", "?":
+        page.keyboard.press(key)
+        expect(page.get_by_role("dialog")).to_be_visible()
+        look(key)
+        page.keyboard.press("Escape")
+    assert not found, "\n".join(found)

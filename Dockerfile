@@ -1,7 +1,7 @@
 FROM python:3.13-slim AS build
 RUN pip install --no-cache-dir uv==0.13.15
 WORKDIR /src
-COPY pyproject.toml uv.lock README.md ./
+COPY pyproject.toml uv.lock README.md LICENSE ./
 COPY frontend frontend
 COPY backend backend
 RUN UV_PROJECT_ENVIRONMENT=/app uv sync --locked --no-editable --compile-bytecode

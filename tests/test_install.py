@@ -22,7 +22,7 @@ def clone(tmp_path_factory):
     for name in ("backend", "frontend"):
         unbuilt = shutil.ignore_patterns("node_modules", "dist")
         shutil.copytree(CHECKOUT / name, path / name, ignore=unbuilt)
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(CHECKOUT / name, path)
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
         git(path, *arguments)
@@ -47,3 +47,7 @@ def test_an_installed_copy_serves_the_page_and_every_asset(clone, tmp_path, home
         assert lazy
         assert {server.http.get(f"/assets/{name}").status_code for name in linked | lazy} == {200}
         assert server.get("memory")["total"] == 2
+        assert "/api/memory" in server.http.get("/docs").text
+        assert "--accent:" in server.http.get("/docs/reference.css").text
+    assert list(tmp_path.glob("venv/lib/*/site-packages/hermes_watch/py.typed"))
+    assert list(tmp_path.glob("venv/lib/*/site-packages/hermes_watch-*/licenses/LICENSE"))

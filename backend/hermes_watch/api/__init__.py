@@ -7,6 +7,7 @@ from hermes_watch.api import (
     costs,
     cron,
     cron_runs,
+    docs,
     findings,
     logs,
     memory,
@@ -47,5 +48,6 @@ ROUTERS = tuple(
         logs,
         system,
         socket,
+        docs,
     )
 )

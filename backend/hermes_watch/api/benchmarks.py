@@ -1,4 +1,6 @@
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from hermes_watch.analysis.regressions import Benchmark
 from hermes_watch.api.dependencies import HubArg
@@ -13,7 +15,11 @@ class BenchmarkPage(Page[Benchmark]):
 
 
 @router.get("")
-def list_benchmarks(hub: HubArg, paging: PagingArg, scenario: str | None = None) -> BenchmarkPage:
+def list_benchmarks(
+    hub: HubArg,
+    paging: PagingArg,
+    scenario: Annotated[str | None, Query(description="Only this scenario's results.")] = None,
+) -> BenchmarkPage:
     """Every result of `hermes-watch profile`, newest first."""
     [history] = hub.gather(BENCHMARKS, None).profiles
     page = paging.cut(

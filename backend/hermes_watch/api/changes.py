@@ -36,7 +36,9 @@ def list_changes(
     profile: ProfileArg,
     paging: PagingArg,
     period: PeriodArg,
-    kind: Literal["memory", "skill"] | None = None,
+    kind: Annotated[
+        Literal["memory", "skill"] | None, Query(description="Only changes to this.")
+    ] = None,
     skill: Annotated[str, Query(description="A skill's id, or its folder's name.")] = "",
 ) -> ChangePage:
     """What was added to, changed in and removed from memory and skills, newest first."""

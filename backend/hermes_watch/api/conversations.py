@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Path, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.library import find
@@ -18,6 +18,8 @@ from hermes_watch.collectors.session_query import SessionFilter
 from hermes_watch.problems import Problem
 
 router = APIRouter(prefix="/api/conversations")
+
+_ConversationId = Annotated[str, Path(description="The id of any of its sessions.")]
 
 RECENT_TOOL_CALLS = 25
 
@@ -45,16 +47,31 @@ def list_conversations(
     paging: PagingArg,
     period: PeriodArg,
     q: Annotated[str | None, Query(description="Words in an id, title or folder.")] = None,
-    source: str | None = None,
-    model: str | None = None,
+    source: Annotated[
+        str | None, Query(description="Where it began, such as `cli` or `cron`.")
+    ] = None,
+    model: Annotated[str | None, Query(description="Only those that used this model.")] = None,
     project: Annotated[str | None, Query(description="An id from /api/projects.")] = None,
-    running: bool | None = None,
-    archived: bool | None = None,
+    running: Annotated[
+        bool | None, Query(description="Only the running, or only the others.")
+    ] = None,
+    archived: Annotated[
+        bool | None, Query(description="Only the archived, or only the others.")
+    ] = None,
     subagents: Annotated[bool, Query(description="False leaves them to their parents.")] = True,
-    min_cost_usd: Annotated[float | None, Query(allow_inf_nan=False)] = None,
-    min_context_tokens: int | None = None,
-    sort: ConversationSort = "last_active_at",
-    order: Literal["asc", "desc"] = "desc",
+    min_cost_usd: Annotated[
+        float | None, Query(allow_inf_nan=False, description="The least `cost_usd`.")
+    ] = None,
+    min_context_tokens: Annotated[
+        int | None, Query(description="The least `context_tokens`.")
+    ] = None,
+    sort: Annotated[
+        ConversationSort,
+        Query(description="A field, or `risk`: how near the prompt is to its limit."),
+    ] = "last_active_at",
+    order: Annotated[
+        Literal["asc", "desc"], Query(description="The direction of `sort`.")
+    ] = "desc",
 ) -> ConversationPage:
     """Sessions, with each compaction chain as one. Unknown values sort last."""
     since, until = period.bounds(hub.zone(profile))
@@ -82,7 +99,9 @@ def list_conversations(
 
 
 @router.get("/{conversation_id:path}")
-def get_conversation(hub: HubArg, profile: ProfileArg, conversation_id: str) -> ConversationDetail:
+def get_conversation(
+    hub: HubArg, profile: ProfileArg, conversation_id: _ConversationId
+) -> ConversationDetail:
     """One conversation, found by the id of any of its sessions."""
     with hub.library(profile) as library:
         conversation, calls = find(library, conversation_id), []

@@ -80,7 +80,7 @@ def list_costs(
     paging: PagingArg,
     period: PeriodArg,
     where: _WhereArg,
-    by: Dimension = "day",
+    by: Annotated[Dimension, Query(description="What the rows are.")] = "day",
     split: Annotated[Dimension | None, Query(description="Divides each row again.")] = None,
 ) -> CostPage:
     """Usage by day in order, or by anything else with the costliest first. All time by default."""

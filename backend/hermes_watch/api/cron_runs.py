@@ -3,7 +3,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Path, Query
 
 from hermes_watch.analysis.cron_runs import Outcome, Run
 from hermes_watch.api.dependencies import HubArg, ProfileArg
@@ -27,6 +27,10 @@ from hermes_watch.model import Model, Time
 from hermes_watch.problems import Problem
 
 router = APIRouter(prefix="/api/cron")
+
+_JobId = Annotated[str, Path(description="A job's `id`.")]
+
+_RunId = Annotated[str, Path(description="A run's `id`, its output's name or its session's id.")]
 
 
 class CronRunPage(Page[CronRun]):
@@ -90,7 +94,7 @@ def list_cron_runs(
     paging: PagingArg,
     period: PeriodArg,
     job: Annotated[str | None, Query(description="A job's id.")] = None,
-    outcome: Outcome | None = None,
+    outcome: Annotated[Outcome | None, Query(description="Only the runs that ended so.")] = None,
     per_job: Annotated[int | None, Query(ge=1, description="Only each job's newest.")] = None,
 ) -> CronRunPage:
     """Past runs and missed ones, newest first, those of removed jobs included."""
@@ -127,7 +131,7 @@ def list_cron_runs(
 
 
 @router.get("/{job_id}/runs/{run_id}")
-def get_cron_run(hub: HubArg, profile: ProfileArg, job_id: str, run_id: str) -> CronRunDetail:
+def get_cron_run(hub: HubArg, profile: ProfileArg, job_id: _JobId, run_id: _RunId) -> CronRunDetail:
     """One run with its whole output, found by its id, its output's name or its session."""
     history = _history_of(hub, profile, job_id)
     for run in history.runs(job_id):
@@ -137,7 +141,7 @@ def get_cron_run(hub: HubArg, profile: ProfileArg, job_id: str, run_id: str) -> 
 
 
 @router.get("/{job_id}")
-def get_cron_job(hub: HubArg, profile: ProfileArg, job_id: str) -> CronJobDetail:
+def get_cron_job(hub: HubArg, profile: ProfileArg, job_id: _JobId) -> CronJobDetail:
     """One job with its prompt, or what is left of one that was removed."""
     history = _history_of(hub, profile, job_id)
     record = (history.records.jobs or {}).get(job_id)

@@ -3,7 +3,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, HTTPException, Path, Query, WebSocket, WebSocketDisconnect
 from starlette.concurrency import run_in_threadpool
 
 from hermes_watch.api.dependencies import InspectorArg, ProfileArg
@@ -16,6 +16,8 @@ from hermes_watch.problems import SourceError
 from hermes_watch.settings import FindingKind, Severity
 
 router = APIRouter(prefix="/api/findings")
+
+_FindingId = Annotated[str, Path(description="A finding's `id`.")]
 
 MOST_HOURS = 366 * 24
 
@@ -42,9 +44,13 @@ def list_findings(
     inspector: InspectorArg,
     profile: ProfileArg,
     paging: PagingArg,
-    kind: FindingKind | None = None,
-    severity: Severity | None = None,
-    snoozed: bool | None = None,
+    kind: Annotated[FindingKind | None, Query(description="Only those of this kind.")] = None,
+    severity: Annotated[
+        Severity | None, Query(description="Only those of exactly this severity.")
+    ] = None,
+    snoozed: Annotated[
+        bool | None, Query(description="Only the snoozed, or only the others.")
+    ] = None,
 ) -> FindingPage:
     """What needs attention: the gravest first, and the snoozed last."""
     report = inspector.inspect(profile, at_once=True)
@@ -62,15 +68,15 @@ def list_findings(
 @router.put("/{finding_id}/snooze")
 def snooze_finding(
     inspector: InspectorArg,
-    finding_id: str,
-    hours: Annotated[float, Query(gt=0, le=MOST_HOURS)] = 24,
+    finding_id: _FindingId,
+    hours: Annotated[float, Query(gt=0, le=MOST_HOURS, description="For how long.")] = 24,
 ) -> Finding:
     """Quiets a finding until the time is up or it gets worse. The home is not touched."""
     return _snooze(inspector, finding_id, hours)
 
 
 @router.delete("/{finding_id}/snooze")
-def wake_finding(inspector: InspectorArg, finding_id: str) -> Finding:
+def wake_finding(inspector: InspectorArg, finding_id: _FindingId) -> Finding:
     """Ends a snooze."""
     return _snooze(inspector, finding_id, None)
 

@@ -93,7 +93,9 @@ def list_log_groups(
     paging: PagingArg,
     period: PeriodArg,
     wanted: _FilterArg,
-    sort: Literal["level", "count", "last_at"] = "level",
+    sort: Annotated[
+        Literal["level", "count", "last_at"], Query(description="The highest comes first.")
+    ] = "level",
 ) -> LogGroupPage:
     """Warnings and errors with their repeats as one, by default the gravest and latest first."""
     wanted = replace(wanted, level=max(wanted.level, LEVELS["WARNING"]))

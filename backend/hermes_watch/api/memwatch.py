@@ -3,7 +3,7 @@ import time
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Path, Query
 
 from hermes_watch.analysis.series import MIN_POINTS
 from hermes_watch.api.dependencies import HubArg, ProfileArg
@@ -22,6 +22,8 @@ from hermes_watch.model import Model
 from hermes_watch.problems import SourceError
 
 router = APIRouter(prefix="/api/memwatch")
+
+_TraceId = Annotated[str, Path(description="A trace's `id`, which is its file's stem.")]
 
 Seconds = Annotated[float | None, Query(description="Unix seconds.", allow_inf_nan=False)]
 
@@ -51,7 +53,10 @@ class TraceSeries(Model):
 
 @router.get("")
 def list_traces(
-    hub: HubArg, profile: ProfileArg, paging: PagingArg, live: bool | None = None
+    hub: HubArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    live: Annotated[bool | None, Query(description="Only the live, or only the others.")] = None,
 ) -> TracePage:
     """The fleet table: live traces first, then the most recently started."""
     found, now = hub.gather(MEMWATCH, profile), time.time()
@@ -67,7 +72,7 @@ def list_traces(
 
 
 @router.get("/{trace_id}")
-def get_trace(hub: HubArg, profile: ProfileArg, trace_id: str) -> TraceSummary:
+def get_trace(hub: HubArg, profile: ProfileArg, trace_id: _TraceId) -> TraceSummary:
     """One row of the fleet table."""
     return _find(trace_id, _fleet(hub, profile), profile).summary(time.time())
 
@@ -76,10 +81,12 @@ def get_trace(hub: HubArg, profile: ProfileArg, trace_id: str) -> TraceSummary:
 def get_trace_series(
     hub: HubArg,
     profile: ProfileArg,
-    trace_id: str,
+    trace_id: _TraceId,
     since: Seconds = None,
     until: Seconds = None,
-    points: Annotated[int, Query(ge=MIN_POINTS, le=100_000)] = 2000,
+    points: Annotated[
+        int, Query(ge=MIN_POINTS, le=100_000, description="The most samples to give.")
+    ] = 2000,
 ) -> TraceSeries:
     """At most `points` samples, chosen so that every peak and trough of RSS shows."""
     fleet = _fleet(hub, profile)
@@ -103,7 +110,7 @@ def list_trace_marks(
     hub: HubArg,
     profile: ProfileArg,
     paging: PagingArg,
-    trace_id: str,
+    trace_id: _TraceId,
     since: Seconds = None,
     until: Seconds = None,
 ) -> MarkPage:

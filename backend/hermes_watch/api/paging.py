@@ -123,7 +123,12 @@ def bad_cursor() -> HTTPException:
 
 
 async def _paging(
-    limit: Annotated[int | None, Query(ge=1, le=MAX_LIMIT)] = None, cursor: str | None = None
+    limit: Annotated[
+        int | None, Query(ge=1, le=MAX_LIMIT, description="The most items on a page.")
+    ] = None,
+    cursor: Annotated[
+        str | None, Query(description="The `next` of the page before, with the same query.")
+    ] = None,
 ) -> Paging:
     return Paging(limit, cursor)
 

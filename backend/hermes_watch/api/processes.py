@@ -1,9 +1,9 @@
 """Views across traces and processes. They change with the `memwatch` topic."""
 
 import time
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
@@ -59,7 +59,10 @@ def list_processes(hub: HubArg, profile: ProfileArg, paging: PagingArg) -> Proce
 
 @router.get("/groups")
 def list_trace_groups(
-    hub: HubArg, profile: ProfileArg, paging: PagingArg, by: GroupBy = "engine"
+    hub: HubArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    by: Annotated[GroupBy, Query(description="What the traces are compared by.")] = "engine",
 ) -> TraceGroupPage:
     """The traces of each TUI engine or each Hermes version, side by side."""
     found, now = hub.gather(MEMWATCH, profile), time.time()

@@ -1,6 +1,6 @@
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, HTTPException, Path, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
@@ -15,6 +15,8 @@ from hermes_watch.collectors.sessions import SESSIONS, Session, SessionDetail, S
 from hermes_watch.live.hub import Hub
 
 router = APIRouter(prefix="/api/sessions")
+
+_SessionId = Annotated[str, Path(description="A session's `id`.")]
 
 
 class SessionPage(Page[Session]):
@@ -33,14 +35,22 @@ def list_sessions(
     q: Annotated[
         str | None, Query(description="Words in the id, title, preview or folder.")
     ] = None,
-    source: str | None = None,
-    model: str | None = None,
+    source: Annotated[
+        str | None, Query(description="Where it began, such as `cli` or `cron`.")
+    ] = None,
+    model: Annotated[str | None, Query(description="Only those that used this model.")] = None,
     project: Annotated[str | None, Query(description="An id from /api/projects.")] = None,
-    parent_id: str | None = None,
-    running: bool | None = None,
-    archived: bool | None = None,
-    sort: SessionSort = "last_active_at",
-    order: Literal["asc", "desc"] = "desc",
+    parent_id: Annotated[str | None, Query(description="Only this session's children.")] = None,
+    running: Annotated[
+        bool | None, Query(description="Only the running, or only the others.")
+    ] = None,
+    archived: Annotated[
+        bool | None, Query(description="Only the archived, or only the others.")
+    ] = None,
+    sort: Annotated[SessionSort, Query(description="The field to sort by.")] = "last_active_at",
+    order: Annotated[
+        Literal["asc", "desc"], Query(description="The direction of `sort`.")
+    ] = "desc",
 ) -> SessionPage:
     """Every session row, children and archived ones included. Unknown values sort last."""
     since, until = period.bounds(hub.zone(profile))
@@ -60,7 +70,7 @@ def list_sessions(
 
 
 @router.get("/{session_id:path}")
-def get_session(hub: HubArg, profile: ProfileArg, session_id: str) -> SessionDetail:
+def get_session(hub: HubArg, profile: ProfileArg, session_id: _SessionId) -> SessionDetail:
     """One session, with its usage by model and task."""
     with hub.library(profile) as library:
         for shelf in library.shelves:

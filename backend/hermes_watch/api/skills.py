@@ -1,10 +1,14 @@
-from fastapi import APIRouter, HTTPException
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
 from hermes_watch.collectors.skills import SKILLS, Skill, SkillDetail, SkillStatus, with_text
 
 router = APIRouter(prefix="/api/skills")
+
+_SkillId = Annotated[str, Path(description="A skill's `id`, or else its name.")]
 
 
 class SkillPage(Page[Skill]):
@@ -13,7 +17,10 @@ class SkillPage(Page[Skill]):
 
 @router.get("")
 def list_skills(
-    hub: HubArg, profile: ProfileArg, paging: PagingArg, status: SkillStatus | None = None
+    hub: HubArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    status: Annotated[SkillStatus | None, Query(description="Only those with this status.")] = None,
 ) -> SkillPage:
     """Every skill on disk by name, those that Hermes does not load included."""
     found = hub.gather(SKILLS, profile)
@@ -23,7 +30,7 @@ def list_skills(
 
 
 @router.get("/{skill_id:path}")
-def get_skill(hub: HubArg, profile: ProfileArg, skill_id: str) -> SkillDetail:
+def get_skill(hub: HubArg, profile: ProfileArg, skill_id: _SkillId) -> SkillDetail:
     """One skill with its SKILL.md, found by its id or else by its name."""
     skills = [skill for skills in hub.gather(SKILLS, profile).values for skill in skills]
     matches = [s for s in skills if s.id == skill_id] or [s for s in skills if s.name == skill_id]

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Response
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.library import find
@@ -26,9 +26,15 @@ from hermes_watch.transcript import Outline, View
 
 router = APIRouter(prefix="/api/conversations/{conversation_id:path}")
 
+_ConversationId = Annotated[str, Path(description="The id of any of its sessions.")]
+
+_MessageId = Annotated[int, Path(description="A message's `id`.")]
+
 DEFAULT_LIMIT = 200
 
-Share = Annotated[float, Query(gt=0, le=1, description="A share of the budget.")]
+_ViewArg = Annotated[
+    View, Query(description="Each message once, or only what the model still sees.")
+]
 Order = Literal["asc", "desc"]
 
 
@@ -53,9 +59,9 @@ def list_messages(
     hub: HubArg,
     profile: ProfileArg,
     paging: PagingArg,
-    conversation_id: str,
-    view: View = "history",
-    order: Order = "asc",
+    conversation_id: _ConversationId,
+    view: _ViewArg = "history",
+    order: Annotated[Order, Query(description="`asc` is oldest first.")] = "asc",
     offset: Annotated[int, Query(ge=0, description="Messages to pass over, in that order.")] = 0,
     around: Annotated[int | None, Query(description="A message id to centre the page on.")] = None,
 ) -> MessagePage:
@@ -107,7 +113,11 @@ def _position(outline: Outline, message_id: int, view: View) -> int:
 
 @router.get("/messages/{message_id}")
 def get_message(
-    hub: HubArg, profile: ProfileArg, conversation_id: str, message_id: int, view: View = "history"
+    hub: HubArg,
+    profile: ProfileArg,
+    conversation_id: _ConversationId,
+    message_id: _MessageId,
+    view: _ViewArg = "history",
 ) -> Message:
     """One message, with nothing cut."""
     with hub.library(profile) as library:
@@ -121,7 +131,7 @@ def get_message(
 
 
 @router.get("/context")
-def get_context(hub: HubArg, profile: ProfileArg, conversation_id: str) -> ContextPage:
+def get_context(hub: HubArg, profile: ProfileArg, conversation_id: _ConversationId) -> ContextPage:
     """The prompt's size at each call, and what fills it now."""
     with hub.library(profile) as library:
         conversation, report = find(library, conversation_id), UNREAD
@@ -134,14 +144,22 @@ def get_context(hub: HubArg, profile: ProfileArg, conversation_id: str) -> Conte
 def get_compaction_preview(
     hub: HubArg,
     profile: ProfileArg,
-    conversation_id: str,
-    policy: PolicyName = "hermes",
+    conversation_id: _ConversationId,
+    policy: Annotated[
+        PolicyName, Query(description="Hermes's own rule, or a fixed one.")
+    ] = "hermes",
     budget_tokens: Annotated[
         int | None, Query(gt=0, le=10**9, description="In place of the window.")
     ] = None,
-    compact_above: Share = 0.8,
-    keep_last: Annotated[int, Query(ge=0, le=10**6)] = 12,
-    trim_to: Share = 0.7,
+    compact_above: Annotated[
+        float, Query(gt=0, le=1, description="The share of the budget that starts a compaction.")
+    ] = 0.8,
+    keep_last: Annotated[
+        int, Query(ge=0, le=10**6, description="The newest messages that stay.")
+    ] = 12,
+    trim_to: Annotated[
+        float, Query(gt=0, le=1, description="The share of the budget to trim down to.")
+    ] = 0.7,
 ) -> Preview:
     """What a compaction would keep and free. The last three values are the fixed policy's."""
     fixed = FixedPolicy(compact_above, keep_last, trim_to) if policy == "fixed" else None
@@ -156,9 +174,12 @@ def get_compaction_preview(
 def export_conversation(
     hub: HubArg,
     profile: ProfileArg,
-    conversation_id: str,
-    kind: Annotated[Literal["markdown", "json"], Query(alias="format")] = "markdown",
-    view: View = "history",
+    conversation_id: _ConversationId,
+    kind: Annotated[
+        Literal["markdown", "json"],
+        Query(alias="format", description="The fields below are those of `json`."),
+    ] = "markdown",
+    view: _ViewArg = "history",
 ) -> Response:
     """The whole conversation as a file, with nothing cut."""
     with hub.library(profile) as library:

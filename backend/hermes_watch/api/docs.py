@@ -1,0 +1,34 @@
+"""Serves the API reference, whose code is loaded when it is first asked for."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from hermes_watch.api.dependencies import SettingsArg
+
+router = APIRouter(prefix="/docs", include_in_schema=False)
+
+
+@router.get("")
+@router.get("/")
+def get_reference(request: Request, settings: SettingsArg) -> HTMLResponse:
+    from hermes_watch.api.reference import reference_page
+
+    origin = f"{request.url.scheme}://{request.url.netloc}"
+    return HTMLResponse(reference_page(request.app.openapi(), origin, settings.base_path, False))
+
+
+@router.get("/reference.css")
+def get_style() -> Response:
+    """A file of its own, since the content security policy allows no inline style."""
+    return _file("reference.css", "text/css")
+
+
+@router.get("/icon.svg")
+def get_icon() -> Response:
+    return _file("icon.svg", "image/svg+xml")
+
+
+def _file(name: str, media_type: str) -> Response:
+    from hermes_watch.templates import render
+
+    return Response(render(name), media_type=media_type)

@@ -1,0 +1,71 @@
+"""The page at /docs."""
+
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from websockets.sync.client import connect
+
+from hermes_watch.api import ROUTERS
+from tests.support.server import PATIENCE_S, eventually, run_server
+
+
+def commands(page):
+    """By the id of each section."""
+    found = re.findall(r'<section class="card" id="(\w+)">(.*?)</section>', page, re.DOTALL)
+    shown = ((name, re.search(r'<pre class="command">([^<]+)', body)) for name, body in found)
+    return {name: html.unescape(command[1]) for name, command in shown if command}
+
+
+def operations(http):
+    paths = http.get("/openapi.json").json()["paths"]
+    return [operation for methods in paths.values() for operation in methods.values()]
+
+
+def test_every_route_and_parameter_has_a_description(api):
+    for operation in operations(api.http):
+        for described in (operation, *operation.get("parameters", ())):
+            assert described.get("description"), (operation["operationId"], described)
+
+
+def test_the_page_has_every_route_socket_and_field_and_no_dead_link(api):
+    page = api.http.get("/docs").text
+    routes = {route.path_format for r in ROUTERS if r.include_in_schema for route in r.routes}
+    assert {"/ws", "/api/memory"} <= routes
+    assert routes == set(re.findall(r"</span> <code>(/[^<]*)</code></h3>", page))
+    schemas = api.http.get("/openapi.json").json()["components"]["schemas"]
+    fields = {name for schema in schemas.values() for name in schema["properties"]}
+    assert fields - set(re.findall(r"<dt><code>(?:items\[]\.)?(\w+)<", page)) == {"items"}
+    ids = re.findall(r' id="(\w+)"', page)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'href="#(\w+)"', page)) <= set(ids)
+    assert "<script" not in page
+
+
+@pytest.mark.skipif(
+    not (os.environ.get("CI") or (shutil.which("curl") and shutil.which("jq"))),
+    reason="needs curl and jq",
+)
+def test_every_example_works_on_the_demo_under_a_base_path():
+    with run_server("--demo", "--base-path", "/hermes") as demo:
+        eventually(lambda: demo.get("memwatch")["total"] and demo.get("findings")["total"])
+        page = demo.http.get("/docs").text
+        for link in set(re.findall(r'(?:href|src)="([^#"]+)"', page)):
+            assert demo.http.get(link.removeprefix("/hermes")).status_code == 200
+            assert link.startswith("/hermes/")
+        examples = commands(page)
+        for operation in operations(demo.http):
+            command = examples.pop(operation["operationId"])
+            assert f"{demo.url}/" in command
+            shell = ["sh", "-ec", f"{command} --fail"]
+            assert subprocess.check_output(shell, timeout=PATIENCE_S), command
+        sockets = {name: command.split('"')[1] for name, command in examples.items()}
+        with connect(sockets["changes_socket"], proxy=None) as socket:
+            for topic in json.loads(socket.recv(PATIENCE_S))["topics"]:
+                assert f"<code>{topic}</code>" in page
+        with connect(sockets["findings_socket"], proxy=None) as socket:
+            assert json.loads(socket.recv(PATIENCE_S)).keys() == {"critical", "warning", "info"}

@@ -36,7 +36,9 @@ def refusal(*arguments):
     [
         (b"prot = 1", "prot: no such setting"),
         (b'port = "high"', "port: "),
-        (b'host = "0.0.0.0"', "only loopback is served"),
+        (b'host = "localhost:80"', "host: use an address or a name alone"),
+        (b'token = ""', "token: use 1 to"),
+        (b'allowed_host = ["https://a.example"]', "is not a host name"),
         (b"port = ", "not valid TOML"),
         ("port = 1".encode("utf-16"), "save it as UTF-8"),
     ],

@@ -16,6 +16,7 @@ from hermes_watch.api.guard import RequestGuard
 from hermes_watch.api.log_views import log_views
 from hermes_watch.api.sharing import SharedAnswers
 from hermes_watch.api.shell import serve_ui
+from hermes_watch.api.token import TokenGuard
 from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.checkouts import Checkouts
 from hermes_watch.findings.alerts import Alerter, Courier
@@ -30,12 +31,14 @@ from hermes_watch.live.historian import Historian
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import Sampler
 from hermes_watch.live.watcher import Watcher
-from hermes_watch.settings import Settings, SettingsError
+from hermes_watch.settings import Settings, SettingsError, is_loopback
 from hermes_watch.store.database import default_state_dir
 from hermes_watch.store.traces import TraceStore
 
 
 def create_app(settings: Settings) -> FastAPI:
+    if settings.token is None and not is_loopback(settings.host):
+        raise SettingsError(f"token: one is needed to serve on {settings.host}")
     broadcast = OverheardBroadcast()
     hub = create_hub(settings, broadcast)
     inspector = create_inspector(hub, settings)
@@ -66,8 +69,11 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.hub, app.state.settings, app.state.inspector = hub, settings, inspector
     app.add_middleware(SharedAnswers)
+    if settings.token:
+        token = settings.token.get_secret_value()
+        app.add_middleware(TokenGuard, token=token, base_path=settings.base_path)
     app.add_middleware(BasePath, prefix=settings.base_path)
-    app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host)
+    app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host, bound_to=settings.host)
     handle_errors(app)
     for router in ROUTERS:
         app.include_router(router)

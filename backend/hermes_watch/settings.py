@@ -119,6 +119,7 @@ class Settings(BaseSettings):
     poll: bool = False
     allowed_host: Annotated[list[str], NoDecode] = []
     base_path: str = ""
+    token: SecretStr | None = None
     prices: dict[str, ConfiguredPrice] = {}
     budgets: Budgets = Budgets()
     findings: Thresholds = Thresholds()
@@ -126,17 +127,43 @@ class Settings(BaseSettings):
     ink_dir: Annotated[list[UserPath], NoDecode] = []
     scenarios: dict[ScenarioName, Scenario] = {}
 
+    def url(self, port: int) -> str:
+        """Where a client on this machine finds the server."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}{self.base_path}"
+
     @field_validator("host")
     @classmethod
-    def _loopback_only(cls, host: str) -> str:
-        if not is_loopback(host):
-            raise ValueError(f"{host} is not a loopback address, and only loopback is served")
+    def _bare_address(cls, host: str) -> str:
+        if (
+            not re.fullmatch(r"[\w.:%-]+", host := host.strip("[]"), re.ASCII)
+            or host.count(":") == 1
+        ):
+            raise ValueError("use an address or a name alone, such as 0.0.0.0")
         return host
+
+    @field_validator("token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        # An empty one is most likely a variable that was not set, so it must not mean "none".
+        if not re.fullmatch(r"[ -~]{1,1000}", text := token.get_secret_value().strip()):
+            raise ValueError("use 1 to 1,000 printable ASCII characters")
+        return SecretStr(text)
 
     @field_validator("allowed_host", mode="before")
     @classmethod
     def _split_names(cls, names: object) -> object:
         return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("allowed_host")
+    @classmethod
+    def _names_only(cls, names: list[str]) -> list[str]:
+        for name in names:
+            if host_name(name) is None:
+                raise ValueError(f"{name} is not a host name; give one such as hermes.example")
+        return names
 
     @field_validator("ink_dir", mode="before")
     @classmethod
@@ -149,6 +176,12 @@ class Settings(BaseSettings):
         if not re.fullmatch(r"[\w~./-]*", path, re.ASCII):
             raise ValueError("use a path such as /hermes")
         return "".join(f"/{part}" for part in path.split("/") if part)
+
+
+def host_name(authority: str) -> str | None:
+    """Without the port, and without the brackets of an IPv6 address."""
+    found = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?", authority.lower())
+    return found[1] or found[2] if found else None
 
 
 def is_loopback(host: str) -> bool:

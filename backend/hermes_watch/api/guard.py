@@ -1,17 +1,17 @@
 """Keeps other sites out. Loopback alone does not: a page can rebind its name to 127.0.0.1."""
 
-import re
+import ipaddress
 from collections.abc import Iterable
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from hermes_watch.settings import is_loopback
+from hermes_watch.settings import host_name, is_loopback
 
-_AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?")
 _RESPONSE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'self'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'self'; form-action 'none'; "
+    "object-src 'none'; frame-src 'none'; worker-src 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -20,9 +20,9 @@ _RESPONSE_HEADERS = {
 
 
 class RequestGuard:
-    def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str]) -> None:
-        self._app = app
-        self._allowed = set(filter(None, map(_host_name, allowed_hosts)))
+    def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str], bound_to: str) -> None:
+        self._app, self._bound_to = app, bound_to.lower()
+        self._allowed = set(filter(None, map(host_name, allowed_hosts)))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -42,18 +42,28 @@ class RequestGuard:
 
     def _refusal(self, headers: Headers) -> str | None:
         host = headers.get("host", "").lower()
-        name = _host_name(host)
-        if name is None or not (is_loopback(name) or name in self._allowed):
+        name = host_name(host)
+        if name is None or not self._is_ours(name):
             return "This host name is not served. To serve it, start with --allowed-host NAME."
         if (origin := headers.get("origin")) is None:
             return None
         # Another port of localhost is another site. A proxy may have replaced Host with ours.
         authority = origin.lower().partition("://")[2]
-        if authority == host or _host_name(authority) in self._allowed:
+        theirs = host_name(authority)
+        is_other_port = theirs == name and not host.endswith((name, "]"))
+        if authority == host or (theirs in self._allowed and not is_other_port):
             return None
         return "Requests from other sites are not served."
 
+    def _is_ours(self, name: str) -> bool:
+        if is_loopback(name) or name == self._bound_to or name in self._allowed:
+            return True
+        # Only a name can be rebound. Which addresses lead here, we cannot know from a container.
+        return not is_loopback(self._bound_to) and _is_address(name)
 
-def _host_name(authority: str) -> str | None:
-    found = _AUTHORITY.fullmatch(authority.lower())
-    return found[1] or found[2] if found else None
+
+def _is_address(name: str) -> bool:
+    try:
+        return bool(ipaddress.ip_address(name))
+    except ValueError:
+        return False

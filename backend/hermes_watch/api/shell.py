@@ -33,6 +33,10 @@ PAGES = {
 }  # fmt: skip
 
 
+def is_page(path: str) -> bool:
+    return path.removeprefix("/").partition("/")[0] in PAGES
+
+
 def serve_ui(app: FastAPI, base_path: str) -> None:
     built = Path(str(files("hermes_watch_ui") / "index.html"))
     shell = Template(built.read_text(encoding="utf-8"), autoescape=True).render(base_path=base_path)
@@ -41,4 +45,4 @@ def serve_ui(app: FastAPI, base_path: str) -> None:
 
     @app.api_route("/{path:page}", methods=["GET", "HEAD"], include_in_schema=False)
     async def page(path: str) -> HTMLResponse:
-        return HTMLResponse(shell, 200 if path.partition("/")[0] in PAGES else 404)
+        return HTMLResponse(shell, 200 if is_page(f"/{path}") else 404)

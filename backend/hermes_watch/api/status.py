@@ -34,6 +34,7 @@ class Status(Model):
     home: str
     home_exists: bool
     demo: bool
+    needs_token: bool
     state_dir: str
     ink_dirs: list[str]
     profiles: list[str]
@@ -59,6 +60,7 @@ def get_status(hub: HubArg, settings: SettingsArg) -> Status:
         home=str(hub.home.root),
         home_exists=hub.home.exists,
         demo=settings.demo,
+        needs_token=settings.token is not None,
         state_dir=str(hub.state_dir),
         ink_dirs=list(map(str, settings.ink_dir)),
         profiles=[profile.name for profile in profiles],

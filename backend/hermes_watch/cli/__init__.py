@@ -42,7 +42,10 @@ def dashboard(
     context: typer.Context,
     home: HomeOption = None,
     host: Annotated[
-        str | None, typer.Option(help="A loopback address to serve on.", show_default="127.0.0.1")
+        str | None,
+        typer.Option(
+            help="The address. Beyond loopback, it needs a token.", show_default="127.0.0.1"
+        ),
     ] = None,
     port: Annotated[
         int | None, typer.Option(help="The port; 0 takes a free one.", show_default="9330")
@@ -63,6 +66,10 @@ def dashboard(
     ] = None,
     base_path: Annotated[
         str | None, typer.Option(help="The sub-path of a reverse proxy, such as /hermes.")
+    ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(help="Ask every client for this.", show_default="a new one, beyond loopback"),
     ] = None,
     ink_dir: InkDirOption = None,
     _version: Annotated[
@@ -91,6 +98,7 @@ def dashboard(
                 poll=poll,
                 allowed_host=allowed_host or None,
                 base_path=base_path,
+                token=token,
                 ink_dir=ink_dir or None,
             )
         )

@@ -14,7 +14,7 @@ from hermes_watch.cli.options import (
     refusing_bad_settings,
 )
 from hermes_watch.cli.output import printable
-from hermes_watch.settings import Settings, SettingsError, load_settings
+from hermes_watch.settings import SettingsError, load_settings
 
 PATIENCE_S = 60
 _ROOT_ROUTES = ("api", "healthz", "metrics", "openapi.json")
@@ -28,9 +28,7 @@ def get(
     host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(show_default="9330")] = None,
     base_path: Annotated[str | None, typer.Option(help="The server's sub-path.")] = None,
-    token: Annotated[
-        str | None, typer.Option(envvar="HERMES_WATCH_TOKEN", help="Sent as a bearer token.")
-    ] = None,
+    token: Annotated[str | None, typer.Option(help="Sent as a bearer token.")] = None,
     home: HomeOption = None,
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
@@ -41,14 +39,21 @@ def get(
 
     with refusing_bad_settings():
         settings = load_settings(
-            home=home, state_dir=state_dir, config=config, host=host, port=port, base_path=base_path
+            home=home,
+            state_dir=state_dir,
+            config=config,
+            host=host,
+            port=port,
+            base_path=base_path,
+            token=token,
         )
-        server = (url or _address(settings)).rstrip("/")
+        server = (url or settings.url(settings.port)).rstrip("/")
         if not server.startswith(("http://", "https://")):
             raise SettingsError("--url: it must start with http:// or https://")
         if "://" in path.partition("?")[0]:
             raise SettingsError("give the path alone, and the server with --url")
-        headers = _credentials(token)
+    secret = settings.token and settings.token.get_secret_value()
+    headers = {"Authorization": f"Bearer {secret}"} if secret else {}
     try:
         # A proxy in the environment is for other hosts than our own.
         response = httpx.get(
@@ -72,19 +77,6 @@ def get(
     if is_json and not as_json:
         text = json.dumps(response.json(), indent=2, ensure_ascii=False)
     typer.echo("\n".join(map(printable, text.splitlines())))
-
-
-def _address(settings: Settings) -> str:
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    return f"http://{host}:{settings.port}{settings.base_path}"
-
-
-def _credentials(token: str | None) -> dict[str, str]:
-    if not (token := (token or "").strip()):
-        return {}
-    if not (token.isascii() and token.isprintable()):
-        raise SettingsError("token: use printable ASCII characters")
-    return {"Authorization": f"Bearer {token}"}
 
 
 def _route(path: str) -> str:

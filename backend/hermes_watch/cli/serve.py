@@ -1,7 +1,8 @@
 """Runs the server until it is interrupted."""
 
+import errno
 import logging
-import os
+import secrets
 import signal
 import socket
 import sys
@@ -11,15 +12,22 @@ from contextlib import ExitStack, suppress
 
 import typer
 import uvicorn
+from pydantic import SecretStr
 
 from hermes_watch.app import create_app
 from hermes_watch.cli.tuning import tune_for_serving
 from hermes_watch.hermes.home import Home
-from hermes_watch.settings import Settings, SettingsError
+from hermes_watch.masking import MASK, mask
+from hermes_watch.settings import Settings, SettingsError, is_loopback
 
 
 def serve(settings: Settings) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    is_token_new = settings.token is None and not is_loopback(settings.host)
+    if is_token_new:
+        settings = settings.model_copy(update={"token": SecretStr(secrets.token_urlsafe(24))})
+    handler = logging.StreamHandler()
+    handler.setFormatter(_MaskingFormatter(settings.token))
+    logging.basicConfig(handlers=[handler])
     # uvicorn raises the signal again after shutting down, which by default would skip clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with suppress(KeyboardInterrupt), ExitStack() as stack:
@@ -43,8 +51,20 @@ def serve(settings: Settings) -> None:
             ws_per_message_deflate=False,
         )
         tune_for_serving()
-        _greet(settings, listener.getsockname()[1])
+        _greet(settings, listener.getsockname()[1], is_token_new)
         uvicorn.Server(config).run([listener])
+
+
+class _MaskingFormatter(logging.Formatter):
+    """An exception's message can quote the home."""
+
+    def __init__(self, token: SecretStr | None) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(message)s")
+        self._token = token
+
+    def format(self, record: logging.LogRecord) -> str:
+        text = mask(super().format(record))
+        return text.replace(self._token.get_secret_value(), MASK) if self._token else text
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -52,20 +72,27 @@ def _listen(settings: Settings) -> socket.socket:
     try:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=512)
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
+        # Python appends the address to the system's own words.
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+        flag = "--port" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "--host"
         raise SettingsError(
-            f"cannot serve on {settings.host} port {settings.port}: {reason}. Try another --port."
+            f"cannot serve on {settings.host} port {settings.port}: {reason}. Try another {flag}."
         ) from None
     # asyncio sets this only on sockets that it made; without it a response can wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _greet(settings: Settings, port: int) -> None:
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    url = f"http://{host}:{port}{settings.base_path}/"
+def _greet(settings: Settings, port: int, is_token_new: bool) -> None:
+    url = f"{settings.url(port)}/"
     home = Home.locate(settings.home)
     typer.echo(f"hermes-watch is at {url}")
+    if is_token_new and settings.token:
+        typer.echo(f"Token: {settings.token.get_secret_value()}")
+        typer.echo(
+            f"It is needed because {settings.host} is beyond loopback, and lasts until exit. "
+            "To keep one, set HERMES_WATCH_TOKEN."
+        )
     if settings.demo:
         typer.echo(f"Showing an invented home in {home.root}, which is removed on exit.")
     elif home.exists:

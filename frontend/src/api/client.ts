@@ -47,6 +47,8 @@ export class Refusal extends Error {}
 
 export async function fetchJson<T>(url: string): Promise<T> {
   const response = await fetch(url, { signal: AbortSignal.timeout(60_000) });
+  // The token has changed, or the cookie has expired. The page's own address now signs in.
+  if (response.headers.get("WWW-Authenticate")?.includes("hermes-watch")) location.reload();
   const body = await response.json();
   if (!response.ok) throw new Refusal(body.detail);
   return body;

@@ -1,6 +1,8 @@
 import { type ReactNode, useState } from "react";
+import useSWR from "swr";
 import { Link } from "wouter";
-import { absolute, type Request } from "../api/client";
+import { absolute, api, type Request } from "../api/client";
+import type { Schemas } from "../api/types";
 import { m } from "../messages";
 import { useHref } from "../url";
 import { BrowserTab } from "./BrowserTab";
@@ -42,8 +44,10 @@ export function Page({ title, lead, parent, badges, requests, children }: Props)
 
 function Curl({ requests }: { requests: Request<unknown>[] }) {
   const [copied, setCopied] = useState<string>();
+  const needsToken = useSWR<Schemas["Status"]>(api.status().url, null).data?.needs_token;
+  const curl = needsToken ? 'curl -H "Authorization: Bearer $HERMES_WATCH_TOKEN"' : "curl";
   // An id can hold a quote, which must not end the shell's.
-  const commands = requests.map(({ url }) => `curl '${absolute(url).replaceAll("'", "%27")}'`);
+  const commands = requests.map(({ url }) => `${curl} '${absolute(url).replaceAll("'", "%27")}'`);
   const text = commands.join("\n");
   const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(text));
   return (

@@ -10,10 +10,12 @@ from hermes_watch.cli.options import (
     HomeOption,
     InkDirOption,
     JsonOption,
+    ProfileOption,
     StateDirOption,
     refusing_bad_settings,
 )
 from hermes_watch.cli.output import printable
+from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import hub_of
 from hermes_watch.settings import Settings, SettingsError, load_settings
 
@@ -30,13 +32,16 @@ def check(
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
     ink_dir: InkDirOption = None,
-    profile: Annotated[str | None, typer.Option(help="One profile; all by default.")] = None,
+    profile: ProfileOption = None,
     test_alerts: Annotated[
         bool, typer.Option("--test-alerts", help="Only send a test message to each alert URL.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Print what needs attention. Exits 0 for nothing, 1 for a warning and 2 for critical."""
+    """Print what needs attention.
+
+    Exits 0 for nothing, 1 for a warning and 2 for critical. No server is needed.
+    """
     from hermes_watch.api.findings import FindingPage, OpenFindings
     from hermes_watch.app import create_inspector
     from hermes_watch.findings.finding import awake, gravity
@@ -48,7 +53,7 @@ def check(
         )
         if test_alerts:
             raise typer.Exit(0 if _send_test_alerts(settings) else 1)
-    with hub_of(settings) as hub:
+    with hub_of(settings) as hub, reading_progress(hub):
         report = create_inspector(hub, settings).inspect(profile)
     findings, shown = report.findings, awake(report.findings)
     if as_json:

@@ -10,14 +10,19 @@ import typer
 from hermes_watch.settings import SettingsError
 
 HomeOption = Annotated[
-    Path | None, typer.Option(help="The Hermes home.", show_default="as Hermes finds it")
+    Path | None,
+    typer.Option(metavar="DIR", help="The Hermes home; by default where Hermes finds it."),
 ]
 StateDirOption = Annotated[
-    Path | None, typer.Option(help="Where our own state is kept.", show_default="your state folder")
+    Path | None, typer.Option(metavar="DIR", help="Where hermes-watch keeps its own state.")
 ]
-ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+ConfigOption = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 InkDirOption = Annotated[
-    list[Path] | None, typer.Option(help="Also read the ink transcripts there. May be repeated.")
+    list[Path] | None,
+    typer.Option(metavar="DIR", help="Also read the Ink transcripts there. May be repeated."),
+]
+ProfileOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One profile; all by default.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

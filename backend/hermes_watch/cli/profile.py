@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
 from hermes_watch.cli.output import print_table, printable
+from hermes_watch.cli.progress import progress
 from hermes_watch.cli.reading import open_hub
 from hermes_watch.problems import SourceError
 from hermes_watch.scenario import Scenario, ScenarioName
@@ -23,32 +24,36 @@ from hermes_watch.settings import SettingsError, load_settings
 if TYPE_CHECKING:
     from hermes_watch.profiling.runner import Plan
     from hermes_watch.profiling.summary import ProfileRun
-    from hermes_watch.store.benchmarks import BenchmarkHistory
+    from hermes_watch.store.benchmarks import BenchmarkHistory, Result
 
 
 def profile(
     command: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- COMMAND...]", show_default=False)
+        list[str] | None, typer.Argument(metavar="[-- COMMAND...]", help="The command to measure.")
     ] = None,
     name: Annotated[
         str | None,
-        typer.Option(help="The scenario. With no command, a configured or built-in one."),
+        typer.Option(
+            metavar="NAME", help="The scenario. With no command, a configured or built-in one."
+        ),
     ] = None,
     run_all: Annotated[
         bool, typer.Option("--all", help="Run the built-in and the configured scenarios.")
     ] = False,
     iterations: Annotated[
-        int | None, typer.Option(help="How often to run each.", show_default="3")
+        int | None, typer.Option(metavar="N", help="How often to run each; 3 by default.")
     ] = None,
     timeout: Annotated[
-        float | None, typer.Option(help="Seconds for each iteration.", show_default="300")
+        float | None,
+        typer.Option(metavar="SECONDS", help="The limit for each iteration; 300 by default."),
     ] = None,
     metric: Annotated[
-        str | None, typer.Option(help="A figure that the command prints as NAME=NUMBER.")
+        str | None,
+        typer.Option(metavar="NAME", help="A figure that the command prints as NAME=NUMBER."),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option(help="A folder for this run's files.", show_default="in the state folder"),
+        typer.Option(metavar="DIR", help="For this run's files; in the state folder by default."),
     ] = None,
     gate: Annotated[
         bool, typer.Option("--gate", help="Exit with 1 if peak RSS rose by more than 5%.")
@@ -58,7 +63,10 @@ def profile(
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure elapsed time and peak RSS, and add them to the benchmark history."""
+    """Measure the elapsed time and peak RSS of a command.
+
+    The results join the benchmark history. Exits 1 if a scenario fails.
+    """
     from hermes_watch.profiling import summary
     from hermes_watch.store.benchmarks import BenchmarkHistory
     from hermes_watch.store.database import StateDatabase
@@ -125,7 +133,7 @@ def _adjusted(plan: "Plan", given: Mapping[str, object]) -> "Plan":
 
 def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) -> "ProfileRun":
     from hermes_watch.analysis.regressions import with_deltas
-    from hermes_watch.profiling import runner, summary
+    from hermes_watch.profiling import summary
 
     # By default these would end us at once, and leave the scenario running.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
@@ -145,8 +153,20 @@ def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) 
     ids = set()
     for plan in plans:
         typer.echo(f"Running {plan.name}", err=True)
-        ids.add(history.append(runner.run(plan, output.absolute() / f"{plan.name}.log")))
+        ids.add(history.append(_measure(plan, output.absolute() / f"{plan.name}.log")))
     items = [each for each in with_deltas(history.results()) if each.id in ids]
     run = summary.ProfileRun(generated_at=began, folder=str(output.absolute()), items=items)
     summary.write_files(run)
     return run
+
+
+def _measure(plan: "Plan", log: Path) -> "Result":
+    from hermes_watch.profiling import runner
+
+    begun: list[int] = []
+
+    def describe() -> str:
+        return f"Iteration {begun[-1]} of {plan.scenario.iterations}" if begun else "Preparing"
+
+    with progress(describe):
+        return runner.run(plan, log, begun.append)

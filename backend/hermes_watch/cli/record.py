@@ -15,17 +15,25 @@ _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 
 
 def record(
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", show_default=False)],
+    command: Annotated[
+        list[str], typer.Argument(metavar="-- COMMAND...", help="The command to run.")
+    ],
     name: Annotated[
-        str | None, typer.Option(help="Its name on the page.", show_default="the program's")
+        str | None,
+        typer.Option(metavar="NAME", help="Its name on the page; the program's by default."),
     ] = None,
-    interval: Annotated[float, typer.Option(help="Seconds between samples, 0.01 to 20.")] = 1,
+    interval: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time between samples, 0.01 to 20.")
+    ] = 1,
     home: HomeOption = None,
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Trace the memory of a command and its children. The Processes page shows it live."""
+    """Trace the memory of a command and its children.
+
+    The Processes page shows it live. Exits as the command does.
+    """
     from hermes_watch.collectors.trace_file import TraceFile
     from hermes_watch.collectors.trace_summary import ListedTrace
     from hermes_watch.profiling.recorder import Recording

@@ -136,7 +136,7 @@ def _answer(reading: Reading[Spending], ledger: Ledger) -> Spending:
     if scanner.is_on and len(ledger.books.due) > MANY_CHAINS:
         scanner.start(path, scan, lambda: ledger.progress)
         return _spending(reading, ledger, scanner.wait(path))
-    changed = ledger.reconcile()
+    changed = ledger.reconcile(reading.progress)
     if previous and not (is_new or changed or previous.scan) and previous.table == ledger.table:
         return previous
     return _spending(reading, ledger, None)

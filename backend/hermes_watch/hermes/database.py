@@ -15,6 +15,7 @@ from typing import Any, Literal, Self
 from hermes_watch.hermes.files import Stamp, stamp, stat_file
 from hermes_watch.problems import SourceError
 
+SQLITE_VERSION = sqlite3.sqlite_version
 BUSY_WAIT_S = 1.0
 WAL_QUERY_LIMIT_S = 3.0
 # With a rollback journal a reader blocks the writer, and Hermes waits one second per try.

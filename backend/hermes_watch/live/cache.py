@@ -88,6 +88,14 @@ class Cache:
             threading.Thread(target=self.get, args=(collector, profile), daemon=True).start()
         return slot.progress
 
+    def reads_under_way(self) -> list[tuple[str, str, float]]:
+        """The topic, the profile and the share done of each, in the order of their first use."""
+        return [
+            (collector.topic, profile, slot.progress)
+            for (collector, profile), slot in list(self._slots.items())
+            if slot.lock.locked()
+        ]
+
     def invalidate(self, source: Source) -> None:
         self._generations[source] += 1
 

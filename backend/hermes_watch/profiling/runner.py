@@ -46,7 +46,7 @@ BUILT_IN = (
 )
 
 
-def run(plan: Plan, log_path: Path) -> Result:
+def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda _: None) -> Result:
     scenario, began = plan.scenario, datetime.now(UTC)
     environment = without_credentials(os.environ)
     commit, dirty = provenance.commit(Path(__file__) if plan.built_in else Path(), environment)
@@ -56,7 +56,7 @@ def run(plan: Plan, log_path: Path) -> Result:
     error = None
     with log_path.open("w+b", buffering=0) as log:
         if shutil.which(scenario.command[0]):
-            runs, values = _iterate(plan, environment, log)
+            runs, values = _iterate(plan, environment, log, on_iteration)
             status, error = _outcome(runs[-1], scenario)
         else:
             status, error = "failed", f"{scenario.command[0]} is not a program that can be run."
@@ -84,7 +84,7 @@ def run(plan: Plan, log_path: Path) -> Result:
 
 
 def _iterate(
-    plan: Plan, environment: dict[str, str], log: BinaryIO
+    plan: Plan, environment: dict[str, str], log: BinaryIO, on_iteration: Callable[[int], None]
 ) -> tuple[list[Measurement], list[float]]:
     """Each iteration has a fresh home. The first that fails is the last."""
     scenario = plan.scenario
@@ -92,6 +92,7 @@ def _iterate(
     with _temporary_folder() as original:
         plan.make_home(Path(original))
         for number in range(1, scenario.iterations + 1):
+            on_iteration(number)
             log.write(b"--- iteration %d of %d\n" % (number, scenario.iterations))
             start = log.tell()
             with _temporary_folder() as folder:

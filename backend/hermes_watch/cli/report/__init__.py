@@ -5,7 +5,9 @@ import typer
 from hermes_watch.cli.report.context import context
 from hermes_watch.cli.report.costs import costs
 from hermes_watch.cli.report.memwatch import memwatch
+from hermes_watch.cli.report.whole import whole
 
-app = typer.Typer(help="Print a report. No server is needed.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True, subcommand_metavar="[REPORT]")
+app.callback(invoke_without_command=True)(whole)
 for command in (context, costs, memwatch):
     app.command()(command)

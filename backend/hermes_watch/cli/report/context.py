@@ -12,9 +12,11 @@ from hermes_watch.cli.options import (
     HomeOption,
     InkDirOption,
     JsonOption,
+    ProfileOption,
     StateDirOption,
 )
 from hermes_watch.cli.output import print_problems, print_table
+from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
 
 if TYPE_CHECKING:
@@ -28,9 +30,11 @@ def context(
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
     ink_dir: InkDirOption = None,
-    profile: Annotated[str | None, typer.Option(help="One profile; all by default.")] = None,
-    days: Annotated[int | None, typer.Option(min=1, help="Only those active this lately.")] = None,
-    limit: Annotated[int, typer.Option(min=1)] = 20,
+    profile: ProfileOption = None,
+    days: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Only those active in the last N days.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most to list.")] = 20,
     as_json: JsonOption = False,
 ) -> None:
     """Rank conversations by how near their prompt is to its limit."""
@@ -42,6 +46,7 @@ def context(
     listing = ConversationListing(SessionFilter(since=since), sort="risk")
     with (
         open_hub(home, state_dir, config, ink_dir=ink_dir or None) as hub,
+        reading_progress(hub),
         hub.library(profile) as library,
     ):
         found = [ranked.item(each) for ranked in listing.ranked(library) for each in ranked.ids]

@@ -2,12 +2,19 @@
 
 import csv
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
-from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    JsonOption,
+    ProfileOption,
+    StateDirOption,
+)
 from hermes_watch.cli.output import print_problems, print_table, printable
+from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
 from hermes_watch.settings import SettingsError
 
@@ -34,20 +41,26 @@ def costs(
     home: HomeOption = None,
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
-    by: Annotated[By, typer.Option(help="What the rows are.")] = "day",
-    since: Annotated[str | None, typer.Option(help="A date or an ISO 8601 time.")] = None,
+    by: Annotated[
+        By, typer.Option(metavar="GROUP", help=f"What the rows are: {', '.join(get_args(By))}.")
+    ] = "day",
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="A date or an ISO 8601 time.")
+    ] = None,
     until: Annotated[
-        str | None, typer.Option(help="A date, which is included, or a time, which is not.")
+        str | None,
+        typer.Option(metavar="WHEN", help="A date, which is included, or a time, which is not."),
     ] = None,
     tz: Annotated[
-        str | None, typer.Option(help="An IANA zone to cut days in.", show_default="Hermes's")
+        str | None,
+        typer.Option(metavar="ZONE", help="An IANA zone to cut days in; Hermes's by default."),
     ] = None,
-    profile: Annotated[str | None, typer.Option(help="One profile.", show_default="all")] = None,
+    profile: ProfileOption = None,
     as_json: JsonOption = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
-    """Tokens and cost, as /api/costs gives them."""
-    with open_hub(home, state_dir, config) as hub:
+    """Sum tokens and cost, as /api/costs does."""
+    with open_hub(home, state_dir, config) as hub, reading_progress(hub):
         from fastapi import HTTPException
 
         from hermes_watch.api.cost_query import CostQuery
@@ -98,7 +111,11 @@ def _name(row: "CostRow", by: By) -> str:
 def _print_table(page: "CostPage", by: By) -> None:
     def cells(name: str, usage: "Usage") -> list[str | None]:
         counts = (getattr(usage, field) for field in _COUNTS.values())
-        return [name, *(None if count is None else f"{count:,}" for count in counts), _cost(usage)]
+        return [
+            name,
+            *(None if count is None else f"{count:,}" for count in counts),
+            cost_text(usage),
+        ]
 
     rows = [cells(_name(row, by), row) for row in page.items]
     heading = by.replace("_", " ").capitalize()
@@ -111,9 +128,9 @@ def _print_table(page: "CostPage", by: By) -> None:
         exact = page.dated.exact_tokens * 100 // total
         notes.append(f"{exact}% of the tokens are dated exactly, and {100 - exact}% are spread.")
     if billed := page.overall.billed_usd:
-        notes.append(f"{_dollars(billed)} is billed by a provider.")
+        notes.append(f"{dollars(billed)} is billed by a provider.")
     if estimated := page.overall.estimated_usd:
-        notes.append(f"{_dollars(estimated)} is estimated from list prices.")
+        notes.append(f"{dollars(estimated)} is estimated from list prices.")
     if included := page.overall.included_tokens:
         notes.append(f"A subscription covers {included:,} tokens.")
     for usage, sentence in (
@@ -122,7 +139,7 @@ def _print_table(page: "CostPage", by: By) -> None:
         (page.pruned, "They no longer hold"),
     ):
         if usage.total_tokens:
-            notes.append(f"{sentence} {usage.total_tokens:,} tokens ({_cost(usage)}).")
+            notes.append(f"{sentence} {usage.total_tokens:,} tokens ({cost_text(usage)}).")
     notes += [f"The cost of {model} is implausibly high." for model in page.implausible_models]
     for each in page.unpriced_models:
         notes += [
@@ -136,7 +153,7 @@ def _print_table(page: "CostPage", by: By) -> None:
         typer.echo(printable(note))
 
 
-def _cost(usage: "Usage") -> str | None:
+def cost_text(usage: "Usage") -> str | None:
     """A trailing "+" says that some of the usage has no price."""
     more = "+" if usage.unpriced_tokens or usage.partly_priced_tokens else ""
     if not usage.cost_usd and usage.included_tokens:
@@ -145,8 +162,8 @@ def _cost(usage: "Usage") -> str | None:
         return "unpriced"
     if usage.cost_usd is None:
         return None
-    return _dollars(usage.cost_usd) + more
+    return dollars(usage.cost_usd) + more
 
 
-def _dollars(usd: float) -> str:
+def dollars(usd: float) -> str:
     return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:,.{4 if 0 < usd < 0.01 else 2}f}"

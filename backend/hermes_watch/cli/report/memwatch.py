@@ -2,12 +2,19 @@
 
 import time
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    JsonOption,
+    ProfileOption,
+    StateDirOption,
+)
 from hermes_watch.cli.output import print_problems, print_table, printable
+from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
 
 if TYPE_CHECKING:
@@ -18,19 +25,19 @@ _HEADINGS = ("Trace", "Process", *_FIGURES, "Flags", "Verdict")
 
 
 def memwatch(
-    profile: Annotated[str | None, typer.Option(help="One profile.", show_default="all")] = None,
+    profile: ProfileOption = None,
     home: HomeOption = None,
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """The fleet table: each memory trace with its figures, flags and verdict."""
+    """List the memory traces, with their verdicts."""
     from hermes_watch.analysis.verdict import LEAKS
     from hermes_watch.api.paging import Page
     from hermes_watch.collectors.memwatch import MEMWATCH, fleet_order
     from hermes_watch.collectors.trace_summary import TraceSummary
 
-    with open_hub(home, state_dir, config) as hub:
+    with open_hub(home, state_dir, config) as hub, reading_progress(hub):
         found, now = hub.gather(MEMWATCH, profile), time.time()
     listed = sorted(found.values[0].of(profile), key=lambda trace: fleet_order(trace, now))
     traces = [trace.summary(now) for trace in listed]

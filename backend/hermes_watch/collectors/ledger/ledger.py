@@ -97,7 +97,7 @@ class Ledger:
         if journal.cursor.places != before:
             journal.note_cursor()
 
-    def reconcile(self) -> bool:
+    def reconcile(self, progress: Callable[[float], None] = lambda _: None) -> bool:
         """Redoes the chains that are due, and tells whether there were any."""
         journal, books, total = self.journal, self.books, len(self.books.due)
         if total >= SNAPSHOT_AFTER_CHAINS:
@@ -107,6 +107,7 @@ class Ledger:
             self.progress = Scan(
                 profile=self._profile.name, step="reconciling", done=min(done, total), total=total
             )
+            progress(min(done / max(total, 1), 1))
         sound = self.table and not journal.failure and not journal.damaged_notes
         if sound and journal.position and len(books.unsaved) >= SNAPSHOT_AFTER_CHAINS:
             absent = self._observer.absent()

@@ -1,0 +1,142 @@
+"""What the snapshot holds. Fields are listed by name, so a new one stays out until it is added."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from fastapi import HTTPException
+
+from hermes_watch import __version__
+from hermes_watch.analysis.tally import Usage
+from hermes_watch.analysis.verdict import LEAKS
+from hermes_watch.api.conversations import list_conversations
+from hermes_watch.api.cost_query import CostQuery
+from hermes_watch.api.cron import list_cron_jobs
+from hermes_watch.api.memwatch import get_trace_series, list_traces
+from hermes_watch.api.paging import MAX_LIMIT, Paging
+from hermes_watch.api.periods import Period
+from hermes_watch.api.processes import list_processes
+from hermes_watch.api.system import list_systems
+from hermes_watch.app import create_inspector
+from hermes_watch.collectors.trace_summary import TraceSummary
+from hermes_watch.hermes.database import SQLITE_VERSION
+from hermes_watch.live.hub import Hub
+from hermes_watch.masking import mask
+from hermes_watch.model import Model, encodable
+from hermes_watch.settings import Settings
+
+COST_DAYS, CONTEXT_DAYS = 30, 7
+_MOST_CONVERSATIONS, _MOST_TRACES, _CHART_POINTS = 10, 12, 240
+_ALL = Paging(MAX_LIMIT, None)
+
+# Not `detail` or `facts`, which can hold a title or what a tool printed.
+_FINDING = "kind severity profile message fix since snoozed_until"
+_PROBLEM = "source kind profile message last_good_at"
+_SYSTEM = "profile model provider gateway database"
+# Not `last_error`, which can hold the agent's answer or a script's output.
+_JOB = (
+    "id profile name state schedule next_run_at last_run_at last_status delivery_failed overdue "
+    "cannot_fire_reason"
+)
+_CONVERSATION = (
+    "id profile source model last_active_at context_tokens context_source window_tokens "
+    "threshold_tokens compactions"
+)
+_PROCESS = "pid depth role name profile hermes_version started_at own orphaned"
+_TRACE = (
+    "id role name profile hermes_version live first_sample_at last_sample_at duration_s base_kb "
+    "peak_kb last_kb slope_mb_per_hour verdict verdict_reason"
+)
+_USAGE = " ".join(Usage.model_fields)
+
+
+def take_snapshot(hub: Hub, settings: Settings, profile: str | None) -> dict[str, Any]:
+    """JSON values, masked, with the user's own folder written as ~."""
+    findings = create_inspector(hub, settings).inspect(profile)
+    systems, jobs = list_systems(hub, profile, _ALL), list_cron_jobs(hub, profile, _ALL)
+    by_day, by_model = (
+        CostQuery(hub, profile, _last(COST_DAYS, hub, profile), {}, (by,)).page(by, None, _ALL)
+        for by in ("day", "model")
+    )
+    conversations = list_conversations(
+        hub,
+        profile,
+        Paging(_MOST_CONVERSATIONS, None),
+        _last(CONTEXT_DAYS, hub, profile),
+        sort="risk",
+    )
+    processes, traces = list_processes(hub, profile, _ALL), list_traces(hub, profile, _ALL)
+    leaks_first = sorted(traces.items, key=lambda trace: trace.verdict not in LEAKS)
+    answers = findings, systems, jobs, by_day, conversations, processes, traces
+    problems = {(p.source, p.message): p for answer in answers for p in answer.problems}
+    snapshot = {
+        "generated_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "home": str(hub.home.root),
+        "profile": profile,
+        "versions": {
+            "hermes_watch": __version__,
+            "python": platform.python_version(),
+            "sqlite": SQLITE_VERSION,
+            "platform": platform.platform(),
+        },
+        "findings": _rows(findings.findings, _FINDING),
+        "problems": _rows(problems.values(), _PROBLEM),
+        "systems": _rows(systems.items, _SYSTEM),
+        "schedulers": _rows(jobs.schedulers, "profile state heartbeat_at"),
+        "jobs": _rows(jobs.items, _JOB),
+        "costs": {
+            "since": _last(COST_DAYS, hub, profile).since,
+            "days": COST_DAYS,
+            "timezone": by_day.timezone,
+            "overall": _row(by_day.overall, _USAGE),
+            "by_day": _rows(by_day.items, f"key {_USAGE}"),
+            "by_model": _rows(by_model.items, f"key {_USAGE}"),
+        },
+        "context": {
+            "days": CONTEXT_DAYS,
+            "total": conversations.total,
+            "items": _rows(conversations.items, _CONVERSATION),
+        },
+        "processes": _rows((each for each in processes.items if each.pid != os.getpid()), _PROCESS),
+        "traces": {
+            "total": traces.total,
+            "items": [_trace(hub, trace) for trace in leaks_first[:_MOST_TRACES]],
+        },
+    }
+    return {name: _scrubbed(part) for name, part in snapshot.items()}
+
+
+def _last(days: int, hub: Hub, profile: str | None) -> Period:
+    today = datetime.now(hub.zone(profile)).date()
+    return Period(str(today - timedelta(days - 1)), str(today), None)
+
+
+def _trace(hub: Hub, trace: TraceSummary) -> dict[str, Any]:
+    try:
+        series = _row(get_trace_series(hub, None, trace.id, points=_CHART_POINTS), "t rss_kb gaps")
+    except HTTPException:  # Its file has gone since it was listed.
+        series = None
+    return _row(trace, _TRACE) | {"series": series}
+
+
+def _row(model: Model, names: str) -> dict[str, Any]:
+    return model.model_dump(mode="json", include=set(names.split()))
+
+
+def _rows(models: Iterable[Model], names: str) -> list[dict[str, Any]]:
+    return [_row(model, names) for model in models]
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _scrubbed(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(item) for item in value]
+    if isinstance(value, str):
+        own_folder = rf"(?<![\w/.~-]){re.escape(str(Path.home().resolve()))}(?![\w-])"
+        return mask(encodable(re.sub(own_folder, "~", value)))
+    return value

@@ -1,0 +1,93 @@
+"""`hermes-watch report --html` and `--json`, with no report named."""
+
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hermes_watch.cli.options import (
+    ConfigOption,
+    HomeOption,
+    InkDirOption,
+    JsonOption,
+    ProfileOption,
+    StateDirOption,
+    refusing_bad_settings,
+)
+from hermes_watch.cli.progress import reading_progress
+from hermes_watch.cli.reading import hub_of
+from hermes_watch.settings import SettingsError, load_settings
+
+DEFAULT_OUTPUT = "hermes-watch-report.html"
+
+
+def whole(
+    context: typer.Context,
+    as_html: Annotated[
+        bool, typer.Option("--html", help="Write one self-contained page for a bug report.")
+    ] = False,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help=f"Where to write it: {DEFAULT_OUTPUT} by default, or - for standard output.",
+        ),
+    ] = None,
+    profile: ProfileOption = None,
+    home: HomeOption = None,
+    state_dir: StateDirOption = None,
+    config: ConfigOption = None,
+    ink_dir: InkDirOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print one report, or write a page for a bug report.
+
+    With no report named, --html or --json gives versions, findings, jobs, costs and processes.
+    Secrets are masked, and transcripts, titles and memory are left out. No server is needed.
+    """
+    if report := context.invoked_subcommand:
+        if as_html or output is not None:
+            context.fail(f"--html and --output are for the whole report: leave out '{report}'.")
+        # The other options mean the same before the report's name as after it.
+        context.default_map = {report: {name: v for name, v in context.params.items() if v}}
+        return
+    if as_html == as_json:
+        context.fail("Give either --html, or --json, or a report: context, costs or memwatch.")
+    from hermes_watch.cli.report.snapshot.contents import take_snapshot
+    from hermes_watch.cli.report.snapshot.page import snapshot_page
+
+    with refusing_bad_settings():
+        settings = load_settings(
+            home=home, state_dir=state_dir, config=config, ink_dir=ink_dir or None
+        )
+    with hub_of(settings) as hub:
+        path = _destination(output or (DEFAULT_OUTPUT if as_html else "-"), hub.home.root)
+        with reading_progress(hub):
+            snapshot = take_snapshot(hub, settings, profile)
+        text = snapshot_page(snapshot) if as_html else json.dumps(snapshot, indent=2)
+        _write(f"{text}\n".encode(), path)
+
+
+def _destination(name: str, home: Path) -> Path | None:
+    """Checked before the home is read, which can take minutes."""
+    if name == "-":
+        return None
+    path = Path(os.path.expanduser(name)).absolute()
+    if Path(os.path.realpath(path)).is_relative_to(home):
+        raise SettingsError(f"{path} is inside the Hermes home. Give another file with --output.")
+    if os.path.isdir(path) or not os.path.isdir(path.parent):
+        raise SettingsError(f"--output: {path} must be a file in a folder that exists")
+    return path
+
+
+def _write(content: bytes, path: Path | None) -> None:
+    if path is None:
+        typer.echo(content, nl=False)
+        return
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None
+    typer.echo(f"Wrote {path}. It names your jobs, skills and files: read it before you share it.")

@@ -3,12 +3,14 @@ import { createRoot } from "react-dom/client";
 import { Router } from "wouter";
 import { App } from "./App";
 import { connect } from "./api/live";
+import { m } from "./messages";
 import "./styles/base.css";
 import "./styles/shell.css";
 import "./styles/components.css";
 import "./styles/content.css";
 import "./styles/keyboard.css";
 
+document.documentElement.lang = m.locale;
 connect();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>

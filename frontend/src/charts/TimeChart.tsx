@@ -36,14 +36,21 @@ interface Props {
   dots?: boolean;
 }
 
-const DATE = "{MMM} {D}";
 const DAY_S = 86_400;
-// The format of a tick, by the least step between ticks that it suits.
-const TIME_TICKS = [
-  [DAY_S, DATE, null, null, null, null, null, null, 1],
-  [60, "{HH}:{mm}", null, null, null, null, null, null, 1],
-  [0, "{HH}:{mm}:{ss}", null, null, null, null, null, null, 1],
-];
+const dateTick = new Intl.DateTimeFormat(m.locale, { month: "short", day: "numeric" });
+const minuteTick = new Intl.DateTimeFormat(m.locale, { timeStyle: "short", hourCycle: "h23" });
+const secondTick = new Intl.DateTimeFormat(m.locale, { timeStyle: "medium", hourCycle: "h23" });
+
+/** Midnight reads as its date, so that a chart of several days says which is which. */
+const timeTicks: uPlot.Axis.DynamicValues = (_, ticks, __, ___, step) =>
+  ticks.map((t) => {
+    const time = new Date(t * 1000);
+    const isMidnight = !(time.getHours() || time.getMinutes() || time.getSeconds());
+    return (step >= DAY_S || isMidnight ? dateTick : step >= 60 ? minuteTick : secondTick).format(
+      time,
+    );
+  });
+
 export const TIME_STEPS = [
   ...[1, 2, 5, 10, 15, 30].flatMap((step) => [step, step * 60]),
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3600),
@@ -117,7 +124,7 @@ function chartOptions(lineCount: number, unit: Unit, zooms: boolean, dots: boole
       axis({
         size: 26,
         space: 80,
-        values: scale ? (_, ticks) => ticks.map(scale.tick) : TIME_TICKS,
+        values: scale ? (_, ticks) => ticks.map(scale.tick) : timeTicks,
         incrs: scale?.steps ?? TIME_STEPS,
       }),
       axis({

@@ -1,8 +1,10 @@
 import { Link } from "wouter";
 import icon from "../icon.svg";
 import { m } from "../messages";
+import { chooseLanguage, LANGUAGES, language } from "../messages/language";
 import { SECTIONS } from "../sections";
 import { useHref } from "../url";
+import { Select } from "./controls";
 
 export function Menu({ current, onKeys }: { current: string | undefined; onKeys: () => void }) {
   const href = useHref();
@@ -27,6 +29,13 @@ export function Menu({ current, onKeys }: { current: string | undefined; onKeys:
         <button type="button" onClick={onKeys}>
           {m.keys.title} <kbd>?</kbd>
         </button>
+        <Select
+          label={m.shell.language}
+          value={language}
+          options={LANGUAGES}
+          onChange={chooseLanguage}
+        />
+        {m.shell.translation && <small>{m.shell.translation}</small>}
       </footer>
     </>
   );

@@ -13,7 +13,7 @@ function pairs(options: Choice["options"]): [string, string][] {
 }
 
 export function Select({ label, value = "", options, all, onChange }: Choice) {
-  const choices = new Map([["", all], ...pairs(options)]);
+  const choices = new Map(all === undefined ? pairs(options) : [["", all], ...pairs(options)]);
   // A filter from the URL stays on show, even where nothing has that value.
   if (!choices.has(value)) choices.set(value, value);
   return (

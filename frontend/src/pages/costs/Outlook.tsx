@@ -56,7 +56,7 @@ export function Outlook({ page }: { page: Schemas["BudgetPage"] }) {
 export function BudgetWarnings({ page }: { page: Schemas["BudgetPage"] | undefined }) {
   return budgetConcerns(page?.items ?? []).map(({ text, detail }) => (
     <p key={text} className="notice warning">
-      <b>{text}.</b> {detail}
+      <b>{text}</b> {detail}
     </p>
   ));
 }

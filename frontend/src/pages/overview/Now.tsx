@@ -1,14 +1,23 @@
+import { Link } from "wouter";
 import { type Conversation, conversationApi } from "../../api/conversations";
 import { useApi } from "../../api/useApi";
 import { ProfileTag } from "../../components/Badge";
-import { ContextBar, ConversationLink } from "../../components/conversationParts";
+import {
+  ContextBar,
+  ConversationLink,
+  conversationName,
+  useConversationHref,
+} from "../../components/conversationParts";
 import { Ago, Cost } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
-import { duration } from "../../format";
+import { addDays, duration } from "../../format";
 import { m } from "../../messages";
-import { useHref, useProfile } from "../../url";
+import { useHref, useProfile, useToday } from "../../url";
 import { useNow } from "../../useNow";
+
+const LATELY_DAYS = 6;
+const FULLEST_REST_MS = 5000;
 
 export function nowRequest(profile: string | undefined) {
   return conversationApi.list({ profile, running: true, sort: "started_at" });
@@ -31,7 +40,36 @@ export function Now() {
           )
         }
       </Loaded>
+      <Fullest />
     </Panel>
+  );
+}
+
+function Fullest() {
+  const [profile, href] = [useProfile(), useConversationHref()];
+  const since = addDays(useToday(), -LATELY_DAYS);
+  const request = conversationApi.list({
+    profile,
+    since,
+    subagents: false,
+    sort: "risk",
+    limit: 1,
+  });
+  const fullest = useApi(request, FULLEST_REST_MS).data?.items[0];
+  if (!fullest?.context_tokens) return null;
+  return (
+    <ul className="rows">
+      <li className="spread">
+        <span className="line">
+          <span className="muted">{m.overview.fullest}</span>
+          <Link className="name" href={href(fullest, { view: "context" })}>
+            {conversationName(fullest)}
+          </Link>
+          <ProfileTag profile={fullest.profile} />
+        </span>
+        <ContextBar conversation={fullest} />
+      </li>
+    </ul>
   );
 }
 

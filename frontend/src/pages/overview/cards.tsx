@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { api } from "../../api/client";
 import { evidenceApi } from "../../api/evidence";
 import type { Schemas } from "../../api/types";
 import { type Answer, useApi } from "../../api/useApi";
@@ -20,6 +21,7 @@ import { useHref, useProfile } from "../../url";
 
 export const SPEND_DAYS = 14;
 const CHART_HEIGHT = 180;
+const WEEK_REST_MS = 2000;
 const MOST_JOBS = 5;
 const RUNS_PER_JOB = 8;
 const MOST_LINES = 6;
@@ -28,10 +30,13 @@ export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: s
   const { answer, today } = props;
   const first = addDays(today, 1 - SPEND_DAYS);
   const spentToday = answer.data?.items.find(({ key }) => key === today);
+  const [profile, href] = [useProfile(), useHref()];
+  const lastWeek = api.costs({ profile, since: addDays(today, -6), limit: 1 });
+  const week = useApi(lastWeek, WEEK_REST_MS).data?.overall;
   return (
     <Panel
       title={m.overview.spend(SPEND_DAYS)}
-      href={useHref()("/costs", { since: first })}
+      href={href("/costs", { since: first })}
       aside={
         answer.data?.total ? (
           <>
@@ -39,6 +44,11 @@ export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: s
               <span className="muted">
                 <Cost usage={spentToday} /> {m.overview.today}
               </span>
+            )}
+            {week && (
+              <Link className="muted" href={href("/costs", { range: "7d" })}>
+                <Cost usage={week} /> {m.overview.inAWeek}
+              </Link>
             )}
             <b className="headline">
               <Cost usage={answer.data.overall} />

@@ -10,6 +10,8 @@ export const shell = {
   demo: "Demo",
   demoNote: "This home is invented, prices included.",
   apiReference: "API reference",
+  language: "Language",
+  translation: "",
   curl: "curl",
   copy: "Copy",
   copied: "Copied",

@@ -1,3 +1,4 @@
+import { count } from "../numbers";
 import { plural } from "./plural";
 
 export const costs = {
@@ -17,7 +18,7 @@ export const costs = {
   share: "Share of cost",
   total: "Total",
   other: "Other",
-  others: (n: number) => `${n.toLocaleString("en")} more`,
+  others: (n: number) => `${count(n)} more`,
   unpriced: "unpriced",
   unpricedTokens: "Unpriced tokens",
   included: "included",
@@ -116,11 +117,11 @@ export const costs = {
       exceeded: "Exceeded",
       unknown: "Unknown",
     },
+    concern: (budget: string, state: string, spent: string) =>
+      `${budget}: ${state.toLowerCase()}, at ${spent}.`,
+    concernDetail: "hermes-watch cannot stop spend.",
     cannotStop: "Budgets cover all profiles, and only warn: hermes-watch cannot stop spend.",
     none: "For warnings, set daily_usd or monthly_usd under [budgets] in the config. hermes-watch cannot stop spend.",
-    concern: (budget: string, state: string, spent: string) =>
-      `${budget}: ${state.toLowerCase()}, at ${spent}`,
-    concernDetail: "hermes-watch cannot stop spend.",
   },
   perRun: "Per run",
   perMonth: "Per month",

@@ -1,3 +1,4 @@
+import { count } from "../numbers";
 import { plural } from "./plural";
 
 export const transcript = {
@@ -34,7 +35,7 @@ export const transcript = {
   removed: (n: number) => `${plural(n, "entry", "entries")} summarised`,
   shrank: (before: string, after: string) => `${before} → ${after} tokens`,
   noSummary: "Its summary is not stored.",
-  place: (n: number, total: number) => `${n.toLocaleString("en")} of ${plural(total, "message")}`,
+  place: (n: number, total: number) => `${count(n)} of ${plural(total, "message")}`,
   following: "Following new messages",
   toEnd: "Jump to the latest ↓",
   recentTools: "Last tool calls",

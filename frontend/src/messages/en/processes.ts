@@ -1,9 +1,8 @@
+import { tenths } from "../numbers";
 import { plural } from "./plural";
 
 const names = (table: Record<string, string>): Record<string, string | undefined> => table;
 
-const tenths = (n: number) =>
-  n.toLocaleString("en", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const roles = names({
   gateway: "Gateway",
   cli: "CLI",

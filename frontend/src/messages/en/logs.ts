@@ -1,3 +1,4 @@
+import { count } from "../numbers";
 import { plural } from "./plural";
 
 export const logs = {
@@ -20,7 +21,7 @@ export const logs = {
   repeats: "repeats",
   records: (n: number) => plural(n, "record"),
   groups: (n: number) => plural(n, "group"),
-  times: (n: number) => `${n.toLocaleString("en")}×`,
+  times: (n: number) => `${count(n)}×`,
   inSessions: (n: number) => `in ${plural(n, "session")}`,
   first: "first",
   last: "last",

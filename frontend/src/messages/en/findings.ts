@@ -1,5 +1,5 @@
 // Findings are worded from their facts. Figures and lists of names arrive formatted.
-import type { Finding, Problem } from "../api/types";
+import type { Finding, Problem } from "../../api/types";
 import { plural } from "./plural";
 
 const about = (estimated: boolean) => (estimated ? "about " : "");

@@ -50,13 +50,19 @@ def test_the_page_has_every_route_socket_and_field_and_no_dead_link(api):
     not (os.environ.get("CI") or (shutil.which("curl") and shutil.which("jq"))),
     reason="needs curl and jq",
 )
-def test_every_example_works_on_the_demo_under_a_base_path():
+@pytest.mark.parametrize("token", [None, "a-long-enough-token"])
+def test_every_example_works_on_the_demo_under_a_base_path(monkeypatch, token):
+    if token:
+        monkeypatch.setenv("HERMES_WATCH_TOKEN", token)
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     with run_server("--demo", "--base-path", "/hermes") as demo:
+        demo.http.headers.update(headers)
         eventually(lambda: demo.get("memwatch")["total"] and demo.get("findings")["total"])
         page = demo.http.get("/docs").text
         for link in set(re.findall(r'(?:href|src)="([^#"]+)"', page)):
             assert demo.http.get(link.removeprefix("/hermes")).status_code == 200
             assert link.startswith("/hermes/")
+        assert not token or token not in page
         examples = commands(page)
         for operation in operations(demo.http):
             command = examples.pop(operation["operationId"])
@@ -64,8 +70,8 @@ def test_every_example_works_on_the_demo_under_a_base_path():
             shell = ["sh", "-ec", f"{command} --fail"]
             assert subprocess.check_output(shell, timeout=PATIENCE_S), command
         sockets = {name: command.split('"')[1] for name, command in examples.items()}
-        with connect(sockets["changes_socket"], proxy=None) as socket:
+        with connect(sockets["changes_socket"], proxy=None, additional_headers=headers) as socket:
             for topic in json.loads(socket.recv(PATIENCE_S))["topics"]:
                 assert f"<code>{topic}</code>" in page
-        with connect(sockets["findings_socket"], proxy=None) as socket:
+        with connect(sockets["findings_socket"], proxy=None, additional_headers=headers) as socket:
             assert json.loads(socket.recv(PATIENCE_S)).keys() == {"critical", "warning", "info"}

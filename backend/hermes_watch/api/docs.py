@@ -14,7 +14,8 @@ def get_reference(request: Request, settings: SettingsArg) -> HTMLResponse:
     from hermes_watch.api.reference import reference_page
 
     origin = f"{request.url.scheme}://{request.url.netloc}"
-    return HTMLResponse(reference_page(request.app.openapi(), origin, settings.base_path, False))
+    document, has_token = request.app.openapi(), settings.token is not None
+    return HTMLResponse(reference_page(document, origin, settings.base_path, has_token))
 
 
 @router.get("/reference.css")

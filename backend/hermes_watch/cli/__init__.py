@@ -19,17 +19,25 @@ from hermes_watch.cli.profile import profile
 from hermes_watch.cli.record import record
 from hermes_watch.settings import load_settings
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    subcommand_metavar="[COMMAND]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 app.command()(check)
 app.command()(get)
 app.add_typer(report.app, name="report")
 # Options after the first word of a command are that command's own.
-app.command(context_settings={"allow_interspersed_args": False})(record)
-app.command(context_settings={"allow_interspersed_args": False})(profile)
+for _runner in (record, profile):
+    app.command(
+        options_metavar="[OPTIONS] --", context_settings={"allow_interspersed_args": False}
+    )(_runner)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(context: typer.Context, asked: bool) -> None:
+    # Completion parses the line too.
+    if asked and not context.resilient_parsing:
         typer.echo(f"hermes-watch {__version__}")
         raise typer.Exit
 
@@ -44,11 +52,11 @@ def dashboard(
     host: Annotated[
         str | None,
         typer.Option(
-            help="The address. Beyond loopback, it needs a token.", show_default="127.0.0.1"
+            metavar="ADDRESS", help="127.0.0.1 by default. Beyond loopback, it needs a token."
         ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(help="The port; 0 takes a free one.", show_default="9330")
+        int | None, typer.Option(metavar="N", help="9330 by default; 0 takes a free one.")
     ] = None,
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
@@ -62,14 +70,19 @@ def dashboard(
         bool | None, typer.Option("--poll", help="Poll, for a mount that gives no file events.")
     ] = None,
     allowed_host: Annotated[
-        list[str] | None, typer.Option(help="Also answer to this host name. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also answer to this host name. May be repeated."),
     ] = None,
     base_path: Annotated[
-        str | None, typer.Option(help="The sub-path of a reverse proxy, such as /hermes.")
+        str | None,
+        typer.Option(metavar="PATH", help="The sub-path of a reverse proxy, such as /hermes."),
     ] = None,
     token: Annotated[
         str | None,
-        typer.Option(help="Ask every client for this.", show_default="a new one, beyond loopback"),
+        typer.Option(
+            metavar="TOKEN",
+            help="Ask every client for it. Beyond loopback, one is made by default.",
+        ),
     ] = None,
     ink_dir: InkDirOption = None,
     _version: Annotated[
@@ -77,7 +90,10 @@ def dashboard(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """A live, read-only dashboard and JSON API over a Hermes Agent home."""
+    """A live, read-only dashboard and JSON API over a Hermes Agent home.
+
+    With no command, it serves them until it is interrupted.
+    """
     if command := context.invoked_subcommand:
         if any(context.params.values()):
             context.fail(f"Options go after the command's name: hermes-watch {command} --help")

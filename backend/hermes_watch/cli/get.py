@@ -21,20 +21,32 @@ _ROOT_ROUTES = ("api", "healthz", "metrics", "openapi.json")
 
 
 def get(
-    path: Annotated[str, typer.Argument(help="Such as /api/findings, or just findings.")],
+    path: Annotated[str, typer.Argument(metavar="PATH", hidden=True)],
     url: Annotated[
-        str | None, typer.Option(help="The server.", show_default="as the settings have it")
+        str | None,
+        typer.Option(metavar="URL", help="The server; by default as the settings have it."),
     ] = None,
-    host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
-    port: Annotated[int | None, typer.Option(show_default="9330")] = None,
-    base_path: Annotated[str | None, typer.Option(help="The server's sub-path.")] = None,
-    token: Annotated[str | None, typer.Option(help="Sent as a bearer token.")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="The server's; 127.0.0.1 by default.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="The server's; 9330 by default.")
+    ] = None,
+    base_path: Annotated[
+        str | None, typer.Option(metavar="PATH", help="The server's sub-path.")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(metavar="TOKEN", help="Sent as a bearer token.")
+    ] = None,
     home: HomeOption = None,
     state_dir: StateDirOption = None,
     config: ConfigOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print a running server's answer. Exits 1 if it refuses or cannot be reached."""
+    """Print a running server's answer.
+
+    PATH is like /api/findings, or just findings. Exits 1 if it is refused or gets no answer.
+    """
     import httpx
 
     with refusing_bad_settings():
@@ -69,7 +81,7 @@ def get(
         detail = response.json().get("detail") if is_json else None
         _fail(f"{response.status_code}: {detail or response.reason_phrase}")
     if kind.startswith("text/html"):
-        _fail(f"{path} is a page. /openapi.json lists the routes.")
+        _fail(f"{path} is a page. /docs lists the routes.")
     if not sys.stdout.isatty():
         typer.echo(response.content, nl=is_json)
         return

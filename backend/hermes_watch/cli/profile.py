@@ -28,9 +28,7 @@ if TYPE_CHECKING:
 
 
 def profile(
-    command: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- COMMAND...]", help="The command to measure.")
-    ] = None,
+    command: Annotated[list[str] | None, typer.Argument(metavar="COMMAND", hidden=True)] = None,
     name: Annotated[
         str | None,
         typer.Option(

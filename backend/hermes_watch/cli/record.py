@@ -15,9 +15,7 @@ _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 
 
 def record(
-    command: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="The command to run.")
-    ],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", hidden=True)],
     name: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Its name on the page; the program's by default."),

@@ -7,7 +7,7 @@ from hermes_watch.cli.report.costs import costs
 from hermes_watch.cli.report.memwatch import memwatch
 from hermes_watch.cli.report.whole import whole
 
-app = typer.Typer(no_args_is_help=True, subcommand_metavar="[REPORT]")
+app = typer.Typer(subcommand_metavar="[REPORT]")
 app.callback(invoke_without_command=True)(whole)
 for command in (context, costs, memwatch):
     app.command()(command)

@@ -53,6 +53,9 @@ def whole(
         # The other options mean the same before the report's name as after it.
         context.default_map = {report: {name: v for name, v in context.params.items() if v}}
         return
+    if not any(context.params.values()):
+        typer.echo(context.get_help())
+        raise typer.Exit(2)
     if as_html == as_json:
         context.fail("Give either --html, or --json, or a report: context, costs or memwatch.")
     from hermes_watch.cli.report.snapshot.contents import take_snapshot

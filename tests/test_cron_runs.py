@@ -14,6 +14,12 @@ NOW = time.time() // 1
 HOURLY = {"kind": "interval", "minutes": 60, "display": "every 60m"}
 
 
+@pytest.fixture(autouse=True)
+def now(monkeypatch):
+    """A whole suite can run between importing this file and its tests."""
+    monkeypatch.setitem(globals(), "NOW", time.time() // 1)
+
+
 def stamp(seconds, pattern, zone=UTC):
     return datetime.fromtimestamp(seconds, zone).strftime(pattern)
 

@@ -145,7 +145,8 @@ def test_the_system_page_shows_the_demo_s_setup(demo, page):
     expect(panel(page, "Kanban")).to_contain_text("17 done")
     expect(panel(page, "This dashboard")).to_contain_text("of a core")
     panel(page, "Tool use").get_by_role("link", name="exit 1").first.click()
-    expect(page.get_by_role("main")).to_contain_text("make lint")
+    expect(page).to_have_url(re.compile(r"/conversations/.*message=\d"))
+    expect(page.locator(".reading")).to_contain_text("exit 1")
 
 
 def test_a_crashed_gateway_s_platforms_are_not_connected(home, server, page):

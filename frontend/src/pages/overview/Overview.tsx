@@ -8,7 +8,7 @@ import { useProfile, useToday } from "../../url";
 import { CronCard, RssCard, SPEND_DAYS, SpendCard } from "./cards";
 import { NeedsAttention } from "./NeedsAttention";
 import { Now, nowRequest } from "./Now";
-import { SinceYesterday } from "./SinceYesterday";
+import { changeRequests, SinceYesterday } from "./SinceYesterday";
 
 // Sums need not follow each write of a busy agent.
 const SUMS_REST_MS = 500;
@@ -27,6 +27,7 @@ export function Overview() {
     memory: api.memory({ profile }),
     skills: api.skills({ profile }),
     projects: api.projects({ profile }),
+    ...changeRequests(profile, yesterday),
   };
   const findings = useApi(requests.findings);
   const recent = useApi(requests.recent, SUMS_REST_MS);

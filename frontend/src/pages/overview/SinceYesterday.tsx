@@ -28,12 +28,20 @@ interface Props {
 const MOST_NAMES = 3;
 const MOST_CHANGES = 3;
 
+export function changeRequests(profile: string | undefined, since: string) {
+  const query = { profile, since, limit: MOST_CHANGES };
+  return {
+    remembered: evidenceApi.changes("memory", query),
+    learned: evidenceApi.changes("skill", query),
+  };
+}
+
 export function SinceYesterday(props: Props) {
   const { yesterday, error, sessions, costs, memory, skills, projects } = props;
   const href = useHref();
-  const query = { profile: useProfile(), since: yesterday, limit: MOST_CHANGES };
-  const remembered = useApi(evidenceApi.changes("memory", query)).data;
-  const learned = useApi(evidenceApi.changes("skill", query)).data;
+  const requests = changeRequests(useProfile(), yesterday);
+  const remembered = useApi(requests.remembered).data;
+  const learned = useApi(requests.learned).data;
   if (!sessions || !costs || !memory || !skills || !remembered || !learned) {
     return (
       <Panel title={m.overview.recent}>

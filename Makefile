@@ -7,7 +7,7 @@ UI_TOOLS := frontend/node_modules/.tools-installed
 OPENAPI := import json; from hermes_watch.app import create_app; \
 	from hermes_watch.settings import Settings; print(json.dumps(create_app(Settings()).openapi()))
 
-.PHONY: run demo test lint format types bench
+.PHONY: run demo test lint format types openapi bench
 
 run: | $(UV)
 	$(RUN) hermes-watch $(ARGS)
@@ -34,6 +34,9 @@ format: $(UI_TOOLS)
 
 types: $(UI_TOOLS)
 	$(RUN) python -c '$(OPENAPI)' | $(RUN) --group lint $(NPM) run types
+
+openapi: | $(UV)
+	$(RUN) --group test python -m tests.support.saved_api
 
 bench: | $(UV)
 	$(RUN) --group test python -m benchmarks $(ARGS)

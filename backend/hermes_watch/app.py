@@ -59,6 +59,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     app = FastAPI(
         title="hermes-watch",
+        summary="A live, read-only JSON API over a Hermes Agent home.",
         version=__version__,
         lifespan=lifespan,
         responses={"4XX": {"model": Error, "description": "The request cannot be served."}},

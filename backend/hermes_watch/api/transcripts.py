@@ -170,7 +170,7 @@ def get_compaction_preview(
             raise HTTPException(422, str(error)) from None
 
 
-@router.get("/export", response_model=Export)
+@router.get("/export", response_model=Export, responses={200: {"content": {"text/markdown": {}}}})
 def export_conversation(
     hub: HubArg,
     profile: ProfileArg,

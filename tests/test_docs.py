@@ -1,9 +1,14 @@
+import re
 from typing import get_args
 
+import pytest
+
+from hermes_watch.api import ROUTERS
 from hermes_watch.api.metrics import METRICS
 from hermes_watch.findings.finding import KINDS
 from hermes_watch.problems import ProblemKind
 from hermes_watch.settings import Alerts, Settings, Thresholds
+from tests.support.commands import every_command, flags_of
 from tests.support.homes import CHECKOUT
 
 
@@ -25,13 +30,41 @@ def test_every_finding_threshold_and_metric_is_documented():
     assert undocumented([*KINDS, *Thresholds.model_fields, *Alerts.model_fields, *METRICS]) == []
 
 
-def test_every_route_parameter_and_kind_of_problem_is_documented(api):
-    paths = api.http.get("/openapi.json").json()["paths"]
-    parameters = {
-        parameter["name"]
-        for methods in paths.values()
-        for operation in methods.values()
-        for parameter in operation.get("parameters", ())
-        if parameter["in"] == "query" and parameter["name"] != "profile"
-    }
-    assert undocumented([*paths, *parameters, *get_args(ProblemKind)]) == []
+def manual(name):
+    return (CHECKOUT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("name", "command"), list(every_command())[1:])
+def test_each_command_has_a_row_with_exactly_its_own_flags(name, command):
+    [row] = re.findall(rf"^\| `{name}(?: --| PATH|`).*", manual("commands.md"), re.M)
+    own = set(flags_of(command)) - {"--home", "--state-dir", "--config", "--json"}
+    assert set(re.findall(r"(?<![\w-])--\w[\w-]*", row)) == own
+
+
+def test_every_flag_of_the_server_is_documented():
+    assert undocumented(flags_of(dict(every_command())["hermes-watch"])) == []
+
+
+def test_the_table_of_routes_names_exactly_those_that_exist():
+    routes = {route.path_format for r in ROUTERS if r.include_in_schema for route in r.routes}
+    first_cells = "".join(re.findall(r"^\| (`/[^|]+)", manual("api.md"), re.M))
+    assert set(re.findall(r"`([^`]+)`", first_cells)) == routes
+
+
+def test_every_kind_of_problem_is_documented():
+    assert [kind for kind in get_args(ProblemKind) if f"`{kind}`" not in manual("api.md")] == []
+
+
+def test_every_link_between_pages_leads_somewhere():
+    broken = []
+    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
+        for name, anchor in re.findall(r"]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, name, anchor))
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}

@@ -24,7 +24,9 @@ class Benchmark(Result):
     delta: float | None
     """(current - previous) / previous peak RSS: 0.1 is 10% more."""
     investigate: bool
+    """Whether peak RSS rose by more than 5%."""
     previous_id: int | None
+    """The result that it is compared with."""
     previous_max_rss_mb: float | None
     differences: list[Difference]
     """With no comparable run, how this one differs from the scenario's last successful one."""

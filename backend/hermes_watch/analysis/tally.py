@@ -12,6 +12,7 @@ class Usage(Model):
     """A figure is null where it is unknown."""
 
     api_calls: int | None = None
+    """Calls to a model."""
     input_tokens: int | None = None
     """Excludes the cache."""
     output_tokens: int | None = None

@@ -43,7 +43,9 @@ class TraceSeries(Model):
     """Unix seconds, rising."""
     rss_kb: list[int]
     heap_used_kb: list[int | None]
+    """The JavaScript heap, of a TUI that traces itself."""
     external_kb: list[int | None]
+    """What JavaScript objects hold outside that heap."""
     mounted: list[int | None]
     gaps: list[tuple[float, float]]
     """The last time before, and the first after, each stretch with no samples."""

@@ -29,6 +29,7 @@ class Page(Model, Generic[T]):
     next: str | None
     """Pass as `cursor` for the next page."""
     problems: list[Problem]
+    """Sources that could not be read. The answer holds whatever else could."""
 
 
 @dataclass(frozen=True)

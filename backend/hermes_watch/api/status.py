@@ -39,8 +39,11 @@ class Status(Model):
     ink_dirs: list[str]
     profiles: list[str]
     timezone: str
+    """Hermes's, in which dates are read by default."""
     watching: Literal["events", "polling"]
+    """How changes are noticed."""
     clients: int
+    """Open WebSockets."""
     sampler: SamplerStatus
     collectors: list[CollectorStatus]
 

@@ -59,6 +59,7 @@ class SystemPage(Page[ProfileSystem]):
     boards: list[Board]
     """The kanban boards, which all profiles share."""
     dashboard: DashboardCost
+    """What hermes-watch itself uses."""
 
 
 class ToolUse(Model):
@@ -68,6 +69,7 @@ class ToolUse(Model):
     calls: int
     failures: int
     failure_rate: float
+    """From 0 to 1."""
     last_called_at: Time
     last_failed_at: Time | None
     last_error: str | None

@@ -35,6 +35,7 @@ class CronJob(Model):
     profile: str
     name: str
     state: str
+    """As Hermes stored it. `can_fire` tells whether it will run."""
     enabled: bool
     schedule: str
     """As Hermes displays it."""
@@ -45,21 +46,26 @@ class CronJob(Model):
     last_run_at: Time | None
     """When the last run finished."""
     last_status: str | None
+    """As Hermes stored it, such as `ok` or `error`."""
     last_error: str | None
     last_delivery_error: str | None
     delivery_failed: bool
     can_fire: bool
     """Whether a running scheduler would ever start it."""
     cannot_fire_reason: Obstacle | None
+    """Set where `can_fire` is false."""
     overdue: bool
+    """Whether its time passed over 200 seconds ago, and it has not started."""
     running: bool
     paused_reason: str | None
     runs_completed: int | None
     runs_allowed: int | None
     """Null for a job that repeats for ever."""
     output_files: int | None
+    """How many saved outputs it has."""
     skills: list[str]
     script_only: bool
+    """Whether it runs a script and no agent."""
     model: str | None
     runs_per_month: float | None
     """What its schedule and its remaining repeats allow in 30 days."""
@@ -71,6 +77,7 @@ class Scheduler(Model):
     heartbeat_at: Time | None
     last_success_at: Time | None
     timezone: str
+    """The zone in which schedules are read."""
 
 
 @dataclass(frozen=True)

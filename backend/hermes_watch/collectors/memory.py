@@ -17,10 +17,12 @@ StoreName = Literal["memory", "user"]
 class MemoryStore(Model):
     profile: str
     store: StoreName
+    """`memory` is MEMORY.md, and `user` is USER.md."""
     entries: list[str]
     chars: int | None
     """Counted as Hermes counts against the limit. Null if the file cannot be read."""
     limit: int | None
+    """The most characters that Hermes lets it hold."""
     enabled: bool
     provider: str | None
     """An extra memory provider, whose contents are not in this file."""

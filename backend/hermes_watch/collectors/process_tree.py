@@ -26,6 +26,7 @@ class Resources(Model):
     """Of one core, over the last five seconds."""
     threads: int | None
     descriptors: int | None
+    """Open files, sockets and pipes."""
 
 
 class RunningProcess(Model):
@@ -33,6 +34,7 @@ class RunningProcess(Model):
     parent_pid: int | None
     """Its parent in this list; null for a root."""
     depth: int
+    """0 for a root."""
     role: str
     name: str
     profile: str | None
@@ -40,6 +42,7 @@ class RunningProcess(Model):
     started_at: Time | None
     trace_id: str | None
     own: Resources
+    """Without its descendants."""
     tree: Resources
     """With all its descendants."""
     copies: int

@@ -26,6 +26,7 @@ class Session(Usage):
     preview: str | None
     """For a session with no title, the start of its first message."""
     source: str | None
+    """Where it began, such as `cli` or `cron`."""
     model: str | None
     """Hermes keeps one model per session. `models` has each one that was used."""
     models: list[str]
@@ -37,12 +38,15 @@ class Session(Usage):
     running: bool
     """Whether there is evidence of a turn in progress."""
     running_evidence: Evidence | None
+    """What `running` rests on."""
     current_tool: str | None
+    """The tool that the turn in progress waits for."""
     message_count: int | None
     """Messages in the model's context, which compaction lowers."""
     tool_call_count: int | None
     archived: bool
     cwd: str | None
+    """Its working folder."""
     git_branch: str | None
 
 

@@ -17,9 +17,11 @@ Engine = Literal["ink", "opentui"]
 
 class TraceSummary(Model):
     id: str
+    """Its file's stem."""
     pid: int | None
     parent_pid: int | None
     origin: Origin
+    """Who wrote it: Hermes itself, or our sampler."""
     role: str | None
     """gateway, cli, tui, tui_backend, hermes_dashboard, mcp, shell, child, dashboard (us),
     or recorded (by `hermes-watch record`)."""
@@ -30,6 +32,7 @@ class TraceSummary(Model):
     """Known only for a TUI that traces itself."""
     hermes_version: str | None
     live: bool
+    """Whether its last sample is under 30 seconds old."""
     samples: int
     skipped_lines: int
     """Junk, torn, incomplete and out-of-order lines."""
@@ -39,8 +42,11 @@ class TraceSummary(Model):
     last_sample_at: Time | None
     duration_s: float
     base_kb: int
+    """The RSS at its start."""
     peak_kb: int
+    """The highest RSS."""
     last_kb: int
+    """The RSS of its last sample."""
     cold_floor_kb: int | None
     """The lowest RSS from the 10th to the 60th second. Null if the trace missed the start."""
     plateau_kb: int | None
@@ -49,8 +55,11 @@ class TraceSummary(Model):
     slope_mb_per_hour: float | None
     """Least squares over the second half of the samples. Null if they all share one time."""
     flags: list[Flag]
+    """The fixed thresholds that it passes. `verdict` is the better judge of a leak."""
     verdict: Verdict
+    """`leak` is for a trace with no heap figure to tell the other two apart."""
     verdict_reason: str
+    """An English sentence."""
     growth_mb_per_hour: float | None
     """How fast the memory that is never given back grows, leaving out one step and any gaps."""
     growth_interval_mb_per_hour: tuple[float, float] | None
@@ -58,6 +67,7 @@ class TraceSummary(Model):
     runs_out_in_s: float | None
     """For a live leak, how long the free memory lasts at that rate."""
     runs_out_of: Limit | None
+    """Whose memory that is."""
 
 
 @dataclass(frozen=True)

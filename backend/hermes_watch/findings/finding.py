@@ -27,6 +27,7 @@ class Finding(Model):
     detail: str | None = None
     """The error or the title that goes with it."""
     facts: Facts
+    """The evidence as values. Its type follows from `kind`."""
     since: Time | None = None
     """It has been so at least since then: by the evidence, or else since it was first seen."""
     link: str
@@ -36,6 +37,7 @@ class Finding(Model):
     command: str | None = None
     """For a shell."""
     snoozed_until: Time | None = None
+    """Null unless it is snoozed."""
 
 
 def identify(kind: FindingKind, profile: str | None, key: str = "") -> str:

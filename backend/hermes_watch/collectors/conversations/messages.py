@@ -41,9 +41,11 @@ class Message(Model):
     label: str | None
     """What a turn is, where the user did not type it: cron, heartbeat, summary and so on."""
     state: State
+    """`compacted` has left the context, and `rewound` was undone."""
     created_at: Time | None
     content: str
     content_chars: int
+    """Its length before any cut."""
     truncated: bool
     """Whether the content, the reasoning or some arguments are cut."""
     summary: str | None

@@ -48,8 +48,11 @@ class Preview(Model):
     due: bool | None
     """Whether the prompt has reached the threshold. The rest holds either way."""
     kept_head: Stretch
+    """The oldest messages, which would stay."""
     summarised: Stretch
+    """Those that a summary would replace."""
     kept_tail: Stretch
+    """The newest messages, which would stay."""
     summary_tokens: int
     """The room that a summary would be given."""
     freed_tokens: int

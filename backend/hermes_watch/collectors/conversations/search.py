@@ -35,6 +35,7 @@ class Hit(Model):
     tool: str | None
     created_at: Time | None
     snippet: str
+    """The text around the match."""
 
 
 @dataclass(frozen=True)

@@ -28,14 +28,19 @@ class ConversationSummary(Usage):
     profile: str | None
     """Null for an ink transcript."""
     origin: Origin
+    """Whether it is from Hermes's database or from an Ink transcript."""
     session_ids: list[str]
+    """In order. A compaction can start a new session."""
     title: str | None
     preview: str | None
+    """The start of its first user message, where it has no title."""
     source: str | None
+    """Where it began, such as `cli` or `cron`."""
     model: str | None
     """The one last used."""
     models: list[str]
     relation: Relation
+    """What it is to its parent."""
     parent_id: str | None
     """The conversation that it is a subagent, a branch or a reset of."""
     subagents: int
@@ -47,25 +52,35 @@ class ConversationSummary(Usage):
     ended_at: Time | None
     end_reason: str | None
     running: bool
+    """Whether there is evidence of a turn in progress."""
     running_evidence: Evidence | None
+    """What `running` rests on."""
     current_tool: str | None
+    """The tool that the turn in progress waits for."""
     turn_started_at: Time | None = None
     """Of the turn in progress."""
     archived: bool
     cwd: str | None
+    """Its working folder."""
     git_branch: str | None
     message_count: int | None = None
     """Each message of its history once."""
     compactions: int | None = None
+    """How often it was compacted."""
     context_tokens: int | None = None
     """The size of its prompt now."""
     context_source: Certainty | None = None
+    """Whether `context_tokens` was measured or is an estimate."""
     context_basis: Basis | None = None
+    """What `context_tokens` was taken from."""
     window_tokens: int | None
+    """The most that its model can take."""
     window_source: WindowSource | None
+    """What `window_tokens` was taken from."""
     threshold_tokens: int | None
     """Where Hermes compacts. Null also where compaction is off."""
     tokens_per_turn: int | None = None
+    """The mean growth of its prompt over the last five turns."""
     turns_left: int | None = None
     """Until the threshold, at that rate."""
 

@@ -43,6 +43,7 @@ class Budget(Model):
     projected_usd: float | None
     state: budgets.BudgetState
     leaves_out_unpriced: bool
+    """Whether some usage has no price, so that more may be spent."""
 
 
 class JobCost(Model):

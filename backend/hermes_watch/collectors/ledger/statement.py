@@ -50,7 +50,9 @@ class Statement(Model):
     pruned: Usage
     """What we saw in sessions that Hermes has since removed."""
     dated: Dated | None
+    """How exactly the tokens of `overall` are placed in time."""
     priced_by: list[PricedBy]
+    """`overall`, by where its prices come from."""
     unpriced_models: list[UnpricedModel]
     implausible_models: list[str]
     """Those whose cost comes to over $1,000 for a million tokens."""

@@ -1,7 +1,7 @@
 """What people come to ask, each within two clicks of the Overview."""
 
 import re
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -38,7 +38,7 @@ def test_what_did_this_week_cost(overview, by, row):
 
 
 def test_which_conversation_is_about_to_overflow_and_what_does_its_model_see(demo, overview):
-    week_ago = date.today() - timedelta(6)
+    week_ago = datetime.now(UTC).date() - timedelta(6)
     [fullest] = demo.items("conversations", sort="risk", limit=1, subagents=False, since=week_ago)
     overview.get_by_role("listitem").filter(has_text="Fullest context").get_by_role(
         "link"
@@ -71,4 +71,6 @@ def test_is_a_process_leaking_and_did_the_upgrade_make_it_worse(overview):
     go(overview, "Processes")
     expect(panel(overview, "All traces")).to_contain_text(re.compile("leak", re.IGNORECASE))
     overview.get_by_role("button", name="Compare").click()
-    expect(panel(overview, "By Hermes version")).to_contain_text(re.compile(r"Hermes \d"))
+    versions = panel(overview, "By Hermes version")
+    for version, leaks in ("0.16.0", "0"), ("0.19.0", "1"):
+        expect(versions.get_by_role("row", name=version).locator("td").nth(2)).to_have_text(leaks)

@@ -33,13 +33,10 @@ def serve(settings: Settings) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
         if settings.demo:
-            from hermes_watch.demo import demo_home
+            from hermes_watch.demo import demo_home, state_dir_of
 
             home = stack.enter_context(demo_home())
-            # Its own state folder too: invented processes must not join real history.
-            settings = settings.model_copy(
-                update={"home": home, "state_dir": home.parent / "state"}
-            )
+            settings = settings.model_copy(update={"home": home, "state_dir": state_dir_of(home)})
         config = uvicorn.Config(
             create_app(settings),
             log_config=None,

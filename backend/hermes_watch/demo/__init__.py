@@ -8,6 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hermes_watch.demo.history import build_home
+from hermes_watch.demo.upgrade import record_upgrade
+
+
+def state_dir_of(home: Path) -> Path:
+    """A folder of its own, since invented processes must not join real history."""
+    return home.with_name("state")
 
 
 @contextmanager
@@ -17,6 +23,7 @@ def demo_home() -> Iterator[Path]:
     ) as tmp:
         home = Path(tmp).resolve() / "hermes"
         build_home(home)
+        record_upgrade(state_dir_of(home))
         # It ends when its standard input closes: on leaving this block, or if we are killed.
         command = [sys.executable, "-m", "hermes_watch.demo.gateway", str(home)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):

@@ -56,7 +56,9 @@ export function Books({ page }: { page: Schemas["CostPage"] }) {
     ...(repriced > 1e-8 && recorded.unpriced_tokens
       ? [{ name: text.repriced, cost: dollars(repriced) }]
       : []),
-    line(text.missed, missed),
+    missed.total_tokens === 0
+      ? { name: text.missed, tokens: 0, cost: m.none }
+      : line(text.missed, missed),
     ...(pruned.total_tokens ? [line(text.pruned, pruned)] : []),
   ];
   const clockNote = ({ utc_offset_s, checked }: Schemas["LogClock"]) => {

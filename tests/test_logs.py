@@ -110,7 +110,11 @@ def test_repeats_are_grouped_and_different_faults_are_not(home, api):
     )
     assert api.column("logs/groups", "count") == [1, 2, 1, 1]
     group = api.items("logs/groups", sort="count")[0]
-    assert (group["sessions"], group["first_at"][17:19], group["last_at"][17:19]) == (2, "01", "02")
+    assert (group["session_count"], group["first_at"][17:19], group["last_at"][17:19]) == (
+        2,
+        "01",
+        "02",
+    )
     assert api.column("logs", "session_id", group=group["id"]) == ["b", "a"]
 
 

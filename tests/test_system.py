@@ -116,5 +116,5 @@ def test_the_database_s_size_and_an_mcp_tool_s_server(home, db, api):
     call(db, "mcp_tide_tables_lookup")
     size = api.items("system")[0]["database"]
     on_disk = [(home / name).stat().st_size for name in ("state.db", "state.db-wal")]
-    assert [size["size_bytes"], size["wal_bytes"], size["sessions"]] == [*on_disk, 1]
+    assert [size["size_bytes"], size["wal_bytes"], size["session_count"]] == [*on_disk, 1]
     assert api.column("system/tools", "mcp_server") == ["tide-tables"]

@@ -18,12 +18,13 @@ from hermes_watch.analysis.cron_runs import (
     missed_runs,
 )
 from hermes_watch.analysis.tally import Usage
-from hermes_watch.collectors.cron import Cron
+from hermes_watch.collectors.costs import Spending
+from hermes_watch.collectors.cron import Cron, CronJob
 from hermes_watch.collectors.cron_records import CronRecords
 from hermes_watch.collectors.ledger.account import Account
 from hermes_watch.collectors.log_query import LogView, as_records
 from hermes_watch.hermes.cron import CronFiles
-from hermes_watch.hermes.cron_ledger import failed_delivery
+from hermes_watch.hermes.cron_ledger import Execution, failed_delivery
 from hermes_watch.hermes.cron_output import Output, read_output
 from hermes_watch.hermes.cron_sessions import job_name_in_title, start_in_id
 from hermes_watch.hermes.log_index import LogFilter
@@ -34,6 +35,8 @@ from hermes_watch.problems import SourceError
 
 DELIVERY_LINES = LogFilter(level=LEVELS["WARNING"], words=("cron.scheduler:", "job"))
 _BUILDING_AN_AGENT_S = 600
+# Runs are also missed by the clock alone.
+_REJOIN_EVERY_S = 30
 
 
 class CronRun(Usage):
@@ -101,13 +104,33 @@ class CronHistory:
         return self.cron.scheduler.profile
 
     def job_ids(self) -> set[str]:
-        return {*self._evidence, *(self.records.jobs or ())}
+        records, undelivered = self.records, (job_id for job_id, _, _ in self.undelivered)
+        known = records.jobs or (), records.outputs, self._executions, self._spending.runs
+        return set(undelivered).union(*known)
 
     def runs(self, job_id: str) -> list[Run]:
-        """Newest first."""
-        record = (self.records.jobs or {}).get(job_id)
+        """Newest first. A job can have thousands, so they are joined again only if they must be."""
         job = next((job for job in self.cron.jobs if job.id == job_id), None)
-        evidence = self._evidence.get(job_id) or Evidence()
+        failures = self._failed_deliveries(job_id)
+        inputs = (
+            job, self.cron.scheduler.state, failures, self._spending.runs.get(job_id),
+            list(self._sessions(job_id, newest=1)), time.time() // _REJOIN_EVERY_S,
+        )  # fmt: skip
+        known_inputs, runs = self.records.joined.get(job_id, (None, []))
+        if inputs != known_inputs and (runs := self._join(job_id, job, failures)):
+            self.records.joined[job_id] = inputs, runs
+        return runs
+
+    def _join(
+        self, job_id: str, job: CronJob | None, failures: list[tuple[float, str]]
+    ) -> list[Run]:
+        record = (self.records.jobs or {}).get(job_id)
+        evidence = Evidence(
+            executions=self._executions.get(job_id, []),
+            outputs=list(self._outputs(job_id)),
+            sessions=list(self._sessions(job_id)),
+            failed_deliveries=failures,
+        )
         runs = join_runs(evidence, record, bool(job and job.running) or self._seems_busy(evidence))
         if record and job:
             is_held = record.held_until and record.held_until.timestamp() > time.time()
@@ -166,44 +189,43 @@ class CronHistory:
         )
 
     @cached_property
-    def _evidence(self) -> dict[str, Evidence]:
-        found: dict[str, Evidence] = defaultdict(Evidence)
+    def _executions(self) -> dict[str, list[Execution]]:
+        found = defaultdict(list)
         for execution in self.records.executions:
-            found[execution.job_id].executions.append(execution)
-        for job_id, output in self._outputs():
-            found[job_id].outputs.append(output)
-        for job_id, session in self._sessions():
-            found[job_id].sessions.append(session)
-        for job_id, at, reason in self.undelivered:
-            found[job_id].failed_deliveries.append((at, reason))
+            found[execution.job_id].append(execution)
         return dict(found)
 
-    def _outputs(self) -> Iterator[tuple[str, SavedOutput]]:
-        for job_id, files in self.records.outputs.items():
-            for name, file in files.items():
-                named = file.wall_time and file.wall_time.replace(tzinfo=self.records.zone)
-                at, gist = named.timestamp() if named else file.stamp.mtime_ns / 1e9, file.gist
-                said = gist.error or gist.response
-                facts = gist.result, gist.job_name, gist.schedule, gist.used_model
-                yield job_id, SavedOutput(name, at, *facts, said)
+    @property
+    def _spending(self) -> Spending:
+        return self.account.profiles[0].value
 
-    def _sessions(self) -> Iterator[tuple[str, RunSession]]:
+    def _failed_deliveries(self, job_id: str) -> list[tuple[float, str]]:
+        return [(at, reason) for job, at, reason in self.undelivered if job == job_id]
+
+    def _outputs(self, job_id: str) -> Iterator[SavedOutput]:
+        for name, file in self.records.outputs.get(job_id, {}).items():
+            named = file.wall_time and file.wall_time.replace(tzinfo=self.records.zone)
+            at, gist = named.timestamp() if named else file.stamp.mtime_ns / 1e9, file.gist
+            facts = gist.result, gist.job_name, gist.schedule, gist.used_model
+            yield SavedOutput(name, at, *facts, gist.error or gist.response)
+
+    def _sessions(self, job_id: str, newest: int = 0) -> Iterator[RunSession]:
         """From the cost ledger, which keeps those that Hermes has pruned."""
-        spending = self.account.profiles[0].value
+        spending = self._spending
         rows = spending.table.rows if spending.table else {}
-        for chain in spending.chains.values():
-            if not chain.sessions or not (first := chain.sessions[0]).cron_job:
+        for run in spending.runs.get(job_id, ())[-newest:]:
+            if not (chain := spending.chains.get(run.id)) or not chain.sessions:
                 continue
+            first, last = chain.sessions[0], chain.sessions[-1]
             if first.id != first.conversation_id or not (start := first.started_at):
                 continue
             if named := start_in_id(first.id):
                 asked = named.replace(tzinfo=self.records.zone).timestamp()
                 start = asked if 0 <= start - asked < _BUILDING_AN_AGENT_S else start
-            last = chain.sessions[-1]
             row = rows.get(last.id)
             end = (row and row.ended_at) or last.last_active_at or start
             is_open, name = bool(row and not row.ended), job_name_in_title(first.title)
-            yield first.cron_job, RunSession(first.id, start, end, is_open, name)
+            yield RunSession(first.id, start, end, is_open, name)
 
     def _seems_busy(self, evidence: Evidence) -> bool:
         """Without a ledger, an open session is the only sign of a run in progress."""
@@ -215,7 +237,7 @@ class CronHistory:
     @cached_property
     def _spent(self) -> dict[str, Standing]:
         with self.account.standings() as standings:
-            return dict(standings.by_key)
+            return standings.by_key.copy()
 
     def _usage(self, job_id: str, run: Run) -> Usage:
         if run.session and self.account.scans:
@@ -223,7 +245,7 @@ class CronHistory:
         if run.session:
             standing = self._spent.get(run.session.id)
             spent = standing and list(self.account.conversation(standing).usage())
-            first = self.account.profiles[0].value.chains[run.session.id].sessions[0]
+            first = self._spending.chains[run.session.id].sessions[0]
             is_unknown = first.usage_is_unknown and not spent
             return Usage() if is_unknown else Usage(**self.account.tally(spent or ()))
         job = (self.records.jobs or {}).get(job_id)
@@ -236,6 +258,5 @@ class CronHistory:
     def name(self, job_id: str) -> str | None:
         if job := (self.records.jobs or {}).get(job_id):
             return job.name
-        evidence = self._evidence[job_id]
-        named: list[SavedOutput | RunSession] = [*evidence.sessions, *evidence.outputs]
-        return next(filter(None, (each.job_name for each in reversed(named))), None)
+        named = (each for run in self.runs(job_id) for each in (run.output, run.session) if each)
+        return next(filter(None, (each.job_name for each in named)), None)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 
+from hermes_watch.analysis.cron_runs import Run
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.sources import DatabaseSource, FolderSource, Source
 from hermes_watch.hermes.config import hermes_zone
@@ -40,6 +41,8 @@ class CronRecords:
     """By job, and by the file's stem."""
     zone: tzinfo
     """The one that outputs and sessions are named in."""
+    joined: dict[str, tuple[object, list[Run]]] = field(default_factory=dict, compare=False)
+    """By job: its runs as they were last put together, and what else that depended on."""
 
 
 def _sources(scope: Scope) -> list[Source]:

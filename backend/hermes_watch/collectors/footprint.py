@@ -22,7 +22,7 @@ class DatabaseSize(Model):
     """Without its WAL."""
     wal_bytes: int
     disk_free_bytes: int | None
-    sessions: int | None
+    session_count: int | None
     schema_version: int | None
 
 
@@ -37,7 +37,7 @@ class DashboardCost(Model):
     cpu_window_s: float
     """About a minute while this route is being asked, and otherwise since it last was."""
     threads: int | None
-    open_files: int | None
+    descriptors: int | None
     store_bytes: int
 
 
@@ -53,7 +53,7 @@ def database_size(path: Path, table: SessionTable | None) -> DatabaseSize | None
         size_bytes=main.size,
         wal_bytes=wal.size if wal else 0,
         disk_free_bytes=free,
-        sessions=len(table.rows) if table else None,
+        session_count=len(table.rows) if table else None,
         schema_version=table.schema_version if table else None,
     )
 
@@ -82,6 +82,6 @@ class OwnCost:
             cpu_percent=round(100 * (used - used_then) / window_s, 1),
             cpu_window_s=round(window_s, 1),
             threads=threads(process),
-            open_files=descriptors(process),
+            descriptors=descriptors(process),
             store_bytes=found.size if (found := stamp(store)) else 0,
         )

@@ -43,7 +43,7 @@ class LogGroup(Model):
     id: str
     profile: str
     count: int
-    sessions: int
+    session_count: int
     """How many sessions it was logged in."""
     first_at: Time | None
     last_at: Time | None
@@ -147,7 +147,7 @@ def as_groups(groups: Sequence[Repeats]) -> list[LogGroup]:
             id=group.id,
             profile=latest.profile,
             count=group.count,
-            sessions=len(group.sessions - {None}),
+            session_count=len(group.sessions - {None}),
             first_at=group.first.at,
             last_at=latest.at,
             latest=latest,

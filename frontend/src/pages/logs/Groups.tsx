@@ -54,7 +54,7 @@ export function Groups({ request }: { request: Request<Schemas["LogGroupPage"]> 
 }
 
 function Group({ group }: { group: Schemas["LogGroup"] }) {
-  const { id, profile, count, sessions, first_at, last_at, latest } = group;
+  const { id, profile, count, session_count: sessions, first_at, last_at, latest } = group;
   return (
     <li>
       <Narrow to={{ group: id }}>

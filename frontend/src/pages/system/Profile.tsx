@@ -183,7 +183,7 @@ function plugin({ id, name, state, version, description }: Schemas["Plugin"]) {
 }
 
 function Database({ database }: { database: Schemas["DatabaseSize"] }) {
-  const { size_bytes, wal_bytes, sessions, disk_free_bytes: free } = database;
+  const { size_bytes, wal_bytes, session_count: sessions, disk_free_bytes: free } = database;
   return (
     <span className="line">
       {size(size_bytes)}

@@ -96,7 +96,7 @@ function Dashboard(props: { status: Schemas["Status"]; cost: Schemas["DashboardC
             <>
               {megabytes(cost.rss_kb)}{" "}
               <span className="muted">
-                · {m.system.handles(count(cost.threads), count(cost.open_files))}
+                · {m.system.handles(count(cost.threads), count(cost.descriptors))}
               </span>
             </>
           ),

@@ -4,13 +4,14 @@ import argparse
 import os
 import platform
 
+from benchmarks.endurance import endurance
 from benchmarks.live import live
 from benchmarks.load import load
 from benchmarks.race import race
 from benchmarks.rig import open_rig
 from benchmarks.routes import routes
 
-PARTS = {part.__name__: part for part in (race, live, routes, load)}
+PARTS = {part.__name__: part for part in (race, live, routes, load, endurance)}
 
 
 def main() -> None:

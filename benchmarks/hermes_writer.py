@@ -11,6 +11,10 @@ for line in sys.stdin:
     match line.strip().partition(" "):
         case "message", _, text:
             database.append_message("benchmark", "user", text or "One more message.")
+        case "chat", _, name:
+            database.create_session(name, "cli", model="benchmark")
+            database.append_message(name, "user", "One more message.")
+            database.update_token_counts(name, input_tokens=1, model="benchmark")
         case "usage", _, _:
             database.update_token_counts("benchmark", input_tokens=1, model="benchmark")
         case "confirm", _, _:

@@ -22,6 +22,8 @@ from tests.support.server import Server
 SPELL_S = 30
 WRITES_A_SECOND = 20
 CROWD = 200
+_SCRIPT_KB = """performance.getEntriesByType("resource").filter(({name}) => name.endsWith(".js"))
+    .reduce((sum, {encodedBodySize}) => sum + encodedBodySize / 1000, 0)"""
 # Resolves in the frame after the one that first holds the text.
 _PAINTED = """text => { window.painted = new Promise(done => {
     const watch = new MutationObserver(() => {
@@ -126,7 +128,10 @@ def load(rig: Rig) -> None:
 
     def rows() -> Iterator[list[str]]:
         yield row("CPU at rest", cpu_percent(server), "%", 1)
-        with open_page(server, "/"):
+        with open_page(server, "/") as page:
+            yield row(
+                "JavaScript of the first page, gzipped", page.evaluate(_SCRIPT_KB), " kB", 150
+            )
             yield row("CPU at rest, Overview open", cpu_percent(server), "%")
             with repeating(lambda: rig.tell("message"), 1 / WRITES_A_SECOND):
                 yield row("CPU at 20 writes a second, Overview open", cpu_percent(server), "%", 15)

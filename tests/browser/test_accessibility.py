@@ -7,6 +7,9 @@ AXE = CHECKOUT / "frontend/node_modules/axe-core/axe.min.js"
 SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+TOO_WIDE = """() => [...document.querySelectorAll("html, .table, .scroller")]
+    .filter(part => part.scrollWidth > part.clientWidth)
+    .map(part => part.innerText.slice(0, 40))"""
 
 
 def every_page(demo):
@@ -14,7 +17,7 @@ def every_page(demo):
     trace = max(demo.items("memwatch"), key=lambda each: each["samples"])["id"]
     return [
         *("", "conversations", "costs", "cron", "memory", "skills", "projects", "processes"),
-        *("logs", "system", "search?q=tide"),
+        *("logs", "system", "search?q=tide", "docs"),
         *(f"conversations/{conversation}?tab={tab}" for tab in ("transcript", "context")),
         *(f"processes?view={view}" for view in ("compare", "benchmarks")),
         f"cron/{demo.items('cron')[0]['id']}",
@@ -30,8 +33,7 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(demo, page, theme, 
         expect(page.get_by_text("Loading…")).to_have_count(0)
         page.evaluate(AXE.read_text(encoding="utf-8"))
         found.extend(f"{name}: {violation}" for violation in page.evaluate(SERIOUS))
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            found.append(f"{name}: scrolls sideways")
+        found.extend(f"{name}: {part} scrolls sideways" for part in page.evaluate(TOO_WIDE))
 
     found = []
     page.emulate_media(color_scheme=theme)

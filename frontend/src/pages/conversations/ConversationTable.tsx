@@ -70,6 +70,7 @@ const columns: Column<Conversation>[] = [
     id: "cost_usd",
     label: m.costs.cost,
     numeric: true,
+    minor: true,
     sort: "server",
     cell: (c) => <Cost usage={c} />,
   },

@@ -20,6 +20,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
 from hermes_watch.scenario import Scenario, ScenarioName
+from hermes_watch.typos import likely_typo
 
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 _Rate = Annotated[float, Field(ge=0, le=1e9, strict=True)]
@@ -209,11 +210,13 @@ def load_settings(**flags: Any) -> Settings:
 
 def _read_config(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path}: not valid TOML: {error}") from None
+        line = re.search(r"at line (\d+)", str(error))
+        typo = likely_typo(text, int(line[1]), "TOML") if line else ""
+        raise SettingsError(f"{path}: not valid TOML: {error}.{typo}") from None
     return {key.replace("-", "_"): value for key, value in values.items()}

@@ -12,6 +12,7 @@ import yaml
 
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
 from hermes_watch.problems import SourceError
+from hermes_watch.typos import likely_typo
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_JSON_BRACKETS = 1_000_000
@@ -109,7 +110,8 @@ def read_json(path: Path, missing: Any = None) -> Any:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         reason = f"{error.msg} (line {error.lineno})" if text.strip() else "the file is empty"
-        raise SourceError("corrupt", f"Is not valid JSON: {reason}.") from None
+        typo = likely_typo(text, error.lineno, "JSON")
+        raise SourceError("corrupt", f"Is not valid JSON: {reason}.{typo}") from None
     except (RecursionError, ValueError):
         raise SourceError("too_large", _JSON_TOO_LARGE) from None
 
@@ -139,7 +141,8 @@ def parse_yaml(text: str) -> Any:
         # The parser's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
         where = f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
-        raise SourceError("corrupt", f"Is not valid YAML{where}.") from None
+        typo = likely_typo(text, mark.line + 1, "YAML") if mark else ""
+        raise SourceError("corrupt", f"Is not valid YAML{where}.{typo}") from None
 
 
 def _refuse_oversized_yaml(text: str) -> None:

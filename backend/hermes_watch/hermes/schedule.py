@@ -103,7 +103,9 @@ def _runs_per_day(expression: str) -> float:
     minute, hour, *rest = _MACROS.get(expression.lower(), expression).split()
     per_hour = _count_runs(f"{minute} * * * *", timedelta(hours=1))
     hours = _count_runs(f"0 {hour} * * *", timedelta(days=1))
-    return per_hour * hours * _count_runs(f"0 0 {' '.join(rest[:3])}", timedelta(days=365)) / 365
+    # A field of seconds must stay, since only beside one does croniter take 0 for a day.
+    days = " ".join(["0 0", *rest[:3], *("0" for _ in rest[3:4])])
+    return per_hour * hours * _count_runs(days, timedelta(days=365)) / 365
 
 
 @lru_cache(maxsize=4096)

@@ -18,9 +18,11 @@ COPY --from=build /app /app
 ENV PATH=/app/bin:$PATH \
     HERMES_WATCH_HOME=/hermes \
     HERMES_WATCH_STATE_DIR=/state/hermes-watch \
+    HERMES_WATCH_HOST=0.0.0.0 \
     HERMES_WATCH_PORT=9330
 USER 1000
 VOLUME /state
+EXPOSE 9330
 HEALTHCHECK --interval=30s --timeout=5s --start-period=10s \
     CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['HERMES_WATCH_PORT'])); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["hermes-watch"]

@@ -23,6 +23,8 @@ lint: types
 	$(RUN) --group lint ruff check
 	$(RUN) --group lint ruff format --check
 	$(RUN) --group lint mypy
+	$(RUN) --group lint mypy --platform win32 --cache-dir .mypy_cache/win32 \
+		--exclude '/profil(ing/|e.py)' --follow-imports silent backend
 	$(RUN) --group lint lint-imports --no-logo
 	$(RUN) --group lint $(NPM) run lint
 	$(RUN) --group lint hadolint Dockerfile

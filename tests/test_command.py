@@ -1,4 +1,5 @@
 import socket
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -9,7 +10,7 @@ from hermes_watch.cli import app
 from hermes_watch.hermes.home import Home
 from hermes_watch.settings import load_settings
 from tests.support.homes import LIST_ROUTES
-from tests.support.server import eventually, run_server
+from tests.support.server import COMMAND, eventually, run_server
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
@@ -46,6 +47,24 @@ def refusal(*arguments):
 def test_bad_settings_get_one_line_that_names_the_cause(tmp_path, content, cause):
     (tmp_path / "watch.toml").write_bytes(content)
     assert cause in refusal("--config", tmp_path / "watch.toml")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--prot 1", "No such option: --prot"),
+        ("--port high", "--port"),
+        ("--port 70000", "port: "),
+        ("--home", "--home"),
+        ("chekc", "chekc"),
+        ("get", "Missing argument"),
+        ("--config no-such.toml", "no-such.toml: No such file"),
+    ],
+)
+def test_a_bad_flag_gets_one_line(arguments, cause):
+    result = subprocess.run([*COMMAND, *arguments.split()], capture_output=True, text=True)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, line.startswith("hermes-watch: "), cause in line) == (2, True, True)
 
 
 def test_a_state_folder_inside_the_home_is_refused(home):

@@ -2,6 +2,7 @@ import { useEffect, useState } from "react";
 import { useLocation } from "wouter";
 import { api } from "./api/client";
 import { useFollowedCounts } from "./api/findings";
+import { StatusContext } from "./api/status";
 import { useApi } from "./api/useApi";
 import { ErrorBoundary } from "./components/ErrorBoundary";
 import { Menu } from "./components/Menu";
@@ -34,7 +35,9 @@ export function App() {
         {status?.home_exists === false && !needsNoHome ? (
           <NoHome home={status.home} />
         ) : (
-          <Content section={section} id={id} />
+          <StatusContext value={status}>
+            <Content section={section} id={id} />
+          </StatusContext>
         )}
       </ErrorBoundary>
       <Shortcuts dialog={dialog} onDialog={setDialog} />

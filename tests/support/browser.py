@@ -14,7 +14,8 @@ NAMES = (
 )  # fmt: skip
 NO_OUTSIDE_CALLS = [
     "--disable-background-networking", "--disable-component-update", "--disable-quic",
-    "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-sync", "--no-proxy-server",
+    "--host-resolver-rules=MAP watch.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]  # fmt: skip
 
 

@@ -30,6 +30,12 @@ def with_mount(*arguments):
     return _under("unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh")
 
 
+def without_file_watches():
+    """The limit is that of the server's own user namespace."""
+    script = 'echo 0 >/proc/sys/user/max_inotify_watches && exec "$@"'
+    return _under("unshare", "--map-root-user", "sh", "-c", script, "sh")
+
+
 def as_another_user():
     """One that may read anything, since the interpreter can lie in a private folder."""
     identity = (

@@ -8,6 +8,7 @@ from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.base import Collector, Scope
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus
+from hermes_watch.live.watcher import EventTrouble
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import Problem
 
@@ -42,6 +43,8 @@ class Status(Model):
     """Hermes's, in which dates are read by default."""
     watching: Literal["events", "polling"]
     """How changes are noticed."""
+    event_trouble: EventTrouble | None
+    """`silent`: files change without events, and show late. `refused`: no watches are to be had."""
     clients: int
     """Open WebSockets."""
     sampler: SamplerStatus
@@ -69,6 +72,7 @@ def get_status(hub: HubArg, settings: SettingsArg) -> Status:
         profiles=[profile.name for profile in profiles],
         timezone=str(hub.zone(None)),
         watching="polling" if hub.watcher.polling else "events",
+        event_trouble=hub.watcher.trouble,
         clients=hub.broadcast.clients,
         sampler=hub.sampler.status,
         collectors=[

@@ -121,4 +121,10 @@ def dashboard(
 
 
 def main() -> None:
-    app(prog_name="hermes-watch")
+    try:
+        raise SystemExit(app(prog_name="hermes-watch", standalone_mode=False))
+    except typer.TyperException as error:
+        # One line, like every other refusal, where typer would draw a box under the usage.
+        if message := " ".join(error.format_message().split()):
+            typer.echo(f"hermes-watch: {message.rstrip('.')}. See --help.", err=True)
+        raise SystemExit(error.exit_code) from None

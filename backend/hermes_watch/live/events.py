@@ -1,6 +1,7 @@
 """File events for a changing set of folders, each watched without recursion."""
 
 import logging
+import os
 import threading
 
 from watchfiles import Change
@@ -28,18 +29,27 @@ class FolderEvents:
         if folders == self._folders:
             return False
         self.close()
-        # watchfiles takes only UTF-8 paths; the others are left to the timer.
-        paths = [folder for folder in folders if encodable(folder) == folder]
+        # watchfiles takes only readable UTF-8 paths; the others are left to the timer.
+        paths = [
+            folder
+            for folder in folders
+            if encodable(folder) == folder and os.access(folder, os.R_OK)
+        ]
         try:
-            # Not polling, whose whole-second times miss appends; not recursive; skip the forbidden.
-            self._notify = RustNotify(paths, False, False, 0, False, True)
+            # Not polling, whose whole-second times miss appends, and not recursive. Told to skip
+            # forbidden folders, it would also hide that the system has run out of watches.
+            self._notify = RustNotify(paths, False, False, 0, False, False)
             self.failure = None
         except FileNotFoundError:
             # A folder went away meanwhile; the caller's next scan finds that.
             return True
         except (OSError, RuntimeError) as error:
             if self.failure is None:
-                log.warning("No file events (%s); polling instead.", error)
+                log.warning(
+                    "No file events (%s); polling instead. On Linux, raise fs.inotify's "
+                    "max_user_watches and max_user_instances, or start with --poll.",
+                    error,
+                )
             self.failure = str(error)
         self._folders = folders
         return True

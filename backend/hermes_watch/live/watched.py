@@ -14,6 +14,7 @@ class Watched:
         self.source = source
         self.topics: set[str] = set()
         self.lease = Lease(source.path) if isinstance(source, DatabaseSource) else None
+        self.unheard_changes = 0
         self._path = str(source.path)
         self._stamps = source.stamps()
 

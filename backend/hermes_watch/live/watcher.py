@@ -5,7 +5,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from watchfiles import Change
 
@@ -16,6 +16,7 @@ from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.events import FolderEvents
 from hermes_watch.live.rechecks import Rechecks
+from hermes_watch.live.silence import Silence
 from hermes_watch.live.watched import Watched
 
 STATUS_TOPIC = "status"
@@ -28,6 +29,8 @@ POLL_EVERY_S = 0.25
 # While events arrive a scan is only a safety net, and gets about this share of a core.
 SCAN_SHARE = 0.001
 SCAN_EVERY_S, SCAN_AT_LEAST_EVERY_S = 3.0, 15.0
+
+EventTrouble = Literal["silent", "refused"]
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +49,7 @@ class Watcher:
         self._poll = poll
         self._stop = threading.Event()
         self._events = FolderEvents(self._stop)
+        self._silence = Silence()
         self._watched: dict[Source, Watched] = {}
         self._profiles: list[Profile] = []
         self._next_scan = self._busy_until = 0.0
@@ -55,6 +59,10 @@ class Watcher:
     @property
     def polling(self) -> bool:
         return self._poll or self._events.failure is not None
+
+    @property
+    def trouble(self) -> EventTrouble | None:
+        return "refused" if self._events.failure else "silent" if self._silence.noticed else None
 
     def start(self) -> None:
         """Any write after this returns is announced."""
@@ -90,7 +98,9 @@ class Watcher:
         events = self._events.wait(timeout_s, self._step_ms())
         now = time.monotonic()
         watched = self._watched.values()
-        self._publish(w for w in watched if events and w.on_events(events, now))
+        self._publish(
+            self._silence.heard(w for w in watched if events and w.on_events(events, now))
+        )
         self._publish(w for w in watched if w.lease and w.lease.poll(now))
         for each in watched:
             if each.lease and each.lease.recheck_due(now):
@@ -107,7 +117,10 @@ class Watcher:
 
     def _scan(self, now: float) -> None:
         started = time.thread_time()
-        self._publish(w for w in self._watched.values() if w.scan(now))
+        changed = (w for w in self._watched.values() if w.scan(now))
+        # A scan that is not yet due makes up for events that are known to be lost.
+        is_routine = not self.polling and 0 < self._next_scan <= now
+        self._publish(self._silence.unheard(changed) if is_routine else changed)
         rest_s = max((time.thread_time() - started) / SCAN_SHARE, SCAN_EVERY_S)
         self._next_scan = now + (
             POLL_EVERY_S if self.polling else min(rest_s, SCAN_AT_LEAST_EVERY_S)

@@ -1,8 +1,7 @@
-import { type ReactNode, useState } from "react";
-import useSWR from "swr";
+import { type ReactNode, useContext, useState } from "react";
 import { Link } from "wouter";
-import { absolute, api, type Request } from "../api/client";
-import type { Schemas } from "../api/types";
+import { absolute, type Request } from "../api/client";
+import { StatusContext } from "../api/status";
 import { m } from "../messages";
 import { useHref } from "../url";
 import { BrowserTab } from "./BrowserTab";
@@ -19,6 +18,7 @@ interface Props {
 
 export function Page({ title, lead, parent, badges, requests, children }: Props) {
   const href = useHref();
+  const eventTrouble = useContext(StatusContext)?.event_trouble;
   return (
     <main>
       <BrowserTab title={title} />
@@ -37,6 +37,7 @@ export function Page({ title, lead, parent, badges, requests, children }: Props)
         </div>
         {requests && <Curl requests={requests} />}
       </header>
+      {eventTrouble && <p className="notice">{m.shell.eventTrouble[eventTrouble]}</p>}
       {children}
     </main>
   );
@@ -44,7 +45,7 @@ export function Page({ title, lead, parent, badges, requests, children }: Props)
 
 function Curl({ requests }: { requests: Request<unknown>[] }) {
   const [copied, setCopied] = useState<string>();
-  const needsToken = useSWR<Schemas["Status"]>(api.status().url, null).data?.needs_token;
+  const needsToken = useContext(StatusContext)?.needs_token;
   const curl = needsToken ? 'curl -H "Authorization: Bearer $HERMES_WATCH_TOKEN"' : "curl";
   // An id can hold a quote, which must not end the shell's.
   const commands = requests.map(({ url }) => `${curl} '${absolute(url).replaceAll("'", "%27")}'`);

@@ -7,6 +7,12 @@ export const shell = {
   live: "Live",
   connecting: "Connecting…",
   offline: (age: string) => `Offline · data is ${age} old`,
+  eventTrouble: {
+    silent:
+      "Files in the home change without file events, so changes show up to 15 seconds late. Start hermes-watch with --poll.",
+    refused:
+      "The system gives no more file watches, so changes are found by polling. On Linux, raise fs.inotify.max_user_watches and max_user_instances, or start hermes-watch with --poll.",
+  },
   demo: "Demo",
   demoNote: "This home is invented, prices included.",
   apiReference: "API reference",

@@ -10,7 +10,8 @@ export const shell: Messages["shell"] = {
   connecting: "连接中…",
   offline: (age) => `离线 · 数据为 ${age}前`,
   eventTrouble: {
-    silent: "主目录中的文件变化没有产生文件事件，因此最多延迟 15 秒才会显示。请用 --poll 启动 hermes-watch。",
+    silent:
+      "主目录中的文件变化没有产生文件事件，因此最多延迟 15 秒才会显示。请用 --poll 启动 hermes-watch。",
     refused:
       "系统的文件监视数已用尽，因此改用轮询发现变化。在 Linux 上，请调高 fs.inotify.max_user_watches 和 max_user_instances，或用 --poll 启动 hermes-watch。",
   },

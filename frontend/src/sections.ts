@@ -34,30 +34,30 @@ export const SECTIONS: Section[] = [
   {
     path: "cron",
     title: m.cron.title,
-    List: lazyPage("Cron", () => import("./pages/Cron")),
+    List: lazyPage("Cron", () => import("./pages/cron/Cron")),
     Item: lazyPage("Job", () => import("./pages/cron/Job")),
   },
   {
     path: "memory",
     title: m.memory.title,
-    List: lazyPage("Memory", () => import("./pages/Memory")),
+    List: lazyPage("Memory", () => import("./pages/memory/Memory")),
   },
   {
     path: "skills",
     title: m.skills.title,
-    List: lazyPage("Skills", () => import("./pages/Skills")),
-    Item: lazyPage("Skill", () => import("./pages/Skill")),
+    List: lazyPage("Skills", () => import("./pages/skills/Skills")),
+    Item: lazyPage("Skill", () => import("./pages/skills/Skill")),
   },
   {
     path: "projects",
     title: m.projects.title,
-    List: lazyPage("Projects", () => import("./pages/Projects")),
+    List: lazyPage("Projects", () => import("./pages/projects/Projects")),
   },
   {
     path: "processes",
     title: m.processes.title,
-    List: lazyPage("Processes", () => import("./pages/Processes")),
-    Item: lazyPage("Process", () => import("./pages/Process")),
+    List: lazyPage("Processes", () => import("./pages/processes/Processes")),
+    Item: lazyPage("Process", () => import("./pages/processes/Process")),
     needsNoHome: true,
   },
   {

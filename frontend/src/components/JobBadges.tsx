@@ -1,7 +1,7 @@
 import type { CronJob } from "../api/types";
-import { CONDITION_TONES, conditionsOf } from "../jobs";
 import { m } from "../messages";
 import { Badge } from "./Badge";
+import { CONDITION_TONES, conditionsOf } from "./jobConditions";
 
 export function JobBadges({ job }: { job: CronJob }) {
   return (

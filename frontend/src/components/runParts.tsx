@@ -2,9 +2,9 @@ import { Link } from "wouter";
 import type { Run } from "../api/evidence";
 import { cost, moment } from "../format";
 import { m } from "../messages";
-import { runTime, VERDICT_TONES, type Verdict, verdictOf, verdictText } from "../runs";
 import { itemPath, useHref, useParams } from "../url";
 import { Badge } from "./Badge";
+import { runTime, VERDICT_TONES, type Verdict, verdictOf, verdictText } from "./runVerdicts";
 
 const LEAST_HEIGHT = 0.3;
 

@@ -15,7 +15,7 @@ import { m } from "../../messages";
 import { useHref, useOwner, useParams } from "../../url";
 import "../../styles/conversations.css";
 import { Budget } from "./Budget";
-import { Details, RecentTools, Relatives } from "./side";
+import { Details, RecentTools, Relatives } from "./sidePanels";
 import { Transcript } from "./Transcript";
 
 type Detail = Schemas["ConversationDetail"];

@@ -9,14 +9,14 @@ import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
 import { RunStrip, StripLegend } from "../../components/runParts";
+import { runTime, VERDICT_TONES, verdictOf } from "../../components/runVerdicts";
 import { count, moment } from "../../format";
 import { m } from "../../messages";
-import { runTime, VERDICT_TONES, verdictOf } from "../../runs";
 import { useHref, useOwner, useParams } from "../../url";
 import "../../styles/evidence.css";
-import { NextRun, noteOn, Schedule, SchedulerLine } from "./parts";
 import { RunOutput } from "./RunOutput";
 import { RunTable, runTableRequest } from "./RunTable";
+import { NextRun, noteOn, Schedule, SchedulerLine } from "./scheduleParts";
 
 type Detail = Schemas["CronJobDetail"];
 

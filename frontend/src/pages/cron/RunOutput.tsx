@@ -8,9 +8,9 @@ import { Loaded } from "../../components/Loaded";
 import { Markdown } from "../../components/Markdown";
 import { Empty, Panel } from "../../components/Panel";
 import { RunBadge } from "../../components/runParts";
+import { runTime } from "../../components/runVerdicts";
 import { moment } from "../../format";
 import { m } from "../../messages";
-import { runTime } from "../../runs";
 import { useHref } from "../../url";
 
 type Run = Schemas["CronRunDetail"];

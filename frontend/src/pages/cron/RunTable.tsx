@@ -8,10 +8,10 @@ import { Loaded, Nothing } from "../../components/Loaded";
 import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { RunBadge, useRunHref } from "../../components/runParts";
+import { runTime } from "../../components/runVerdicts";
 import { type Column, Table } from "../../components/Table";
 import { moment } from "../../format";
 import { m } from "../../messages";
-import { runTime } from "../../runs";
 import { useParams } from "../../url";
 
 const PAGE_SIZE = 25;

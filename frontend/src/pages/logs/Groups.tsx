@@ -9,7 +9,7 @@ import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { m } from "../../messages";
 import { useParams } from "../../url";
-import { Detail, Level, Narrow, useIsFiltered } from "./parts";
+import { Detail, Level, Narrow, useIsFiltered } from "./recordParts";
 
 // Most writes to a log are neither warnings nor errors.
 const REST_MS = 500;

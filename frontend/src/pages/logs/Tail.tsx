@@ -9,7 +9,7 @@ import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { moment } from "../../format";
 import { m } from "../../messages";
-import { Detail, Level, Narrow, useIsFiltered } from "./parts";
+import { Detail, Level, Narrow, useIsFiltered } from "./recordParts";
 import { useHeld } from "./useHeld";
 
 const clock = new Intl.DateTimeFormat(m.locale, {

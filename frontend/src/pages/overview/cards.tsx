@@ -8,15 +8,15 @@ import { SpendChart } from "../../charts/SpendChart";
 import { ProfileTag } from "../../components/Badge";
 import { Ago, Cost } from "../../components/figures";
 import { JobBadges } from "../../components/JobBadges";
+import { urgency } from "../../components/jobConditions";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { JobLink, RunStrip } from "../../components/runParts";
+import { runsOf } from "../../components/runVerdicts";
 import { sortRows } from "../../components/sortRows";
 import { largest, stillRunning } from "../../components/traceParts";
 import { addDays, megabytes } from "../../format";
-import { urgency } from "../../jobs";
 import { m } from "../../messages";
-import { runsOf } from "../../runs";
 import { useHref, useProfile } from "../../url";
 
 export const SPEND_DAYS = 14;

@@ -1,10 +1,10 @@
 import { Link } from "wouter";
-import type { Change } from "../api/evidence";
-import { m } from "../messages";
-import { itemPath, useHref } from "../url";
-import { Badge, ProfileTag } from "./Badge";
-import { useConversationHref } from "./conversationParts";
-import { Ago, Unknown } from "./figures";
+import type { Change } from "../../api/evidence";
+import { m } from "../../messages";
+import { itemPath, useHref } from "../../url";
+import { Badge, ProfileTag } from "../Badge";
+import { useConversationHref } from "../conversationParts";
+import { Ago, Unknown } from "../figures";
 
 /** What changed, the message responsible, and when. */
 export function ChangeLine({ change }: { change: Change }) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { CronJob } from "./api/types";
-import { conditionsOf } from "./jobs";
+import type { CronJob } from "../api/types";
+import { conditionsOf } from "./jobConditions";
 
 test.each<[Partial<CronJob>, string[]]>([
   [{}, ["ok"]],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { aroundDifference, counterparts } from "./words";
+import { aroundDifference, counterparts } from "./differences";
 
 test("only the words that differ are marked", () => {
   expect(aroundDifference("Tea is at four today", "Tea is at five today")).toEqual([

@@ -1,17 +1,17 @@
 import { Link } from "wouter";
-import { api } from "../api/client";
-import type { Schemas, Usage } from "../api/types";
-import { useApi } from "../api/useApi";
-import { Badge, ProfileTag } from "../components/Badge";
-import { Ago, Cost, Unknown } from "../components/figures";
-import { Loaded, Nothing, Problems } from "../components/Loaded";
-import { Page } from "../components/Page";
-import { Panel } from "../components/Panel";
-import { ProjectLink } from "../components/ProjectLink";
-import { type Column, Table } from "../components/Table";
-import { count } from "../format";
-import { m } from "../messages";
-import { useHref, useProfile } from "../url";
+import { api } from "../../api/client";
+import type { Schemas, Usage } from "../../api/types";
+import { useApi } from "../../api/useApi";
+import { Badge, ProfileTag } from "../../components/Badge";
+import { Ago, Cost, Unknown } from "../../components/figures";
+import { Loaded, Nothing, Problems } from "../../components/Loaded";
+import { Page } from "../../components/Page";
+import { Panel } from "../../components/Panel";
+import { ProjectLink } from "../../components/ProjectLink";
+import { type Column, Table } from "../../components/Table";
+import { count } from "../../format";
+import { m } from "../../messages";
+import { useHref, useProfile } from "../../url";
 
 type Project = Schemas["Project"];
 

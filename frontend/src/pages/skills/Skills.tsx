@@ -1,18 +1,24 @@
-import { api } from "../api/client";
-import { evidenceApi } from "../api/evidence";
-import type { Skill } from "../api/types";
-import { useApi } from "../api/useApi";
-import { ProfileTag } from "../components/Badge";
-import { Search, Segments, Select } from "../components/controls";
-import { Unknown } from "../components/figures";
-import { Loaded, Nothing } from "../components/Loaded";
-import { Page } from "../components/Page";
-import { Panel } from "../components/Panel";
-import { flagOf, LastUsed, RecordedCount, SkillLink, SkillStatus } from "../components/skillParts";
-import { type Column, Table } from "../components/Table";
-import { m } from "../messages";
-import { useParams } from "../url";
-import { History } from "./history/History";
+import { api } from "../../api/client";
+import { evidenceApi } from "../../api/evidence";
+import type { Skill } from "../../api/types";
+import { useApi } from "../../api/useApi";
+import { ProfileTag } from "../../components/Badge";
+import { Search, Segments, Select } from "../../components/controls";
+import { Unknown } from "../../components/figures";
+import { History } from "../../components/history/History";
+import { Loaded, Nothing } from "../../components/Loaded";
+import { Page } from "../../components/Page";
+import { Panel } from "../../components/Panel";
+import {
+  flagOf,
+  LastUsed,
+  RecordedCount,
+  SkillLink,
+  SkillStatus,
+} from "../../components/skillParts";
+import { type Column, Table } from "../../components/Table";
+import { m } from "../../messages";
+import { useParams } from "../../url";
 
 const columns: Column<Skill>[] = [
   {

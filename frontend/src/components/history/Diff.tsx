@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { Change } from "../../api/evidence";
 import { m } from "../../messages";
-import { aroundDifference, counterparts } from "./words";
+import { aroundDifference, counterparts } from "./differences";
 
 const FIRST_LINES = 8;
 const TAGS = { added: "ins", removed: "del", kept: "span", gap: "span" } as const;

@@ -1,18 +1,18 @@
-import { api } from "../api/client";
-import { evidenceApi } from "../api/evidence";
-import type { MemoryStore, Schemas } from "../api/types";
-import { useApi } from "../api/useApi";
-import { Badge, ProfileTag } from "../components/Badge";
-import { Ago, Meter } from "../components/figures";
-import { Loaded } from "../components/Loaded";
-import { Markdown } from "../components/Markdown";
-import { Page } from "../components/Page";
-import { Empty, Panel } from "../components/Panel";
-import { fillOf, NEARLY_FULL } from "../fill";
-import { count, percent } from "../format";
-import { m } from "../messages";
-import { useProfile } from "../url";
-import { History } from "./history/History";
+import { api } from "../../api/client";
+import { evidenceApi } from "../../api/evidence";
+import type { MemoryStore, Schemas } from "../../api/types";
+import { useApi } from "../../api/useApi";
+import { Badge, ProfileTag } from "../../components/Badge";
+import { Ago, Meter } from "../../components/figures";
+import { History } from "../../components/history/History";
+import { Loaded } from "../../components/Loaded";
+import { Markdown } from "../../components/Markdown";
+import { Page } from "../../components/Page";
+import { Empty, Panel } from "../../components/Panel";
+import { fillOf, NEARLY_FULL } from "../../fill";
+import { count, percent } from "../../format";
+import { m } from "../../messages";
+import { useProfile } from "../../url";
 
 export function Memory() {
   const profile = useProfile();

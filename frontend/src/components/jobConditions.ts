@@ -1,6 +1,6 @@
-import type { CronJob } from "./api/types";
-import type { Tone } from "./components/Badge";
-import type { m } from "./messages";
+import type { CronJob } from "../api/types";
+import type { m } from "../messages";
+import type { Tone } from "./Badge";
 
 export type Condition = keyof typeof m.cron.conditions;
 

@@ -1,7 +1,7 @@
-import type { Run } from "./api/evidence";
-import type { Tone } from "./components/Badge";
-import { duration } from "./format";
-import { m } from "./messages";
+import type { Run } from "../api/evidence";
+import { duration } from "../format";
+import { m } from "../messages";
+import type { Tone } from "./Badge";
 
 export type Verdict = keyof typeof m.cron.outcomes;
 

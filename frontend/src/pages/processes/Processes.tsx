@@ -1,16 +1,16 @@
 import { lazy, Suspense } from "react";
 import { useLocation } from "wouter";
-import { api } from "../api/client";
-import { processApi } from "../api/processes";
-import { Segments } from "../components/controls";
-import { Page } from "../components/Page";
-import { m } from "../messages";
-import { useHref, useParams } from "../url";
-import "../styles/processes.css";
+import { api } from "../../api/client";
+import { processApi } from "../../api/processes";
+import { Segments } from "../../components/controls";
+import { Page } from "../../components/Page";
+import { m } from "../../messages";
+import { useHref, useParams } from "../../url";
+import "../../styles/processes.css";
 
-const Traces = lazy(() => import("./processes/Traces"));
-const Compare = lazy(() => import("./processes/Compare"));
-const Benchmarks = lazy(() => import("./processes/Benchmarks"));
+const Traces = lazy(() => import("./Traces"));
+const Compare = lazy(() => import("./Compare"));
+const Benchmarks = lazy(() => import("./Benchmarks"));
 
 function viewOf(view: string | undefined, profile: string | undefined) {
   const traces = api.traces({ profile });

@@ -1,18 +1,18 @@
 import { Link } from "wouter";
-import { api } from "../api/client";
-import { evidenceApi } from "../api/evidence";
-import type { Schemas } from "../api/types";
-import { useApi } from "../api/useApi";
-import { ProfileTag } from "../components/Badge";
-import { Ago, Facts } from "../components/figures";
-import { Loaded } from "../components/Loaded";
-import { Markdown } from "../components/Markdown";
-import { Page } from "../components/Page";
-import { Empty, Panel } from "../components/Panel";
-import { LastUsed, RecordedCount, SkillStatus } from "../components/skillParts";
-import { m } from "../messages";
-import { itemPath, useHref, useOwner } from "../url";
-import { History } from "./history/History";
+import { api } from "../../api/client";
+import { evidenceApi } from "../../api/evidence";
+import type { Schemas } from "../../api/types";
+import { useApi } from "../../api/useApi";
+import { ProfileTag } from "../../components/Badge";
+import { Ago, Facts } from "../../components/figures";
+import { History } from "../../components/history/History";
+import { Loaded } from "../../components/Loaded";
+import { Markdown } from "../../components/Markdown";
+import { Page } from "../../components/Page";
+import { Empty, Panel } from "../../components/Panel";
+import { LastUsed, RecordedCount, SkillStatus } from "../../components/skillParts";
+import { m } from "../../messages";
+import { itemPath, useHref, useOwner } from "../../url";
 
 export function Skill({ id }: { id: string }) {
   const request = api.skill(id, { profile: useOwner() });

@@ -2,11 +2,11 @@ import { useState } from "react";
 import type { Query } from "../../api/client";
 import { type Change, evidenceApi } from "../../api/evidence";
 import { useApi } from "../../api/useApi";
-import { ChangeLine } from "../../components/changeParts";
-import { Loaded, Nothing } from "../../components/Loaded";
-import { Panel } from "../../components/Panel";
 import { moment } from "../../format";
 import { m } from "../../messages";
+import { Loaded, Nothing } from "../Loaded";
+import { Panel } from "../Panel";
+import { ChangeLine } from "./ChangeLine";
 import "../../styles/evidence.css";
 import { Diff } from "./Diff";
 

@@ -1,5 +1,5 @@
-from hermes_watch.hermes.agent_log import Reviews, parse_line
-from hermes_watch.hermes.log_follower import LogFollower
+from hermes_watch.hermes.logs.events import Reviews, parse_line
+from hermes_watch.hermes.logs.follower import LogFollower
 
 REVIEW = "conversation turn: session=s history=9 msg='Review the conversation above and update'"
 TURN = "conversation turn: session=s history=9 msg='Go on'"

@@ -4,12 +4,12 @@ import random
 import pytest
 from typer.testing import CliRunner
 
-from hermes_watch.analysis.compaction_plan import hermes_plan
-from hermes_watch.analysis.context_budget import threshold_tokens
+from hermes_watch.analysis.conversations.compaction_plan import hermes_plan
+from hermes_watch.analysis.conversations.context_budget import threshold_tokens
 from hermes_watch.cli import app
 from hermes_watch.demo.files import write, write_json
 from hermes_watch.hermes.context_config import ContextConfig
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.transcript import Entry
 from tests.support.homes import append_log, at, fingerprint, log_line
 

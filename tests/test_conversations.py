@@ -4,7 +4,7 @@ import time
 import pytest
 
 from hermes_watch.demo.database import tool_calls
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import at
 
 T = at("2026-01-05T12:00")

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.collectors.ledger.account import Dimension
+from hermes_watch.collectors.costs.account import Dimension
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.costs import api_of, call_line, costs, make_call
 from tests.support.homes import append_log, at, git, job, make_repository, write_jobs
 

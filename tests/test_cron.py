@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from hermes_watch.demo.files import iso, write, write_json
-from hermes_watch.hermes.process_records import recorded_start_time
+from hermes_watch.hermes.processes.records import recorded_start_time
 from tests.support.homes import job, write_jobs
 
 OUR_START = recorded_start_time(psutil.Process())

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from hermes_watch.demo.files import iso, write
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import CHECKOUT, append_log, job, write_jobs
 
 HOUR = 3600

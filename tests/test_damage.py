@@ -11,7 +11,7 @@ from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
 from hermes_watch.demo.history import build_home
 from hermes_watch.hermes.files import MAX_FILE_BYTES
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import LIST_ROUTES, at, job, write_jobs
 from tests.support.server import eventually
 

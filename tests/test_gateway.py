@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from hermes_watch.app import create_hub
-from hermes_watch.collectors.gateway import GATEWAY
+from hermes_watch.collectors.system.gateway import GATEWAY
 from hermes_watch.demo.files import iso, write_json
-from hermes_watch.hermes.process_records import recorded_start_time
+from hermes_watch.hermes.processes.records import recorded_start_time
 from hermes_watch.settings import Settings
 from tests.support.server import eventually
 

@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.hermes import session_reader
-from hermes_watch.hermes.session_reader import CHUNK_ROWS, MANY_SESSIONS, read_sessions
+from hermes_watch.hermes.sessions import reader as session_reader
+from hermes_watch.hermes.sessions.reader import CHUNK_ROWS, MANY_SESSIONS, read_sessions
 from tests.support.homes import at
 from tests.support.server import eventually
 

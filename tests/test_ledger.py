@@ -12,7 +12,7 @@ import pytest
 
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.costs import REVIEW, call_line, costs, line, make_call
 from tests.support.homes import append_log, at
 from tests.support.server import eventually

@@ -14,7 +14,7 @@ from hermes_watch.api.paging import Paging
 from hermes_watch.api.periods import Period
 from hermes_watch.app import create_hub
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import Settings
 from tests.support.costs import REVIEW, call_line, line, make_call
 from tests.support.homes import append_log, at
@@ -198,8 +198,8 @@ def test_books_that_are_carried_on_equal_books_made_afresh(tmp_path_factory, edi
     root = tmp_path_factory.mktemp("carried")
     home, state_dir, ids, prices = root / "home", root / "state", ["s"], {}
     with closing(StateWriter(home / "state.db")) as db, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hermes_watch.collectors.ledger.ledger.SNAPSHOT_AFTER_CHAINS", 2)
-        patch.setattr("hermes_watch.collectors.ledger.journal.SESSIONS_IN_USE", 0)
+        patch.setattr("hermes_watch.collectors.costs.ledger.SNAPSHOT_AFTER_CHAINS", 2)
+        patch.setattr("hermes_watch.collectors.costs.journal.SESSIONS_IN_USE", 0)
         patch.setattr("hermes_watch.analysis.costs.days._MOST_CHAINS_IN_USE", 1)
         db.connection.execute("PRAGMA synchronous = OFF")
         db.start_session("s", NOON, "cli")

@@ -21,10 +21,10 @@ DAY = 86_400
 @pytest.fixture
 def reconciled(home, db, monkeypatch):
     """Three sessions count as a large home. Lists each one that is reconciled, which can wait."""
-    monkeypatch.setattr("hermes_watch.collectors.costs.LARGE_BYTES", 0)
-    monkeypatch.setattr("hermes_watch.collectors.ledger.scan.PATIENCE_S", 0)
-    monkeypatch.setattr("hermes_watch.collectors.ledger.books._CHAINS_AT_ONCE", 1)
-    monkeypatch.setattr("hermes_watch.collectors.ledger.ledger.SNAPSHOT_AFTER_CHAINS", 3)
+    monkeypatch.setattr("hermes_watch.collectors.costs.spending.LARGE_BYTES", 0)
+    monkeypatch.setattr("hermes_watch.collectors.costs.scan.PATIENCE_S", 0)
+    monkeypatch.setattr("hermes_watch.collectors.costs.books._CHAINS_AT_ONCE", 1)
+    monkeypatch.setattr("hermes_watch.collectors.costs.ledger.SNAPSHOT_AFTER_CHAINS", 3)
     for day, name in enumerate("abc"):
         db.start_session(name, NOON + day * DAY, "cli")
         make_call(home, db, name, NOON + day * DAY + 5)

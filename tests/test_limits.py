@@ -17,11 +17,11 @@ from hermes_watch.api.paging import MAX_LIMIT
 from hermes_watch.api.socket import MAX_CLIENTS
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
-from hermes_watch.hermes.cron import MAX_JOBS
+from hermes_watch.hermes.cron.jobs import MAX_JOBS
 from hermes_watch.hermes.files import MAX_FILE_BYTES
-from hermes_watch.hermes.log_index import MAX_RECORD_BYTES
+from hermes_watch.hermes.logs.index import MAX_RECORD_BYTES
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.hermes.skill_library import MAX_FOLDERS
-from hermes_watch.hermes.usage import Counters
 from tests.support.confined import with_memory_cap
 from tests.support.homes import append_log, append_trace, job, log_line, write_jobs, write_skill
 from tests.support.routes import visit_every_route

@@ -1,8 +1,8 @@
 import pytest
 
 from hermes_watch.demo.files import write
-from hermes_watch.hermes import log_index
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.logs import index as log_index
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_log, at, log_line
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "x.py", line 3, in run\nValueError: {}\n'

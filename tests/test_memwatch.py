@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_watch.analysis.column import Column
-from hermes_watch.analysis.series import MIN_POINTS, reduce
-from hermes_watch.analysis.trace import Trace
-from hermes_watch.collectors import memwatch
-from hermes_watch.collectors.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
+from hermes_watch.analysis.memwatch.column import Column
+from hermes_watch.analysis.memwatch.series import MIN_POINTS, reduce
+from hermes_watch.analysis.memwatch.trace import Trace
+from hermes_watch.collectors.memwatch import fleet as memwatch
+from hermes_watch.collectors.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
 from hermes_watch.hermes.traces import Sample, TraceReader
-from hermes_watch.store.parsed import ParsedTraces
+from hermes_watch.store.parsed_traces import ParsedTraces
 from tests.support.homes import append_trace
 
 ID = "2026-06-15T0914-4242"

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from hermes_watch.demo.files import write, write_json
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import SettingsError, load_settings
 from tests.support.costs import call_line, costs
 from tests.support.homes import append_log, at

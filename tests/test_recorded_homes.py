@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.hermes.usage import COUNTER_COLUMNS
+from hermes_watch.hermes.sessions.usage import COUNTER_COLUMNS
 from tests.support.homes import LIST_ROUTES, fingerprint, reference_material
 
 

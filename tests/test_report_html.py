@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from hermes_watch.cli import app
 from hermes_watch.cli.report.snapshot.charts import bars, line
 from hermes_watch.demo.files import iso, write_json
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.full_home import build_full_home
 from tests.support.homes import job, write_jobs
 

@@ -7,11 +7,11 @@ import psutil
 import pytest
 
 from hermes_watch.demo.files import write_json
-from hermes_watch.hermes import process_table
-from hermes_watch.hermes.commands import HermesCommand, recognise
 from hermes_watch.hermes.home import Home
-from hermes_watch.hermes.process_records import recorded_start_time
-from hermes_watch.hermes.processes import ProcessFinder
+from hermes_watch.hermes.processes import table as process_table
+from hermes_watch.hermes.processes.commands import HermesCommand, recognise
+from hermes_watch.hermes.processes.finder import ProcessFinder
+from hermes_watch.hermes.processes.records import recorded_start_time
 from tests.support.server import eventually
 
 

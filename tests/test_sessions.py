@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from hermes_watch.analysis.running import Sighting, running_evidence
+from hermes_watch.analysis.conversations.running import Sighting, running_evidence
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.hermes.session_reader import read_sessions
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.reader import read_sessions
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_log, at, log_line
 
 DAY = at("2026-01-05T12:00")

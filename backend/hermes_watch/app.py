@@ -18,7 +18,7 @@ from hermes_watch.api.sharing import SharedAnswers
 from hermes_watch.api.shell import serve_ui
 from hermes_watch.api.token import TokenGuard
 from hermes_watch.collectors import COLLECTORS
-from hermes_watch.collectors.checkouts import Checkouts
+from hermes_watch.collectors.projects.checkouts import Checkouts
 from hermes_watch.findings.alerts import Alerter, Courier
 from hermes_watch.findings.channels import open_channels
 from hermes_watch.findings.inspector import Inspector

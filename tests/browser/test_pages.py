@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write, write_memory
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_trace, job, write_jobs, write_skill
 from tests.support.server import eventually
 

@@ -9,7 +9,7 @@ import pytest
 
 from hermes_watch.app import create_hub, create_inspector
 from hermes_watch.demo.files import write_json
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import Settings
 from tests.support.costs import call_line, make_call
 from tests.support.findings import call_tool, found, only

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
-from hermes_watch.collectors.process_tree import Resources, RunningProcess
+from hermes_watch.collectors.memwatch.process_tree import Resources, RunningProcess
 from hermes_watch.demo.files import write, write_json
 from hermes_watch.findings.rules import processes as process_rules
 from hermes_watch.findings.rules.files import DatabaseSize, database_growth

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from fastapi.testclient import TestClient
 
 from hermes_watch.app import create_app
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import Settings
 from tests.support.homes import append_log
 from tests.support.server import Api

@@ -9,7 +9,7 @@ from contextlib import closing
 from hermes_watch.demo import files
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import iso, write, write_json
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_log, append_trace, job, log_line, make_repository, write_jobs
 
 CONFIG = """\

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from hermes_watch.hermes.cron import JobRecord
+from hermes_watch.hermes.cron.jobs import JobRecord
 
 # Hermes calls its ticker stalled after this long.
 STALLED_AFTER_S = 200

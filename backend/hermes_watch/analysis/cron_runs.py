@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Literal
 
 from hermes_watch.analysis.cron_health import STALLED_AFTER_S
-from hermes_watch.hermes.cron import JobRecord
-from hermes_watch.hermes.cron_ledger import Execution
-from hermes_watch.hermes.cron_output import Result
-from hermes_watch.hermes.schedule import MOST_DUE_TIMES
+from hermes_watch.hermes.cron.executions import Execution
+from hermes_watch.hermes.cron.jobs import JobRecord
+from hermes_watch.hermes.cron.output import Result
+from hermes_watch.hermes.cron.schedule import MOST_DUE_TIMES
 
 Outcome = Literal["ok", "silent", "failed", "running", "interrupted", "missed", "unknown"]
 

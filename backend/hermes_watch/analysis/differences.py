@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from hermes_watch.hermes.edits import Edit
 from hermes_watch.hermes.memory import SEPARATOR
+from hermes_watch.hermes.messages.edits import Edit
 
 CONTEXT_LINES = 2
 _ALIKE = 0.5

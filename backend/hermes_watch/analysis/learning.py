@@ -15,8 +15,8 @@ from hermes_watch.analysis.differences import (
     between_texts,
     entries_of,
 )
-from hermes_watch.hermes.edits import Edit
 from hermes_watch.hermes.memory import SEPARATOR
+from hermes_watch.hermes.messages.edits import Edit
 
 # A call's result is stored after its write, and before Hermes 0.19 only when the turn is over.
 LATEST_RESULT_S = 6 * 3600

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Set
 from typing import Any
 
-from hermes_watch.hermes.usage import Counters, Pricing
+from hermes_watch.hermes.sessions.usage import Counters, Pricing
 from hermes_watch.model import Model
 
 

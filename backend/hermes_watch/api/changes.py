@@ -9,7 +9,7 @@ from hermes_watch.api.periods import PeriodArg
 from hermes_watch.collectors.history.changes import Change, present
 from hermes_watch.collectors.history.profile import HISTORY
 from hermes_watch.collectors.history.snapshots import skill_names
-from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.collectors.skills import SKILLS
 from hermes_watch.model import Time, time_of
 from hermes_watch.store.history import ChangeFilter

@@ -14,7 +14,7 @@ from hermes_watch.collectors.conversations.summary import (
     ConversationSummary,
     summarise,
 )
-from hermes_watch.collectors.session_query import SessionFilter
+from hermes_watch.collectors.sessions.query import SessionFilter
 from hermes_watch.problems import Problem
 
 router = APIRouter(prefix="/api/conversations")

@@ -9,14 +9,14 @@ from hermes_watch.analysis.costs.standings import Standing
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.api.paging import Page, Paging, Slice
 from hermes_watch.api.periods import Period
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.cron import CRON
-from hermes_watch.collectors.ledger.account import Account, Dimension, Group
-from hermes_watch.collectors.ledger.scan import Scan
-from hermes_watch.collectors.ledger.statement import Statement, statement
-from hermes_watch.collectors.projects import PROJECTS
-from hermes_watch.collectors.ranking import Ranked
-from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.collectors.conversations.ranking import Ranked
+from hermes_watch.collectors.costs.account import Account, Dimension, Group
+from hermes_watch.collectors.costs.scan import Scan
+from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.costs.statement import Statement, statement
+from hermes_watch.collectors.cron.jobs import CRON
+from hermes_watch.collectors.projects.workspaces import PROJECTS
+from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model
 from hermes_watch.problems import Problem

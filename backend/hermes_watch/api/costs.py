@@ -9,9 +9,8 @@ from hermes_watch.api.cost_query import CostPage, CostQuery, Scanned
 from hermes_watch.api.dependencies import HubArg, ProfileArg, SettingsArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
 from hermes_watch.api.periods import Period, PeriodArg
-from hermes_watch.collectors.cron import CRON
-from hermes_watch.collectors.ledger.account import Dimension
-from hermes_watch.collectors.ledger.outlook import (
+from hermes_watch.collectors.costs.account import Dimension
+from hermes_watch.collectors.costs.outlook import (
     Budget,
     JobCost,
     Outlook,
@@ -19,6 +18,7 @@ from hermes_watch.collectors.ledger.outlook import (
     job_costs,
     outlook,
 )
+from hermes_watch.collectors.cron.jobs import CRON
 from hermes_watch.model import Model
 
 router = APIRouter(prefix="/api/costs")

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
-from hermes_watch.collectors.cron import CRON, CronJob, Scheduler
+from hermes_watch.collectors.cron.jobs import CRON, CronJob, Scheduler
 
 router = APIRouter(prefix="/api/cron")
 

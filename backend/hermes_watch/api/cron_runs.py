@@ -10,9 +10,11 @@ from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.log_views import log_views
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.cron import CRON, CronJob, Scheduler
-from hermes_watch.collectors.cron_history import (
+from hermes_watch.collectors.costs.account import Account
+from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.cron.jobs import CRON, CronJob, Scheduler
+from hermes_watch.collectors.cron.records import CRON_RECORDS
+from hermes_watch.collectors.cron.runs import (
     DELIVERY_LINES,
     CronHistory,
     CronRun,
@@ -20,8 +22,6 @@ from hermes_watch.collectors.cron_history import (
     RemovedJob,
     failed_deliveries,
 )
-from hermes_watch.collectors.cron_records import CRON_RECORDS
-from hermes_watch.collectors.ledger.account import Account
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model, Time
 from hermes_watch.problems import Problem

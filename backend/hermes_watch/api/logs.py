@@ -9,7 +9,7 @@ from hermes_watch.api.log_views import log_views
 from hermes_watch.api.paging import Page, PagingArg, bad_cursor, decode_cursor, encode_cursor
 from hermes_watch.api.periods import PeriodArg
 from hermes_watch.collectors.conversations.index import CONVERSATIONS
-from hermes_watch.collectors.log_query import (
+from hermes_watch.collectors.logs.query import (
     LogGroup,
     LogRecord,
     as_groups,
@@ -17,8 +17,8 @@ from hermes_watch.collectors.log_query import (
     newest,
     repeats,
 )
-from hermes_watch.hermes.log_index import LogFilter
-from hermes_watch.hermes.log_records import LEVELS
+from hermes_watch.hermes.logs.index import LogFilter
+from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.live.hub import Hub
 
 router = APIRouter(prefix="/api/logs")

@@ -5,16 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query
 
-from hermes_watch.analysis.series import MIN_POINTS
+from hermes_watch.analysis.memwatch.series import MIN_POINTS
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
-from hermes_watch.collectors.activity import ACTIVITY
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.cron_records import CRON_RECORDS
-from hermes_watch.collectors.marks import Mark, process_marks, script_marks, session_marks
-from hermes_watch.collectors.memwatch import MEMWATCH, Fleet, fleet_order, make_room
-from hermes_watch.collectors.sessions import SESSIONS
-from hermes_watch.collectors.trace_summary import ListedTrace, TraceSummary
+from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.cron.records import CRON_RECORDS
+from hermes_watch.collectors.logs.activity import ACTIVITY
+from hermes_watch.collectors.memwatch.fleet import MEMWATCH, Fleet, fleet_order, make_room
+from hermes_watch.collectors.memwatch.marks import Mark, process_marks, script_marks, session_marks
+from hermes_watch.collectors.memwatch.summary import ListedTrace, TraceSummary
+from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.hermes.config import system_zone
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus

@@ -13,12 +13,12 @@ from hermes_watch import __version__
 from hermes_watch.analysis.costs.budgets import day_and_month
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.api.dependencies import InspectorArg
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.cron import CRON
-from hermes_watch.collectors.gateway import GATEWAY
-from hermes_watch.collectors.ledger.account import Account, Priced
+from hermes_watch.collectors.costs.account import Account, Priced
+from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.cron.jobs import CRON
 from hermes_watch.collectors.memory import MEMORY
-from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.sessions.table import SESSIONS
+from hermes_watch.collectors.system.gateway import GATEWAY
 from hermes_watch.findings.finding import KINDS, SEVERITIES, awake
 from hermes_watch.findings.inspector import Inspector
 from hermes_watch.findings.rules.jobs import has_failed

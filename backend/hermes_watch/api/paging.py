@@ -11,7 +11,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query
 
-from hermes_watch.collectors.ranking import Key, Ranked
+from hermes_watch.collectors.conversations.ranking import Key, Ranked
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.model import Model
 from hermes_watch.problems import Problem

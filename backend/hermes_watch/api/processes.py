@@ -7,11 +7,16 @@ from fastapi import APIRouter, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
-from hermes_watch.collectors.memwatch import MEMWATCH, fleet_order
-from hermes_watch.collectors.process_tree import Resources, RunningProcess, process_tree, total
-from hermes_watch.collectors.trace_file import LIVE_FOR_S
-from hermes_watch.collectors.trace_groups import GroupBy, TraceGroup, group_order, group_traces
-from hermes_watch.collectors.trace_summary import ListedTrace
+from hermes_watch.collectors.memwatch.fleet import MEMWATCH, fleet_order
+from hermes_watch.collectors.memwatch.groups import GroupBy, TraceGroup, group_order, group_traces
+from hermes_watch.collectors.memwatch.process_tree import (
+    Resources,
+    RunningProcess,
+    process_tree,
+    total,
+)
+from hermes_watch.collectors.memwatch.summary import ListedTrace
+from hermes_watch.collectors.memwatch.trace_file import LIVE_FOR_S
 from hermes_watch.hermes.heap_dumps import DumpFile, dump_folders, list_dumps
 from hermes_watch.hermes.traces import pid_of
 from hermes_watch.model import Model, Time, time_of

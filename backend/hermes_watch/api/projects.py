@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
-from hermes_watch.collectors.projects import PROJECTS, Project
+from hermes_watch.collectors.projects.workspaces import PROJECTS, Project
 
 router = APIRouter(prefix="/api/projects")
 

@@ -6,12 +6,12 @@ from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
 from hermes_watch.collectors.conversations.listing import SessionListing
-from hermes_watch.collectors.projects import PROJECTS
-from hermes_watch.collectors.session_query import (
+from hermes_watch.collectors.projects.workspaces import PROJECTS
+from hermes_watch.collectors.sessions.query import (
     SessionFilter,
     SessionSort,
 )
-from hermes_watch.collectors.sessions import SESSIONS, Session, SessionDetail, SessionRef
+from hermes_watch.collectors.sessions.table import SESSIONS, Session, SessionDetail, SessionRef
 from hermes_watch.live.hub import Hub
 
 router = APIRouter(prefix="/api/sessions")

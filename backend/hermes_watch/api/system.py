@@ -8,12 +8,17 @@ from fastapi import APIRouter, Query
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
 from hermes_watch.collectors.base import Collected
-from hermes_watch.collectors.footprint import DashboardCost, DatabaseSize, OwnCost, database_size
-from hermes_watch.collectors.gateway import GATEWAY, Gateway
 from hermes_watch.collectors.history.profile import HISTORY, History
-from hermes_watch.collectors.kanban import KANBAN, Board
-from hermes_watch.collectors.sessions import SESSIONS
-from hermes_watch.collectors.setup import SETUP, Plugin, ProfileSetup, Provider
+from hermes_watch.collectors.sessions.table import SESSIONS
+from hermes_watch.collectors.system.footprint import (
+    DashboardCost,
+    DatabaseSize,
+    OwnCost,
+    database_size,
+)
+from hermes_watch.collectors.system.gateway import GATEWAY, Gateway
+from hermes_watch.collectors.system.kanban import KANBAN, Board
+from hermes_watch.collectors.system.setup import SETUP, Plugin, ProfileSetup, Provider
 from hermes_watch.hermes.setup import Setup, Transport
 from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model, Time, time_of

@@ -32,8 +32,8 @@ def record(
 
     The Processes page shows it live. Exits as the command does.
     """
-    from hermes_watch.collectors.trace_file import TraceFile
-    from hermes_watch.collectors.trace_summary import ListedTrace
+    from hermes_watch.collectors.memwatch.summary import ListedTrace
+    from hermes_watch.collectors.memwatch.trace_file import TraceFile
     from hermes_watch.profiling.recorder import Recording
     from hermes_watch.store.traces import TraceStore
 

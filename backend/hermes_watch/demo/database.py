@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from hermes_watch.hermes.usage import COUNTER_COLUMNS, Counters
+from hermes_watch.hermes.sessions.usage import COUNTER_COLUMNS, Counters
 
 _COUNTERS = ", ".join(f"{column} NUMERIC DEFAULT 0" for column in COUNTER_COLUMNS.values())
 _BILLING = f"model TEXT, billing_provider TEXT, {_COUNTERS}, actual_cost_usd REAL, cost_status TEXT"

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from hermes_watch.demo.files import iso, write, write_json
-from hermes_watch.hermes.process_records import recorded_start_time
+from hermes_watch.hermes.processes.records import recorded_start_time
 
 _PLUGINS = {"harbour-map": "Draws the buoys on a chart.", "word-count": "Counts a draft's words."}
 _TASKS = {"todo": 4, "ready": 2, "running": 1, "blocked": 1, "done": 17}

@@ -10,7 +10,7 @@ from pathlib import Path
 from hermes_watch.demo import content, dialogue
 from hermes_watch.demo.database import StateWriter, tool_calls
 from hermes_watch.demo.files import append_log
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 
 _CALLS_PER_TURN = 4
 _OVERLOADED_SHARE = 0.002

@@ -10,8 +10,8 @@ from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.from_hermes import Shelf
 from hermes_watch.collectors.conversations.library import Library
 from hermes_watch.findings.rules.conversations import LONGEST_CYCLE, Chat, Step
-from hermes_watch.hermes.changes import ChangeLog
-from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
+from hermes_watch.hermes.change_log import ChangeLog
+from hermes_watch.hermes.sessions.table import OPEN_TURN_HORIZON_S
 from hermes_watch.settings import Thresholds
 from hermes_watch.transcript import Call, Entry
 

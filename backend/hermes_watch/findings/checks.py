@@ -11,20 +11,20 @@ from typing import TypeVar
 
 from hermes_watch.analysis.costs.days import DAY_S, summarise
 from hermes_watch.analysis.costs.records import Entry
-from hermes_watch.analysis.verdict import LEAKS
-from hermes_watch.collectors.activity import ACTIVITY, Activity
+from hermes_watch.analysis.memwatch.verdict import LEAKS
 from hermes_watch.collectors.base import Collected, Collector
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.cron import CRON
-from hermes_watch.collectors.gateway import GATEWAY
-from hermes_watch.collectors.ledger.account import Account
-from hermes_watch.collectors.ledger.outlook import check_budgets, outlook
-from hermes_watch.collectors.log_query import LogView, as_records
+from hermes_watch.collectors.costs.account import Account
+from hermes_watch.collectors.costs.outlook import check_budgets, outlook
+from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.cron.jobs import CRON
+from hermes_watch.collectors.logs.activity import ACTIVITY, Activity
+from hermes_watch.collectors.logs.query import LogView, as_records
 from hermes_watch.collectors.memory import MEMORY
-from hermes_watch.collectors.memwatch import MEMWATCH
-from hermes_watch.collectors.process_tree import process_tree
-from hermes_watch.collectors.projects import DECLARED_PROJECTS
+from hermes_watch.collectors.memwatch.fleet import MEMWATCH
+from hermes_watch.collectors.memwatch.process_tree import process_tree
+from hermes_watch.collectors.projects.workspaces import DECLARED_PROJECTS
 from hermes_watch.collectors.skills import SKILLS
+from hermes_watch.collectors.system.gateway import GATEWAY
 from hermes_watch.findings.chats import OpenChats
 from hermes_watch.findings.finding import Finding
 from hermes_watch.findings.rules import (
@@ -36,12 +36,16 @@ from hermes_watch.findings.rules import (
     services,
     spend,
 )
-from hermes_watch.hermes.agent_log import ApiCall
 from hermes_watch.hermes.database import database_files
 from hermes_watch.hermes.files import stamp
-from hermes_watch.hermes.log_index import LogFilter
-from hermes_watch.hermes.log_records import LEVELS
-from hermes_watch.hermes.provider_errors import FAILED_ATTEMPT, ProviderError, parse_failed_attempt
+from hermes_watch.hermes.logs.events import ApiCall
+from hermes_watch.hermes.logs.index import LogFilter
+from hermes_watch.hermes.logs.provider_errors import (
+    FAILED_ATTEMPT,
+    ProviderError,
+    parse_failed_attempt,
+)
+from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.live.hub import Hub
 from hermes_watch.problems import Problem
 from hermes_watch.settings import FindingKind, Settings, Thresholds

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from hermes_watch.analysis.cron_health import Obstacle
-from hermes_watch.analysis.liveness import Liveness
-from hermes_watch.hermes.headroom import Limit
+from hermes_watch.analysis.gateway_liveness import Liveness
+from hermes_watch.hermes.processes.headroom import Limit
 from hermes_watch.model import Model, Time
 from hermes_watch.problems import ProblemKind
 

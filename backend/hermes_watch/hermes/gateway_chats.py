@@ -6,7 +6,7 @@ from pathlib import Path
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.files import read_json_map
 from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.message_text import parse_json
+from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_count, as_map
 
 

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any, NamedTuple
 
-from hermes_watch.hermes.message_text import parse_json
+from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_list, as_map, as_text
 from hermes_watch.transcript import CHARS_PER_TOKEN, Body, Call
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from hermes_watch.hermes.files import list_folder, stat_file
-from hermes_watch.hermes.message_text import parse_json
+from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
 from hermes_watch.ink.replay import Replay
 from hermes_watch.problems import SourceError

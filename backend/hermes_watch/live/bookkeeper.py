@@ -4,8 +4,8 @@ import logging
 import threading
 import time
 
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.ledger.scan import scanner_of
+from hermes_watch.collectors.costs.scan import scanner_of
+from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.live.cache import Cache
 
 SAVE_EVERY_S = 1.0

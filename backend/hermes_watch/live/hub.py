@@ -7,17 +7,17 @@ from typing import Generic, TypeVar
 from zoneinfo import ZoneInfo
 
 from hermes_watch.collectors.base import Collected, Collector
-from hermes_watch.collectors.checkouts import Checkouts
 from hermes_watch.collectors.conversations.from_hermes import Shelf
 from hermes_watch.collectors.conversations.from_ink import INK, InkConversation
 from hermes_watch.collectors.conversations.index import CONVERSATIONS, Index, new_index
 from hermes_watch.collectors.conversations.library import Library
-from hermes_watch.collectors.costs import COSTS
-from hermes_watch.collectors.session_query import running_sessions
-from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.projects.checkouts import Checkouts
+from hermes_watch.collectors.sessions.query import running_sessions
+from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.hermes.config import config_or_defaults, hermes_zone
 from hermes_watch.hermes.home import DEFAULT_PROFILE, Home, Profile
-from hermes_watch.hermes.session_reader import read_newest_sessions
+from hermes_watch.hermes.sessions.reader import read_newest_sessions
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.sampler import Sampler

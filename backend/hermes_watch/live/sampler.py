@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from hermes_watch.analysis.running import Sighting
-from hermes_watch.collectors.trace_file import LIVE_FOR_S
-from hermes_watch.hermes.commands import AGENT_ROLES
+from hermes_watch.analysis.conversations.running import Sighting
+from hermes_watch.collectors.memwatch.trace_file import LIVE_FOR_S
 from hermes_watch.hermes.files import modified_at
 from hermes_watch.hermes.home import Home
-from hermes_watch.hermes.process_table import Usage
-from hermes_watch.hermes.processes import HomeProcess, ProcessFinder
-from hermes_watch.hermes.resources import CpuMeter
-from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
+from hermes_watch.hermes.processes.commands import AGENT_ROLES
+from hermes_watch.hermes.processes.finder import HomeProcess, ProcessFinder
+from hermes_watch.hermes.processes.resources import CpuMeter
+from hermes_watch.hermes.processes.table import Usage
+from hermes_watch.hermes.sessions.table import OPEN_TURN_HORIZON_S
 from hermes_watch.live.watcher import STATUS_TOPIC
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import Problem, SourceError

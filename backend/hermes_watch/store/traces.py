@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from hermes_watch.store.database import StateDatabase, open_private
-from hermes_watch.store.parsed import ParsedTraces
+from hermes_watch.store.parsed_traces import ParsedTraces
 
 # A start time is boot time plus ticks, so it moves a little when the clock is adjusted.
 SAME_START_S = 2.0

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from hermes_watch.hermes.messages import SLOT_S
+from hermes_watch.hermes.messages.overview import SLOT_S
 from hermes_watch.hermes.price_catalogues import Rates, Tiers
 
 if TYPE_CHECKING:

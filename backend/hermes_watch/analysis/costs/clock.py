@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 from hermes_watch.analysis.costs.dating import last_use
 from hermes_watch.analysis.costs.records import Batch, KeptSession
 from hermes_watch.hermes.config import zone_named
-from hermes_watch.hermes.messages import SLOT_S
-from hermes_watch.hermes.usage import MAIN_TASK
+from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.sessions.usage import MAIN_TASK
 
 _WIDEST_OFFSET_S = 14 * 3600
 # A usage row is stamped just after its log line. A session's start and messages are further off.

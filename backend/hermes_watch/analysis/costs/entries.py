@@ -19,9 +19,9 @@ from hermes_watch.analysis.costs.records import (
     PriceSource,
 )
 from hermes_watch.analysis.costs.shares import apportion
-from hermes_watch.hermes.cron_sessions import job_in_id
+from hermes_watch.hermes.cron.sessions import job_in_id
 from hermes_watch.hermes.price_catalogues import Rates
-from hermes_watch.hermes.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
+from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
 
 # The usual proportions between rates. They only divide a cost that Hermes recorded.
 _PROPORTIONS = Price("hermes", lambda _: ((0, Rates(1, 5, 0.1, 1.25)),))

@@ -7,7 +7,7 @@ from functools import cache
 
 from hermes_watch.analysis.costs.records import Batch, KeptSession
 from hermes_watch.analysis.costs.shares import apportion, fit
-from hermes_watch.hermes.usage import MAIN_TASK, REVIEW_TASK, Counters, UsagePart
+from hermes_watch.hermes.sessions.usage import MAIN_TASK, REVIEW_TASK, Counters, UsagePart
 
 
 @dataclass(slots=True)

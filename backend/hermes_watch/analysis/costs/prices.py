@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hermes_watch.analysis.costs.bundled_prices import bundled_tiers
 from hermes_watch.analysis.costs.records import PriceSource
 from hermes_watch.hermes.price_catalogues import MODELS_DEV_IDS, Catalogue, Rates, Tiers
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import ConfiguredPrice
 
 # Behind an endpoint of the user's own, only a model that nobody can host has a known price.

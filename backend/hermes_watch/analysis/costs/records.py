@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from hermes_watch.hermes.usage import Counters, Pricing, UsagePart
+from hermes_watch.hermes.sessions.usage import Counters, Pricing, UsagePart
 from hermes_watch.store.ledger import Call
 
 MINUTE_S = 60

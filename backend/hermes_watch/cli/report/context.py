@@ -40,7 +40,7 @@ def context(
     """Rank conversations by how near their prompt is to its limit."""
     from hermes_watch.collectors.conversations.listing import ConversationListing
     from hermes_watch.collectors.conversations.summary import summarise
-    from hermes_watch.collectors.session_query import SessionFilter
+    from hermes_watch.collectors.sessions.query import SessionFilter
 
     since = days and time.time() - days * 86_400
     listing = ConversationListing(SessionFilter(since=since), sort="risk")

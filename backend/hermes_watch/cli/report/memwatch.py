@@ -18,7 +18,7 @@ from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
 
 if TYPE_CHECKING:
-    from hermes_watch.collectors.trace_summary import TraceSummary
+    from hermes_watch.collectors.memwatch.summary import TraceSummary
 
 _FIGURES = ("Duration", "Samples", "Base MB", "Peak MB", "Last MB", "Slope MB/h")
 _HEADINGS = ("Trace", "Process", *_FIGURES, "Flags", "Verdict")
@@ -32,10 +32,10 @@ def memwatch(
     as_json: JsonOption = False,
 ) -> None:
     """List the memory traces, with their verdicts."""
-    from hermes_watch.analysis.verdict import LEAKS
+    from hermes_watch.analysis.memwatch.verdict import LEAKS
     from hermes_watch.api.paging import Page
-    from hermes_watch.collectors.memwatch import MEMWATCH, fleet_order
-    from hermes_watch.collectors.trace_summary import TraceSummary
+    from hermes_watch.collectors.memwatch.fleet import MEMWATCH, fleet_order
+    from hermes_watch.collectors.memwatch.summary import TraceSummary
 
     with open_hub(home, state_dir, config) as hub, reading_progress(hub):
         found, now = hub.gather(MEMWATCH, profile), time.time()

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from hermes_watch.analysis.compaction_plan import Plan
-from hermes_watch.analysis.lineage import Relation
-from hermes_watch.analysis.running import Evidence
-from hermes_watch.hermes.windows import Window
+from hermes_watch.analysis.conversations.compaction_plan import Plan
+from hermes_watch.analysis.conversations.lineage import Relation
+from hermes_watch.analysis.conversations.running import Evidence
+from hermes_watch.hermes.context_windows import Window
 from hermes_watch.transcript import Body, Outline
 
 Origin = Literal["hermes", "ink"]

@@ -6,10 +6,14 @@ from datetime import UTC
 from functools import cached_property
 from typing import Any
 
-from hermes_watch.analysis.compaction_plan import Plan, hermes_plan
-from hermes_watch.analysis.context_budget import CallHistory, LoggedCompaction, threshold_tokens
-from hermes_watch.analysis.lineage import Thread
-from hermes_watch.analysis.running import Evidence
+from hermes_watch.analysis.conversations.compaction_plan import Plan, hermes_plan
+from hermes_watch.analysis.conversations.context_budget import (
+    CallHistory,
+    LoggedCompaction,
+    threshold_tokens,
+)
+from hermes_watch.analysis.conversations.lineage import Thread
+from hermes_watch.analysis.conversations.running import Evidence
 from hermes_watch.analysis.tally import tally
 from hermes_watch.collectors.conversations.base import (
     Conversation,
@@ -19,17 +23,17 @@ from hermes_watch.collectors.conversations.base import (
     PromptSize,
 )
 from hermes_watch.collectors.conversations.index import Index
-from hermes_watch.collectors.sessions import SessionRef
-from hermes_watch.hermes.agent_log import ApiCall, LogEvent
+from hermes_watch.collectors.sessions.table import SessionRef
+from hermes_watch.hermes.context_windows import Window
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.gateway_chats import read_routed_sizes
 from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.message_text import injected_label
-from hermes_watch.hermes.messages import SLOT_S
-from hermes_watch.hermes.session_row import SessionRow
-from hermes_watch.hermes.transcripts import Transcripts
-from hermes_watch.hermes.usage import MAIN_TASK, UsagePart
-from hermes_watch.hermes.windows import Window
+from hermes_watch.hermes.logs.events import ApiCall, LogEvent
+from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.messages.text import injected_label
+from hermes_watch.hermes.messages.transcripts import Transcripts
+from hermes_watch.hermes.sessions.row import SessionRow
+from hermes_watch.hermes.sessions.usage import MAIN_TASK, UsagePart
 from hermes_watch.problems import SourceError
 from hermes_watch.transcript import Body, Cut, Outline
 

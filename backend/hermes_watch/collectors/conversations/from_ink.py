@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hermes_watch.analysis.running import UNSEEN_HORIZON_S
+from hermes_watch.analysis.conversations.running import UNSEEN_HORIZON_S
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.conversations.base import (
     Conversation,
@@ -16,7 +16,7 @@ from hermes_watch.collectors.conversations.base import (
     PromptSize,
 )
 from hermes_watch.collectors.sources import FolderSource, Source
-from hermes_watch.hermes.messages import preview_of
+from hermes_watch.hermes.messages.overview import preview_of
 from hermes_watch.ink.files import InkFile, transcript_files, transcript_folders
 from hermes_watch.problems import SourceError
 from hermes_watch.transcript import Body, Outline

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass, field, replace
 
-from hermes_watch.analysis.lineage import Lineage, link_facts, retrace, trace_lineage
-from hermes_watch.collectors.activity import ACTIVITY, Activity
+from hermes_watch.analysis.conversations.lineage import Lineage, link_facts, retrace, trace_lineage
 from hermes_watch.collectors.base import Collect, Collector, Reading, Scope
 from hermes_watch.collectors.conversations.outlines import Outlines
-from hermes_watch.collectors.ranking import Rankings
-from hermes_watch.collectors.sessions import SESSIONS
+from hermes_watch.collectors.conversations.ranking import Rankings
+from hermes_watch.collectors.logs.activity import ACTIVITY, Activity
+from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.collectors.sources import Source
-from hermes_watch.hermes.changes import ChangeLog
-from hermes_watch.hermes.gateway_chats import mirror_file, read_mirrored_sizes
-from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.sessions import SessionTable
-from hermes_watch.hermes.windows import (
+from hermes_watch.hermes.change_log import ChangeLog
+from hermes_watch.hermes.context_windows import (
     Catalogues,
     catalogue_files,
     read_models_dev,
     read_openrouter,
     read_probed,
 )
+from hermes_watch.hermes.gateway_chats import mirror_file, read_mirrored_sizes
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.sessions.table import SessionTable
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from hermes_watch.collectors import session_query
 from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.from_hermes import HermesConversation, Shelf
 from hermes_watch.collectors.conversations.from_ink import InkConversation
 from hermes_watch.collectors.conversations.library import Library
+from hermes_watch.collectors.conversations.ranking import Key, Ranked, in_order
 from hermes_watch.collectors.conversations.summary import ConversationSort, sort_value
-from hermes_watch.collectors.ranking import Key, Ranked, in_order
-from hermes_watch.collectors.session_query import SessionFilter, SessionSort
-from hermes_watch.collectors.sessions import SessionRef
+from hermes_watch.collectors.sessions import query as session_query
+from hermes_watch.collectors.sessions.query import SessionFilter, SessionSort
+from hermes_watch.collectors.sessions.table import SessionRef
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hermes_watch.analysis.folding import SessionRows, fold
-from hermes_watch.hermes.session_row import SessionRow
-from hermes_watch.hermes.sessions import SessionTable
-from hermes_watch.hermes.transcripts import MessageRow, Tally, Transcripts
+from hermes_watch.analysis.conversations.folding import SessionRows, fold
+from hermes_watch.hermes.messages.transcripts import MessageRow, Tally, Transcripts
+from hermes_watch.hermes.sessions.row import SessionRow
+from hermes_watch.hermes.sessions.table import SessionTable
 from hermes_watch.transcript import Outline
 
 MAX_ROWS = 20_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from hermes_watch.analysis.compaction_plan import (
+from hermes_watch.analysis.conversations.compaction_plan import (
     fixed_plan,
     summary_allowance,
     tokens_of,

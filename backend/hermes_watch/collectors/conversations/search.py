@@ -10,7 +10,7 @@ from itertools import islice
 from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.from_hermes import Shelf
 from hermes_watch.collectors.conversations.library import Library
-from hermes_watch.hermes.search import Candidate, MessageSearch
+from hermes_watch.hermes.messages.search import Candidate, MessageSearch
 from hermes_watch.hermes.values import as_epoch, batches
 from hermes_watch.masking import mask
 from hermes_watch.model import Model, Time, time_of

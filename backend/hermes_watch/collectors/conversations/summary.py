@@ -2,13 +2,17 @@
 
 from typing import Any, Literal
 
-from hermes_watch.analysis.context_budget import estimated_growth, measured_growth, turns_left
-from hermes_watch.analysis.lineage import Relation
-from hermes_watch.analysis.running import Evidence
+from hermes_watch.analysis.conversations.context_budget import (
+    estimated_growth,
+    measured_growth,
+    turns_left,
+)
+from hermes_watch.analysis.conversations.lineage import Relation
+from hermes_watch.analysis.conversations.running import Evidence
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.collectors.conversations.base import Basis, Certainty, Conversation, Origin
 from hermes_watch.collectors.conversations.library import Library
-from hermes_watch.hermes.windows import WindowSource
+from hermes_watch.hermes.context_windows import WindowSource
 from hermes_watch.model import Time, time_of
 
 # For ranking alone, where the threshold is unknown: that of a window of 200,000.

@@ -8,8 +8,8 @@ from typing import Literal
 from hermes_watch.analysis.differences import Action, Difference, LineKind
 from hermes_watch.analysis.learning import LATEST_RESULT_S, Call, Snapshot, Step, replay
 from hermes_watch.collectors.history.snapshots import holds_entries
-from hermes_watch.hermes.edits import Edit
-from hermes_watch.hermes.session_row import SessionRow
+from hermes_watch.hermes.messages.edits import Edit
+from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.masking import masked_lines
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.store.history import File, HistoryStore, StoredChange

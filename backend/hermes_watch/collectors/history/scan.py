@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.edits import Edit, edits_in
-from hermes_watch.hermes.tool_calls import ROWS_PER_QUERY, FinishedCall, Place, ToolCalls
+from hermes_watch.hermes.messages.edits import Edit, edits_in
+from hermes_watch.hermes.messages.tool_calls import ROWS_PER_QUERY, FinishedCall, Place, ToolCalls
 from hermes_watch.model import encodable
 from hermes_watch.store.history import DAY_S, File, HistoryStore, ToolCount
 

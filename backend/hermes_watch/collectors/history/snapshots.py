@@ -9,10 +9,10 @@ from pathlib import Path
 from hermes_watch.collectors.history.scan import OpenStore
 from hermes_watch.collectors.memory import memory_files
 from hermes_watch.collectors.skills import Skill
-from hermes_watch.hermes.edits import MEMORY_FILES
 from hermes_watch.hermes.files import Stamp, read_markdown, stamp
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.memory import SEPARATOR, read_entries
+from hermes_watch.hermes.messages.edits import MEMORY_FILES
 from hermes_watch.hermes.skill_library import SKILL_FILE
 from hermes_watch.problems import SourceError
 from hermes_watch.store.history import File, HistoryStore

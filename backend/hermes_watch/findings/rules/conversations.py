@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hermes_watch.findings.facts import CompactionLoopFacts, ContextFacts, ToolLoopFacts
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link, listed
-from hermes_watch.hermes.sessions import OPEN_TURN_HORIZON_S
+from hermes_watch.hermes.sessions.table import OPEN_TURN_HORIZON_S
 from hermes_watch.model import time_of
 from hermes_watch.settings import FindingKind, Severity, Thresholds
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from hermes_watch.analysis.cron_health import Obstacle
-from hermes_watch.collectors.cron import CronJob
+from hermes_watch.collectors.cron.jobs import CronJob
 from hermes_watch.findings.facts import JobFacts
 from hermes_watch.findings.finding import MOST_ERROR_CHARS, Finding, identify
 from hermes_watch.findings.wording import hermes, link

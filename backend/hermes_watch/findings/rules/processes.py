@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from hermes_watch.analysis.verdict import LEAKS
-from hermes_watch.collectors.process_tree import RunningProcess
-from hermes_watch.collectors.trace_summary import TraceSummary
+from hermes_watch.analysis.memwatch.verdict import LEAKS
+from hermes_watch.collectors.memwatch.process_tree import RunningProcess
+from hermes_watch.collectors.memwatch.summary import TraceSummary
 from hermes_watch.findings.facts import LeakFacts, OrphanFacts
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link, listed, plural, size

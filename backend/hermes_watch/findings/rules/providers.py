@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from hermes_watch.findings.facts import ProviderFacts
 from hermes_watch.findings.finding import MOST_ERROR_CHARS, Finding, identify
 from hermes_watch.findings.wording import hermes, link, plural
-from hermes_watch.hermes.provider_errors import ProviderError
+from hermes_watch.hermes.logs.provider_errors import ProviderError
 from hermes_watch.masking import masked_start
 from hermes_watch.model import time_of
 from hermes_watch.settings import Thresholds

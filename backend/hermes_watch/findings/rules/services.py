@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
-from hermes_watch.collectors.cron import CronJob, Scheduler
-from hermes_watch.collectors.gateway import Gateway
+from hermes_watch.collectors.cron.jobs import CronJob, Scheduler
+from hermes_watch.collectors.system.gateway import Gateway
 from hermes_watch.findings.facts import GatewayFacts, SchedulerFacts, WaitingJob
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link, listed, plural

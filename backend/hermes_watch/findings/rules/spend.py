@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
 from hermes_watch.analysis.costs.days import quantile
-from hermes_watch.collectors.ledger.outlook import Budget
+from hermes_watch.collectors.costs.outlook import Budget
 from hermes_watch.findings.facts import BudgetFacts, SpikeFacts, UnpricedFacts
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link

@@ -11,8 +11,8 @@ from typing import Any
 from fastapi import HTTPException
 
 from hermes_watch import __version__
+from hermes_watch.analysis.memwatch.verdict import LEAKS
 from hermes_watch.analysis.tally import Usage
-from hermes_watch.analysis.verdict import LEAKS
 from hermes_watch.api.conversations import list_conversations
 from hermes_watch.api.cost_query import CostQuery
 from hermes_watch.api.cron import list_cron_jobs
@@ -22,7 +22,7 @@ from hermes_watch.api.periods import Period
 from hermes_watch.api.processes import list_processes
 from hermes_watch.api.system import list_systems
 from hermes_watch.app import create_inspector
-from hermes_watch.collectors.trace_summary import TraceSummary
+from hermes_watch.collectors.memwatch.summary import TraceSummary
 from hermes_watch.hermes.database import SQLITE_VERSION
 from hermes_watch.live.hub import Hub
 from hermes_watch.masking import mask

@@ -1,0 +1,1 @@
+"""From sessions and their rows to conversations and their context."""

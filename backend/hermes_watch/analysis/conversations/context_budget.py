@@ -1,0 +1,100 @@
+"""When Hermes compacts, and how soon a conversation will get there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from hermes_watch.hermes.context_config import ContextConfig
+from hermes_watch.hermes.logs.events import ApiCall, CompactionLogged, LogEvent, TurnStarted
+from hermes_watch.hermes.sessions.table import Era
+from hermes_watch.transcript import Entry
+
+LEAST_THRESHOLD = 64_000
+SMALL_WINDOW = 512_000
+RECENT_TURNS = 5
+
+
+def threshold_tokens(
+    window: int, config: ContextConfig, era: Era, model: str = "", max_tokens: int | None = None
+) -> int:
+    if era == "0.13":
+        return max(int(window * config.threshold), LEAST_THRESHOLD)
+    parts = [part for part in config.model_thresholds if era == "later" and part in model]
+    share = config.model_thresholds[max(parts, key=len)] if parts else config.threshold
+    if window < SMALL_WINDOW:
+        share = max(share, 0.75)
+    usable = window - (max_tokens or 0) if (max_tokens or 0) < window else window
+    tokens = max(int(usable * share), LEAST_THRESHOLD)
+    if tokens >= usable:
+        tokens = int(usable * 0.85)
+    return min(tokens, (era == "later" and config.threshold_tokens) or tokens)
+
+
+@dataclass(frozen=True)
+class LoggedCompaction:
+    done: CompactionLogged
+    calls_before: int
+    tokens_before: int | None
+
+
+@dataclass(frozen=True)
+class CallHistory:
+    """What the log tells of one conversation's own prompts."""
+
+    prompts: list[int]
+    turn_ends: list[int]
+    """The last prompt of each turn."""
+    compactions: list[LoggedCompaction]
+
+    @classmethod
+    def of(cls, events: Sequence[LogEvent]) -> "CallHistory":
+        history, turn_has_call, started_at_tokens = cls([], [], []), False, None
+        for event in events:
+            match event:
+                case TurnStarted():
+                    turn_has_call = False
+                case ApiCall(prompt_tokens=int(tokens), prompt_is_summed=False) if tokens:
+                    history.prompts.append(tokens)
+                    history.turn_ends[len(history.turn_ends) - turn_has_call :] = [tokens]
+                    turn_has_call = True
+                case CompactionLogged(messages_after=None):
+                    started_at_tokens = event.tokens or None
+                case CompactionLogged():
+                    done = LoggedCompaction(event, len(history.prompts), started_at_tokens)
+                    history.compactions.append(done)
+                    started_at_tokens = None
+        return history
+
+    @property
+    def compacted_since_last_call(self) -> bool:
+        return bool(self.compactions) and self.compactions[-1].calls_before == len(self.prompts)
+
+
+def measured_growth(turn_ends: Sequence[int]) -> float | None:
+    """Tokens per turn. A turn in which the prompt shrank had a compaction, and says nothing."""
+    steps = [after - before for before, after in pairwise(turn_ends) if after > before]
+    return _mean(steps[-RECENT_TURNS:])
+
+
+def estimated_growth(history: Sequence[Entry]) -> float | None:
+    turns, tokens = [], 0
+    for entry in reversed(history):
+        tokens += entry.tokens if entry.state != "rewound" else 0
+        if entry.starts_turn and entry.state != "rewound":
+            turns.append(tokens)
+            tokens = 0
+        if len(turns) == RECENT_TURNS:
+            break
+    return _mean(turns) if len(turns) > 1 else None
+
+
+def turns_left(tokens: int | None, threshold: int | None, growth: float | None) -> int | None:
+    if tokens is None or threshold is None:
+        return None
+    if tokens >= threshold:
+        return 0
+    return int((threshold - tokens) / growth) if growth else None
+
+
+def _mean(values: Sequence[int]) -> float | None:
+    return sum(values) / len(values) if values else None

@@ -1,0 +1,1 @@
+"""From memory samples to figures, charts and a verdict on leaks."""

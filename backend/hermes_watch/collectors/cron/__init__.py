@@ -1,0 +1,1 @@
+"""Cron jobs, their scheduler and their past runs."""

@@ -1,1 +1,0 @@
-"""The ledger: what we have seen of usage, the entries made from it, and their sums."""

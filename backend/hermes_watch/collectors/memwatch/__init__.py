@@ -1,0 +1,1 @@
+"""Memory traces, and the processes that they are of."""

@@ -1,0 +1,236 @@
+"""One trace file: its figures always, and its samples while they are wanted."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from hermes_watch import __version__
+from hermes_watch.analysis.memwatch.floor import bucket_size
+from hermes_watch.analysis.memwatch.series import Series, reduce
+from hermes_watch.analysis.memwatch.trace import Figures, Totals, Trace
+from hermes_watch.analysis.memwatch.verdict import Judgement, judge
+from hermes_watch.hermes.files import Stamp, stamp
+from hermes_watch.hermes.traces import Bookmark, TraceReader, TraceReplacedError
+from hermes_watch.problems import SourceError
+from hermes_watch.store.parsed_traces import ParsedTraces
+
+LIVE_FOR_S = 30
+# Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
+_PARSED_FORMAT = f"{__version__}/3"
+_JUDGE_EVERY_S = 30
+# Enough for the charts of the last ten minutes.
+TAIL_SAMPLES = 1000
+# A trace that is cut to its tail is read whole after one to two times this, so that many such
+# traces do not all fall due at once.
+CATCH_UP_S = 300
+# Saving rewrites all of it, so a growing trace is saved only when it is this much longer.
+_SAVE_AFTER_GROWTH = 1.05
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What is known of a trace without its samples."""
+
+    figures: Figures | None = None
+    judgement: Judgement | None = None
+    bad_lines: int = 0
+    out_of_order: int = 0
+    ends_torn: bool = False
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    format: str
+    stamp: Stamp
+    digest: Digest
+    bookmark: Bookmark
+    totals: Totals
+    columns: list[str]
+    lengths: list[int]
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """Of a trace whose tail alone is in memory."""
+
+    samples: int
+    """Those before the tail."""
+    until_t: float
+
+
+class TraceFile:
+    def __init__(self, path: Path, parsed: ParsedTraces) -> None:
+        self.path = path
+        self.digest = Digest()
+        self.read_at: float | None = None
+        self.used_at = 0.0
+        """When it was last charted or seen to grow."""
+        self._parsed = parsed
+        self._charted_whole_at = 0.0
+        self._lock = threading.Lock()
+        self._stamp: Stamp | None = None
+        self._saved_stamp: Stamp | None = None
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._reader, self._trace = TraceReader(self.path), Trace()
+        self._judged: tuple[int, float] | None = None
+        self._cut: _Cut | None = None
+
+    @property
+    def samples_held(self) -> int:
+        return len(self._trace)
+
+    def is_live(self, now: float) -> bool:
+        """By its last sample alone: the PID may belong to another container."""
+        if (figures := self.digest.figures) is None or self._stamp is None:
+            return False
+        # A sample from the future is as old as the write that brought it.
+        return now - min(figures.last_t, self._stamp.mtime_ns / 1e9) < LIVE_FOR_S
+
+    def refresh(self) -> None:
+        with self._lock:
+            current = stamp(self.path)
+            if current is not None and self._stamp is None:
+                self._restore(current, with_samples=False)
+            if current != self._stamp or current is None:
+                self.used_at = time.time() if self._stamp else 0
+                self._read(current)
+
+    def series(self, since: float, until: float, points: int) -> Series:
+        with self._lock:
+            self.used_at = time.time()
+            self._read(current := stamp(self.path))
+            if self._cut and since <= self._trace.t[0]:
+                self._start_over()
+                self._read(current)
+            if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
+                self._charted_whole_at = self.used_at
+            return reduce(self._trace, since, until, points)
+
+    def release_samples(self) -> None:
+        """They go to the state folder, and come back if the file grows again or is charted."""
+        with self._lock:
+            if self._cut and self._stamp != self._saved_stamp:
+                with suppress(SourceError):
+                    self._start_over()
+                    self._read(stamp(self.path))
+            self._save()
+            self._start_over()
+
+    def cut_to_tail(self, now: float) -> None:
+        """For a live trace. Its slope, plateau and verdict then follow every few minutes."""
+        with self._lock:
+            is_on_show = now - self._charted_whole_at < LIVE_FOR_S
+            if self._cut or is_on_show or len(self._trace) < 2 * TAIL_SAMPLES or not self._stamp:
+                return
+            saved = self._saved_stamp
+            if not saved or self._stamp.size > saved.size * _SAVE_AFTER_GROWTH:
+                self._save()
+            until_t = self._trace.t[-1] + CATCH_UP_S + hash(self.path) % CATCH_UP_S
+            self._cut = _Cut(len(self._trace) - TAIL_SAMPLES, until_t)
+            self._trace = self._trace.tail(TAIL_SAMPLES)
+
+    def _save(self) -> None:
+        if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._cut:
+            trace, self._saved_stamp = self._trace, self._stamp
+            header = _Parsed(
+                _PARSED_FORMAT,
+                self._stamp,
+                self.digest,
+                self._reader.bookmark,
+                trace.totals,
+                list(trace.optional),
+                list(map(len, trace.arrays())),
+            )
+            self._parsed.save(self.path, msgspec.json.encode(header), trace.arrays())
+
+    def _restore(self, current: Stamp, with_samples: bool) -> None:
+        with (
+            suppress(OSError, EOFError, ValueError, msgspec.DecodeError),
+            self._parsed.open(self.path) as (header, file),
+        ):
+            saved = msgspec.json.decode(header, type=_Parsed)
+            has_grown = saved.stamp.inode == current.inode and saved.stamp.size < current.size
+            if saved.format != _PARSED_FORMAT or not (saved.stamp == current or has_grown):
+                return
+            if with_samples:
+                trace = Trace(saved.totals, saved.columns)
+                for column, length in zip(trace.arrays(), saved.lengths, strict=True):
+                    column.fromfile(file, length)
+                self._reader, self._trace = TraceReader(self.path, saved.bookmark), trace
+            self.digest, self._stamp, self._saved_stamp = saved.digest, saved.stamp, saved.stamp
+
+    def _read(self, current: Stamp | None) -> None:
+        if current and self._stamp and current.inode != self._stamp.inode:
+            self._start_over()
+        if current and not self._reader.bookmark.offset:
+            self._saved_stamp = None
+            self._restore(current, with_samples=True)
+        if current and current == self._stamp and self._trace:
+            return
+        try:
+            self._read_new()
+        except TraceReplacedError:
+            self._start_over()
+            self._read_new()
+        if self._cut and (
+            self._trace.t[-1] >= self._cut.until_t or self._trace.totals.out_of_order
+        ):
+            self._start_over()
+            self._read(current)
+            return
+        self._stamp = current
+        self.digest = self._digest_of_tail(self._cut) if self._cut else self._digest()
+
+    def _digest_of_tail(self, cut: _Cut) -> Digest:
+        whole, tail, bookmark = self.digest.figures, self._trace.figures(), self._reader.bookmark
+        assert whole
+        assert tail
+        figures = replace(
+            whole,
+            samples=cut.samples + tail.samples,
+            last_t=tail.last_t,
+            last_kb=tail.last_kb,
+            peak_kb=max(whole.peak_kb, tail.peak_kb),
+            peak_mounted=tail.peak_mounted,
+        )
+        return replace(
+            self.digest,
+            figures=figures,
+            bad_lines=bookmark.skipped_lines,
+            ends_torn=bookmark.ends_torn,
+        )
+
+    def _digest(self) -> Digest:
+        bookmark = self._reader.bookmark
+        return Digest(
+            self._trace.figures(),
+            self._judgement(),
+            bookmark.skipped_lines,
+            self._trace.totals.out_of_order,
+            bookmark.ends_torn,
+        )
+
+    def _read_new(self) -> None:
+        for samples in self._reader.read_new():
+            self._trace.extend(samples)
+
+    def _judgement(self) -> Judgement | None:
+        """One more sample cannot move the verdict on a long trace, so the last one is kept."""
+        trace, last = self._trace, self.digest.judgement
+        if len(trace) < 2:
+            return None
+        if self._judged and last and last.verdict != "too_short":
+            samples, t = self._judged
+            if (
+                0 <= len(trace) - samples < bucket_size(samples)
+                and trace.t[-1] - t < _JUDGE_EVERY_S
+            ):
+                return last
+        self._judged = len(trace), trace.t[-1]
+        return judge(trace)

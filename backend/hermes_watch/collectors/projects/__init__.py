@@ -1,0 +1,1 @@
+"""Where the agent worked: projects, their sessions and their git state."""

@@ -1,0 +1,1 @@
+"""What the System page shows of a home, and of the dashboard itself."""

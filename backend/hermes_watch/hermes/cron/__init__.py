@@ -1,0 +1,1 @@
+"""A profile's cron folder, and the sessions that its jobs leave."""

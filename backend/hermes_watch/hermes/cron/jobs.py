@@ -1,0 +1,175 @@
+"""Cron jobs, their saved outputs, and the signs of life of their scheduler."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from hermes_watch.hermes.cron.schedule import Schedule, parse_schedule
+from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.files import list_folder, read_json, read_text
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.processes.records import ProcessRecord
+from hermes_watch.hermes.values import as_count, as_epoch, as_map, as_names, as_text, as_time
+from hermes_watch.masking import masked_start
+from hermes_watch.problems import SourceError
+
+MAX_JOBS = 5000
+
+
+@dataclass(frozen=True)
+class CronFiles:
+    profile: Profile
+
+    @property
+    def jobs(self) -> Path:
+        return self.profile.path / "cron" / "jobs.json"
+
+    @property
+    def ledger(self) -> Path:
+        return self.jobs.with_name("executions.db")
+
+    @property
+    def heartbeat(self) -> Path:
+        return self.jobs.with_name("ticker_heartbeat")
+
+    @property
+    def last_success(self) -> Path:
+        return self.jobs.with_name("ticker_last_success")
+
+    @property
+    def output(self) -> Path:
+        return self.jobs.with_name("output")
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    id: str | None
+    name: str
+    state: str
+    enabled: bool
+    schedule: Schedule
+    schedule_display: str
+    next_run_at: datetime | None
+    last_run_at: datetime | None
+    last_status: str | None
+    last_error: str | None
+    last_delivery_error: str | None
+    paused_reason: str | None
+    runs_completed: int | None
+    runs_allowed: int | None
+    skills: list[str]
+    script_only: bool
+    model: str | None
+    claimed_at: datetime | None
+    held_until: datetime | None
+    created_at: datetime | None = None
+    utc_offset: timedelta | None = None
+    """That of Hermes's clock when the job last ran."""
+    prompt: str | None = field(default=None, repr=False)
+    script: str | None = None
+    deliver: str | None = None
+
+
+@dataclass(frozen=True)
+class JobList:
+    jobs: list[JobRecord]
+    skipped: int
+    """Entries of the list that are not objects."""
+
+
+def read_jobs(path: Path) -> JobList:
+    document = read_json(path, missing=[])
+    entries = document.get("jobs", []) if isinstance(document, dict) else document
+    if not isinstance(entries, list):
+        raise SourceError("corrupt", "Does not hold a list of jobs.")
+    if len(entries) > MAX_JOBS:
+        raise SourceError("too_large", f"Holds more than the limit of {MAX_JOBS:,} jobs.")
+    jobs = [_job_record(entry) for entry in entries if isinstance(entry, dict)]
+    return JobList(jobs, skipped=len(entries) - len(jobs))
+
+
+def _job_record(job: dict[str, Any]) -> JobRecord:
+    job_id = as_text(job.get("id") or job.get("job_id"))
+    skills = as_names(job.get("skill") if job.get("skills") is None else job["skills"])
+    stand_ins = (job.get("prompt"), *skills[:1], job.get("script"), job_id, "unknown")
+    enabled = bool(job.get("enabled", True))
+    repeat = as_map(job.get("repeat"))
+    claim = as_map(job.get("run_claim") or job.get("fire_claim"))
+    return JobRecord(
+        id=job_id,
+        name=as_text(job.get("name"))
+        or masked_start(next(filter(None, map(as_text, stand_ins))), 50).strip(),
+        state=as_text(job.get("state")) or ("scheduled" if enabled else "paused"),
+        enabled=enabled,
+        schedule=parse_schedule(job.get("schedule")),
+        schedule_display=_schedule_display(job),
+        next_run_at=as_time(job.get("next_run_at")),
+        last_run_at=as_time(job.get("last_run_at")),
+        last_status=as_text(job.get("last_status")),
+        last_error=as_text(job.get("last_error")),
+        last_delivery_error=as_text(job.get("last_delivery_error")),
+        paused_reason=as_text(job.get("paused_reason")),
+        runs_completed=as_count(repeat.get("completed")),
+        runs_allowed=as_count(repeat.get("times")) or None,
+        skills=skills,
+        script_only=bool(job.get("no_agent")),
+        model=as_text(job.get("model")),
+        claimed_at=as_time(claim.get("at")),
+        held_until=as_time(job.get("quota_hold_until")),
+        created_at=as_time(job.get("created_at")),
+        utc_offset=_utc_offset(job.get("last_run_at")),
+        prompt=as_text(job.get("prompt")),
+        script=as_text(job.get("script")),
+        deliver=", ".join(as_names(job.get("deliver"))) or None,
+    )
+
+
+def _utc_offset(time: Any) -> timedelta | None:
+    return datetime.fromisoformat(time).utcoffset() if as_time(time) else None
+
+
+def _schedule_display(job: dict[str, Any]) -> str:
+    schedule = job.get("schedule")
+    candidates = [schedule]
+    if isinstance(schedule, dict):
+        candidates = [schedule.get(key) for key in ("display", "value", "expr", "run_at")]
+    return next(filter(None, map(as_text, [job.get("schedule_display"), *candidates])), "?")
+
+
+def output_folders(output: Path) -> list[str]:
+    """One for each job that has run, named by its id."""
+    return [entry.path for entry in list_folder(output) if os.path.isdir(entry.path)]
+
+
+def count_outputs(output: Path) -> dict[str, int]:
+    return {
+        os.path.basename(folder): sum(entry.name.endswith(".md") for entry in list_folder(folder))
+        for folder in output_folders(output)
+    }
+
+
+def read_tick(path: Path) -> float | None:
+    """The time in a ticker file. Hermes before 0.19 writes none."""
+    text = read_text(path)
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if seconds := as_epoch(float(text)):
+            return seconds
+    raise SourceError("corrupt", "Does not hold a time.")
+
+
+def read_unfinished_runs(path: Path) -> dict[str, ProcessRecord]:
+    """By job id, the process that took up a run and has not reported its end."""
+    if not os.path.lexists(path):
+        return {}
+    with Database(path) as database:
+        rows = database.records(
+            "executions",
+            {"job_id": "text", "pid": "integer", "process_started_at": "integer"},
+            where="status IN ('claimed', 'running')",
+        )
+    return {row["job_id"]: ProcessRecord(row["pid"], row["process_started_at"]) for row in rows}

@@ -1,0 +1,1 @@
+"""agent.log and errors.log, with their rotated copies."""

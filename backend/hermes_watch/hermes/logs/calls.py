@@ -1,0 +1,115 @@
+"""The model calls in agent.log and its rotated copies, from a cursor that can be stored."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from datetime import UTC
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.logs.events import ApiCall, Reviews, parse_line
+from hermes_watch.hermes.values import as_epoch
+from hermes_watch.problems import SourceError
+from hermes_watch.store.ledger import Call
+
+_NAME = re.compile(r"agent\.log(?:\.([0-9]+))?")
+_LINE_BYTES = 2**20
+_SAMPLE_BYTES = 256
+
+
+class Place(NamedTuple):
+    """How far a file was read. It is known by its content, which outlasts a rename or a copy."""
+
+    offset: int
+    tail_bytes: int
+    digest: int
+    """Of the start of its first line, and the end of the line before `offset`."""
+
+
+def log_files(folder: str | Path) -> list[str]:
+    """The newest first."""
+    names = filter(None, (_NAME.fullmatch(entry.name) for entry in list_folder(folder)))
+    return [os.path.join(folder, name[0]) for name in sorted(names, key=lambda n: int(n[1] or 0))]
+
+
+@dataclass
+class LogCursor:
+    places: list[Place] = field(default_factory=list)
+    reviews: Reviews = field(default_factory=Reviews)
+
+    def new_calls(self, folder: Path) -> Iterator[Call]:
+        """Oldest first. A file that is not recognised is read whole, so a call can come again."""
+        reached: list[Place] = []
+        failure = None
+        with ExitStack() as stack:
+            # A writer only moves to a newer file. Sizes taken newest first keep its lines in order.
+            files = []
+            for path in map(Path, log_files(folder)):
+                try:
+                    stat_file(path)
+                    with suppress(FileNotFoundError):
+                        file = stack.enter_context(path.open("rb"))
+                        files.append((file, os.fstat(file.fileno()).st_size))
+                except SourceError as error:
+                    failure = error
+                except OSError as error:
+                    failure = SourceError.from_os(error)
+            for file, size in reversed(files):
+                try:
+                    yield from self._read(file, size, reached)
+                except OSError as error:
+                    failure = SourceError.from_os(error)
+        self.places = reached
+        if failure:
+            raise failure
+
+    def _read(self, file: BinaryIO, size: int, reached: list[Place]) -> Iterator[Call]:
+        head = file.readline(_SAMPLE_BYTES)
+        offset, tail = self._resume(file, head)
+        file.seek(offset)
+        while offset < size:
+            line = file.readline(_LINE_BYTES)
+            if not line.endswith(b"\n") and len(line) < _LINE_BYTES:
+                break
+            offset, tail = offset + len(line), line
+            if event := parse_line(line.decode(errors="replace")):
+                is_review = self.reviews.follow(event)
+                if isinstance(event, ApiCall) and as_epoch(_wall_s(event)):
+                    yield _call(line, event, is_review)
+        if tail := tail[-_SAMPLE_BYTES:]:
+            reached.append(Place(offset, len(tail), _digest(head + tail)))
+
+    def _resume(self, file: BinaryIO, head: bytes) -> tuple[int, bytes]:
+        for place in sorted(self.places, reverse=True):
+            file.seek(place.offset - place.tail_bytes)
+            if _digest(head + (tail := file.read(place.tail_bytes))) == place.digest:
+                return place.offset, tail
+        return 0, b""
+
+
+def _call(line: bytes, event: ApiCall, is_review: bool) -> Call:
+    return Call(
+        digest=_digest(line.rstrip()),
+        wall_s=_wall_s(event),
+        session_id=event.session_id or "",
+        model=event.model or None,
+        provider=None if event.provider in ("", "unknown") else event.provider,
+        prompt_tokens=event.prompt_tokens,
+        output_tokens=event.output_tokens,
+        cache_read_tokens=event.cache_read_tokens,
+        cache_write_tokens=event.cache_write_tokens,
+        latency_s=event.latency_s,
+        is_review=is_review,
+    )
+
+
+def _wall_s(event: ApiCall) -> float:
+    return event.wall_time.replace(tzinfo=UTC).timestamp()
+
+
+def _digest(data: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)

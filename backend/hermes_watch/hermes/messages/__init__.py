@@ -1,0 +1,1 @@
+"""The `messages` table of state.db, and what its texts hold."""

@@ -1,0 +1,65 @@
+"""What a `memory` or `skill_manage` call did, if it did anything."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from hermes_watch.hermes.messages.text import parse_json
+from hermes_watch.hermes.messages.tool_calls import FinishedCall
+from hermes_watch.hermes.skill_library import SKILL_FILE
+from hermes_watch.hermes.values import as_list, as_map
+from hermes_watch.model import encodable
+
+MEMORY_FILES = {"memory": "MEMORY.md", "user": "USER.md"}
+
+Verb = Literal["add", "replace", "remove", "create", "write", "patch", "patch_all", "delete"]
+"""The first three act on a memory's entries, and the others on a whole file."""
+
+
+class Edit(NamedTuple):
+    verb: Verb
+    old: str = ""
+    """Any part of the entry, or the text to be patched."""
+    new: str = ""
+
+
+def edits_in(call: FinishedCall) -> Iterator[tuple[str, str, Edit]]:
+    """Each with its skill, which is "" for memory, and its file."""
+    if call.failure or call.tool not in ("memory", "skill_manage"):
+        return
+    # Hermes can append a warning to the JSON. A compaction can leave no JSON at all.
+    result = as_map(parse_json(call.result) or parse_json(call.result.partition("\n\n")[0]))
+    # A staged write waits for approval, and the file shows whether it ever came.
+    if result.get("success") is not True or result.get("staged"):
+        return
+    if call.tool == "skill_manage":
+        if (name := _text(call.arguments, "name")) and (edit := _skill_edit(call.arguments)):
+            has_file = call.arguments["action"] in ("patch", "write_file", "remove_file")
+            file = _text(call.arguments, "file_path") if has_file else ""
+            yield name, file or SKILL_FILE, edit
+    elif "already exists" not in _text(result, "message"):
+        file = MEMORY_FILES.get(_text(call.arguments, "target"), MEMORY_FILES["memory"])
+        for step in map(as_map, as_list(call.arguments.get("operations") or call.arguments)):
+            if (verb := step.get("action")) in ("add", "replace", "remove"):
+                old, new = _text(step, "old_text").strip(), _text(step, "content").strip()
+                yield "", file, Edit(verb, old, new)
+
+
+def _skill_edit(arguments: dict[str, Any]) -> Edit | None:
+    match arguments.get("action"):
+        case "create":
+            return Edit("create", new=_text(arguments, "content"))
+        case "edit":
+            return Edit("write", new=_text(arguments, "content"))
+        case "write_file":
+            return Edit("write", new=_text(arguments, "file_content"))
+        case "patch":
+            old, new = _text(arguments, "old_string"), _text(arguments, "new_string")
+            return Edit("patch_all" if arguments.get("replace_all") else "patch", old, new)
+        case "delete" | "remove_file":
+            return Edit("delete")
+    return None
+
+
+def _text(fields: dict[str, Any], name: str) -> str:
+    value = fields.get(name)
+    return encodable(value).replace("\r\n", "\n") if isinstance(value, str) else ""

@@ -1,0 +1,1 @@
+"""Finding Hermes's processes, and measuring them from outside."""

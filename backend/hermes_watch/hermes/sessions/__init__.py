@@ -1,0 +1,1 @@
+"""The `sessions` table of state.db, with its usage."""

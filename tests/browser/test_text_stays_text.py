@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from hermes_watch.api.shell import PAGES
 from hermes_watch.demo.database import StateWriter, declare_project, tool_calls
 from hermes_watch.demo.files import iso, write, write_json, write_memory
-from hermes_watch.hermes.usage import Counters
+from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_log, append_trace, job, log_line, write_jobs, write_skill
 
 MARKUP = "<img class=planted src=x onerror=alert(1)>"

@@ -12,10 +12,10 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 from hermes_watch.demo.files import write
-from hermes_watch.hermes.commands import mcp_server_name, recognise, role_of_child
-from hermes_watch.hermes.log_index import LogIndex
+from hermes_watch.hermes.cron.schedule import parse_schedule
+from hermes_watch.hermes.logs.index import LogIndex
 from hermes_watch.hermes.memory import SEPARATOR, read_entries
-from hermes_watch.hermes.schedule import parse_schedule
+from hermes_watch.hermes.processes.commands import mcp_server_name, recognise, role_of_child
 from hermes_watch.hermes.traces import TraceReader
 from hermes_watch.settings import SettingsError, load_settings
 from tests.support.costs import api_of

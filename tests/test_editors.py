@@ -62,6 +62,8 @@ def test_another_encoding_is_named(tmp_path, name, encoding):
         ("config.yaml", "  default", "  a:\u00a0b\n  c: d\n  default", "no-break space"),
         ("jobs.json", '"name"', "\u201cname\u201d", "curly quotes"),
         ("jobs.json", "[", "// Mine\n[", "comment"),
+        ("watch.toml", "Café", "~.hermes", "names no user"),
+        pytest.param("watch.toml", "1", "9" * 5000, "not valid TOML", id="digits"),
         ("watch.toml", "= 1", "=\u00a01", "no-break space"),
     ],
 )

@@ -22,7 +22,15 @@ from pydantic_settings import SettingsError as VariableError
 from hermes_watch.scenario import Scenario, ScenarioName
 from hermes_watch.typos import likely_typo
 
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+def _expand_user(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]!r} names no user; for your own folder write ~/") from None
+
+
+UserPath = Annotated[Path, AfterValidator(_expand_user)]
 _Rate = Annotated[float, Field(ge=0, le=1e9, strict=True)]
 _Amount = Annotated[float, Field(gt=0, le=1e6, strict=True)]
 _Percent = Annotated[float, Field(gt=0, le=100, strict=True)]
@@ -215,7 +223,8 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
+        # Not only TOMLDecodeError: a number with thousands of digits raises a plain one.
         line = re.search(r"at line (\d+)", str(error))
         typo = likely_typo(text, int(line[1]), "TOML") if line else ""
         raise SettingsError(f"{path}: not valid TOML: {error}.{typo}") from None

@@ -20,6 +20,12 @@ def now(monkeypatch):
     monkeypatch.setitem(globals(), "NOW", time.time() // 1)
 
 
+@pytest.fixture(autouse=True)
+def fresh_now(monkeypatch):
+    """Minutes can pass between collection and a test, in which a run would be missed."""
+    monkeypatch.setitem(globals(), "NOW", time.time() // 1)
+
+
 def stamp(seconds, pattern, zone=UTC):
     return datetime.fromtimestamp(seconds, zone).strftime(pattern)
 

@@ -16,8 +16,9 @@ def test_a_loop_is_found_in_mid_turn_and_clears_with_it(hermes, api):
     process = hermes.start("chat", "-q", "Find the tide table")
     for _ in range(5):
         hermes.model.replies.put(tool_call("terminal", command="cat no-such-file"))
-    [loop] = eventually(lambda: api.items("findings"), patience_s=4 * PATIENCE_S)
-    assert (loop["kind"], loop["facts"]["identical"]) == ("tool_loop", True)
+    eventually(lambda: api.column("sessions", "message_count") == [11], patience_s=4 * PATIENCE_S)
+    loop = only(api, "tool_loop")
+    assert loop["facts"]["identical"]
     hermes.model.replies.put({"content": "There is none."})
     assert process.wait(2 * PATIENCE_S) == 0
     assert found(api) == []

@@ -139,10 +139,11 @@ def test_a_page_past_the_limit_is_refused(server):
 def test_a_client_past_the_limit_is_refused_and_the_others_are_served(server, home):
     with ExitStack() as stack:
         clients = [stack.enter_context(server.listen()) for _ in range(MAX_CLIENTS)]
-        with pytest.raises(InvalidStatus) as refusal:
-            stack.enter_context(server.listen())
-        assert refusal.value.response.status_code == 503
-        assert b"limit" in refusal.value.response.body
+        for path in "/ws", "/api/findings/ws":
+            with pytest.raises(InvalidStatus) as refusal:
+                stack.enter_context(server.listen(path))
+            assert refusal.value.response.status_code == 503
+            assert b"limit" in refusal.value.response.body
         write(home / "SOUL.md", "Changed.")
         for client in clients:
             client.until("memory", lambda: True)

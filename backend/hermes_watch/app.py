@@ -19,8 +19,9 @@ from hermes_watch.api.shell import serve_ui
 from hermes_watch.api.token import TokenGuard
 from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.projects.checkouts import Checkouts
-from hermes_watch.findings.alerts import Alerter, Courier
+from hermes_watch.findings.alerts import Alerter
 from hermes_watch.findings.channels import open_channels
+from hermes_watch.findings.courier import Courier
 from hermes_watch.findings.inspector import Inspector
 from hermes_watch.findings.patrol import OverheardBroadcast, Patrol
 from hermes_watch.hermes.home import Home
@@ -45,16 +46,16 @@ def create_app(settings: Settings) -> FastAPI:
     courier = _create_courier(inspector, settings)
     patrol = Patrol(inspector, courier.hand_over if courier else None)
     broadcast.overhear = patrol.note
+    bookkeeper, historian = Bookkeeper(hub.cache), Historian(hub.cache, broadcast.announce)
+    workers = hub.watcher, hub.sampler, bookkeeper, historian, patrol, courier
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with ExitStack() as stack:
             stack.callback(hub.checkouts.close)
-            keepers = Bookkeeper(hub.cache), Historian(hub.cache, broadcast.announce)
-            for worker in hub.watcher, hub.sampler, *keepers, patrol, courier:
-                if worker:
-                    worker.start()
-                    stack.callback(worker.stop)
+            for worker in filter(None, workers):
+                worker.start()
+                stack.callback(worker.stop)
             yield
 
     app = FastAPI(

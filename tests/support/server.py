@@ -75,8 +75,8 @@ class Server(Api):
         self.process, self.url = process, url
 
     @contextmanager
-    def listen(self, **options):
-        with connect(f"ws{self.url.removeprefix('http')}/ws", proxy=None, **options) as socket:
+    def listen(self, path="/ws", **options):
+        with connect(f"ws{self.url.removeprefix('http')}{path}", proxy=None, **options) as socket:
             yield Listener(socket)
 
     def sees(self, path):

@@ -1,13 +1,12 @@
-import asyncio
 from collections import Counter
-from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query, WebSocket, WebSocketDisconnect
+from fastapi import APIRouter, HTTPException, Path, Query, WebSocket
 from starlette.concurrency import run_in_threadpool
 
 from hermes_watch.api.dependencies import InspectorArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.socket import serve_client
 from hermes_watch.findings.finding import Finding, awake, rank
 from hermes_watch.findings.inspector import TOPIC, Inspector, Report
 from hermes_watch.live.broadcast import Subscription
@@ -99,18 +98,10 @@ async def open_findings(socket: WebSocket, inspector: InspectorArg, profile: Pro
     """Pushes the counts, so that a hidden tab can show them and still fetch nothing."""
 
     async def send_counts(subscription: Subscription) -> None:
-        with suppress(WebSocketDisconnect, RuntimeError):
-            while True:
-                report = await run_in_threadpool(inspector.publish)
-                await socket.send_json(OpenFindings.of(report.of(profile)).model_dump())
-                while TOPIC not in await subscription.next():
-                    pass
-
-    with inspector.hub.broadcast.subscribe() as subscription:
-        await socket.accept()
-        sender = asyncio.create_task(send_counts(subscription))
-        try:
-            while (await socket.receive())["type"] != "websocket.disconnect":
+        while True:
+            report = await run_in_threadpool(inspector.publish)
+            await socket.send_json(OpenFindings.of(report.of(profile)).model_dump())
+            while TOPIC not in await subscription.next():
                 pass
-        finally:
-            sender.cancel()
+
+    await serve_client(socket, inspector.hub.broadcast, send_counts)

@@ -1,9 +1,7 @@
 """Decides what each channel is told, and when: once as a finding opens, and once as it clears."""
 
 import logging
-import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -145,40 +143,6 @@ class Alerter:
             outbox.unsaved = False
         except SourceError:
             outbox.unsaved = True
-
-
-class Courier:
-    """Runs the alerter in a thread of its own, so that a slow receiver holds up no finding."""
-
-    def __init__(self, alerter: Alerter, set_problems: Callable[[list[Problem]], None]) -> None:
-        self._alerter, self._set_problems = alerter, set_problems
-        self._report: Report | None = None
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="courier", daemon=True)
-
-    def hand_over(self, report: Report) -> None:
-        self._report = report
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stop.set()
-        # Long enough to record a message that has just gone out.
-        self._thread.join(timeout=5)
-
-    def _run(self) -> None:
-        failing = False
-        while not self._stop.wait(0.5):
-            try:
-                if self._report:
-                    self._alerter.step(self._report, time.monotonic())
-                    self._set_problems(self._alerter.problems())
-                failing = False
-            except Exception:
-                if not failing:
-                    log.exception("Alerts failed, and will be tried again.")
-                failing = True
 
 
 def _batches(items: list[T]) -> list[list[T]]:

@@ -14,7 +14,7 @@ from hermes_watch.findings.notebook import Notebook
 from hermes_watch.findings.rules.files import source_unreadable
 from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.home import DEFAULT_PROFILE
-from hermes_watch.live.hub import Hub, UnknownProfileError
+from hermes_watch.live.hub import Hub
 from hermes_watch.problems import Problem
 from hermes_watch.settings import FindingKind, Settings
 from hermes_watch.store.database import StateDatabase
@@ -77,8 +77,7 @@ class Inspector:
 
     def inspect(self, profile: str | None = None, at_once: bool = False) -> Report:
         """As of now. `at_once` leaves a long first scan to the patrol, and says so."""
-        if profile not in (None, DEFAULT_PROFILE, *(p.name for p in self.hub.home.profiles())):
-            raise UnknownProfileError(f"There is no profile named {profile!r}.")
+        self.hub.profiles(profile)  # Refuses an unknown one.
         asked = time.monotonic()
         for check in CHECKS:
             if not (at_once and self._would_wait_for(check)):

@@ -4,7 +4,6 @@ A stream of writes must not cost a full inspection each. So only the checks that
 are run, and each then rests in proportion to what it cost.
 """
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from collections.abc import Callable
 from hermes_watch.findings.checks import CHECKS, Check
 from hermes_watch.findings.inspector import Inspector, Report
 from hermes_watch.live.broadcast import Broadcast
+from hermes_watch.live.worker import Worker
 
 # The first page loads before the first inspection competes with it.
 START_AFTER_S = 2.0
@@ -19,8 +19,6 @@ START_AFTER_S = 2.0
 EVERY_S, UNWATCHED_EVERY_S = 15.0, 60.0
 # Each check gets at most a hundredth of a core, and can save up 100 ms of it.
 _REST_PER_CPU_S, _SAVED_UP_S = 100, 10
-
-log = logging.getLogger(__name__)
 
 
 class OverheardBroadcast(Broadcast):
@@ -34,24 +32,24 @@ class OverheardBroadcast(Broadcast):
             self.overhear(topics)
 
 
-class Patrol:
+class Patrol(Worker):
     def __init__(self, inspector: Inspector, on_report: Callable[[Report], None] | None) -> None:
+        # It may be waiting for the first scan of a large home.
+        super().__init__("patrol", stop_timeout_s=2)
         self._inspector, self._on_report = inspector, on_report
         self._broadcast = inspector.hub.broadcast
         self._changed_at = dict.fromkeys(CHECKS, 0.0)
         self._rested_at = dict.fromkeys(CHECKS, 0.0)
-        self._wake, self._stop = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="patrol", daemon=True)
+        self._wake = threading.Event()
 
     def start(self) -> None:
         self._inspector.is_patrolled = True
-        self._thread.start()
+        super().start()
 
     def stop(self) -> None:
         self._stop.set()
         self._wake.set()
-        # It may be waiting for the first scan of a large home.
-        self._thread.join(timeout=2)
+        super().stop()
 
     def note(self, topics: set[str]) -> None:
         for check in CHECKS:
@@ -79,19 +77,13 @@ class Patrol:
         return min(soonest, latest) if self._is_stale(check) else latest
 
     def _run(self) -> None:
-        failing, first_at = False, time.monotonic() + START_AFTER_S
+        first_at = time.monotonic() + START_AFTER_S
         while not self._stop.wait(0.1) and not self._broadcast.clients:
             if time.monotonic() >= first_at:
                 break
         while not self._stop.is_set():
             self._wake.clear()
-            try:
-                self._step()
-                failing = False
-            except Exception:
-                if not failing:
-                    log.exception("Findings could not be brought up to date.")
-                failing = True
+            self._attempt(self._step)
             # A request can run a check too, and a client can arrive, without waking us.
             self._wake.wait(min(max(min(map(self._due_at, CHECKS)) - time.monotonic(), 0.01), 1))
 

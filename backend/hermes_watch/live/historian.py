@@ -1,7 +1,5 @@
 """Keeps each profile's history while nobody is looking, and does its first scan."""
 
-import logging
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +8,7 @@ from hermes_watch.collectors.history.profile import HISTORY, History
 from hermes_watch.collectors.skills import SKILLS
 from hermes_watch.collectors.sources import DatabaseSource, Stamps
 from hermes_watch.live.cache import Cache
+from hermes_watch.live.worker import Worker
 
 TICK_S = 1.0
 # Listing them walks a tree. A page that shows them asks sooner.
@@ -20,8 +19,6 @@ ROWS_PER_SAVE = 8192
 # Between queries, so that a request never waits long for the interpreter.
 REST_S = 0.002
 
-log = logging.getLogger(__name__)
-
 
 @dataclass
 class _Watch:
@@ -31,36 +28,24 @@ class _Watch:
     skills_due: float = 0
 
 
-class Historian:
+class Historian(Worker):
     def __init__(self, cache: Cache, announce: Callable[[set[str]], None]) -> None:
+        super().__init__("historian")
         self._cache, self._announce = cache, announce
         self._watches: dict[History, _Watch] = {}
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="historian", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stop.set()
-        self._thread.join()
 
     def _run(self) -> None:
-        is_behind = failing = False
+        is_behind = False
         while not self._stop.wait(REST_S if is_behind else TICK_S):
-            try:
-                histories = [self._cache.get(HISTORY, p).value for p in self._cache.home.profiles()]
-                self._watches = {h: self._watches.get(h) or _Watch(h) for h in histories}
-                for watch in self._watches.values():
-                    self._step(watch)
-                is_behind = any(h.progress < 1 and not h.is_stuck for h in histories)
-                failing = False
-            except Exception:
-                if not failing:
-                    log.exception("The history could not be brought up to date.")
-                is_behind, failing = False, True
+            is_behind = self._attempt(self._step) and any(map(_is_behind, self._watches))
 
-    def _step(self, watch: _Watch) -> None:
+    def _step(self) -> None:
+        histories = [self._cache.get(HISTORY, p).value for p in self._cache.home.profiles()]
+        self._watches = {h: self._watches.get(h) or _Watch(h) for h in histories}
+        for watch in self._watches.values():
+            self._catch_up(watch)
+
+    def _catch_up(self, watch: _Watch) -> None:
         history, now, skills = watch.history, time.monotonic(), None
         if now >= watch.skills_due:
             watch.skills_due = now + SKILLS_EVERY_S
@@ -78,10 +63,14 @@ class Historian:
         if watch.rechecks and now >= watch.rechecks[0]:
             watch.rechecks = watch.rechecks[1:]
             return True
-        return watch.history.progress < 1 and not watch.history.is_stuck
+        return _is_behind(watch.history)
 
     def _scan(self, history: History) -> None:
         was_partial = history.progress < 1
         history.scan(ROWS_PER_SAVE, lambda: self._stop.wait(REST_S))
         if was_partial and history.progress == 1:
             history.work_ahead()
+
+
+def _is_behind(history: History) -> bool:
+    return history.progress < 1 and not history.is_stuck

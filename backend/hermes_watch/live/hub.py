@@ -53,10 +53,11 @@ class Hub:
 
     def gather(self, collector: Collector[T], profile: str | None) -> Gathered[T]:
         """For one profile, or with None for all of them."""
-        scopes = self.cache.scopes(collector, self._profiles(profile))
+        scopes = self.cache.scopes(collector, self.profiles(profile))
         return self._gathered([self.cache.get(collector, scope.profile) for scope in scopes])
 
-    def _profiles(self, name: str | None) -> list[Profile]:
+    def profiles(self, name: str | None) -> list[Profile]:
+        """The one of that name, or with None all of them. Raises UnknownProfileError."""
         profiles = [p for p in self.home.profiles() if name in (None, p.name)]
         if not profiles and name not in (None, DEFAULT_PROFILE):
             raise UnknownProfileError(f"There is no profile named {name!r}.")
@@ -88,7 +89,7 @@ class Hub:
         indexes = self._gathered(
             [
                 (at_once and self._first_look(each)) or self.cache.get(CONVERSATIONS, each)
-                for each in self._profiles(profile)
+                for each in self.profiles(profile)
             ]
         )
         ink = self.cache.get(INK, self.home.default_profile)

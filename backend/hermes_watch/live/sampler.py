@@ -1,7 +1,6 @@
 """Samples the RSS of the home's processes, and our own, once a second."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from hermes_watch.hermes.processes.resources import CpuMeter
 from hermes_watch.hermes.processes.table import Usage
 from hermes_watch.hermes.sessions.table import OPEN_TURN_HORIZON_S
 from hermes_watch.live.watcher import STATUS_TOPIC
+from hermes_watch.live.worker import Worker
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import Problem, SourceError
 from hermes_watch.store.retention import Retention
@@ -34,8 +34,9 @@ class SamplerStatus(Model):
     stopped_at: Time | None = None
 
 
-class Sampler:
+class Sampler(Worker):
     def __init__(self, home: Home, store: TraceStore, announce: Callable[[set[str]], None]) -> None:
+        super().__init__("sampler")
         self.status = SamplerStatus(running=True)
         self.sightings: list[Sighting] = []
         """Agent processes that are alive or have lately exited."""
@@ -48,15 +49,6 @@ class Sampler:
         self._first_samples: dict[HomeProcess, tuple[int, int]] = {}
         self._writers: dict[HomeProcess, TraceWriter] = {}
         self._next_tidy = 0.0
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="sampler", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stop.set()
-        self._thread.join()
 
     def problems(self) -> list[Problem]:
         if (status := self.status).running:

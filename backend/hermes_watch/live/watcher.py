@@ -1,7 +1,5 @@
 """Turns writes into topics. Events make it quick; comparing stamps on a timer makes it sure."""
 
-import logging
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,6 +16,7 @@ from hermes_watch.live.events import FolderEvents
 from hermes_watch.live.rechecks import Rechecks
 from hermes_watch.live.silence import Silence
 from hermes_watch.live.watched import Watched
+from hermes_watch.live.worker import Worker
 
 STATUS_TOPIC = "status"
 # An event takes up to two steps to arrive, and short steps cost CPU. The shortest are for an
@@ -32,10 +31,8 @@ SCAN_EVERY_S, SCAN_AT_LEAST_EVERY_S = 3.0, 15.0
 
 EventTrouble = Literal["silent", "refused"]
 
-log = logging.getLogger(__name__)
 
-
-class Watcher:
+class Watcher(Worker):
     def __init__(
         self,
         collectors: Sequence[Collector[Any]],
@@ -43,18 +40,17 @@ class Watcher:
         broadcast: Broadcast,
         poll: bool,
     ) -> None:
+        super().__init__("watcher")
         self._collectors = collectors
         self._cache = cache
         self._broadcast = broadcast
         self._poll = poll
-        self._stop = threading.Event()
         self._events = FolderEvents(self._stop)
         self._silence = Silence()
         self._watched: dict[Source, Watched] = {}
         self._profiles: list[Profile] = []
         self._next_scan = self._busy_until = 0.0
         self._rechecks = Rechecks(cache, self._stop, self._publish)
-        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
 
     @property
     def polling(self) -> bool:
@@ -67,23 +63,16 @@ class Watcher:
     def start(self) -> None:
         """Any write after this returns is announced."""
         self._plan()
-        self._thread.start()
+        super().start()
 
     def stop(self) -> None:
-        self._stop.set()
-        self._thread.join()
+        super().stop()
         self._rechecks.close()
 
     def _run(self) -> None:
-        failing = False
         while not self._stop.is_set():
-            try:
-                self._step()
-                failing = False
-            except Exception:
-                if not failing:
-                    log.exception("The watcher failed, and will keep trying.")
-                failing, self._next_scan = True, 0.0
+            if not self._attempt(self._step):
+                self._next_scan = 0.0
                 self._stop.wait(1)
         self._events.close()
         for watched in self._watched.values():

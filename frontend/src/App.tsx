@@ -1,7 +1,7 @@
 import { useEffect, useState } from "react";
 import { useLocation } from "wouter";
-import { api } from "./api/client";
 import { useFollowedCounts } from "./api/findings";
+import { api } from "./api/routes";
 import { StatusContext } from "./api/status";
 import { useApi } from "./api/useApi";
 import { ErrorBoundary } from "./components/ErrorBoundary";

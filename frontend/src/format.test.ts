@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { Usage } from "./api/types";
-import { addDays, cost, count, dayIn, duration, megabytes, percent, tokens } from "./format";
+import { addDays, cost, count, dayIn, duration, megabytes, percent, size, tokens } from "./format";
 
-test.each([count, tokens, percent, megabytes])("unknown is never 0", (format) => {
+test.each([count, tokens, percent, megabytes, size])("unknown is never 0", (format) => {
   expect(format(null)).toBe("unknown");
   expect(format(0)).toMatch(/^0/);
 });
@@ -24,6 +24,10 @@ test.each<[Partial<Usage>, string]>([
 
 test("a store reads 100% only when it is full", () => {
   expect([0.29, 0.999, 1].map(percent)).toEqual(["29%", "99%", "100%"]);
+});
+
+test("a size takes the unit that suits it", () => {
+  expect([512, 2 ** 20, 10.5 * 2 ** 30].map(size)).toEqual(["0.5 kB", "1 MB", "10.5 GB"]);
 });
 
 test("a duration carries into the next unit", () => {

@@ -1,15 +1,12 @@
 import type { Trace, Usage } from "./api/types";
 import { m } from "./messages";
+import { tenths, count as whole } from "./messages/numbers";
 
 type Maybe<T> = T | null | undefined;
 
 export const DAY_MS = 86_400_000;
 
-const whole = new Intl.NumberFormat(m.locale);
-const tenths = new Intl.NumberFormat(m.locale, {
-  minimumFractionDigits: 1,
-  maximumFractionDigits: 1,
-});
+const atMostTenths = new Intl.NumberFormat(m.locale, { maximumFractionDigits: 1 });
 const compact = new Intl.NumberFormat(m.locale, {
   notation: "compact",
   maximumSignificantDigits: 3,
@@ -34,13 +31,21 @@ function known<T>(format: (value: T) => string): (value: Maybe<T>) => string {
   return (value) => (value == null ? m.unknown : format(value));
 }
 
-export const count = known<number>(whole.format);
+export const count = known<number>(whole);
 export const tokens = known<number>(compact.format);
 export const percent = known<number>((share) => `${Math.floor(share * 100 + 1e-9)}%`);
-export const megabytes = known<number>((kb) => `${tenths.format(kb / 1024)} MB`);
+export const megabytes = known<number>((kb) => `${tenths(kb / 1024)} MB`);
 export const dollars = known<number>((usd) => (usd && usd < 0.01 ? underACent : cents).format(usd));
 export const moment = known<string | number>((time) => dateAndTime.format(new Date(time)));
 export const day = (date: string) => dayAndMonth.format(new Date(date));
+
+const SIZE_UNITS = ["kB", "MB", "GB", "TB"];
+
+/** Of a file or a disk. In steps of 1,024, as memory is. */
+export const size = known<number>((bytes) => {
+  const step = Math.min(Math.max(Math.floor(Math.log2(bytes) / 10), 1), SIZE_UNITS.length);
+  return `${atMostTenths.format(bytes / 1024 ** step)} ${SIZE_UNITS[step - 1]}`;
+});
 
 export function duration(seconds: number): string {
   const s = Math.max(0, Math.round(seconds));
@@ -67,7 +72,11 @@ export function cost(usage: Usage): string {
     return m.costs.included + (unpriced ? "+" : "");
   }
   if (!usage.cost_usd && unpriced) return m.costs.unpriced;
-  return dollars(usage.cost_usd) + (isPartlyPriced(usage) ? "+" : "");
+  return atLeast(usage.cost_usd, isPartlyPriced(usage));
+}
+
+export function atLeast(usd: number | null, isPartlyPriced: boolean): string {
+  return dollars(usd) + (isPartlyPriced && usd !== null ? "+" : "");
 }
 
 export function isPartlyPriced(usage: Usage): boolean {
@@ -75,7 +84,7 @@ export function isPartlyPriced(usage: Usage): boolean {
 }
 
 export function slope({ slope_mb_per_hour: rate }: Trace): string {
-  return rate === null ? m.unknown : `${rate > 0 ? "+" : ""}${tenths.format(rate || 0)} MB/h`;
+  return rate === null ? m.unknown : `${rate > 0 ? "+" : ""}${tenths(rate || 0)} MB/h`;
 }
 
 export function dayIn(time: number, timeZone: string | undefined): string {

@@ -1,12 +1,14 @@
 // Filters live in the URL, so that Back works and a view can be shared.
+
+import { useContext } from "react";
 import { useSearchParams } from "wouter";
-import { api, type Query, queryString } from "./api/client";
-import { useApi } from "./api/useApi";
+import { type Query, queryString } from "./api/client";
+import { StatusContext } from "./api/status";
 import { addDays, dayIn } from "./format";
 import { useNow } from "./useNow";
 
-export const RANGE_DAYS = { today: 1, "7d": 7, "30d": 30, "90d": 90 } as const;
-export type Range = keyof typeof RANGE_DAYS;
+const RANGE_DAYS = { today: 1, "7d": 7, "30d": 30, "90d": 90 } as const;
+type Range = keyof typeof RANGE_DAYS;
 
 type SetParams = (changes: Query, options?: { replace?: boolean }) => void;
 
@@ -32,7 +34,7 @@ export function useHref(): (path: string, query?: Query) => string {
 
 /** Today's date in Hermes's time zone, which is where the API cuts days. */
 export function useToday(): string {
-  const zone = useApi(api.status()).data?.timezone;
+  const zone = useContext(StatusContext)?.timezone;
   return dayIn(useNow(60_000), zone);
 }
 

@@ -3,14 +3,9 @@ import time
 from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write
+from tests.support.browser import MARKUP, panel
 from tests.support.costs import REVIEW, call_line, line, make_call
 from tests.support.homes import append_log, job, write_jobs
-
-MARKUP = '<img src="/x" onerror="alert(1)">'
-
-
-def panel(page, title):
-    return page.locator(".panel", has=page.get_by_role("heading", name=title))
 
 
 def test_a_row_drills_down_back_returns_and_a_logged_call_arrives(home, db, server, page):

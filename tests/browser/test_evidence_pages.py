@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write, write_json, write_memory
-from tests.browser.test_pages import MARKUP, panel
+from tests.support.browser import MARKUP, panel
 from tests.support.homes import append_log, job, log_line, write_jobs
 from tests.test_changes import call
 from tests.test_cron_runs import HOURLY, save

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_pages import MARKUP, panel
+from tests.support.browser import MARKUP, panel
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.homes import write_jobs
 

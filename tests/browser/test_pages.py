@@ -7,10 +7,10 @@ from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.hermes.sessions.usage import Counters
+from tests.support.browser import MARKUP, panel
 from tests.support.homes import append_trace, job, write_jobs, write_skill
 from tests.support.server import eventually
 
-MARKUP = '<img src="/x" onerror="alert(1)"> <script>alert(1)</script>'
 PAGES = {
     "Overview": "Sync electricity prices",
     "Conversations": "claude-sonnet-4-5",
@@ -23,10 +23,6 @@ PAGES = {
     "Logs": "API call #",
     "System": "Collectors",
 }
-
-
-def panel(page, title):
-    return page.locator(".panel", has=page.get_by_role("heading", name=title))
 
 
 @pytest.mark.parametrize("width", [1280, 390])

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write
-from tests.browser.test_pages import MARKUP, panel
+from tests.support.browser import MARKUP, panel
 from tests.support.homes import append_trace
 
 

@@ -6,15 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import panel
+
 
 @pytest.fixture
 def overview(demo, page):
     page.goto(demo.url)
     return page
-
-
-def panel(page, title):
-    return page.locator(".panel", has=page.get_by_role("heading", name=title))
 
 
 def go(page, title):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.server import PATIENCE_S
 
+MARKUP = '<img src="/x" onerror="alert(1)"> <script>alert(1)</script>'
 NAMES = (
     "chromium", "chromium-browser", "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
@@ -45,3 +46,7 @@ def page(chromium, browser_errors):
         page.on("pageerror", browser_errors.append)
         page.on("console", lambda m: browser_errors.append(m.text) if m.type == "error" else None)
         yield page
+
+
+def panel(page, title):
+    return page.locator(".panel", has=page.get_by_role("heading", name=title))

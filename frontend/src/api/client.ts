@@ -1,4 +1,4 @@
-import type { Schemas, Topic } from "./types";
+import type { Topic } from "./types";
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
@@ -9,38 +9,16 @@ export interface Request<T> {
   answer?: T;
 }
 
-const MOST = 5000;
-
 export function queryString(query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const text = new URLSearchParams(given.map(([name, value]) => [name, `${value}`])).toString();
   return text && `?${text}`;
 }
 
-function request<T>(topic: Topic, query: Query, ...path: string[]): Request<T> {
-  const route = ["api", topic, ...path.map(encodeURIComponent)].join("/");
-  return { topic, url: route + queryString(query) };
+/** `path` is what follows /api, a segment at a time, so that an id can hold anything. */
+export function request<T>(topic: Topic, path: (string | number)[], query: Query = {}): Request<T> {
+  return { topic, url: `api/${path.map(encodeURIComponent).join("/")}${queryString(query)}` };
 }
-
-export const api = {
-  status: () => request<Schemas["Status"]>("status", {}),
-  memory: (query: Query) => request<Schemas["MemoryPage"]>("memory", query),
-  skills: (query: Query) => request<Schemas["SkillPage"]>("skills", { ...query, limit: MOST }),
-  skill: (id: string, query: Query) => request<Schemas["SkillDetail"]>("skills", query, id),
-  sessions: (query: Query) => request<Schemas["SessionPage"]>("sessions", query),
-  cron: (query: Query) => request<Schemas["CronPage"]>("cron", { ...query, limit: MOST }),
-  costs: (query: Query) => request<Schemas["CostPage"]>("costs", { limit: MOST, ...query }),
-  latency: (query: Query) => request<Schemas["LatencyPage"]>("costs", query, "latency"),
-  budgets: (query: Query) => request<Schemas["BudgetPage"]>("costs", query, "budgets"),
-  jobCosts: (query: Query) =>
-    request<Schemas["JobCostPage"]>("costs", { ...query, limit: MOST }, "cron"),
-  projects: (query: Query) =>
-    request<Schemas["ProjectPage"]>("projects", { ...query, limit: MOST }),
-  traces: (query: Query) => request<Schemas["TracePage"]>("memwatch", { ...query, limit: MOST }),
-  trace: (id: string, query: Query) => request<Schemas["TraceSummary"]>("memwatch", query, id),
-  series: (id: string, query: Query) =>
-    request<Schemas["TraceSeries"]>("memwatch", query, id, "series"),
-};
 
 /** The server answered, and said no. */
 export class Refusal extends Error {}

@@ -1,13 +1,9 @@
 import { useEffect, useSyncExternalStore } from "react";
-import { type Query, queryString, Refusal, type Request } from "./client";
+import { queryString, Refusal } from "./client";
 import { keepOpen } from "./socket";
 import type { Schemas } from "./types";
 
 type Counts = Schemas["OpenFindings"];
-
-export function findingsRequest(query: Query): Request<Schemas["FindingPage"]> {
-  return { topic: "findings", url: `api/findings${queryString({ ...query, limit: 5000 })}` };
-}
 
 /** With no hours, it wakes the finding. The server announces the change. */
 export async function snooze(id: string, hours?: number): Promise<void> {

@@ -2,7 +2,7 @@ import { useSyncExternalStore } from "react";
 import { keepOpen } from "./socket";
 import type { Topic } from "./types";
 
-export type Connection = { state: "connecting" | "live" } | { state: "lost"; since: number };
+type Connection = { state: "connecting" | "live" } | { state: "lost"; since: number };
 
 const listeners = new Set<{ topic: Topic; refresh: () => void }>();
 const connectionListeners = new Set<() => void>();

@@ -11,6 +11,8 @@ export interface Answer<T> {
 }
 
 const REST_MS = 50;
+/** For what is costly to answer and rarely changes, while samples arrive every second. */
+export const SLOW_REST_MS = 3000;
 // These answers also change with the clock (running, overdue, live) or outside the home (git).
 const AGES_MS: Partial<Record<Topic, number>> = {
   status: 10_000,

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 
-export interface LegendItem {
+interface LegendItem {
   key: string;
   label: string;
   value: string;

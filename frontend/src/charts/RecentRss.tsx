@@ -1,10 +1,10 @@
 import uPlot from "uplot";
-import { api } from "../api/client";
+import { api } from "../api/routes";
 import type { Trace } from "../api/types";
 import { useApis } from "../api/useApi";
+import { traceKey, useTraceHref, windowStart } from "../components/traceParts";
 import { traceName } from "../format";
 import { m } from "../messages";
-import { itemPath, useHref } from "../url";
 import { withGaps } from "./data";
 import { TimeChart } from "./TimeChart";
 import { KILOBYTES } from "./units";
@@ -17,21 +17,6 @@ interface Props {
 }
 
 const WINDOW_S = 600;
-
-export function traceKey(trace: Trace): string {
-  return `${trace.profile}/${trace.id}`;
-}
-
-export function useTraceHref(): (trace: Trace) => string {
-  const href = useHref();
-  return (trace) => href(itemPath("processes", trace.id), { of: trace.profile });
-}
-
-/** The start of a window that ends now. It moves in steps, so that its URL is mostly the same. */
-export function windowStart(trace: Trace, seconds: number): number {
-  const step = seconds / 10;
-  return Math.floor((Date.parse(trace.last_sample_at ?? "") / 1000 - seconds) / step) * step;
-}
 
 /** The last ten minutes of some live traces, on one chart. */
 export function RecentRss({ traces, height, label }: Props) {

@@ -51,6 +51,8 @@ const timeTicks: uPlot.Axis.DynamicValues = (_, ticks, __, ___, step) =>
     );
   });
 
+export const COUNT_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
+
 export const TIME_STEPS = [
   ...[1, 2, 5, 10, 15, 30].flatMap((step) => [step, step * 60]),
   ...[1, 2, 3, 6, 12].map((hours) => hours * 3600),

@@ -27,7 +27,7 @@ export function withGaps(series: Series, columns: Values[]): [number[], ...Value
 
 export type Measure = "cost_usd" | "total_tokens";
 
-export interface Stack {
+interface Stack {
   days: string[];
   /** The largest first. `key` is null for the models that are folded together. */
   layers: { key: string | null; usage: (Usage | undefined)[]; total: Usage }[];

@@ -1,10 +1,11 @@
-import { type ReactNode, useContext, useState } from "react";
+import { type ReactNode, useContext } from "react";
 import { Link } from "wouter";
 import { absolute, type Request } from "../api/client";
 import { StatusContext } from "../api/status";
 import { m } from "../messages";
 import { useHref } from "../url";
 import { BrowserTab } from "./BrowserTab";
+import { CopyButton } from "./CopyButton";
 
 interface Props {
   title: string;
@@ -44,23 +45,17 @@ export function Page({ title, lead, parent, badges, requests, children }: Props)
 }
 
 function Curl({ requests }: { requests: Request<unknown>[] }) {
-  const [copied, setCopied] = useState<string>();
   const needsToken = useContext(StatusContext)?.needs_token;
   const curl = needsToken ? 'curl -H "Authorization: Bearer $HERMES_WATCH_TOKEN"' : "curl";
   // An id can hold a quote, which must not end the shell's.
   const commands = requests.map(({ url }) => `${curl} '${absolute(url).replaceAll("'", "%27")}'`);
   const text = commands.join("\n");
-  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(text));
   return (
     <details className="curl">
       <summary>{m.shell.curl}</summary>
       <div>
         <pre>{text}</pre>
-        {navigator.clipboard && (
-          <button type="button" onClick={copy}>
-            {copied === text ? m.shell.copied : m.shell.copy}
-          </button>
-        )}
+        <CopyButton text={text} />
       </div>
     </details>
   );

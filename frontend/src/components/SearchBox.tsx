@@ -1,10 +1,10 @@
 import { useEffect, useRef, useState } from "react";
 import { useLocation } from "wouter";
+import { MAX_QUERY_CHARS } from "../api/conversations";
 import { m } from "../messages";
 import { useHref, useParams } from "../url";
 
 const PAUSE_MS = 200;
-const MOST_CHARS = 200;
 
 /** Enter opens the results, which from then on follow the typing. */
 export function SearchBox() {
@@ -35,7 +35,7 @@ export function SearchBox() {
           type="search"
           aria-label={m.search.everything}
           placeholder={m.search.everything}
-          maxLength={MOST_CHARS}
+          maxLength={MAX_QUERY_CHARS}
           value={typed ?? asked}
           onChange={({ target: { value } }) => {
             setTyped(value);

@@ -2,7 +2,7 @@ import type { CronJob } from "../api/types";
 import type { m } from "../messages";
 import type { Tone } from "./Badge";
 
-export type Condition = keyof typeof m.cron.conditions;
+type Condition = keyof typeof m.cron.conditions;
 
 /** From the most pressing to the least. */
 export const CONDITION_TONES: Record<Condition, Tone> = {

@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import type { Run } from "../api/evidence";
+import type { Run } from "../api/types";
 import { cost, moment } from "../format";
 import { m } from "../messages";
 import { itemPath, useHref, useParams } from "../url";

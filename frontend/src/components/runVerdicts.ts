@@ -1,4 +1,4 @@
-import type { Run } from "../api/evidence";
+import type { Run } from "../api/types";
 import { duration } from "../format";
 import { m } from "../messages";
 import type { Tone } from "./Badge";

@@ -1,8 +1,24 @@
 import type { Trace } from "../api/types";
 import { duration, slope } from "../format";
 import { m } from "../messages";
+import { itemPath, useHref } from "../url";
 import { Badge, type Tone } from "./Badge";
 import { Unknown } from "./figures";
+
+export function traceKey(trace: Trace): string {
+  return `${trace.profile}/${trace.id}`;
+}
+
+export function useTraceHref(): (trace: Trace) => string {
+  const href = useHref();
+  return (trace) => href(itemPath("processes", trace.id), { of: trace.profile });
+}
+
+/** The start of a window that ends now. It moves in steps, so that its URL is mostly the same. */
+export function windowStart(trace: Trace, seconds: number): number {
+  const step = seconds / 10;
+  return Math.floor((Date.parse(trace.last_sample_at ?? "") / 1000 - seconds) / step) * step;
+}
 
 export function TraceFlags({ trace }: { trace: Trace }) {
   return (
@@ -22,7 +38,7 @@ export function isLeak({ verdict }: Trace): boolean {
 
 const SOON_S = 6 * 3600;
 
-export function runsOutSoon(trace: Trace): boolean {
+function runsOutSoon(trace: Trace): boolean {
   return (trace.runs_out_in_s ?? Infinity) < SOON_S;
 }
 

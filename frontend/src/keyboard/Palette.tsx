@@ -1,6 +1,6 @@
 import { type KeyboardEvent, useEffect, useState } from "react";
 import { useLocation } from "wouter";
-import { conversationApi } from "../api/conversations";
+import { conversationApi, MAX_QUERY_CHARS } from "../api/conversations";
 import { useApi } from "../api/useApi";
 import { ProfileTag } from "../components/Badge";
 import { useConversationHref } from "../components/conversationParts";
@@ -16,7 +16,6 @@ interface Option extends Match {
   kind: string;
 }
 
-const MOST_CHARS = 200;
 const HITS_REST_MS = 2000;
 
 function useOptions(words: string[]): Option[] {
@@ -78,7 +77,7 @@ export function Palette({ onClose }: { onClose: () => void }) {
         aria-expanded
         aria-activedescendant={`option-${chosen}`}
         placeholder={m.keys.palette}
-        maxLength={MOST_CHARS}
+        maxLength={MAX_QUERY_CHARS}
         value={typed}
         onChange={(event) => setState({ typed: event.target.value, wanted: 0 })}
         onKeyDown={onKeyDown}

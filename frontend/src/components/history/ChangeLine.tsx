@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import type { Change } from "../../api/evidence";
+import type { Change } from "../../api/types";
 import { m } from "../../messages";
 import { itemPath, useHref } from "../../url";
 import { Badge, ProfileTag } from "../Badge";

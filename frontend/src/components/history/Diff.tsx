@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Change } from "../../api/evidence";
+import type { Change } from "../../api/types";
 import { m } from "../../messages";
 import { aroundDifference, counterparts } from "./differences";
 

@@ -1,21 +1,21 @@
 import { useState } from "react";
 import type { Query } from "../../api/client";
-import { type Change, evidenceApi } from "../../api/evidence";
+import { api, MAX_LIMIT } from "../../api/routes";
+import type { Change } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { moment } from "../../format";
 import { m } from "../../messages";
 import { Loaded, Nothing } from "../Loaded";
 import { Panel } from "../Panel";
 import { ChangeLine } from "./ChangeLine";
-import "../../styles/evidence.css";
+import "../../styles/history.css";
 import { Diff } from "./Diff";
 
 const FIRST_CHANGES = 15;
-const MOST_CHANGES = 5000;
 
 export function History({ kind, query }: { kind: Change["kind"]; query: Query }) {
   const [limit, setLimit] = useState(FIRST_CHANGES);
-  const answer = useApi(evidenceApi.changes(kind, { ...query, limit }));
+  const answer = useApi(api.changes(kind, { ...query, limit }));
   const page = answer.data;
   return (
     <Panel
@@ -25,8 +25,8 @@ export function History({ kind, query }: { kind: Change["kind"]; query: Query })
         page && (
           <>
             <span>{page.snapshots_since && m.changes.since(moment(page.snapshots_since))}</span>
-            {page.next && limit < MOST_CHANGES && (
-              <button type="button" onClick={() => setLimit(Math.min(3 * limit, MOST_CHANGES))}>
+            {page.next && limit < MAX_LIMIT && (
+              <button type="button" onClick={() => setLimit(Math.min(3 * limit, MAX_LIMIT))}>
                 {m.changes.older}
               </button>
             )}

@@ -118,7 +118,6 @@ export const processes = {
     written: "Written",
     trigger: "Trigger",
     size: "Size",
-    kilobytes: (kb: number) => `${tenths(kb)} KB`,
   },
   compare: {
     overlay: "From their start",

@@ -106,7 +106,6 @@ export const processes: Messages["processes"] = {
     written: "写入时间",
     trigger: "触发原因",
     size: "大小",
-    kilobytes: (kb) => `${tenths(kb)} KB`,
   },
   compare: {
     overlay: "从起点对齐",

@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { type Conversation, conversationApi } from "../../api/conversations";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
-import { type Scale, TimeChart, type Unit } from "../../charts/TimeChart";
+import { COUNT_STEPS, type Scale, TimeChart, type Unit } from "../../charts/TimeChart";
 import { contextSize } from "../../components/conversationParts";
 import { Meter, Stat, Stats, Tokens, Unknown } from "../../components/figures";
 import { Loaded } from "../../components/Loaded";
@@ -15,7 +15,7 @@ import { MessageLink } from "./MessageLink";
 type Report = Schemas["ContextPage"];
 
 const TOKENS: Unit = { size: 1, leastSpan: 1000, tick: tokens, value: count };
-const CALLS: Scale = { steps: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000], tick: count };
+const CALLS: Scale = { steps: COUNT_STEPS, tick: count };
 
 export function Budget({ conversation }: { conversation: Conversation }) {
   const answer = useApi(conversationApi.context(conversation));

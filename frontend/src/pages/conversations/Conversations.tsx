@@ -29,7 +29,7 @@ export function Conversations() {
     ...filters,
     ...usePeriod(),
     // They are nested in their parents, unless they are being looked for.
-    subagents: Boolean(q || source || model || running) && undefined,
+    subagents: q || source || model || running ? undefined : false,
     sort,
     order,
     cursor,

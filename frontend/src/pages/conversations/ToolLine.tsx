@@ -4,7 +4,7 @@ import type { Schemas } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { duration } from "../../format";
 import { m } from "../../messages";
-import { Child } from "./sidePanels";
+import { Child } from "./Child";
 import { gistOf, readable } from "./toolText";
 
 interface Props {

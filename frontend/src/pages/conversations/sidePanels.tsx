@@ -1,15 +1,15 @@
 // The panels beside a transcript.
 import { Link } from "wouter";
 import { absolute } from "../../api/client";
-import { type Conversation, conversationApi, type View } from "../../api/conversations";
+import { conversationApi, type View } from "../../api/conversations";
 import type { Schemas } from "../../api/types";
-import { Badge } from "../../components/Badge";
 import { ConversationLink, useConversationHref } from "../../components/conversationParts";
-import { Ago, Cost, Facts, Unknown } from "../../components/figures";
+import { Ago, Facts, Unknown } from "../../components/figures";
 import { Empty, Panel } from "../../components/Panel";
-import { cost, count, moment } from "../../format";
+import { count, moment } from "../../format";
 import { m } from "../../messages";
 import { useHref } from "../../url";
+import { Child } from "./Child";
 import { Outcome } from "./ToolLine";
 
 interface Props {
@@ -61,23 +61,6 @@ export function Relatives({ conversation }: Props) {
         ))}
       </ul>
     </Panel>
-  );
-}
-
-export function Child({ conversation }: { conversation: Conversation }) {
-  const { relation, running, subagents, tree } = conversation;
-  return (
-    <span className="line">
-      <Badge>{m.sessions.relations[relation]}</Badge>
-      <ConversationLink conversation={conversation} />
-      {running && <Badge tone="accent">{m.sessions.running}</Badge>}
-      <span className="muted">
-        <Cost usage={conversation} />
-      </span>
-      {subagents > 0 && (
-        <span className="faint">{m.sessions.withSubagents(subagents, cost(tree))}</span>
-      )}
-    </span>
   );
 }
 

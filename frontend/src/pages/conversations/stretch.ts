@@ -1,4 +1,4 @@
-export interface Stretch {
+interface Stretch {
   offset: number;
   limit: number;
 }

@@ -3,11 +3,11 @@ import type { Schemas, Usage } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { Cost, Meter, Stat, Stats } from "../../components/figures";
 import { Panel } from "../../components/Panel";
-import { dollars, tokens } from "../../format";
+import { atLeast, dollars, tokens } from "../../format";
 import { m } from "../../messages";
 import { useHref, useToday } from "../../url";
 import { useNow } from "../../useNow";
-import { atLeast, BUDGET_TONES, budgetConcerns, spentOf } from "./budgets";
+import { BUDGET_TONES, budgetConcerns, spentOf } from "./budgets";
 
 const HOUR_MS = 3_600_000;
 

@@ -1,6 +1,6 @@
 import type { Schemas } from "../../api/types";
 import type { Tone } from "../../components/Badge";
-import { dollars } from "../../format";
+import { atLeast, dollars } from "../../format";
 import { m } from "../../messages";
 
 type Budget = Schemas["Budget"];
@@ -12,11 +12,6 @@ export const BUDGET_TONES: Record<Budget["state"], Tone> = {
   exceeded: "critical",
   unknown: "plain",
 };
-
-/** A trailing "+" says that some of the usage has no price. */
-export function atLeast(usd: number | null, partly: boolean): string {
-  return dollars(usd) + (partly && usd !== null ? "+" : "");
-}
 
 export function spentOf(budget: Budget): string {
   const spent = atLeast(budget.spent_usd, budget.leaves_out_unpriced);

@@ -1,8 +1,7 @@
 import { useState } from "react";
 import { Link } from "wouter";
-import { api } from "../../api/client";
-import { evidenceApi, type Run } from "../../api/evidence";
-import type { CronJob, Schemas } from "../../api/types";
+import { api } from "../../api/routes";
+import type { CronJob, Run, Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Badge, ProfileTag } from "../../components/Badge";
 import { Ago, Unknown } from "../../components/figures";
@@ -14,10 +13,9 @@ import { Panel } from "../../components/Panel";
 import { JobLink, RunStrip, StripLegend } from "../../components/runParts";
 import { runsOf } from "../../components/runVerdicts";
 import { type Column, Table } from "../../components/Table";
-import { cost, count, isPartlyPriced } from "../../format";
+import { atLeast, cost, count, isPartlyPriced } from "../../format";
 import { m } from "../../messages";
 import { useHref, useProfile } from "../../url";
-import { atLeast } from "../costs/budgets";
 import { NextRun, noteOn, Schedule, SchedulerLine } from "./scheduleParts";
 
 type JobCost = Schemas["JobCost"];
@@ -93,9 +91,10 @@ function JobFigure(props: { job?: JobCost; figure: "per_run_usd" | "projected_mo
 }
 
 export function Cron() {
-  const request = api.cron({ profile: useProfile() });
-  const costsRequest = api.jobCosts({ profile: useProfile() });
-  const runsRequest = evidenceApi.runs({ profile: useProfile(), per_job: RUNS_PER_JOB });
+  const profile = useProfile();
+  const request = api.cron({ profile });
+  const costsRequest = api.jobCosts({ profile });
+  const runsRequest = api.runs({ profile, per_job: RUNS_PER_JOB });
   const answer = useApi(request);
   const past = useApi(runsRequest).data;
   const costs = useApi(costsRequest, COSTS_REST_MS).data?.items;

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
-import { evidenceApi, type Run } from "../../api/evidence";
-import type { Schemas } from "../../api/types";
+import { api } from "../../api/routes";
+import type { Run, Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Badge, ProfileTag } from "../../components/Badge";
 import { Ago, Facts, Stat, Stats, Unknown } from "../../components/figures";
@@ -13,7 +13,7 @@ import { runTime, VERDICT_TONES, verdictOf } from "../../components/runVerdicts"
 import { count, moment } from "../../format";
 import { m } from "../../messages";
 import { useHref, useOwner, useParams } from "../../url";
-import "../../styles/evidence.css";
+import "../../styles/cron.css";
 import { RunOutput } from "./RunOutput";
 import { RunTable, runTableRequest } from "./RunTable";
 import { NextRun, noteOn, Schedule, SchedulerLine } from "./scheduleParts";
@@ -25,7 +25,7 @@ const RUNS_IN_STRIP = 50;
 export function Job({ id }: { id: string }) {
   const [{ outcome, cursor }] = useParams();
   const profile = useOwner();
-  const request = evidenceApi.job(id, { profile });
+  const request = api.job(id, { profile });
   const answer = useApi(request);
   const found = answer.data;
   return (
@@ -51,7 +51,7 @@ export function Job({ id }: { id: string }) {
 function History({ detail }: { detail: Detail }) {
   const { id, profile, job, scheduler } = detail;
   const [params] = useParams();
-  const runs = useApi(evidenceApi.runs({ job: id, profile, limit: RUNS_IN_STRIP })).data?.items;
+  const runs = useApi(api.runs({ job: id, profile, limit: RUNS_IN_STRIP })).data?.items;
   const latest = runs?.find(({ outcome }) => outcome !== "missed" && outcome !== "running");
   const chosen = params.run ?? (latest ?? runs?.[0])?.id;
   return (

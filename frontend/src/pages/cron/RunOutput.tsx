@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { useConversationHref } from "../../components/conversationParts";
@@ -16,7 +16,7 @@ import { useHref } from "../../url";
 type Run = Schemas["CronRunDetail"];
 
 export function RunOutput({ job, profile, id }: { job: string; profile: string; id: string }) {
-  const answer = useApi(evidenceApi.run(job, id, { profile }));
+  const answer = useApi(api.run(job, id, { profile }));
   return (
     <Loaded answer={answer}>
       {(run) => (

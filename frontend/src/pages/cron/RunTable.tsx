@@ -1,6 +1,7 @@
 import { Link } from "wouter";
 import type { Query } from "../../api/client";
-import { evidenceApi, type Run } from "../../api/evidence";
+import { api } from "../../api/routes";
+import type { Run } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Select } from "../../components/controls";
 import { Cost, Unknown } from "../../components/figures";
@@ -36,7 +37,7 @@ const columns: Column<Run>[] = [
   },
 ];
 
-export const runTableRequest = (query: Query) => evidenceApi.runs({ ...query, limit: PAGE_SIZE });
+export const runTableRequest = (query: Query) => api.runs({ ...query, limit: PAGE_SIZE });
 
 export function RunTable(props: { job: string; profile: string; chosen: string | undefined }) {
   const { job, profile, chosen } = props;

@@ -1,10 +1,10 @@
 import { Link } from "wouter";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import { Search, Segments } from "../../components/controls";
 import { Page } from "../../components/Page";
 import { m } from "../../messages";
 import { itemPath, useHref, useParams, usePeriod } from "../../url";
-import "../../styles/evidence.css";
+import "../../styles/logs.css";
 import { Groups } from "./Groups";
 import { Tail } from "./Tail";
 
@@ -12,7 +12,7 @@ export function Logs() {
   const [{ profile, level, q, conversation, group, view, sort, cursor }, set] = useParams();
   const href = useHref();
   const query = { profile, level, q, conversation, group, ...usePeriod(), cursor };
-  const [tail, groups] = [evidenceApi.logs(query), evidenceApi.logGroups({ ...query, sort })];
+  const [tail, groups] = [api.logs(query), api.logGroups({ ...query, sort })];
   const isGrouped = view === "groups";
   return (
     <Page title={m.logs.title} lead={m.logs.lead} requests={[isGrouped ? groups : tail]}>

@@ -1,7 +1,6 @@
 import { memo, useState } from "react";
 import type { Request } from "../../api/client";
-import type { LogRecord } from "../../api/evidence";
-import type { Schemas } from "../../api/types";
+import type { LogRecord, Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { ProfileTag } from "../../components/Badge";
 import { Loaded, Nothing } from "../../components/Loaded";

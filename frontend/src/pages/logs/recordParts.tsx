@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Query } from "../../api/client";
-import type { LogRecord } from "../../api/evidence";
+import type { LogRecord } from "../../api/types";
 import { Badge, type Tone } from "../../components/Badge";
 import { m } from "../../messages";
 import { useHref, useParams } from "../../url";

@@ -1,5 +1,4 @@
-import { api } from "../../api/client";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import type { MemoryStore, Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Badge, ProfileTag } from "../../components/Badge";
@@ -9,10 +8,11 @@ import { Loaded } from "../../components/Loaded";
 import { Markdown } from "../../components/Markdown";
 import { Page } from "../../components/Page";
 import { Empty, Panel } from "../../components/Panel";
-import { fillOf, NEARLY_FULL } from "../../fill";
 import { count, percent } from "../../format";
 import { m } from "../../messages";
 import { useProfile } from "../../url";
+
+const NEARLY_FULL = 0.9;
 
 export function Memory() {
   const profile = useProfile();
@@ -22,7 +22,7 @@ export function Memory() {
     <Page
       title={m.memory.title}
       lead={m.memory.lead}
-      requests={[request, evidenceApi.changes("memory", { profile })]}
+      requests={[request, api.changes("memory", { profile })]}
     >
       <Loaded answer={answer}>
         {({ items, souls }) => (
@@ -44,7 +44,7 @@ export function Memory() {
 }
 
 function Store({ store }: { store: MemoryStore }) {
-  const fill = fillOf(store);
+  const fill = store.chars === null || !store.limit ? null : store.chars / store.limit;
   const tone = (fill ?? 0) > 1 ? "critical" : (fill ?? 0) >= NEARLY_FULL ? "warning" : "accent";
   return (
     <Panel

@@ -1,5 +1,4 @@
-import { api } from "../../api/client";
-import { findingsRequest } from "../../api/findings";
+import { api } from "../../api/routes";
 import { useApi } from "../../api/useApi";
 import { Page } from "../../components/Page";
 import { addDays } from "../../format";
@@ -18,7 +17,7 @@ export function Overview() {
   const today = useToday();
   const yesterday = addDays(today, -1);
   const requests = {
-    findings: findingsRequest({ profile }),
+    findings: api.findings({ profile }),
     running: nowRequest(profile),
     recent: api.sessions({ profile, since: yesterday, limit: 1 }),
     costs: api.costs({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),

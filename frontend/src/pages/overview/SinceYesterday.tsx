@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { type Change, evidenceApi } from "../../api/evidence";
-import type { Schemas, Skill } from "../../api/types";
+import { api } from "../../api/routes";
+import type { Change, Schemas, Skill } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { addUsage } from "../../charts/data";
 import { ProfileTag } from "../../components/Badge";
@@ -31,8 +31,8 @@ const MOST_CHANGES = 3;
 export function changeRequests(profile: string | undefined, since: string) {
   const query = { profile, since, limit: MOST_CHANGES };
   return {
-    remembered: evidenceApi.changes("memory", query),
-    learned: evidenceApi.changes("skill", query),
+    remembered: api.changes("memory", query),
+    learned: api.changes("skill", query),
   };
 }
 

@@ -1,6 +1,5 @@
 import { Link } from "wouter";
-import { api } from "../../api/client";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import type { Schemas } from "../../api/types";
 import { type Answer, useApi } from "../../api/useApi";
 import { RecentRss } from "../../charts/RecentRss";
@@ -107,7 +106,7 @@ export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
 export function CronCard({ answer }: { answer: Answer<Schemas["CronPage"]> }) {
   const href = useHref()("/cron");
   const jobs = answer.data?.items ?? [];
-  const runs = useApi(evidenceApi.runs({ profile: useProfile(), per_job: RUNS_PER_JOB })).data;
+  const runs = useApi(api.runs({ profile: useProfile(), per_job: RUNS_PER_JOB })).data;
   const soonestFirst = sortRows(jobs, (job) => job.next_run_at, false);
   const shown = sortRows(soonestFirst, urgency, true).slice(0, MOST_JOBS);
   return (

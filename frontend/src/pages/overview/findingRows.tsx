@@ -4,6 +4,7 @@ import { Refusal } from "../../api/client";
 import { snooze } from "../../api/findings";
 import type { Finding } from "../../api/types";
 import { Badge, ProfileTag } from "../../components/Badge";
+import { CopyButton } from "../../components/CopyButton";
 import { Ago } from "../../components/figures";
 import { m } from "../../messages";
 import { useHref } from "../../url";
@@ -125,16 +126,10 @@ function Snooze({ group }: { group: Group }) {
 }
 
 function Command({ text }: { text: string }) {
-  const [copied, setCopied] = useState<string>();
-  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(text));
   return (
     <span className="line">
       <code className="branch">{text}</code>
-      {navigator.clipboard && (
-        <button type="button" title={m.findings.copyCommand} onClick={copy}>
-          {copied === text ? m.shell.copied : m.shell.copy}
-        </button>
-      )}
+      <CopyButton text={text} title={m.findings.copyCommand} />
     </span>
   );
 }

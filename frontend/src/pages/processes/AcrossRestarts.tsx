@@ -1,7 +1,6 @@
-import { api } from "../../api/client";
-import { SLOW_REST_MS } from "../../api/processes";
+import { api } from "../../api/routes";
 import type { Series, Trace } from "../../api/types";
-import { useApi, useApis } from "../../api/useApi";
+import { SLOW_REST_MS, useApi, useApis } from "../../api/useApi";
 import { withGaps } from "../../charts/data";
 import { TimeChart } from "../../charts/TimeChart";
 import { KILOBYTES } from "../../charts/units";

@@ -1,7 +1,7 @@
 import { useMemo } from "react";
-import { processApi } from "../../api/processes";
+import { api } from "../../api/routes";
 import { useApi } from "../../api/useApi";
-import { type Scale, TimeChart, type Unit } from "../../charts/TimeChart";
+import { COUNT_STEPS, type Scale, TimeChart, type Unit } from "../../charts/TimeChart";
 import { KILOBYTES } from "../../charts/units";
 import { Facts } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
@@ -13,7 +13,6 @@ import { BenchmarkTable, commitOf, latestOfEach, type Run } from "./BenchmarkTab
 
 const { benchmarks: words } = m.processes;
 
-const RUN_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
 const MILLISECONDS: Unit = {
   size: 1,
   leastSpan: 10,
@@ -31,9 +30,9 @@ const MEASURES = {
   },
 };
 
-export default function Benchmarks() {
+export function Benchmarks() {
   const [{ scenario }] = useParams();
-  const answer = useApi(processApi.benchmarks());
+  const answer = useApi(api.benchmarks());
   return (
     <Loaded answer={answer}>
       {(page) => {
@@ -129,7 +128,7 @@ function History({ runs, measure }: { runs: Run[]; measure: keyof typeof MEASURE
     return { data: [points.map(([x]) => x), points.map(([, y]) => y)], marks };
   }, [runs, of]);
   const scale = useMemo<Scale>(
-    () => ({ steps: RUN_STEPS, tick: (n) => (n >= 1 && n <= runs.length ? words.run(n) : "") }),
+    () => ({ steps: COUNT_STEPS, tick: (n) => (n >= 1 && n <= runs.length ? words.run(n) : "") }),
     [runs.length],
   );
   const describe = (x: number) => {

@@ -1,15 +1,13 @@
 import uPlot from "uplot";
-import { api } from "../../api/client";
-import { SLOW_REST_MS } from "../../api/processes";
+import { api } from "../../api/routes";
 import type { Series, Trace } from "../../api/types";
-import { useApi, useApis } from "../../api/useApi";
+import { SLOW_REST_MS, useApi, useApis } from "../../api/useApi";
 import { withGaps } from "../../charts/data";
-import { traceKey, useTraceHref } from "../../charts/RecentRss";
 import { type Scale, TIME_STEPS, TimeChart } from "../../charts/TimeChart";
 import { KILOBYTES } from "../../charts/units";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Empty, Panel } from "../../components/Panel";
-import { traceSource } from "../../components/traceParts";
+import { traceKey, traceSource, useTraceHref } from "../../components/traceParts";
 import { duration, traceName } from "../../format";
 import { m } from "../../messages";
 import { useParams } from "../../url";
@@ -31,7 +29,7 @@ const ELAPSED: Scale = {
       : compare.hours(Math.floor(s / 3600), Math.floor(s / 60) % 60),
 };
 
-export default function Compare() {
+export function Compare() {
   const [{ profile, traces: named }, set] = useParams();
   const answer = useApi(api.traces({ profile }), SLOW_REST_MS);
   const fleet = answer.data?.items ?? [];

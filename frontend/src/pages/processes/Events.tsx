@@ -1,9 +1,9 @@
 import { useMemo } from "react";
 import { Link } from "wouter";
 import type { Query } from "../../api/client";
-import { processApi, SLOW_REST_MS } from "../../api/processes";
+import { api } from "../../api/routes";
 import type { Schemas, Trace } from "../../api/types";
-import { useApi } from "../../api/useApi";
+import { SLOW_REST_MS, useApi } from "../../api/useApi";
 import { Badge } from "../../components/Badge";
 import { Problems } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
@@ -22,7 +22,7 @@ function detail({ kind, subject, previous_version, session_id }: Mark): string |
 
 /** The events of a trace's profile, as a page and as marks for its chart. */
 export function useMarks(trace: Trace, query: Query) {
-  const request = processApi.marks(trace.id, { ...query, profile: trace.profile });
+  const request = api.marks(trace.id, { ...query, profile: trace.profile });
   const page = useApi(request, SLOW_REST_MS).data;
   const marks = useMemo(
     () =>

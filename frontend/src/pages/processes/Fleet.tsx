@@ -1,12 +1,19 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Trace } from "../../api/types";
-import { traceKey, useTraceHref } from "../../charts/RecentRss";
 import { Badge, ProfileTag } from "../../components/Badge";
 import { Ago } from "../../components/figures";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
-import { isLeak, Slope, TraceFlags, traceSource, Verdict } from "../../components/traceParts";
+import {
+  isLeak,
+  Slope,
+  TraceFlags,
+  traceKey,
+  traceSource,
+  useTraceHref,
+  Verdict,
+} from "../../components/traceParts";
 import { duration, megabytes, traceName } from "../../format";
 import { m } from "../../messages";
 import { useParams } from "../../url";

@@ -1,6 +1,6 @@
-import { processApi, SLOW_REST_MS } from "../../api/processes";
+import { api } from "../../api/routes";
 import type { Schemas } from "../../api/types";
-import { useApi } from "../../api/useApi";
+import { SLOW_REST_MS, useApi } from "../../api/useApi";
 import { Unknown } from "../../components/figures";
 import { Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
@@ -41,7 +41,7 @@ function name({ key, role }: Group, by: By) {
 }
 
 export function Groups({ by, onOverlay }: { by: By; onOverlay: (ids: string[]) => void }) {
-  const page = useApi(processApi.groups({ profile: useProfile(), by }), SLOW_REST_MS).data;
+  const page = useApi(api.traceGroups({ profile: useProfile(), by }), SLOW_REST_MS).data;
   if (!page) return null;
   const tally = (id: string, label: string, value: (group: Group) => number): Column<Group> => ({
     id,

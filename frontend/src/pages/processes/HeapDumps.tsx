@@ -1,12 +1,12 @@
 import { Link } from "wouter";
-import { processApi, SLOW_REST_MS } from "../../api/processes";
+import { api } from "../../api/routes";
 import type { Schemas } from "../../api/types";
-import { useApi } from "../../api/useApi";
+import { SLOW_REST_MS, useApi } from "../../api/useApi";
 import { Ago, Unknown } from "../../components/figures";
 import { Problems } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
-import { megabytes } from "../../format";
+import { size } from "../../format";
 import { m } from "../../messages";
 import { itemPath, useHref, useProfile } from "../../url";
 
@@ -33,14 +33,14 @@ const columns: Column<Dump>[] = [
     id: "size",
     label: dumps.size,
     numeric: true,
-    cell: ({ size_bytes: bytes }) => (bytes < 2 ** 20 ? dumps.kilobytes : megabytes)(bytes / 1024),
+    cell: (dump) => size(dump.size_bytes),
     sort: (dump) => dump.size_bytes,
   },
 ];
 
 /** All of them, or those of one trace. Nothing where there are none. */
 export function HeapDumps({ traceId }: { traceId?: string }) {
-  const page = useApi(processApi.dumps({ profile: useProfile() }), SLOW_REST_MS).data;
+  const page = useApi(api.heapDumps({ profile: useProfile() }), SLOW_REST_MS).data;
   const rows = page?.items.filter((dump) => !traceId || dump.trace_id === traceId) ?? [];
   const problems = page?.problems.filter(({ kind }) => kind !== "missing") ?? [];
   if (!rows.length && !problems.length) return null;

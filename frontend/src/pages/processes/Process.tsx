@@ -1,11 +1,10 @@
 import { useMemo } from "react";
-import { api, type Query } from "../../api/client";
-import { processApi } from "../../api/processes";
+import type { Query } from "../../api/client";
+import { api } from "../../api/routes";
 import type { Series, Trace } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { withGaps } from "../../charts/data";
 import type { ChartMark } from "../../charts/marks";
-import { windowStart } from "../../charts/RecentRss";
 import { TimeChart, type Unit } from "../../charts/TimeChart";
 import { KILOBYTES, ROWS } from "../../charts/units";
 import { Badge, ProfileTag } from "../../components/Badge";
@@ -14,7 +13,14 @@ import { Stat, Stats } from "../../components/figures";
 import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Empty, Panel } from "../../components/Panel";
-import { isLeak, runsOut, Slope, traceSource, Verdict } from "../../components/traceParts";
+import {
+  isLeak,
+  runsOut,
+  Slope,
+  traceSource,
+  Verdict,
+  windowStart,
+} from "../../components/traceParts";
 import { duration, megabytes, moment, traceName } from "../../format";
 import { m } from "../../messages";
 import { useOwner, useParams } from "../../url";
@@ -45,7 +51,7 @@ export function Process({ id }: { id: string }) {
       title={trace ? traceName(trace) : id}
       parent={{ path: "/processes", title: m.processes.title }}
       lead={trace && `${traceSource(trace)} · ${moment(trace.first_sample_at)}`}
-      requests={[request, api.series(id, query), processApi.marks(id, query)]}
+      requests={[request, api.series(id, query), api.marks(id, query)]}
       badges={
         trace && (
           <>

@@ -1,25 +1,22 @@
-import { lazy, Suspense } from "react";
 import { useLocation } from "wouter";
-import { api } from "../../api/client";
-import { processApi } from "../../api/processes";
+import { api } from "../../api/routes";
 import { Segments } from "../../components/controls";
 import { Page } from "../../components/Page";
 import { m } from "../../messages";
 import { useHref, useParams } from "../../url";
+import { Benchmarks } from "./Benchmarks";
+import { Compare } from "./Compare";
+import { Traces } from "./Traces";
 import "../../styles/processes.css";
-
-const Traces = lazy(() => import("./Traces"));
-const Compare = lazy(() => import("./Compare"));
-const Benchmarks = lazy(() => import("./Benchmarks"));
 
 function viewOf(view: string | undefined, profile: string | undefined) {
   const traces = api.traces({ profile });
-  if (view === "benchmarks") return { View: Benchmarks, requests: [processApi.benchmarks()] };
+  if (view === "benchmarks") return { View: Benchmarks, requests: [api.benchmarks()] };
   if (view === "compare") {
-    const groups = ["engine", "version"].map((by) => processApi.groups({ profile, by }));
+    const groups = ["engine", "version"].map((by) => api.traceGroups({ profile, by }));
     return { View: Compare, requests: [traces, ...groups] };
   }
-  const requests = [traces, processApi.tree({ profile }), processApi.dumps({ profile })];
+  const requests = [traces, api.processes({ profile }), api.heapDumps({ profile })];
   return { View: Traces, requests };
 }
 
@@ -39,9 +36,7 @@ export function Processes() {
           onChange={(chosen) => navigate(href("/processes", { view: chosen }))}
         />
       </div>
-      <Suspense>
-        <View />
-      </Suspense>
+      <View />
     </Page>
   );
 }

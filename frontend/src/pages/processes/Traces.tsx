@@ -1,11 +1,10 @@
-import { api } from "../../api/client";
-import { processApi, SLOW_REST_MS } from "../../api/processes";
-import { useApi } from "../../api/useApi";
-import { RecentRss, traceKey, useTraceHref } from "../../charts/RecentRss";
+import { api } from "../../api/routes";
+import { SLOW_REST_MS, useApi } from "../../api/useApi";
+import { RecentRss } from "../../charts/RecentRss";
 import { ProfileTag } from "../../components/Badge";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
-import { largest, traceSource, Verdict } from "../../components/traceParts";
+import { largest, traceKey, traceSource, useTraceHref, Verdict } from "../../components/traceParts";
 import { traceName } from "../../format";
 import { m } from "../../messages";
 import { useHref, useProfile } from "../../url";
@@ -16,7 +15,7 @@ import { Tree } from "./Tree";
 
 const MOST_CHARTS = 6;
 
-export default function Traces() {
+export function Traces() {
   const profile = useProfile();
   const href = useTraceHref();
   // The whole fleet can be a thousand rows, and only the live ones change by the second.
@@ -60,7 +59,7 @@ export default function Traces() {
 
 function LatestBenchmarks() {
   const href = useHref()("/processes", { view: "benchmarks" });
-  const runs = useApi(processApi.benchmarks()).data?.items ?? [];
+  const runs = useApi(api.benchmarks()).data?.items ?? [];
   if (!runs.length) return null;
   return (
     <Panel title={m.processes.benchmarks.title} href={href}>

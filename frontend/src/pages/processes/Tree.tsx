@@ -1,6 +1,6 @@
 import type { CSSProperties } from "react";
 import { Link } from "wouter";
-import { processApi } from "../../api/processes";
+import { api } from "../../api/routes";
 import { useApi } from "../../api/useApi";
 import { Badge, ProfileTag } from "../../components/Badge";
 import { Ago, Unknown } from "../../components/figures";
@@ -33,7 +33,7 @@ const columns: Column<Running>[] = [
 
 export function Tree() {
   const [{ profile, copies }, set] = useParams();
-  const page = useApi(processApi.tree({ profile }), REST_MS).data;
+  const page = useApi(api.processes({ profile }), REST_MS).data;
   if (!page) return null;
   const { items, overall } = page;
   const summary = overall.processes > 0 && (

@@ -1,5 +1,5 @@
 import { Link } from "wouter";
-import { api } from "../../api/client";
+import { api } from "../../api/routes";
 import type { Schemas, Usage } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Badge, ProfileTag } from "../../components/Badge";

@@ -1,6 +1,7 @@
 // Matches outside the transcripts. These lists are short, so they are searched here.
-import { api } from "../../api/client";
+
 import { conversationApi } from "../../api/conversations";
+import { api } from "../../api/routes";
 import { useApi } from "../../api/useApi";
 import { conversationName } from "../../components/conversationParts";
 import { m } from "../../messages";

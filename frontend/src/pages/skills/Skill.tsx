@@ -1,6 +1,5 @@
 import { Link } from "wouter";
-import { api } from "../../api/client";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { ProfileTag } from "../../components/Badge";
@@ -15,7 +14,8 @@ import { m } from "../../messages";
 import { itemPath, useHref, useOwner } from "../../url";
 
 export function Skill({ id }: { id: string }) {
-  const request = api.skill(id, { profile: useOwner() });
+  const profile = useOwner();
+  const request = api.skill(id, { profile });
   const answer = useApi(request);
   const skill = answer.data;
   return (
@@ -23,10 +23,7 @@ export function Skill({ id }: { id: string }) {
       title={skill?.name || id}
       lead={skill?.description}
       parent={{ path: "/skills", title: m.skills.title }}
-      requests={[
-        request,
-        evidenceApi.changes("skill", { skill: skill?.id ?? id, profile: useOwner() }),
-      ]}
+      requests={[request, api.changes("skill", { skill: skill?.id ?? id, profile })]}
       badges={
         skill && (
           <>

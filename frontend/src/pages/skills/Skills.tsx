@@ -1,5 +1,4 @@
-import { api } from "../../api/client";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import type { Skill } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { ProfileTag } from "../../components/Badge";
@@ -19,6 +18,7 @@ import {
 import { type Column, Table } from "../../components/Table";
 import { m } from "../../messages";
 import { useParams } from "../../url";
+import { holdsAll, wordsOf } from "../search/words";
 
 const columns: Column<Skill>[] = [
   {
@@ -80,9 +80,7 @@ function holds(skill: Skill, choice: string): boolean {
 export function Skills() {
   const [{ profile, tab }, set] = useParams();
   const showsHistory = tab === "history";
-  const request = showsHistory
-    ? evidenceApi.changes("skill", { profile })
-    : api.skills({ profile });
+  const request = showsHistory ? api.changes("skill", { profile }) : api.skills({ profile });
   return (
     <Page title={m.skills.title} lead={m.skills.lead} requests={[request]}>
       <div className="filters">
@@ -102,14 +100,12 @@ function List() {
   const [{ profile, q, status, category }, set] = useParams();
   const answer = useApi(api.skills({ profile }));
   const skills = answer.data?.items ?? [];
-  const words = (q ?? "").toLowerCase().split(/\s+/);
+  const words = wordsOf(q ?? "");
   const shown = skills.filter(
     (skill) =>
       (!status || holds(skill, status)) &&
       (!category || skill.category === category) &&
-      words.every((word) =>
-        `${skill.name} ${skill.description ?? ""}`.toLowerCase().includes(word),
-      ),
+      holdsAll(`${skill.name} ${skill.description ?? ""}`, words),
   );
   const statuses = Object.entries(CHOICES).flatMap(([value, label]) => {
     const { length } = skills.filter((skill) => holds(skill, value));

@@ -3,8 +3,8 @@ import type { Schemas } from "../../api/types";
 import { Badge, type Tone } from "../../components/Badge";
 import { Ago, Facts, Unknown } from "../../components/figures";
 import { Panel } from "../../components/Panel";
+import { size } from "../../format";
 import { m } from "../../messages";
-import { size } from "./size";
 
 // Platforms name their own states, so any other is plain.
 const TONES: Record<string, Tone> = {

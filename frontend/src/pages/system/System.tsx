@@ -1,25 +1,23 @@
-import { api } from "../../api/client";
-import { evidenceApi } from "../../api/evidence";
+import { api } from "../../api/routes";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Ago, Facts, Unknown } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
-import { count, duration, megabytes } from "../../format";
+import { count, duration, megabytes, size } from "../../format";
 import { m } from "../../messages";
 import { useParams } from "../../url";
-import "../../styles/evidence.css";
+import "../../styles/system.css";
 import { Collectors } from "./Collectors";
 import { Profile } from "./Profile";
-import { size } from "./size";
 import { Tools } from "./Tools";
 
 export function System() {
   const [{ profile, days }] = useParams();
   const requests = {
-    system: evidenceApi.system({ profile }),
-    tools: evidenceApi.tools({ profile, days }),
+    system: api.system({ profile }),
+    tools: api.tools({ profile, days }),
     status: api.status(),
   };
   const system = useApi(requests.system);

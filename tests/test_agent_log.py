@@ -1,3 +1,5 @@
+import pytest
+
 from hermes_watch.hermes.logs.events import Reviews, parse_line
 from hermes_watch.hermes.logs.follower import LogFollower
 
@@ -63,3 +65,11 @@ def test_following_loses_and_repeats_nothing_across_a_torn_line_and_a_rotation(t
     assert (after("four\n"), follower.lost_its_place()) == (["three", "four"], False)
     (tmp_path / "agent.log.1").unlink()
     assert follower.lost_its_place()
+
+
+@pytest.mark.parametrize("ending", ["Turn ended: reason=x api_calls=0/16", TURN])
+def test_nothing_is_remembered_of_a_review_that_is_over(ending):
+    reviews = Reviews()
+    for text in line(REVIEW), line(TURN), line(ending, "11:00:00"):
+        reviews.follow(parse_line(text))
+    assert reviews == Reviews()

@@ -232,3 +232,13 @@ def test_the_report_ranks_by_risk_and_prints_titles_as_text(home, db):
     assert [item["id"] for item in ranked] == ["huge", "nearly full", "roomy"]
     table = CliRunner().invoke(app, arguments).stdout
     assert ("[red]huge" in table, "94%" in table, "\x1b" in table) == (True, True, False)
+
+
+@pytest.mark.usefixtures("session")
+@pytest.mark.parametrize("logged", ["openai-api", "openai-codex", "unknown"])
+def test_the_window_is_found_whatever_the_log_calls_the_provider(home, api, logged):
+    write(home / "config.yaml", "model: {default: large, provider: openai}")
+    models = {"large": {"limit": {"context": 400_000}}}
+    write_json(home / "models_dev_cache.json", {"openai": {"models": models}})
+    log(home, call(1, 6000).replace("gemini", logged))
+    assert budget(api, "window_tokens", "window_source") == (400_000, "models_dev")

@@ -149,3 +149,23 @@ def test_an_export_is_whole_and_text_cannot_leave_its_block(db, api):
     assert "**Tool terminal** · ok\n\n```\n{}\n```\n\n`````\n````\nout\n`````" in response.text
     exported = api.get('conversations/a%2F"b"/export', format="json")
     assert [len(m["content"]) for m in exported["messages"]] == [20_017, 0, 8]
+
+
+def test_a_wrapped_call_goes_by_its_real_name_everywhere(db, api):
+    now, real = time.time(), {"name": "delegate_task", "arguments": {"goal": "Count"}}
+    db.start_session("s", now, "cli")
+    db.add_message("s", now, "assistant", "", tool_calls=tool_calls("c", "tool_call", calls=[real]))
+    db.start_session("sub", now + 1, "subagent", parent_session_id="s")
+    db.add_message("sub", now + 1, "user", "Count")
+    [call] = api.items("conversations/s/messages")[0]["tool_calls"]
+    current_tool = api.get("conversations/s")["current_tool"]
+    assert (call["name"], current_tool) == ("delegate_task", "delegate_task")
+    assert call["subagent_ids"] == ["sub"]
+
+
+def test_a_first_message_with_an_inline_image_gives_its_words_as_the_preview(db, api):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 50_000}}
+    parts = [{"type": "text", "text": "What is this?"}, image]
+    db.start_session("s", T, "cli")
+    db.add_message("s", T, "user", f"\0json:{json.dumps(parts)}")
+    assert api.get("conversations/s")["preview"] == "What is this? [screenshot]"

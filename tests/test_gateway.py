@@ -11,6 +11,7 @@ from hermes_watch.collectors.system.gateway import GATEWAY
 from hermes_watch.demo.files import iso, write_json
 from hermes_watch.hermes.processes.records import recorded_start_time
 from hermes_watch.settings import Settings
+from tests.support.confined import bound_by_permissions
 from tests.support.server import eventually
 
 ALIVE = {"pid": os.getpid(), "start_time": recorded_start_time(psutil.Process())}
@@ -91,3 +92,22 @@ def test_a_served_profile_has_the_root_s_gateway_and_its_own_platforms(home, gat
         ("telegram", "fatal", "POST https://api.example/bot123456789:[redacted]/getMe failed")
     ]
     assert [(p.name, p.state) for p in gateway().platforms] == [("slack", "offline")]
+
+
+def test_the_gateway_of_a_profile_that_we_may_not_enter_is_unknown(home, serve):
+    closed = home / "profiles/work"
+    write_state(closed, ALIVE)
+    closed.chmod(0)
+    try:
+        system = serve(command=bound_by_permissions()).get("system", profile="work")
+    finally:
+        closed.chmod(0o700)
+    assert system["items"][0]["gateway"]["state"] == "unknown"
+    assert "profiles/work/gateway_state.json" in [each["source"] for each in system["problems"]]
+
+
+def test_cron_too_sees_a_gateway_that_recorded_no_start_time(home, api, gateway):
+    with subprocess.Popen(["hermes-gateway"], executable="cat", stdin=subprocess.PIPE) as child:
+        write_state(home, {"pid": child.pid})
+        [scheduler] = api.get("cron")["schedulers"]
+        assert (gateway().state, scheduler["state"]) == ("running", "running")

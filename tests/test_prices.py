@@ -1,8 +1,10 @@
+import gc
 import tomllib
 
 import pytest
 
 from hermes_watch.demo.files import write, write_json
+from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import SettingsError, load_settings
 from tests.support.costs import call_line, costs
@@ -114,3 +116,17 @@ def test_a_bad_price_or_budget_is_refused_by_name(tmp_path, content, cause):
     write(tmp_path / "watch.toml", content)
     with pytest.raises(SettingsError, match=cause):
         load_settings(config=tmp_path / "watch.toml")
+
+
+def test_a_catalogue_that_hermes_has_refreshed_is_let_go(home, db, api):
+    def refresh(usd):
+        cost = {"cost": {"input": usd, "output": 0.123}}
+        write_json(home / "models_dev_cache.json", {"acme": {"models": {"m": cost}}})
+        assert costs(api, by="model") == {"m": usd}
+
+    use(db, "m", "acme")
+    for usd in range(1, 11):
+        refresh(usd)
+    gc.collect()
+    held = [each for each in gc.get_objects() if type(each) is Rates and each.output == 0.123]
+    assert [rates.input for rates in held] == [10]

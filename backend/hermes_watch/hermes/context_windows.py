@@ -6,22 +6,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
+from hermes_watch.hermes.catalogues import MODELS_DEV_IDS, Windows
 from hermes_watch.hermes.context_config import ContextConfig
-from hermes_watch.hermes.files import read_json_map, read_yaml_map
+from hermes_watch.hermes.files import read_yaml_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map
 
 WindowSource = Literal["config", "probe_cache", "models_dev", "openrouter"]
-Windows = dict[tuple[str, str], int]
-"""By model and route: a base URL, a provider, or "" for any."""
 
-_MODELS_DEV_PROVIDERS = {
-    "gemini": "google", "copilot": "github-copilot", "openai-codex": "openai",
-    "xai-oauth": "xai", "qwen-oauth": "alibaba", "minimax-oauth": "minimax",
-    "kimi": "kimi-for-coding", "kimi-coding": "kimi-for-coding", "moonshot": "kimi-for-coding",
-    "kimi-coding-cn": "kimi-for-coding", "novita": "novita-ai", "fireworks": "fireworks-ai",
-    "opencode-zen": "opencode", "kilocode": "kilo",
-}  # fmt: skip
+# These serve another provider's models, with its windows but not at its prices.
+_MODELS_DEV_IDS = MODELS_DEV_IDS | {"openai-codex": "openai", "moonshot": "kimi-for-coding"}
 
 
 @dataclass(frozen=True)
@@ -43,29 +37,8 @@ def read_probed(path: Path) -> Windows:
     return {(model, f"http{url}".rstrip("/")): n for (model, _, url), n in found if n}
 
 
-def read_models_dev(path: Path) -> Windows:
-    return {
-        (name, provider): tokens
-        for provider, listing in read_json_map(path).items()
-        for name, model in as_map(as_map(listing).get("models")).items()
-        if (tokens := as_count(as_map(as_map(model).get("limit")).get("context")))
-    }
-
-
-def read_openrouter(path: Path) -> Windows:
-    return {
-        (name, ""): tokens
-        for name, model in read_json_map(path).items()
-        if (tokens := as_count(as_map(model).get("context_length")))
-    }
-
-
-def catalogue_files(profile: Profile) -> tuple[Path, Path, Path]:
-    return (
-        profile.path / "context_length_cache.yaml",
-        profile.path / "models_dev_cache.json",
-        profile.path / "cache" / "openrouter_model_metadata.json",
-    )
+def probe_file(profile: Profile) -> Path:
+    return profile.path / "context_length_cache.yaml"
 
 
 @dataclass(frozen=True)
@@ -82,13 +55,13 @@ class Catalogues:
         config = self.config
         if model == config.model:
             provider, route = provider or config.provider, route or route_of(config.base_url)
-        provider = _MODELS_DEV_PROVIDERS.get(provider or "", provider or "")
+        provider = _MODELS_DEV_IDS.get(provider or "", provider or "")
         candidates: list[tuple[int | None, WindowSource]] = [
             (config.context_length if model == config.model else None, "config"),
             (_for_route(config.custom_windows, model, route), "config"),
             (_for_route(self.probed, model, route), "probe_cache"),
             (self.models_dev.get((model, provider)), "models_dev"),
-            (self.openrouter.get((model, "")), "openrouter"),
+            (self.openrouter.get((model, "openrouter")), "openrouter"),
         ]
         return next((Window(tokens, source) for tokens, source in candidates if tokens), None)
 

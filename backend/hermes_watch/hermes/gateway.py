@@ -11,8 +11,9 @@ import psutil
 from hermes_watch.hermes.files import read_json_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.processes.commands import recognise
-from hermes_watch.hermes.processes.records import ProcessRecord
+from hermes_watch.hermes.processes.records import ProcessRecord, gateway_files
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_number, as_text, as_time
+from hermes_watch.problems import SourceError
 
 
 @dataclass(frozen=True)
@@ -85,3 +86,12 @@ def read_gateway_record(path: Path) -> GatewayRecord | None:
             if (platform := as_map(entry))
         },
     )
+
+
+def gateway_is_alive(profile: Profile) -> bool:
+    for path in gateway_files(profile):
+        # An unreadable record is just no evidence.
+        with suppress(SourceError):
+            if (record := read_gateway_record(path)) and record.is_alive():
+                return True
+    return False

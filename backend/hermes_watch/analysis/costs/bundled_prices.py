@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from hermes_watch.hermes.catalogues import Rates, Tiers
 from hermes_watch.hermes.messages.overview import SLOT_S
-from hermes_watch.hermes.price_catalogues import Rates, Tiers
 
 if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot

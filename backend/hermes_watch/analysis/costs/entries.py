@@ -19,8 +19,8 @@ from hermes_watch.analysis.costs.records import (
     PriceSource,
 )
 from hermes_watch.analysis.costs.shares import apportion
+from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.cron.sessions import job_in_id
-from hermes_watch.hermes.price_catalogues import Rates
 from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
 
 # The usual proportions between rates. They only divide a cost that Hermes recorded.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hermes_watch.analysis.costs.bundled_prices import bundled_tiers
 from hermes_watch.analysis.costs.records import PriceSource
-from hermes_watch.hermes.price_catalogues import MODELS_DEV_IDS, Catalogue, Rates, Tiers
+from hermes_watch.hermes.catalogues import MODELS_DEV_IDS, Prices, Rates, Tiers
 from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import ConfiguredPrice
 
@@ -47,7 +47,7 @@ class Price(NamedTuple):
 @dataclass
 class PriceList:
     configured: Mapping[str, ConfiguredPrice]
-    catalogues: list[tuple[PriceSource, Catalogue]]
+    catalogues: list[tuple[PriceSource, Prices]]
     _found: dict[Route, Price | None] = field(default_factory=dict, compare=False)
 
     @property

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC
 from functools import cached_property
 from typing import Any
 
@@ -207,7 +206,7 @@ class HermesConversation(Conversation):
         """The model and provider last used, which after a switch `sessions.model` may not be."""
         for event in reversed(self._events):
             if isinstance(event, ApiCall):
-                return event.model, event.provider
+                return event.route
         part = max(_own_parts(self.members[-1:]), key=lambda p: p.last_seen or 0, default=None)
         return (part.model, part.provider) if part else (self.members[-1].model, None)
 
@@ -226,7 +225,7 @@ def _logged_at(cut: Cut, logged: list[LoggedCompaction]) -> LoggedCompaction | N
     """The log names no zone, but every zone is a whole number of quarter hours from UTC."""
 
     def distance_s(compaction: LoggedCompaction) -> float:
-        apart = abs(compaction.done.wall_time.replace(tzinfo=UTC).timestamp() - (cut.at or 0))
+        apart = abs(compaction.done.wall_s - (cut.at or 0))
         return min(apart % SLOT_S, -apart % SLOT_S) if apart < _WIDEST_OFFSET_S else apart
 
     nearest = min(logged, key=distance_s, default=None)

@@ -9,14 +9,14 @@ from hermes_watch.collectors.conversations.ranking import Rankings
 from hermes_watch.collectors.logs.activity import ACTIVITY, Activity
 from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.collectors.sources import Source
-from hermes_watch.hermes.change_log import ChangeLog
-from hermes_watch.hermes.context_windows import (
-    Catalogues,
-    catalogue_files,
+from hermes_watch.hermes.catalogues import (
+    models_dev_file,
+    openrouter_file,
     read_models_dev,
     read_openrouter,
-    read_probed,
 )
+from hermes_watch.hermes.change_log import ChangeLog
+from hermes_watch.hermes.context_windows import Catalogues, probe_file, read_probed
 from hermes_watch.hermes.gateway_chats import mirror_file, read_mirrored_sizes
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.sessions.table import SessionTable
@@ -37,16 +37,18 @@ class Index:
 
 
 def _catalogue_sources(scope: Scope) -> list[Source]:
-    return [*map(Source, (scope.profile.config_file, *catalogue_files(scope.profile)))]
+    profile = scope.profile
+    files = probe_file(profile), models_dev_file(profile), openrouter_file(profile)
+    return [*map(Source, (profile.config_file, *files))]
 
 
 def _read_catalogues(reading: Reading[Catalogues]) -> Catalogues:
-    probed, models_dev, openrouter = catalogue_files(reading.profile)
+    profile = reading.profile
     return Catalogues(
         reading.config().context,
-        reading.load(probed, read_probed) or {},
-        reading.load(models_dev, read_models_dev) or {},
-        reading.load(openrouter, read_openrouter) or {},
+        reading.load(probe_file(profile), read_probed) or {},
+        reading.load(models_dev_file(profile), lambda path: read_models_dev(path).windows) or {},
+        reading.load(openrouter_file(profile), lambda path: read_openrouter(path).windows) or {},
     )
 
 

@@ -18,12 +18,17 @@ from hermes_watch.collectors.costs.ledger import Ledger
 from hermes_watch.collectors.costs.scan import Scan, Scanner, scanner_of
 from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.collectors.sources import Source, Stamps
-from hermes_watch.hermes import price_catalogues
+from hermes_watch.hermes.catalogues import (
+    Prices,
+    models_dev_file,
+    openrouter_file,
+    read_models_dev,
+    read_openrouter,
+)
 from hermes_watch.hermes.config import configured_zone, system_zone
 from hermes_watch.hermes.cron.sessions import read_admitted_jobs
 from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.logs.calls import log_files
-from hermes_watch.hermes.price_catalogues import Catalogue
 from hermes_watch.hermes.sessions.table import SessionTable
 from hermes_watch.model import Model
 from hermes_watch.problems import SourceError
@@ -83,8 +88,8 @@ def _log_and_copies(log: Path) -> Iterable[str]:
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
     profiles = dict.fromkeys([scope.profile, scope.home.default_profile])
     files: list[tuple[PriceSource, Path]] = []
-    files += [("openrouter", price_catalogues.openrouter_file(each)) for each in profiles]
-    files += [("models_dev", price_catalogues.models_dev_file(each)) for each in profiles]
+    files += [("openrouter", openrouter_file(each)) for each in profiles]
+    files += [("models_dev", models_dev_file(each)) for each in profiles]
     return files
 
 
@@ -209,14 +214,11 @@ def _spending(reading: Reading[Spending], ledger: Ledger, scan: Scan | None) -> 
 
 
 def _price_list(reading: Reading[Spending]) -> PriceList:
-    catalogues: list[tuple[PriceSource, Catalogue]] = []
+    catalogues: list[tuple[PriceSource, Prices]] = []
     for source, path in _catalogue_files(reading.scope):
-        is_openrouter = source == "openrouter"
-        read = (
-            price_catalogues.read_openrouter if is_openrouter else price_catalogues.read_models_dev
-        )
-        if catalogue := reading.load(path, read):
-            catalogues.append((source, catalogue))
+        read = read_openrouter if source == "openrouter" else read_models_dev
+        if (catalogue := reading.load(path, read)) and catalogue.prices:
+            catalogues.append((source, catalogue.prices))
     return PriceList(reading.scope.prices, catalogues)
 
 

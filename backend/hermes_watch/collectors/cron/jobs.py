@@ -23,6 +23,7 @@ from hermes_watch.hermes.cron.jobs import (
     read_unfinished_runs,
 )
 from hermes_watch.hermes.cron.schedule import MONTH_DAYS
+from hermes_watch.hermes.gateway import gateway_is_alive
 from hermes_watch.hermes.processes.records import gateway_files, live_gateway
 from hermes_watch.model import Model, Time, time_of
 
@@ -121,7 +122,7 @@ def _scheduler(reading: Reading[Cron], files: CronFiles, now: datetime) -> Sched
     config = reading.config()
     heartbeat = reading.load(files.heartbeat, read_tick)
     last_success = reading.load(files.last_success, read_tick)
-    gateway_alive = live_gateway(reading.profile) is not None
+    gateway_alive = gateway_is_alive(reading.profile)
     state = scheduler_state(heartbeat, last_success, gateway_alive, now.timestamp())
     return Scheduler(
         profile=reading.profile.name,

@@ -1,5 +1,6 @@
 """Each profile's gateway and its platforms, judged by evidence."""
 
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -99,7 +100,7 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
     started_at, version = _start_and_version(alive)
     status = status or GatewayRecord(ProcessRecord(None, None))
     signs = GatewaySigns(
-        has_run=bool(records or heartbeat) or state_file.exists(),
+        has_run=bool(records or heartbeat or reading.problems) or os.path.exists(state_file),
         reported_state=status.state,
         reported_at=_seconds(status.updated_at),
         heartbeat_at=_seconds(heartbeat),

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from datetime import UTC
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -78,7 +77,7 @@ class LogCursor:
             offset, tail = offset + len(line), line
             if event := parse_line(line.decode(errors="replace")):
                 is_review = self.reviews.follow(event)
-                if isinstance(event, ApiCall) and as_epoch(_wall_s(event)):
+                if isinstance(event, ApiCall) and as_epoch(event.wall_s):
                     yield _call(line, event, is_review)
         if tail := tail[-_SAMPLE_BYTES:]:
             reached.append(Place(offset, len(tail), _digest(head + tail)))
@@ -92,12 +91,13 @@ class LogCursor:
 
 
 def _call(line: bytes, event: ApiCall, is_review: bool) -> Call:
+    model, provider = event.route
     return Call(
         digest=_digest(line.rstrip()),
-        wall_s=_wall_s(event),
+        wall_s=event.wall_s,
         session_id=event.session_id or "",
-        model=event.model or None,
-        provider=None if event.provider in ("", "unknown") else event.provider,
+        model=model,
+        provider=provider,
         prompt_tokens=event.prompt_tokens,
         output_tokens=event.output_tokens,
         cache_read_tokens=event.cache_read_tokens,
@@ -105,10 +105,6 @@ def _call(line: bytes, event: ApiCall, is_review: bool) -> Call:
         latency_s=event.latency_s,
         is_review=is_review,
     )
-
-
-def _wall_s(event: ApiCall) -> float:
-    return event.wall_time.replace(tzinfo=UTC).timestamp()
 
 
 def _digest(data: bytes) -> int:

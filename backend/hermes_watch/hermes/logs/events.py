@@ -29,6 +29,11 @@ class LogEvent:
     """On the writer's clock, in a zone that the log does not name."""
     session_id: str | None
 
+    @property
+    def wall_s(self) -> float:
+        """That time, read as if it were UTC."""
+        return self.wall_time.replace(tzinfo=UTC).timestamp()
+
 
 @dataclass(frozen=True, slots=True)
 class ApiCall(LogEvent):
@@ -45,6 +50,11 @@ class ApiCall(LogEvent):
     latency_s: float | None
     prompt_is_summed: bool
     """Over server-side tool rounds, so it is not the size of a context."""
+
+    @property
+    def route(self) -> tuple[str | None, str | None]:
+        """The model and the provider, each None where Hermes did not know it."""
+        return self.model or None, None if self.provider in ("", "unknown") else self.provider
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +137,7 @@ class Reviews:
 
     def follow(self, event: LogEvent) -> bool:
         """Takes every event in the log's order. True for a review's."""
-        session_id, at = event.session_id or "", event.wall_time.replace(tzinfo=UTC).timestamp()
+        session_id, at = event.session_id or "", event.wall_s
         if isinstance(event, TurnStarted) and event.is_review:
             self.in_progress[session_id] = 0, at
             self.overlapped.discard(session_id)
@@ -137,16 +147,20 @@ class Reviews:
         calls, last_at = self.in_progress[session_id]
         match event:
             case TurnStarted() if at - last_at > REVIEW_SILENCE_S:
-                del self.in_progress[session_id]
+                self._forget(session_id)
             case TurnStarted():
                 self.overlapped.add(session_id)
             case ApiCall(number=number) if number == calls + 1:
                 self.in_progress[session_id] = number, at
                 return True
             case TurnEnded(api_calls=None) if session_id not in self.overlapped:
-                del self.in_progress[session_id]
+                self._forget(session_id)
                 return True
             case TurnEnded(api_calls=ended_after) if ended_after == calls:
-                del self.in_progress[session_id]
+                self._forget(session_id)
                 return True
         return False
+
+    def _forget(self, session_id: str) -> None:
+        del self.in_progress[session_id]
+        self.overlapped.discard(session_id)

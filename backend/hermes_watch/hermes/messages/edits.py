@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.messages.tool_calls import FinishedCall
+from hermes_watch.hermes.messages.tool_results import parse_result
 from hermes_watch.hermes.skill_library import SKILL_FILE
 from hermes_watch.hermes.values import as_list, as_map
 from hermes_watch.model import encodable
@@ -26,8 +26,7 @@ def edits_in(call: FinishedCall) -> Iterator[tuple[str, str, Edit]]:
     """Each with its skill, which is "" for memory, and its file."""
     if call.failure or call.tool not in ("memory", "skill_manage"):
         return
-    # Hermes can append a warning to the JSON. A compaction can leave no JSON at all.
-    result = as_map(parse_json(call.result) or parse_json(call.result.partition("\n\n")[0]))
+    result = as_map(parse_result(call.result))
     # A staged write waits for approval, and the file shows whether it ever came.
     if result.get("success") is not True or result.get("staged"):
         return

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.messages.text import injected_label, parse_json, plain_text, split_summary
-from hermes_watch.hermes.values import as_list, as_map, as_text
+from hermes_watch.hermes.messages.text import injected_label, plain_text, split_summary
+from hermes_watch.hermes.messages.tool_requests import tool_requests
 from hermes_watch.masking import masked_start
 
 # Every time zone's offset is a multiple of this, so a slot never lies across midnight.
@@ -70,9 +70,12 @@ class Messages:
 
     def preview(self, session_id: str) -> str | None:
         """How the user opened the session."""
+        # Structured content starts with a NUL, and is JSON that parses only whole.
         rows = self._query(
-            "SELECT substr(CAST(content AS BLOB), 1, 8000) FROM messages "
-            "WHERE session_id = ? AND role = 'user' ORDER BY timestamp LIMIT 1",
+            "SELECT CASE WHEN substr(bytes, 1, 1) = x'00' THEN bytes "
+            "ELSE substr(bytes, 1, 8000) END "
+            "FROM (SELECT CAST(content AS BLOB) AS bytes FROM messages "
+            "WHERE session_id = ? AND role = 'user' ORDER BY timestamp LIMIT 1)",
             session_id,
         )
         text = plain_text(rows[0][0].decode(errors="ignore")) if rows and rows[0][0] else ""
@@ -90,11 +93,8 @@ class Messages:
             return OpenTurn(tool=None) if self.written_after_turn else None
         if rows[0][0] != "assistant":
             return OpenTurn(tool=None)
-        calls = as_list(parse_json(rows[0][1]))
-        if not calls:
-            return None
-        call = as_map(calls[0])
-        return OpenTurn(tool=as_text(as_map(call.get("function", call)).get("name")))
+        calls = tool_requests(rows[0][1])
+        return OpenTurn(tool=calls[0].name) if calls else None
 
     def _query(self, sql: str, *arguments: object) -> list[Any]:
         return self._database.query(sql, *arguments) if self.readable else []

@@ -1,17 +1,17 @@
 """Every finished tool call in a state.db, read forward from a remembered message."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.messages.text import parse_json, plain_text
+from hermes_watch.hermes.messages.text import plain_text
+from hermes_watch.hermes.messages.tool_requests import ToolRequest, tool_requests
 from hermes_watch.hermes.messages.tool_results import failure_of
 from hermes_watch.hermes.messages.transcripts import Transcripts
-from hermes_watch.hermes.values import as_epoch, as_list, as_map, as_text
+from hermes_watch.hermes.values import as_epoch, as_map
 
 # A result can have 100,000 characters.
 ROWS_PER_QUERY = 128
@@ -28,9 +28,7 @@ class Place(NamedTuple):
 
 class _Request(NamedTuple):
     message_id: int
-    call_id: str | None
-    tool: str | None
-    arguments: Any
+    call: ToolRequest
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,10 +83,10 @@ class ToolCalls:
         calls = []
         for row_id, session_id, at, role, requests, call_id, tool, content in rows:
             if requests:
-                self._unanswered[session_id] = list(_requests(row_id, requests))
+                self._unanswered[session_id] = _requests(row_id, requests)
             elif role == "tool" and session_id and as_epoch(at):
                 request = self._request(session_id, row_id, call_id)
-                request = request or _Request(row_id, call_id, None, None)
+                request = request or _Request(row_id, ToolRequest(call_id, None, None))
                 calls.append(self._finish(session_id, request, row_id, at, tool, content))
         return calls, Place(rows[-1][0], _fingerprint(*rows[-1][1:3])) if rows else place
 
@@ -107,7 +105,7 @@ class ToolCalls:
     def _take(self, session_id: str, call_id: str | None) -> _Request | None:
         waiting = self._unanswered[session_id]
         for index, request in enumerate(waiting):
-            if not call_id or request.call_id in (None, call_id):
+            if not call_id or request.call.call_id in (None, call_id):
                 return waiting.pop(index)
         return None
 
@@ -124,7 +122,7 @@ class ToolCalls:
         start = max((index for index, row in enumerate(rows) if row[1]), default=len(rows))
         for row_id, requests, call_id in rows[start:]:
             if requests:
-                self._unanswered[session_id] = list(_requests(row_id, requests))
+                self._unanswered[session_id] = _requests(row_id, requests)
             else:
                 self._take(session_id, call_id)
 
@@ -132,10 +130,9 @@ class ToolCalls:
         self, session_id: str, request: _Request, result_id: int, at: float, tool: str | None,
         content: str | None,
     ) -> FinishedCall:  # fmt: skip
-        tool, result = request.tool or tool or "unknown", plain_text(content)
-        arguments = request.arguments
-        arguments = as_map(parse_json(arguments) if isinstance(arguments, str) else arguments)
-        identity = f"{request.call_id}\0{tool}\0{str(arguments)[:_IDENTIFYING_CHARS]}"
+        tool, result = request.call.tool or tool or "unknown", plain_text(content)
+        arguments = as_map(request.call.arguments)
+        identity = f"{request.call.call_id}\0{tool}\0{str(arguments)[:_IDENTIFYING_CHARS]}"
         # A conversation's keys lie together, so that storing them touches few pages.
         key = int.from_bytes(self._origin(session_id) + _digest(identity, 5), signed=True)
         failure = failure_of(tool, result)
@@ -156,18 +153,8 @@ class ToolCalls:
         return _digest(session_id, 3)
 
 
-def _requests(message_id: int, tool_calls: object) -> Iterator[_Request]:
-    for fields in map(as_map, as_list(parse_json(tool_calls))):
-        function = as_map(fields.get("function", fields))
-        call_id = as_text(fields.get("id") or fields.get("call_id"))
-        tool, arguments = as_text(function.get("name")), function.get("arguments")
-        if tool == "tool_call":
-            # Newer Hermes wraps the real calls in this one. Several share one result.
-            wrapper = parse_json(arguments) if isinstance(arguments, str) else arguments
-            if len(inner := as_list(as_map(wrapper).get("calls"))) == 1:
-                real = as_map(inner[0])
-                tool, arguments = as_text(real.get("name")) or tool, real.get("arguments")
-        yield _Request(message_id, call_id, tool, arguments)
+def _requests(message_id: int, tool_calls: object) -> list[_Request]:
+    return [_Request(message_id, call.unwrapped()) for call in tool_requests(tool_calls)]
 
 
 def _digest(text: str, size: int) -> bytes:

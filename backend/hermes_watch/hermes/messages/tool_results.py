@@ -1,6 +1,7 @@
 """Whether a tool failed. No column says so, and this follows Hermes's own display."""
 
 import re
+from typing import Any
 
 from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_text
@@ -10,12 +11,16 @@ _WRAPPED = re.compile(r"<untrusted_tool_result[^>]*>\n.*?\n\n(.*)\n</untrusted_t
 _MOST_CHARS = 200
 
 
+def parse_result(result: str) -> Any:
+    """Hermes can append a warning to the JSON. A compaction can leave no JSON at all."""
+    return parse_json(result) or parse_json(result.partition("\n\n")[0])
+
+
 def failure_of(tool: str | None, result: str) -> str | None:
     """The reason in a line, or None if the tool succeeded."""
     if wrapped := _WRAPPED.fullmatch(result.strip()):
         result = wrapped[1]
-    # Hermes can append a warning to the JSON.
-    data = parse_json(result) or parse_json(result.partition("\n\n")[0])
+    data = parse_result(result)
     if not isinstance(data, dict):
         failed = result.startswith("Error") or (
             data is None and re.search(r'"error"\s*:\s*"|"failed"', result[:500])

@@ -15,8 +15,9 @@ from hermes_watch.hermes.messages.text import (
     split_summary,
     text_of_parts,
 )
+from hermes_watch.hermes.messages.tool_requests import ToolRequest, tool_requests
 from hermes_watch.hermes.messages.tool_results import failure_of
-from hermes_watch.hermes.values import as_epoch, as_list, as_map, as_text, batches
+from hermes_watch.hermes.values import as_epoch, as_list, as_text, batches
 from hermes_watch.problems import SourceError
 from hermes_watch.transcript import CHARS_PER_TOKEN, Body, Call, State
 
@@ -92,7 +93,7 @@ class Transcripts:
             "id, CAST(role AS TEXT), timestamp, {active}, {compacted}, {chars}, "
             "CASE WHEN role = 'tool' THEN NULL ELSE CAST(content AS TEXT) END, {tool_call_id}, "
             "substr({tool_calls}, 1, min(instr({tool_calls}, '\"arguments\"'), 200)), "
-            "instr({tool_calls}, '\"delegate_task\"'), {message_uid}, {display_kind}, "
+            "instr({tool_calls}, 'delegate_task'), {message_uid}, {display_kind}, "
             "{_compressed_summary}"
         )
         return (_message_row(*row) for row in self._by_id(columns, sorted(i for (i,) in ids)))
@@ -115,11 +116,11 @@ class Transcripts:
         return None if chars is None else int(chars) // CHARS_PER_TOKEN
 
     def system_prompt_tokens(self, session_id: str) -> int | None:
-        length = self.database.select("sessions", {"system_prompt": "text"})[0]
+        prompt = self.database.select("sessions", {"system_prompt": "text"})[0]
         if "system_prompt_hash" in self.database.columns("sessions"):
             shared = "SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash"
-            length = f"coalesce({length}, ({shared}))"
-        found = self.query(f"SELECT length({length}) FROM sessions WHERE id = ?", session_id)
+            prompt = f"coalesce({prompt}, ({shared}))"
+        found = self.query(f"SELECT length({prompt}) FROM sessions WHERE id = ?", session_id)
         return found[0][0] // CHARS_PER_TOKEN if found and found[0][0] else None
 
     def has_inactive_rows(self, session_id: str) -> bool:
@@ -184,19 +185,13 @@ def _body(
         answers = Call(call_id, tool_name, "")
         return Body(text, sent, answers=answers, failure=failure_of(tool_name, text))
     own, summary = split_summary(text)
-    calls = tuple(map(_call, as_list(parse_json(tool_calls)))) if tool_calls else ()
+    calls = tuple(map(_call, tool_requests(tool_calls))) if tool_calls else ()
     return Body(own, sent, summary, reasoning or None, calls)
 
 
-def _call(item: object) -> Call:
-    fields = as_map(item)
-    function = as_map(fields.get("function", fields))
-    name, arguments = as_text(function.get("name")), function.get("arguments") or ""
-    parsed = parse_json(arguments) if isinstance(arguments, str) else arguments
-    if name == "tool_call":
-        # Newer Hermes wraps the real calls in this one.
-        inner = (as_text(as_map(c).get("name")) for c in as_list(as_map(parsed).get("calls")))
-        name = ", ".join(filter(None, inner)) or name
+def _call(request: ToolRequest) -> Call:
+    raw = request.raw_arguments or ""
+    parsed = request.arguments if raw else None
     # Written again, so that escaped characters can be read and found.
-    text = arguments if parsed is None else json.dumps(parsed, ensure_ascii=False)
-    return Call(as_text(fields.get("id") or fields.get("call_id")), name, text)
+    text = raw if parsed is None else json.dumps(parsed, ensure_ascii=False)
+    return Call(request.call_id, request.name, text)

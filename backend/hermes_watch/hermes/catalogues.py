@@ -1,15 +1,13 @@
-"""The price lists that Hermes caches in a profile."""
+"""The lists of models that Hermes caches in a profile: their prices and context windows."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hermes_watch.hermes.files import Stamp, read_json, stamp
+from hermes_watch.hermes.files import Stamp, read_json_map, stamp
 from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.values import as_map, as_number
-from hermes_watch.problems import SourceError
+from hermes_watch.hermes.values import as_count, as_map, as_number
 
 # Where models.dev has another id for a provider than Hermes has.
 MODELS_DEV_IDS = {
@@ -40,9 +38,29 @@ class Rates(NamedTuple):
 
 Tiers = tuple[tuple[int, Rates], ...]
 """Rising. Each applies to the whole of a call whose prompt has more tokens than its number."""
-Catalogue = dict[tuple[str, str], Tiers]
+Prices = dict[tuple[str, str], Tiers]
 """By provider and model, in lower case."""
-_Listing = Callable[[dict[str, Any]], Iterator[tuple[str, str, Tiers]]]
+Windows = dict[tuple[str, str], int]
+"""By model and route, which is a provider or a base URL."""
+
+
+class Catalogue(NamedTuple):
+    prices: Prices
+    windows: Windows
+
+
+class _Listed(NamedTuple):
+    provider: str
+    model: str
+    tiers: Tiers
+    window: int | None
+
+
+_Listing = Callable[[dict[str, Any]], Iterator[_Listed]]
+
+
+# A catalogue is megabytes, and Hermes rewrites it often, so only a file's newest is kept.
+_newest: dict[Path, tuple[Stamp | None, Catalogue]] = {}
 
 
 def models_dev_file(profile: Profile) -> Path:
@@ -54,26 +72,29 @@ def openrouter_file(profile: Profile) -> Path:
 
 
 def read_models_dev(path: Path) -> Catalogue:
-    return _read(path, stamp(path), _list_models_dev)
+    return _read(path, _list_models_dev)
 
 
 def read_openrouter(path: Path) -> Catalogue:
-    return _read(path, stamp(path), _list_openrouter)
+    return _read(path, _list_openrouter)
 
 
-@lru_cache(maxsize=64)
-def _read(path: Path, _: Stamp | None, listing: _Listing) -> Catalogue:
-    document = read_json(path, missing={})
-    if not isinstance(document, dict):
-        raise SourceError("corrupt", "Does not hold a catalogue of models.")
-    return {
-        (provider.lower(), model.lower()): tiers
-        for provider, model, tiers in listing(document)
-        if None not in tiers[0][1][:2]
-    }
+def _read(path: Path, listing: _Listing) -> Catalogue:
+    current, known = stamp(path), _newest.get(path)
+    if known and known[0] == current:
+        return known[1]
+    catalogue = Catalogue({}, {})
+    for provider, model, tiers, window in listing(read_json_map(path)):
+        _, base_rates = tiers[0]
+        if base_rates.input is not None and base_rates.output is not None:
+            catalogue.prices[provider.lower(), model.lower()] = tiers
+        if window:
+            catalogue.windows[model, provider] = window
+    _newest[path] = current, catalogue
+    return catalogue
 
 
-def _list_models_dev(document: dict[str, Any]) -> Iterator[tuple[str, str, Tiers]]:
+def _list_models_dev(document: dict[str, Any]) -> Iterator[_Listed]:
     def rates(cost: dict[str, Any]) -> Rates:
         return Rates._make(_rate(cost.get(kind), 1) for kind in Rates._fields)
 
@@ -83,10 +104,11 @@ def _list_models_dev(document: dict[str, Any]) -> Iterator[tuple[str, str, Tiers
             tiers = [(0, rates(cost))]
             if long_context := as_map(cost.get("context_over_200k")):
                 tiers.append((200_000, rates(long_context)))
-            yield provider, model, tuple(tiers)
+            window = as_count(as_map(as_map(facts).get("limit")).get("context"))
+            yield _Listed(provider, model, tuple(tiers), window)
 
 
-def _list_openrouter(document: dict[str, Any]) -> Iterator[tuple[str, str, Tiers]]:
+def _list_openrouter(document: dict[str, Any]) -> Iterator[_Listed]:
     names = (
         ("prompt",),
         ("completion",),
@@ -96,7 +118,9 @@ def _list_openrouter(document: dict[str, Any]) -> Iterator[tuple[str, str, Tiers
     for model, facts in document.items():
         pricing = as_map(as_map(facts).get("pricing"))
         per_token = (next((pricing[n] for n in kind if n in pricing), None) for kind in names)
-        yield "openrouter", model, ((0, Rates._make(_rate(usd, 1e6) for usd in per_token)),)
+        rates = Rates._make(_rate(usd, 1e6) for usd in per_token)
+        window = as_map(facts).get("context_length")
+        yield _Listed("openrouter", model, ((0, rates),), as_count(window))
 
 
 def _rate(value: Any, scale: float) -> float | None:

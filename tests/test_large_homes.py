@@ -3,6 +3,7 @@
 import shutil
 import time
 from contextlib import closing
+from itertools import count
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -86,6 +87,36 @@ def test_lists_kept_in_order_equal_those_of_a_fresh_start(
             kept = lists(api)
         shutil.rmtree(state_dir / "sessions")
         assert kept == lists(open_api(home))
+
+
+@settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from([1, 1, 2, 45, "compact", "undo", "delete"]), max_size=8))
+def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, open_api, steps):
+    def views(api):
+        return [api.get("conversations/s0/messages", view=v) for v in ("history", "context")]
+
+    def say(messages):
+        for _ in range(messages):
+            number = next(clock)
+            db.add_message("s0", LONG_AGO + 5 * number, ("user", "assistant")[number % 2], "Again")
+
+    home, clock = tmp_path_factory.mktemp("home"), count()
+    last = "id = (SELECT max(id) FROM messages)"
+    with closing(StateWriter(home / "state.db")) as db:
+        fill(db, 1)
+        say(8)
+        api = open_api(home)
+        for step in [*steps, 1]:
+            views(api)
+            if step == "compact":
+                db.compact("s0", LONG_AGO + 5 * next(clock), 1, 2, f"Summary {next(clock)}")
+            elif step == "undo":
+                db.connection.execute(f"UPDATE messages SET active = 0 WHERE {last}")
+            elif step == "delete":
+                db.connection.execute(f"DELETE FROM messages WHERE {last}")
+            else:
+                say(step)
+        assert views(api) == views(open_api(home))
 
 
 def test_an_edit_of_an_idle_session_is_found_beside_an_active_one(db, serve):

@@ -55,6 +55,22 @@ def fold(sessions: Sequence[SessionRows]) -> Outline:
     return Outline(folder.history, context, folder.cuts, folder.originals)
 
 
+def extend(outline: Outline, session: SessionRows, known_rows: int) -> Outline | None:
+    """The outline once its last session has grown. None where that takes a new `fold`."""
+    rows = session.rows[known_rows - 1 :]
+    ends_with_original = known_rows and [e.id for e in outline.history[-1:]] == [rows[0].id]
+    follows_cut = outline.cuts and len(outline.history) - outline.cuts[-1].position < _LONGEST_HEAD
+    if not ends_with_original or follows_cut or not all(map(_is_ordinary, rows)):
+        return None
+    added = [_entry(row, session) for row in rows[1:]]
+    return replace(outline, history=outline.history + added, context=outline.context + added)
+
+
+def _is_ordinary(row: MessageRow) -> bool:
+    is_shown = not row.hidden and row.role != "session_meta"
+    return is_shown and row.state == "active" and row.summary_key is None
+
+
 class _Folder:
     def __init__(self) -> None:
         self.history: list[Entry] = []

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hermes_watch.analysis.conversations.folding import SessionRows, fold
+from hermes_watch.analysis.conversations.folding import SessionRows, extend, fold
 from hermes_watch.hermes.messages.transcripts import MessageRow, Tally, Transcripts
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.table import SessionTable
@@ -57,7 +57,8 @@ class Outlines:
                 outline = cached.outline
             else:
                 pairs = zip(members, sessions, strict=True)
-                outline = fold([SessionRows(r.id, r.started_at, s.rows, label) for r, s in pairs])
+                rows = [SessionRows(r.id, r.started_at, s.rows, label) for r, s in pairs]
+                outline = (cached and _extended(cached, sessions, rows[-1])) or fold(rows)
             cached = _Cached(table.position, sessions, outline)
         self._keep(members[0].id, cached)
         return cached.outline
@@ -81,6 +82,13 @@ class Outlines:
             self._cached[key] = cached
             while self._size > MAX_ROWS and len(self._cached) > 1:
                 self._size -= self._cached.popitem(last=False)[1].size
+
+
+def _extended(cached: _Cached, sessions: list[_Session], last: SessionRows) -> Outline | None:
+    known = cached.sessions[-1].rows
+    # Rows compare by identity, and a session that was read afresh has new ones.
+    has_only_grown = sessions[:-1] == cached.sessions[:-1] and last.rows[:1] == known[:1]
+    return extend(cached.outline, last, len(known)) if has_only_grown else None
 
 
 def _refresh(

@@ -14,7 +14,7 @@ from hermes_watch.analysis.memwatch.trace import Trace
 from hermes_watch.collectors.memwatch import fleet as memwatch
 from hermes_watch.collectors.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
 from hermes_watch.hermes.traces import Sample, TraceReader
-from hermes_watch.store.parsed_traces import ParsedTraces
+from hermes_watch.store.disk_cache import DiskCache
 from tests.support.homes import append_trace
 
 ID = "2026-06-15T0914-4242"
@@ -222,7 +222,7 @@ def test_a_long_live_trace_catches_up_with_a_fresh_reading(home, api, cut_trace,
     now, file = cut_trace
     path = append_trace(home, ID, [(now + age, 2000 + 500 * age) for age in ages])
     api.get(f"memwatch/{ID}")
-    fresh = TraceFile(path, ParsedTraces(tmp_path / "fresh"))
+    fresh = TraceFile(path, DiskCache(tmp_path / "fresh"))
     fresh.refresh()
     assert (file.digest, file.samples_held) == (fresh.digest, TAIL_SAMPLES)
 

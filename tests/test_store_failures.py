@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from hermes_watch.demo.files import write_memory
-from hermes_watch.store.drafts import replacing
+from hermes_watch.store.private_files import replacing
 from tests.support.confined import with_mount
 from tests.support.costs import api_of, make_call
 from tests.support.full_home import build_full_home

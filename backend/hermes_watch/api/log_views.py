@@ -8,7 +8,7 @@ from hermes_watch.collectors.base import Collected
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.logs.index import LOGS, Log
 from hermes_watch.collectors.logs.query import LogView, during
-from hermes_watch.hermes.config import system_zone
+from hermes_watch.hermes.clock import system_zone
 from hermes_watch.hermes.logs.index import LogFilter
 from hermes_watch.live.hub import Hub
 from hermes_watch.problems import Problem

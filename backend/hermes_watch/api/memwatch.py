@@ -15,7 +15,7 @@ from hermes_watch.collectors.memwatch.fleet import MEMWATCH, Fleet, fleet_order,
 from hermes_watch.collectors.memwatch.marks import Mark, process_marks, script_marks, session_marks
 from hermes_watch.collectors.memwatch.summary import ListedTrace, TraceSummary
 from hermes_watch.collectors.sessions.table import SESSIONS
-from hermes_watch.hermes.config import system_zone
+from hermes_watch.hermes.clock import system_zone
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus
 from hermes_watch.model import Model

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from fastapi import Depends, HTTPException, Query
 
-from hermes_watch.hermes.config import zone_named
+from hermes_watch.hermes.clock import zone_named
 
 
 @dataclass(frozen=True)

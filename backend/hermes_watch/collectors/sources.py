@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hermes_watch.hermes.database import database_files
 from hermes_watch.hermes.files import Stamp, stamp
+from hermes_watch.hermes.logs.follower import rotated_copies
 from hermes_watch.problems import SourceError
 
 Stamps = dict[str, Stamp | None]
@@ -48,3 +49,13 @@ class FolderSource(Source):
         with suppress(SourceError):
             members += self.contents(self.path)
         return members
+
+
+@dataclass(frozen=True)
+class LogSource(Source):
+    """With its rotated copies: a writer that has not noticed a rotation appends to one."""
+
+    def members(self) -> Iterable[str]:
+        with suppress(SourceError):
+            return {str(self.path), *map(str, rotated_copies(self.path))}
+        return (str(self.path),)

@@ -1,13 +1,9 @@
 """The few settings that we take from config.yaml. The rest of it holds keys, and is dropped."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from zoneinfo import ZoneInfo
-
-import tzlocal
 
 from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
 from hermes_watch.hermes.files import parse_yaml, read_text
@@ -75,27 +71,3 @@ def _parse_config(text: str) -> Config:
             if as_names(as_map(server).get("command"))
         },
     )
-
-
-def zone_named(name: str) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
-        return None
-
-
-def hermes_zone(config: Config) -> ZoneInfo:
-    """The zone that Hermes schedules in."""
-    return configured_zone(config) or system_zone()
-
-
-def configured_zone(config: Config) -> ZoneInfo | None:
-    """Like Hermes, passes over a name that is not a zone."""
-    name = os.environ.get("HERMES_TIMEZONE", "").strip() or config.timezone
-    return zone_named(name) if name else None
-
-
-def system_zone() -> ZoneInfo:
-    with suppress(LookupError, ValueError, OSError):
-        return tzlocal.get_localzone()
-    return ZoneInfo("UTC")

@@ -75,6 +75,15 @@ def list_folder(path: str | Path) -> list[os.DirEntry[str]]:
         raise SourceError.from_os(error) from None
 
 
+def jsonl_files(folder: Path) -> list[str]:
+    return [entry.path for entry in list_folder(folder) if entry.name.endswith(".jsonl")]
+
+
+def visible_folders(parent: str | Path) -> list[str]:
+    """Hermes passes over a name that starts with a dot or an underscore."""
+    return [e.path for e in list_folder(parent) if e.name[0] not in "._" and os.path.isdir(e.path)]
+
+
 def read_text(path: Path, kind: str = "") -> str | None:
     """The text, with any line ending read as a newline; None for a missing file."""
     found = stat_file(path)

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.files import list_folder
 from hermes_watch.problems import SourceError
 
 _FLOW = "triage", "todo", "scheduled", "ready", "running", "blocked", "review", "done", "archived"
@@ -12,11 +11,6 @@ _FLOW = "triage", "todo", "scheduled", "ready", "running", "blocked", "review", 
 
 def boards_folder(root: Path) -> Path:
     return root / "kanban" / "boards"
-
-
-def board_folders(folder: Path) -> list[str]:
-    """Hermes keeps archived boards in one whose name starts with an underscore."""
-    return [e.path for e in list_folder(folder) if e.name[0] not in "._" and os.path.isdir(e.path)]
 
 
 def count_tasks(path: Path) -> dict[str, int] | None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hermes_watch.hermes.files import list_folder, read_yaml_map
+from hermes_watch.hermes.files import read_yaml_map, visible_folders
 from hermes_watch.hermes.values import as_list, as_map, as_names
 
 _MANIFESTS = "plugin.yaml", "plugin.yml"
@@ -59,12 +59,12 @@ def read_setup(path: Path) -> Setup:
 
 def plugin_paths(folder: Path) -> Iterator[str]:
     """Each folder where a plugin can be, and each manifest. A plugin's insides are left alone."""
-    for child in _folders(folder):
+    for child in visible_folders(folder):
         yield child
         if manifest := _manifest_in(child):
             yield manifest
             continue
-        for grandchild in _folders(child):
+        for grandchild in visible_folders(child):
             yield grandchild
             yield from filter(None, [_manifest_in(grandchild)])
 
@@ -76,10 +76,6 @@ def plugin_manifests(folder: Path) -> list[Path]:
 def read_manifest(path: Path) -> Manifest:
     fields = read_yaml_map(path)
     return Manifest(*(_name(fields.get(name)) for name in Manifest._fields))
-
-
-def _folders(parent: str | Path) -> list[str]:
-    return [e.path for e in list_folder(parent) if e.name[0] not in "._" and os.path.isdir(e.path)]
 
 
 def _manifest_in(folder: str) -> str | None:

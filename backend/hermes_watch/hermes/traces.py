@@ -4,19 +4,18 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 import msgspec
 
-from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.bookmark import Bookmark
+from hermes_watch.hermes.files import stat_file
 from hermes_watch.hermes.home import Profile
 from hermes_watch.problems import SourceError
 
 MAX_TRACE_BYTES = 512 * 2**20
 _BLOCK_BYTES = 2**18
-_REMEMBERED_BYTES = 64
 
 _Amount = Annotated[float, msgspec.Meta(ge=0, lt=2**31)]
 
@@ -37,10 +36,6 @@ def trace_folder(profile: Profile) -> Path:
     return profile.path / "logs" / "memwatch"
 
 
-def trace_files(folder: Path) -> list[str]:
-    return [entry.path for entry in list_folder(folder) if entry.name.endswith(".jsonl")]
-
-
 def pid_of(trace_id: str) -> int | None:
     """An id is <boot>-<pid>, and <boot> has hyphens of its own."""
     found = re.fullmatch(r".+-([0-9]{1,10})", trace_id)
@@ -49,16 +44,6 @@ def pid_of(trace_id: str) -> int | None:
 
 class TraceReplacedError(Exception):
     """The file no longer continues what was read from it."""
-
-
-@dataclass
-class Bookmark:
-    """How far a file has been read."""
-
-    offset: int = 0
-    last_bytes: bytes = b""
-    skipped_lines: int = 0
-    ends_torn: bool = False
 
 
 class TraceReader:
@@ -71,11 +56,9 @@ class TraceReader:
         found = stat_file(self.path)
         if found and found.st_size > MAX_TRACE_BYTES:
             raise SourceError("too_large", f"Is over the limit of {MAX_TRACE_BYTES >> 20} MiB.")
-        at = self.bookmark
         try:
             with self.path.open("rb") as file:
-                file.seek(at.offset - len(at.last_bytes))
-                if file.read(len(at.last_bytes)) != at.last_bytes:
+                if not self.bookmark.resume(file):
                     raise TraceReplacedError
                 yield from self._read_blocks(file)
         except FileNotFoundError:
@@ -84,8 +67,7 @@ class TraceReader:
             raise SourceError.from_os(error) from None
 
     def _read_blocks(self, file: BinaryIO) -> Iterator[list[Sample]]:
-        at = self.bookmark
-        at.ends_torn = False
+        self.bookmark.ends_torn = False
         while block := file.read(_BLOCK_BYTES):
             block += file.readline(_BLOCK_BYTES)
             unfinished = block[block.rfind(b"\n") + 1 :]
@@ -93,9 +75,8 @@ class TraceReader:
             if torn:
                 # Its writer may yet finish it.
                 block = block[: -len(unfinished)]
-                at.ends_torn = bool(unfinished.strip())
-            at.offset += len(block)
-            at.last_bytes = (at.last_bytes + block[-_REMEMBERED_BYTES:])[-_REMEMBERED_BYTES:]
+                self.bookmark.ends_torn = bool(unfinished.strip())
+            self.bookmark.advance(block)
             yield self._parse(block)
             if torn:
                 return

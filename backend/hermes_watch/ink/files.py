@@ -3,23 +3,19 @@
 import time
 from pathlib import Path
 
-from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.bookmark import Bookmark
+from hermes_watch.hermes.files import stat_file
 from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
 from hermes_watch.ink.replay import Replay
 from hermes_watch.problems import SourceError
 
 MAX_TRANSCRIPT_BYTES = 128 * 2**20
-_REMEMBERED_BYTES = 256
 
 
 def transcript_folders(given: Path) -> list[Path]:
     """`given` may hold the files, be a `.ink` folder, or be the working folder above that."""
     return [given, given / "runtime" / "repl", given / ".ink" / "runtime" / "repl"]
-
-
-def transcript_files(folder: Path) -> list[str]:
-    return [entry.path for entry in list_folder(folder) if entry.name.endswith(".jsonl")]
 
 
 class InkFile:
@@ -48,14 +44,12 @@ class InkFile:
     def _start_over(self) -> None:
         self.replay = Replay(self.path.stem)
         self.outline = self.replay.outline()
-        self.skipped_lines = 0
-        self._offset, self._last_bytes = 0, b""
+        self.bookmark = Bookmark()
         self._version = None
 
     def _read(self) -> None:
         with self.path.open("rb") as file:
-            file.seek(self._offset - len(self._last_bytes))
-            if file.read(len(self._last_bytes)) != self._last_bytes:
+            if not self.bookmark.resume(file):
                 self._start_over()
                 file.seek(0)
             for line in file:
@@ -63,9 +57,8 @@ class InkFile:
                 if event is None and not line.endswith(b"\n"):
                     # Its writer may yet finish it.
                     return
-                self._offset += len(line)
-                self._last_bytes = (self._last_bytes + line)[-_REMEMBERED_BYTES:]
+                self.bookmark.advance(line)
                 if isinstance(event, dict):
                     self.replay.apply(event)
                 else:
-                    self.skipped_lines += bool(line.strip())
+                    self.bookmark.skipped_lines += bool(line.strip())

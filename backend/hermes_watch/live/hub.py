@@ -15,7 +15,8 @@ from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.projects.checkouts import Checkouts
 from hermes_watch.collectors.sessions.query import running_sessions
 from hermes_watch.collectors.sessions.table import SESSIONS
-from hermes_watch.hermes.config import config_or_defaults, hermes_zone
+from hermes_watch.hermes.clock import hermes_zone
+from hermes_watch.hermes.config import config_or_defaults
 from hermes_watch.hermes.home import DEFAULT_PROFILE, Home, Profile
 from hermes_watch.hermes.sessions.reader import read_newest_sessions
 from hermes_watch.live.broadcast import Broadcast

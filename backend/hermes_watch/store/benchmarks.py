@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from hermes_watch.model import Model, Time
 from hermes_watch.problems import SourceError
-from hermes_watch.store.database import StateDatabase, open_private
+from hermes_watch.store.database import StateDatabase
+from hermes_watch.store.private_files import open_private
 
 Status = Literal["ok", "failed", "timed_out"]
 
@@ -66,11 +67,11 @@ class BenchmarkHistory:
 
     def append(self, result: Result) -> int:
         with self.database.transaction() as connection:
-            connection.execute(
+            row_id = connection.execute(
                 "INSERT INTO benchmark_runs (result) VALUES (?)", (result.model_dump_json(),)
-            )
-            [row_id] = connection.execute("SELECT last_insert_rowid()").fetchone()
+            ).lastrowid
+        assert row_id
         self.folder.mkdir(mode=0o700, exist_ok=True)
         with open(self.latest, "wb", opener=open_private) as file:
             file.write(b"%d\n" % row_id)
-        return int(row_id)
+        return row_id

@@ -21,10 +21,6 @@ def default_state_dir(home: Path) -> Path:
     return platformdirs.user_state_path("hermes-watch", appauthor=False) / digest
 
 
-def open_private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
 class StoreError(SourceError):
     """Our own store is at fault, and not the home."""
 

@@ -1,6 +1,5 @@
 """Each profile's logged calls, and notes on its sessions. Any write can be repeated safely."""
 
-import hashlib
 import json
 import os
 import secrets
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hermes_watch.store.database import StateDatabase
-from hermes_watch.store.drafts import replacing
+from hermes_watch.store.disk_cache import DiskCache
 
 
 class Call(NamedTuple):
@@ -84,8 +83,7 @@ class LedgerStore:
     def __init__(self, database: StateDatabase, profile_path: Path) -> None:
         self._database = database
         self._profile_path = profile_path
-        name = hashlib.sha256(os.fsencode(profile_path)).hexdigest()[:32]
-        self._snapshot = database.path.with_name("books") / name
+        self._snapshots = DiskCache(database.path.with_name("books"))
 
     def news(self, after: Position | None) -> News:
         """Where this store never reached `after`, everything is new."""
@@ -166,13 +164,12 @@ class LedgerStore:
 
     def snapshot(self) -> bytes | None:
         """None where it is absent or damaged. It only saves time, so it may be deleted."""
-        with suppress(OSError, zlib.error):
-            return zlib.decompress(self._snapshot.read_bytes())
+        with suppress(zlib.error):
+            return zlib.decompress(self._snapshots.load(self._profile_path))
         return None
 
     def save_snapshot(self, content: bytes) -> None:
-        with suppress(OSError), replacing(self._snapshot) as file:
-            file.write(zlib.compress(content, 1))
+        self._snapshots.save(self._profile_path, zlib.compress(content, 1))
 
 
 def _end(connection: sqlite3.Connection, ledger: int) -> Position:

@@ -6,7 +6,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from hermes_watch.store.drafts import replacing
+from hermes_watch.store.private_files import replacing
 from hermes_watch.store.traces import TraceStore
 
 DAY_S = 86_400

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from hermes_watch.store.database import StateDatabase, open_private
-from hermes_watch.store.parsed_traces import ParsedTraces
+from hermes_watch.store.database import StateDatabase
+from hermes_watch.store.disk_cache import DiskCache
+from hermes_watch.store.private_files import open_private
 
 # A start time is boot time plus ticks, so it moves a little when the clock is adjusted.
 SAME_START_S = 2.0
@@ -28,7 +29,7 @@ class TraceLabel:
 class TraceStore:
     def __init__(self, state_dir: Path) -> None:
         self.folder = state_dir / "memwatch"
-        self.parsed = ParsedTraces(state_dir / "parsed")
+        self.parsed = DiskCache(state_dir / "parsed")
         self.database = StateDatabase(state_dir)
 
     def labels(self) -> dict[str, TraceLabel]:

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from hermes_watch.hermes.catalogues import Rates, Tiers
-from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.clock import SLOT_S
 
 if TYPE_CHECKING:
     from genai_prices.data_snapshot import DataSnapshot

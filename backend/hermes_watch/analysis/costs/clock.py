@@ -10,11 +10,9 @@ from zoneinfo import ZoneInfo
 
 from hermes_watch.analysis.costs.dating import last_use
 from hermes_watch.analysis.costs.records import Batch, KeptSession
-from hermes_watch.hermes.config import zone_named
-from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S, zone_named
 from hermes_watch.hermes.sessions.usage import MAIN_TASK
 
-_WIDEST_OFFSET_S = 14 * 3600
 # A usage row is stamped just after its log line. A session's start and messages are further off.
 _ROW_TOLERANCE_S, _SESSION_TOLERANCE_S = 5, 300
 _NEIGHBOURS = 4
@@ -84,7 +82,7 @@ def _sight(
     found = []
     for wall_s, at in (first_wall, first), (last_wall, last):
         offset_s = round((wall_s - (at or 0)) / SLOT_S) * SLOT_S
-        if at and abs(offset_s) <= _WIDEST_OFFSET_S and abs(wall_s - offset_s - at) <= tolerance_s:
+        if at and abs(offset_s) <= WIDEST_OFFSET_S and abs(wall_s - offset_s - at) <= tolerance_s:
             found.append(Sighting(wall_s, offset_s, certain=False))
     return found
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from hermes_watch.analysis.costs.records import MINUTE_S, Dating, KeptSession, Mark
 from hermes_watch.analysis.costs.shares import divide
-from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters, UsagePart
 
 # A reply, and the prompt or tool result that led to it.

@@ -12,7 +12,7 @@ import msgspec
 
 from hermes_watch.analysis.costs.records import Basis, Entry, Owner
 from hermes_watch.analysis.tally import add_up
-from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters
 
 DAY_S = 86_400

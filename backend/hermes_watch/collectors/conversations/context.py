@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from hermes_watch.collectors.conversations.base import Certainty, Conversation
-from hermes_watch.hermes.messages.overview import preview_of
+from hermes_watch.hermes.messages.text import preview_of
 from hermes_watch.model import Model
 from hermes_watch.transcript import SUMMARY_LABEL, Entry, Outline
 

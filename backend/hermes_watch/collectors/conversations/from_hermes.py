@@ -23,22 +23,21 @@ from hermes_watch.collectors.conversations.base import (
 )
 from hermes_watch.collectors.conversations.index import Index
 from hermes_watch.collectors.sessions.table import SessionRef
+from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S
 from hermes_watch.hermes.context_windows import Window
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.gateway_chats import read_routed_sizes
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.logs.events import ApiCall, LogEvent
-from hermes_watch.hermes.messages.overview import SLOT_S
 from hermes_watch.hermes.messages.text import injected_label
 from hermes_watch.hermes.messages.transcripts import Transcripts
 from hermes_watch.hermes.sessions.row import SessionRow
-from hermes_watch.hermes.sessions.usage import MAIN_TASK, UsagePart
+from hermes_watch.hermes.sessions.usage import UsagePart
 from hermes_watch.problems import SourceError
 from hermes_watch.transcript import Body, Cut, Outline
 
 _UNATTENDED = ("cron", "webhook")
 _SAME_MOMENT_S = 5
-_WIDEST_OFFSET_S = 14 * 3600 + _SAME_MOMENT_S
 
 
 class Shelf:
@@ -218,7 +217,7 @@ class HermesConversation(Conversation):
 
 
 def _own_parts(rows: Iterable[SessionRow]) -> list[UsagePart]:
-    return [part for row in rows for part in row.usage if part.task == MAIN_TASK]
+    return [part for row in rows for part in row.own_usage]
 
 
 def _logged_at(cut: Cut, logged: list[LoggedCompaction]) -> LoggedCompaction | None:
@@ -226,7 +225,8 @@ def _logged_at(cut: Cut, logged: list[LoggedCompaction]) -> LoggedCompaction | N
 
     def distance_s(compaction: LoggedCompaction) -> float:
         apart = abs(compaction.done.wall_s - (cut.at or 0))
-        return min(apart % SLOT_S, -apart % SLOT_S) if apart < _WIDEST_OFFSET_S else apart
+        could_be_zone = apart < WIDEST_OFFSET_S + _SAME_MOMENT_S
+        return min(apart % SLOT_S, -apart % SLOT_S) if could_be_zone else apart
 
     nearest = min(logged, key=distance_s, default=None)
     return nearest if nearest and distance_s(nearest) < _SAME_MOMENT_S else None

@@ -16,8 +16,9 @@ from hermes_watch.collectors.conversations.base import (
     PromptSize,
 )
 from hermes_watch.collectors.sources import FolderSource, Source
-from hermes_watch.hermes.messages.overview import preview_of
-from hermes_watch.ink.files import InkFile, transcript_files, transcript_folders
+from hermes_watch.hermes.files import jsonl_files
+from hermes_watch.hermes.messages.text import preview_of
+from hermes_watch.ink.files import InkFile, transcript_folders
 from hermes_watch.problems import SourceError
 from hermes_watch.transcript import Body, Outline
 
@@ -73,7 +74,7 @@ def _folders(scope: Scope) -> list[Path]:
 
 
 def _sources(scope: Scope) -> list[Source]:
-    return [FolderSource(folder, transcript_files) for folder in _folders(scope)]
+    return [FolderSource(folder, jsonl_files) for folder in _folders(scope)]
 
 
 def _read(reading: Reading[dict[str, InkFile]]) -> dict[str, InkFile]:
@@ -82,13 +83,13 @@ def _read(reading: Reading[dict[str, InkFile]]) -> dict[str, InkFile]:
             reading.report(given, "missing", "Does not exist, so it has no ink transcripts.")
     known, files = reading.previous or {}, {}
     for folder in _folders(reading.scope):
-        for path in reading.load(folder, transcript_files) or ():
+        for path in reading.load(folder, jsonl_files) or ():
             file = files[path] = known.get(path) or InkFile(Path(path))
             try:
                 file.refresh()
             except SourceError as error:
                 reading.report(file.path, error.kind, str(error), last_good_at=file.read_at)
-            if file.skipped_lines and not file.outline.history:
+            if file.bookmark.skipped_lines and not file.outline.history:
                 reading.report(file.path, "corrupt", "Has no line that is an ink event.")
     return files
 

@@ -12,6 +12,7 @@ from hermes_watch.collectors.conversations.from_hermes import Shelf
 from hermes_watch.collectors.conversations.library import Library
 from hermes_watch.hermes.messages.search import Candidate, MessageSearch
 from hermes_watch.hermes.values import as_epoch, batches
+from hermes_watch.hermes.word_search import holds_all
 from hermes_watch.masking import mask
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.transcript import SUMMARY_LABEL, Body
@@ -43,12 +44,7 @@ class Terms:
     words: Sequence[str]
 
     def in_text(self, text: str) -> bool:
-        """A secret is not searched, or guesses could spell it out letter by letter."""
-        return self._all_in(text) and ((masked := mask(text)) is text or self._all_in(masked))
-
-    def _all_in(self, text: str) -> bool:
-        folded = text.casefold()
-        return all(word.casefold() in folded for word in self.words)
+        return holds_all(text, [word.casefold() for word in self.words])
 
     def snippet(self, text: str) -> str:
         text = mask(text)

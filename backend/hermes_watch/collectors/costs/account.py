@@ -16,7 +16,7 @@ from hermes_watch.analysis.tally import Usage, add_up, tally
 from hermes_watch.collectors.base import Collected
 from hermes_watch.collectors.costs.scan import Scan
 from hermes_watch.collectors.costs.spending import Spending
-from hermes_watch.hermes.messages.overview import SLOT_S
+from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters, Pricing
 
 Dimension = Literal[

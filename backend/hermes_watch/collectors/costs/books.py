@@ -7,10 +7,10 @@ from datetime import tzinfo
 from typing import NamedTuple
 
 from hermes_watch.analysis.costs.clock import Clock, Sighting, sightings
-from hermes_watch.analysis.costs.days import Day, Days, Packed, pack_by_day, unpack
+from hermes_watch.analysis.costs.days import Day, Days, Packed, pack_by_day
 from hermes_watch.analysis.costs.entries import Reconciler
 from hermes_watch.analysis.costs.prices import PriceList, Route
-from hermes_watch.analysis.costs.records import Batch, Entry, KeptSession, Place
+from hermes_watch.analysis.costs.records import Batch, KeptSession, Place
 from hermes_watch.collectors.costs.journal import Journal
 from hermes_watch.collectors.costs.observer import Observer
 from hermes_watch.collectors.costs.session_history import History
@@ -26,10 +26,6 @@ class Chain(NamedTuple):
     sessions: tuple[KeptSession, ...]
     """Oldest first. None at all for calls that only the log knows of."""
     packed: _PackedDays
-
-    @property
-    def days(self) -> dict[int | None, list[Entry]]:
-        return {number: unpack(packed) for number, packed in self.packed}
 
 
 class Run(NamedTuple):

@@ -86,9 +86,9 @@ class Ledger:
             journal.touched |= snapshot.absent ^ self._observer.absent()
             journal.touched.update(i for i, lives in journal.sessions.items() if len(lives) > 1)
 
-    def read_log(self, folder: Path, other_owner: Callable[[str], Path | None]) -> None:
+    def read_log(self, log: Path, other_owner: Callable[[str], Path | None]) -> None:
         journal, before = self.journal, self.journal.cursor.places
-        for done, call in enumerate(journal.cursor.new_calls(folder), 1):
+        for done, call in enumerate(journal.cursor.new_calls(log), 1):
             is_ours = call.session_id in journal.sessions
             journal.add_call(call, None if is_ours else other_owner(call.session_id))
             if not done % _MOST_UNSAVED and not journal.failure:

@@ -1,8 +1,7 @@
 """A profile's usage: its log and Hermes's tables, brought into the ledger and reconciled."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence, Set
-from contextlib import suppress
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from hermes_watch.collectors.costs.books import Chain, Run
 from hermes_watch.collectors.costs.ledger import Ledger
 from hermes_watch.collectors.costs.scan import Scan, Scanner, scanner_of
 from hermes_watch.collectors.sessions.table import SESSIONS
-from hermes_watch.collectors.sources import Source, Stamps
+from hermes_watch.collectors.sources import LogSource, Source, Stamps
 from hermes_watch.hermes.catalogues import (
     Prices,
     models_dev_file,
@@ -25,10 +24,9 @@ from hermes_watch.hermes.catalogues import (
     read_models_dev,
     read_openrouter,
 )
-from hermes_watch.hermes.config import configured_zone, system_zone
+from hermes_watch.hermes.clock import configured_zone, system_zone
 from hermes_watch.hermes.cron.sessions import read_admitted_jobs
 from hermes_watch.hermes.files import stamp
-from hermes_watch.hermes.logs.calls import log_files
 from hermes_watch.hermes.sessions.table import SessionTable
 from hermes_watch.model import Model
 from hermes_watch.problems import SourceError
@@ -66,23 +64,13 @@ class Spending:
 
 
 @dataclass(frozen=True)
-class _Log(Source):
+class _ScannedLog(LogSource):
     scanner: Scanner = field(compare=False)
-
-    def members(self) -> Iterable[str]:
-        return _log_and_copies(self.path)
 
     def stamps(self) -> Stamps:
         """A scan's progress counts as a change, so that it is announced like any other."""
         stage = self.scanner.finished, self.scanner.progress(self.path.parent.parent)
         return super().stamps() | {f"{self.path} {stage}": None}
-
-
-def _log_and_copies(log: Path) -> Iterable[str]:
-    """A writer that has not noticed a rotation still appends to the renamed file."""
-    with suppress(SourceError):
-        return {str(log), *log_files(log.parent)}
-    return (str(log),)
 
 
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
@@ -97,7 +85,7 @@ def _sources(scope: Scope) -> list[Source]:
     return [
         *SESSIONS.sources(scope),
         Source(scope.profile.config_file),
-        _Log(scope.profile.agent_log, scanner_of(scope.store)),
+        _ScannedLog(scope.profile.agent_log, scanner_of(scope.store)),
         *(Source(path) for _, path in _catalogue_files(scope)),
     ]
 
@@ -152,7 +140,7 @@ def _is_large(scope: Scope) -> bool:
     files: list[str | Path] = [
         profile.state_db,
         scope.store.database.path,
-        *_log_and_copies(profile.agent_log),
+        *LogSource(profile.agent_log).members(),
     ]
     return sum(found.size for found in map(stamp, files) if found) > LARGE_BYTES
 
@@ -183,7 +171,7 @@ def _gather(reading: Reading[Spending], ledger: Ledger) -> None:
         return None
 
     try:
-        ledger.read_log(profile.agent_log.parent, other_owner)
+        ledger.read_log(profile.agent_log, other_owner)
     except SourceError as error:
         reading.report(profile.agent_log, error.kind, str(error))
     ledger.books.find_due(prices, zones)

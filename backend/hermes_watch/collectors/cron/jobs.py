@@ -12,7 +12,7 @@ from hermes_watch.analysis.cron_health import (
 )
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.sources import DatabaseSource, FolderSource, Source
-from hermes_watch.hermes.config import hermes_zone
+from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.jobs import (
     CronFiles,
     JobRecord,

@@ -10,7 +10,7 @@ from pathlib import Path
 from hermes_watch.analysis.cron_runs import Run
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.sources import DatabaseSource, FolderSource, Source
-from hermes_watch.hermes.config import hermes_zone
+from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.executions import Execution, read_executions
 from hermes_watch.hermes.cron.jobs import CronFiles, JobRecord, output_folders, read_jobs
 from hermes_watch.hermes.cron.output import Output, read_output, saved_at

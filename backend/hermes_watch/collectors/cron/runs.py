@@ -26,7 +26,7 @@ from hermes_watch.collectors.logs.query import LogView, as_records
 from hermes_watch.hermes.cron.executions import Execution, failed_delivery
 from hermes_watch.hermes.cron.jobs import CronFiles
 from hermes_watch.hermes.cron.output import Output, read_output
-from hermes_watch.hermes.cron.sessions import job_name_in_title, start_in_id
+from hermes_watch.hermes.cron.sessions import BUILDING_AN_AGENT_S, job_name_in_title, start_in_id
 from hermes_watch.hermes.logs.index import LogFilter
 from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.hermes.sessions.table import OPEN_TURN_HORIZON_S
@@ -34,7 +34,6 @@ from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import SourceError
 
 DELIVERY_LINES = LogFilter(level=LEVELS["WARNING"], words=("cron.scheduler:", "job"))
-_BUILDING_AN_AGENT_S = 600
 # Runs are also missed by the clock alone.
 _REJOIN_EVERY_S = 30
 
@@ -114,7 +113,7 @@ class CronHistory:
         failures = self._failed_deliveries(job_id)
         inputs = (
             job, self.cron.scheduler.state, failures, self._spending.runs.get(job_id),
-            list(self._sessions(job_id, newest=1)), time.time() // _REJOIN_EVERY_S,
+            list(self._sessions(job_id, only_newest=True)), time.time() // _REJOIN_EVERY_S,
         )  # fmt: skip
         known_inputs, runs = self.records.joined.get(job_id, (None, []))
         if inputs != known_inputs and (runs := self._join(job_id, job, failures)):
@@ -209,11 +208,12 @@ class CronHistory:
             facts = gist.result, gist.job_name, gist.schedule, gist.used_model
             yield SavedOutput(name, at, *facts, gist.error or gist.response)
 
-    def _sessions(self, job_id: str, newest: int = 0) -> Iterator[RunSession]:
+    def _sessions(self, job_id: str, only_newest: bool = False) -> Iterator[RunSession]:
         """From the cost ledger, which keeps those that Hermes has pruned."""
         spending = self._spending
         rows = spending.table.rows if spending.table else {}
-        for run in spending.runs.get(job_id, ())[-newest:]:
+        runs = spending.runs.get(job_id, ())
+        for run in runs[-1:] if only_newest else runs:
             if not (chain := spending.chains.get(run.id)) or not chain.sessions:
                 continue
             first, last = chain.sessions[0], chain.sessions[-1]
@@ -221,7 +221,7 @@ class CronHistory:
                 continue
             if named := start_in_id(first.id):
                 asked = named.replace(tzinfo=self.records.zone).timestamp()
-                start = asked if 0 <= start - asked < _BUILDING_AN_AGENT_S else start
+                start = asked if 0 <= start - asked < BUILDING_AN_AGENT_S else start
             row = rows.get(last.id)
             end = (row and row.ended_at) or last.last_active_at or start
             is_open, name = bool(row and not row.ended), job_name_in_title(first.title)

@@ -1,13 +1,12 @@
 """Each profile's log, as an index that grows in place."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from hermes_watch.collectors.base import Collector, Reading, Scope
-from hermes_watch.collectors.sources import Source
-from hermes_watch.hermes.logs.follower import MAX_BYTES_PER_FILE, rotated_copies
+from hermes_watch.collectors.sources import LogSource, Source
+from hermes_watch.hermes.logs.follower import MAX_BYTES_PER_FILE
 from hermes_watch.hermes.logs.index import LogFile, LogFilter, LogIndex
 from hermes_watch.problems import SourceError
 
@@ -29,17 +28,9 @@ class Log:
             yield file, file.matching(earlier)
 
 
-@dataclass(frozen=True)
-class _LogSource(Source):
-    def members(self) -> Iterable[str]:
-        with suppress(SourceError):
-            return {str(self.path), *map(str, rotated_copies(self.path))}
-        return (str(self.path),)
-
-
 def _sources(scope: Scope) -> list[Source]:
     agent_log = scope.profile.agent_log
-    return [_LogSource(agent_log), _LogSource(agent_log.with_name("errors.log"))]
+    return [LogSource(agent_log), LogSource(agent_log.with_name("errors.log"))]
 
 
 def _read(reading: Reading[Log]) -> Log:

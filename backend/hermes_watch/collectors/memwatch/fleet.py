@@ -8,7 +8,8 @@ from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.memwatch.summary import ListedTrace, Origin
 from hermes_watch.collectors.memwatch.trace_file import LIVE_FOR_S, TraceFile
 from hermes_watch.collectors.sources import FolderSource, Source
-from hermes_watch.hermes.traces import pid_of, trace_files, trace_folder
+from hermes_watch.hermes.files import jsonl_files
+from hermes_watch.hermes.traces import pid_of, trace_folder
 from hermes_watch.problems import SourceError
 
 # Samples of finished traces that stay in memory, most recently used first.
@@ -39,14 +40,14 @@ def _folders(scope: Scope) -> dict[Path, str | None]:
 
 
 def _sources(scope: Scope) -> list[Source]:
-    return [FolderSource(folder, trace_files) for folder in _folders(scope)]
+    return [FolderSource(folder, jsonl_files) for folder in _folders(scope)]
 
 
 def _read(reading: Reading[Fleet]) -> Fleet:
     store, now = reading.scope.store, time.time()
     known = reading.previous.files if reading.previous else {}
     folders = _folders(reading.scope)
-    listings = {folder: reading.load(folder, trace_files) for folder in folders}
+    listings = {folder: reading.load(folder, jsonl_files) for folder in folders}
     # After the listing, since a label is stored before its file is made.
     labels = reading.load(store.database.path, lambda _: store.labels()) or {}
     files: dict[str, TraceFile] = {}

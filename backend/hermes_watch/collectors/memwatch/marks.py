@@ -8,6 +8,7 @@ from typing import Literal
 from hermes_watch.collectors.cron.records import CronRecords
 from hermes_watch.collectors.logs.activity import Activity
 from hermes_watch.collectors.memwatch.summary import ListedTrace
+from hermes_watch.hermes.cron.sessions import BUILDING_AN_AGENT_S, job_in_id
 from hermes_watch.hermes.logs.events import CompactionLogged
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.model import Model
@@ -15,8 +16,7 @@ from hermes_watch.model import Model
 # A profile has one of each, so a second trace is a restart and not another instance.
 _SERVICES = ("gateway", "hermes_dashboard")
 _SAME_COMPACTION_S = 120
-# A run's session begins once its agent is built.
-_ROUNDING_S, _BUILDING_AN_AGENT_S = 2, 600
+_ROUNDING_S = 2
 
 
 class Mark(Model):
@@ -72,13 +72,12 @@ def session_marks(
 
 def script_marks(rows: dict[str, SessionRow], cron: CronRecords) -> Iterator[Mark]:
     """The cron runs that have no session: those of a script, and those that failed early."""
-    sessions: dict[str, list[float]] = defaultdict(list)
+    sessions: dict[str | None, list[float]] = defaultdict(list)
     for row in rows.values():
         if row.source == "cron" and row.started_at:
-            # cron_<job>_<date>_<time>
-            sessions[row.id.removeprefix("cron_").rsplit("_", 2)[0]].append(row.started_at)
+            sessions[job_in_id(row.id)].append(row.started_at)
     for run in cron.executions:
-        start, end = run.started_at, run.finished_at or run.started_at + _BUILDING_AN_AGENT_S
+        start, end = run.started_at, run.finished_at or run.started_at + BUILDING_AN_AGENT_S
         if not any(start - _ROUNDING_S <= at <= end for at in sessions[run.job_id]):
             job = (cron.jobs or {}).get(run.job_id)
             yield Mark(t=start, kind="cron_run", subject=job.name if job else run.job_id)

@@ -13,10 +13,11 @@ from hermes_watch.analysis.memwatch.floor import bucket_size
 from hermes_watch.analysis.memwatch.series import Series, reduce
 from hermes_watch.analysis.memwatch.trace import Figures, Totals, Trace
 from hermes_watch.analysis.memwatch.verdict import Judgement, judge
+from hermes_watch.hermes.bookmark import Bookmark
 from hermes_watch.hermes.files import Stamp, stamp
-from hermes_watch.hermes.traces import Bookmark, TraceReader, TraceReplacedError
+from hermes_watch.hermes.traces import TraceReader, TraceReplacedError
 from hermes_watch.problems import SourceError
-from hermes_watch.store.parsed_traces import ParsedTraces
+from hermes_watch.store.disk_cache import DiskCache
 
 LIVE_FOR_S = 30
 # Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
@@ -44,6 +45,8 @@ class Digest:
 
 @dataclass(frozen=True)
 class _Parsed:
+    """The first line of a saved trace. Its arrays follow, raw."""
+
     format: str
     stamp: Stamp
     digest: Digest
@@ -63,7 +66,7 @@ class _Cut:
 
 
 class TraceFile:
-    def __init__(self, path: Path, parsed: ParsedTraces) -> None:
+    def __init__(self, path: Path, parsed: DiskCache) -> None:
         self.path = path
         self.digest = Digest()
         self.read_at: float | None = None
@@ -147,14 +150,14 @@ class TraceFile:
                 list(trace.optional),
                 list(map(len, trace.arrays())),
             )
-            self._parsed.save(self.path, msgspec.json.encode(header), trace.arrays())
+            self._parsed.save(self.path, msgspec.json.encode(header), b"\n", *trace.arrays())
 
     def _restore(self, current: Stamp, with_samples: bool) -> None:
         with (
             suppress(OSError, EOFError, ValueError, msgspec.DecodeError),
-            self._parsed.open(self.path) as (header, file),
+            self._parsed.path(self.path).open("rb") as file,
         ):
-            saved = msgspec.json.decode(header, type=_Parsed)
+            saved = msgspec.json.decode(file.readline(), type=_Parsed)
             has_grown = saved.stamp.inode == current.inode and saved.stamp.size < current.size
             if saved.format != _PARSED_FORMAT or not (saved.stamp == current or has_grown):
                 return

@@ -13,7 +13,6 @@ from hermes_watch.collectors.sessions.table import SessionRef
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.table import SessionTable
-from hermes_watch.hermes.sessions.usage import MAIN_TASK
 
 SessionSort = Literal[
     "last_active_at", "started_at", "title", "source", "model", "message_count", "total_tokens",
@@ -83,9 +82,9 @@ def sort_value(row: SessionRow, sort: SessionSort) -> float | str | None:
         case "title":
             return (row.title or row.preview or "").casefold() or None
         case "total_tokens":
-            return sum(p.counters.total_tokens for p in row.usage if p.task == MAIN_TASK)
+            return sum(part.counters.total_tokens for part in row.own_usage)
         case "cost_usd":
-            own = [part for part in row.usage if part.task == MAIN_TASK]
+            own = row.own_usage
             unknown = own and all(part.pricing == "unpriced" for part in own)
             return None if unknown else sum(part.counters.cost_usd for part in own)
     value: float | str | None = getattr(row, sort)

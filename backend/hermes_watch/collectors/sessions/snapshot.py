@@ -11,7 +11,7 @@ from hermes_watch.hermes.sessions.reader import CHUNK_ROWS
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.table import SessionTable
 from hermes_watch.hermes.sessions.usage import UsagePart
-from hermes_watch.store.snapshots import Snapshots
+from hermes_watch.store.disk_cache import DiskCache
 
 # Rows that another version parsed are not trusted.
 _HEADER = repr((__version__, SessionRow.__struct_fields__, [f.name for f in fields(UsagePart)]))
@@ -32,8 +32,8 @@ def save_if_behind(scope: Scope, saved: SessionTable, table: SessionTable) -> No
     has_lost_rows = len(saved.rows) > CHUNK_ROWS and not changed <= table.rows.keys()
     if is_worth_it or has_lost_rows:
         rows = msgspec.msgpack.encode(list(table.rows.values()))
-        _snapshots(scope).save(scope.profile.state_db, b"%s\n%s" % (_HEADER.encode(), rows))
+        _snapshots(scope).save(scope.profile.state_db, _HEADER.encode(), b"\n", rows)
 
 
-def _snapshots(scope: Scope) -> Snapshots:
-    return Snapshots(scope.store.database.path.with_name("sessions"))
+def _snapshots(scope: Scope) -> DiskCache:
+    return DiskCache(scope.store.database.path.with_name("sessions"))

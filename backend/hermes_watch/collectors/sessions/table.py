@@ -12,7 +12,7 @@ from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.hermes.sessions.reader import has_missed, read_sessions
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.table import NEWEST_KNOWN_SCHEMA, SessionTable
-from hermes_watch.hermes.sessions.usage import COUNTER_COLUMNS, MAIN_TASK
+from hermes_watch.hermes.sessions.usage import COUNTER_COLUMNS
 from hermes_watch.model import Time, time_of
 from hermes_watch.problems import SourceError
 
@@ -70,7 +70,7 @@ class SessionRef:
 
     def summary(self) -> Session:
         row = self.row
-        own = [part for part in row.usage if part.task == MAIN_TASK]
+        own = row.own_usage
         turn = self.table.open_turns.get(row.id) if self.evidence else None
         usage = tally(((p.counters, p.pricing) for p in own), self.table.missing_counters)
         return Session(

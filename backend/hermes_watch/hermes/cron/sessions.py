@@ -7,6 +7,8 @@ from pathlib import Path
 
 from hermes_watch.hermes.database import Database
 
+# A run's session begins once its agent is built, which takes at most this long.
+BUILDING_AN_AGENT_S = 600
 _SESSION_ID = re.compile(r"cron_(.+)_(\d{8})_(\d{6})")
 _REQUEST_ID = re.compile(r"cron:(.+):[^:]+")
 

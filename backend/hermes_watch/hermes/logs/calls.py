@@ -2,20 +2,19 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from hermes_watch.hermes.files import list_folder, stat_file
+from hermes_watch.hermes.files import stat_file
 from hermes_watch.hermes.logs.events import ApiCall, Reviews, parse_line
+from hermes_watch.hermes.logs.follower import rotated_copies
 from hermes_watch.hermes.values import as_epoch
 from hermes_watch.problems import SourceError
 from hermes_watch.store.ledger import Call
 
-_NAME = re.compile(r"agent\.log(?:\.([0-9]+))?")
 _LINE_BYTES = 2**20
 _SAMPLE_BYTES = 256
 
@@ -29,25 +28,19 @@ class Place(NamedTuple):
     """Of the start of its first line, and the end of the line before `offset`."""
 
 
-def log_files(folder: str | Path) -> list[str]:
-    """The newest first."""
-    names = filter(None, (_NAME.fullmatch(entry.name) for entry in list_folder(folder)))
-    return [os.path.join(folder, name[0]) for name in sorted(names, key=lambda n: int(n[1] or 0))]
-
-
 @dataclass
 class LogCursor:
     places: list[Place] = field(default_factory=list)
     reviews: Reviews = field(default_factory=Reviews)
 
-    def new_calls(self, folder: Path) -> Iterator[Call]:
+    def new_calls(self, log: Path) -> Iterator[Call]:
         """Oldest first. A file that is not recognised is read whole, so a call can come again."""
         reached: list[Place] = []
         failure = None
         with ExitStack() as stack:
             # A writer only moves to a newer file. Sizes taken newest first keep its lines in order.
             files = []
-            for path in map(Path, log_files(folder)):
+            for path in reversed(rotated_copies(log)):
                 try:
                     stat_file(path)
                     with suppress(FileNotFoundError):

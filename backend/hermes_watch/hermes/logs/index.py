@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from hermes_watch.hermes.logs.follower import MAX_BYTES_PER_FILE, Identity, open_logs
 from hermes_watch.hermes.logs.records import LEVELS, RECORD_START, fault_id, wall_seconds
-from hermes_watch.masking import mask
+from hermes_watch.hermes.word_search import holds_all
 from hermes_watch.problems import SourceError
 
 MAX_RECORD_BYTES = 2**18
@@ -83,7 +83,7 @@ class LogFile:
                 fresh = [
                     number
                     for number, text in zip(fresh, texts, strict=True)
-                    if _says(text, wanted.words)
+                    if holds_all(text, wanted.words)
                 ]
         numbers.extend(fresh)
         self._matches[wanted] = max(len(self.offsets) - 1, 0), numbers
@@ -123,14 +123,6 @@ class LogFile:
             yield BytesIO()
         except OSError as error:
             raise SourceError.from_os(error) from None
-
-
-def _says(text: str, words: Sequence[str]) -> bool:
-    """A secret is not searched, or guesses could spell it out letter by letter."""
-    folded = text.casefold()
-    if not all(word in folded for word in words):
-        return False
-    return (masked := mask(text)) is text or all(word in masked.casefold() for word in words)
 
 
 class LogIndex:

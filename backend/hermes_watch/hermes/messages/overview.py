@@ -5,14 +5,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.messages.text import injected_label, plain_text, split_summary
+from hermes_watch.hermes.messages.text import injected_label, plain_text, preview_of, split_summary
 from hermes_watch.hermes.messages.tool_requests import tool_requests
-from hermes_watch.masking import masked_start
 
-# Every time zone's offset is a multiple of this, so a slot never lies across midnight.
-SLOT_S = 900
-PREVIEW_CHARS = 120
 # Passes over text and absurd times.
 _IS_TIMED = "timestamp > 1e8 AND timestamp < 1e10"
 
@@ -98,8 +95,3 @@ class Messages:
 
     def _query(self, sql: str, *arguments: object) -> list[Any]:
         return self._database.query(sql, *arguments) if self.readable else []
-
-
-def preview_of(text: str) -> str | None:
-    line = " ".join(masked_start(text, 20 * PREVIEW_CHARS).split())
-    return f"{line[: PREVIEW_CHARS - 1]}…" if len(line) > PREVIEW_CHARS else line or None

@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from hermes_watch.hermes.values import as_list, as_map
+from hermes_watch.masking import masked_start
 
+PREVIEW_CHARS = 120
 STRUCTURED_PREFIX = "\0json:"
 # What Hermes puts for an image when it flattens a message itself.
 IMAGE = "[screenshot]"
@@ -87,3 +89,8 @@ def injected_label(text: str) -> str | None:
     if found and found.lastgroup == "skill" and _CRON_PROMPT in text:
         return "cron"
     return found.lastgroup if found else None
+
+
+def preview_of(text: str) -> str | None:
+    line = " ".join(masked_start(text, 20 * PREVIEW_CHARS).split())
+    return f"{line[: PREVIEW_CHARS - 1]}…" if len(line) > PREVIEW_CHARS else line or None

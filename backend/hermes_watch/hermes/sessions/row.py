@@ -103,6 +103,11 @@ class SessionRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
             if text := getattr(self, name):
                 msgspec.structs.force_setattr(self, name, sys.intern(text))
 
+    @property
+    def own_usage(self) -> list[UsagePart]:
+        """Without auxiliary calls, such as titles."""
+        return [part for part in self.usage if part.task == MAIN_TASK]
+
 
 def session_sql(database: Database, messages: Messages) -> str:
     """A session as one line of JSON, which differs whenever its row here would."""

@@ -1,4 +1,4 @@
-"""Files that are replaced whole or not at all."""
+"""Files that only their owner can read, some of them replaced whole or not at all."""
 
 import os
 import tempfile
@@ -10,6 +10,11 @@ from typing import BinaryIO
 
 _SUFFIX = ".draft"
 _ABANDONED_AFTER_S = 3600
+
+
+def open_private(path: str, flags: int) -> int:
+    """An opener for `open`."""
+    return os.open(path, flags, 0o600)
 
 
 @contextmanager

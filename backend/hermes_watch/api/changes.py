@@ -1,10 +1,10 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
-from hermes_watch.api.paging import Page, PagingArg, bad_cursor, decode_cursor, encode_cursor
+from hermes_watch.api.paging import Page, PagingArg, encode_cursor
 from hermes_watch.api.periods import PeriodArg
 from hermes_watch.collectors.history.changes import Change, present
 from hermes_watch.collectors.history.profile import HISTORY
@@ -42,10 +42,7 @@ def list_changes(
     skill: Annotated[str, Query(description="A skill's id, or its folder's name.")] = "",
 ) -> ChangePage:
     """What was added to, changed in and removed from memory and skills, newest first."""
-    try:
-        before = _CURSOR.validate_python(decode_cursor(paging.cursor)) if paging.cursor else None
-    except ValidationError:
-        raise bad_cursor() from None
+    before = paging.cursor_as(_CURSOR)
     found, limit = hub.gather(HISTORY, profile), paging.limit or DEFAULT_LIMIT
     bounds, total, newest = period.bounds(hub.zone(profile)), 0, []
     for history in found.values:

@@ -1,12 +1,20 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Query
 
+from hermes_watch.api.conversation_ids import ConversationId, find
 from hermes_watch.api.dependencies import HubArg, ProfileArg
-from hermes_watch.api.library import find
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
-from hermes_watch.api.sessions import sessions_of
+from hermes_watch.api.session_filters import (
+    ArchivedArg,
+    ModelArg,
+    OrderArg,
+    ProjectArg,
+    RunningArg,
+    SourceArg,
+    sessions_of,
+)
 from hermes_watch.collectors.conversations.listing import ConversationListing
 from hermes_watch.collectors.conversations.messages import Reader, ToolCall
 from hermes_watch.collectors.conversations.summary import (
@@ -19,7 +27,6 @@ from hermes_watch.problems import Problem
 
 router = APIRouter(prefix="/api/conversations")
 
-_ConversationId = Annotated[str, Path(description="The id of any of its sessions.")]
 
 RECENT_TOOL_CALLS = 25
 
@@ -47,17 +54,11 @@ def list_conversations(
     paging: PagingArg,
     period: PeriodArg,
     q: Annotated[str | None, Query(description="Words in an id, title or folder.")] = None,
-    source: Annotated[
-        str | None, Query(description="Where it began, such as `cli` or `cron`.")
-    ] = None,
-    model: Annotated[str | None, Query(description="Only those that used this model.")] = None,
-    project: Annotated[str | None, Query(description="An id from /api/projects.")] = None,
-    running: Annotated[
-        bool | None, Query(description="Only the running, or only the others.")
-    ] = None,
-    archived: Annotated[
-        bool | None, Query(description="Only the archived, or only the others.")
-    ] = None,
+    source: SourceArg = None,
+    model: ModelArg = None,
+    project: ProjectArg = None,
+    running: RunningArg = None,
+    archived: ArchivedArg = None,
     subagents: Annotated[bool, Query(description="False leaves them to their parents.")] = True,
     min_cost_usd: Annotated[
         float | None, Query(allow_inf_nan=False, description="The least `cost_usd`.")
@@ -69,9 +70,7 @@ def list_conversations(
         ConversationSort,
         Query(description="A field, or `risk`: how near the prompt is to its limit."),
     ] = "last_active_at",
-    order: Annotated[
-        Literal["asc", "desc"], Query(description="The direction of `sort`.")
-    ] = "desc",
+    order: OrderArg = "desc",
 ) -> ConversationPage:
     """Sessions, with each compaction chain as one. Unknown values sort last."""
     since, until = period.bounds(hub.zone(profile))
@@ -100,7 +99,7 @@ def list_conversations(
 
 @router.get("/{conversation_id:path}")
 def get_conversation(
-    hub: HubArg, profile: ProfileArg, conversation_id: _ConversationId
+    hub: HubArg, profile: ProfileArg, conversation_id: ConversationId
 ) -> ConversationDetail:
     """One conversation, found by the id of any of its sessions."""
     with hub.library(profile) as library:

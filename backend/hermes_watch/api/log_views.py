@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from hermes_watch.collectors.base import Collected
-from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.costs.spending import COSTS, LogClock
 from hermes_watch.collectors.logs.index import LOGS, Log
 from hermes_watch.collectors.logs.query import LogView, during
 from hermes_watch.hermes.clock import system_zone
@@ -36,11 +36,15 @@ def log_views(
 
 
 def _log_zone(hub: Hub, log: Collected[Log]) -> tzinfo:
-    """Ours, unless the cost ledger has found the log's clock to differ from it."""
     if not log.value.agent.files:
         return system_zone()
     entry = hub.cache.peek(COSTS, log.profile)
-    clock = (entry.collected if entry else hub.cache.get(COSTS, log.profile)).value.log_clock
+    costs = entry.collected if entry else hub.cache.get(COSTS, log.profile)
+    return zone_of(costs.value.log_clock)
+
+
+def zone_of(clock: LogClock | None) -> tzinfo:
+    """Ours, unless the cost ledger has found the log's clock to differ from it."""
     if clock is None or not clock.checked:
         return system_zone()
     offset, now = timedelta(seconds=clock.utc_offset_s), datetime.now(UTC)

@@ -2,11 +2,11 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.log_views import log_views
-from hermes_watch.api.paging import Page, PagingArg, bad_cursor, decode_cursor, encode_cursor
+from hermes_watch.api.paging import Page, PagingArg, encode_cursor
 from hermes_watch.api.periods import PeriodArg
 from hermes_watch.collectors.conversations.index import CONVERSATIONS
 from hermes_watch.collectors.logs.query import (
@@ -72,10 +72,7 @@ def list_log_records(
     hub: HubArg, profile: ProfileArg, paging: PagingArg, period: PeriodArg, wanted: _FilterArg
 ) -> LogPage:
     """Records, newest first, across the rotated files."""
-    try:
-        places = _CURSOR.validate_python(decode_cursor(paging.cursor))[0] if paging.cursor else None
-    except ValidationError:
-        raise bad_cursor() from None
+    [places] = paging.cursor_as(_CURSOR) or [None]
     with log_views(hub, profile, wanted, *period.bounds(hub.zone(profile))) as (views, problems):
         page, following = newest(views, places, paging.limit or DEFAULT_LIMIT)
         return LogPage(

@@ -1,12 +1,13 @@
 import math
 import time
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import tzinfo
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query
 
 from hermes_watch.analysis.memwatch.series import MIN_POINTS
 from hermes_watch.api.dependencies import HubArg, ProfileArg
+from hermes_watch.api.log_views import zone_of
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.cron.records import CRON_RECORDS
@@ -15,7 +16,6 @@ from hermes_watch.collectors.memwatch.fleet import MEMWATCH, Fleet, fleet_order,
 from hermes_watch.collectors.memwatch.marks import Mark, process_marks, script_marks, session_marks
 from hermes_watch.collectors.memwatch.summary import ListedTrace, TraceSummary
 from hermes_watch.collectors.sessions.table import SESSIONS
-from hermes_watch.hermes.clock import system_zone
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus
 from hermes_watch.model import Model
@@ -139,13 +139,7 @@ def list_trace_marks(
 
 
 def _log_zone(hub: Hub, profile: str | None) -> tzinfo:
-    """Ours, unless the cost ledger has found the log's clock to differ from it."""
-    for spending in hub.gather(COSTS, profile).values:
-        if (clock := spending.log_clock) and clock.checked:
-            offset = timedelta(seconds=clock.utc_offset_s)
-            if offset != datetime.now(UTC).astimezone(system_zone()).utcoffset():
-                return timezone(offset)
-    return system_zone()
+    return zone_of(next((each.log_clock for each in hub.gather(COSTS, profile).values), None))
 
 
 def _fleet(hub: Hub, profile: str | None) -> Fleet:

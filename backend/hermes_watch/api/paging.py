@@ -10,6 +10,7 @@ from operator import gt, itemgetter, lt
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, HTTPException, Query
+from pydantic import TypeAdapter, ValidationError
 
 from hermes_watch.collectors.conversations.ranking import Key, Ranked
 from hermes_watch.hermes.home import DEFAULT_PROFILE
@@ -50,6 +51,13 @@ class Paging:
     @property
     def is_a_glance(self) -> bool:
         return not self.cursor and (self.limit or 0) <= 100
+
+    def cursor_as(self, shape: TypeAdapter[T]) -> T | None:
+        """For a list that keeps more in its cursor than the key of its last item."""
+        try:
+            return shape.validate_python(decode_cursor(self.cursor)) if self.cursor else None
+        except ValidationError:
+            raise bad_cursor() from None
 
     def cut(
         self,

@@ -1,10 +1,10 @@
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
-from hermes_watch.api.paging import Page, PagingArg, bad_cursor, decode_cursor, encode_cursor
+from hermes_watch.api.paging import Page, PagingArg, encode_cursor
 from hermes_watch.collectors.conversations.search import Hit, Terms, search
 
 router = APIRouter(prefix="/api/search")
@@ -31,12 +31,7 @@ def search_messages(
     """Messages that hold every word, newest first. A page can be short, and still have a `next`."""
     if not (words := q.replace("\0", " ").split()):
         raise HTTPException(422, "q: give at least one word.")
-    try:
-        seen, places = (0, None)
-        if paging.cursor:
-            seen, places = _CURSOR.validate_python(decode_cursor(paging.cursor))
-    except ValidationError:
-        raise bad_cursor() from None
+    seen, places = paging.cursor_as(_CURSOR) or (0, None)
     with hub.library(profile) as library:
         results = search(library, Terms(words), places, paging.limit or DEFAULT_LIMIT)
     seen += len(results.hits)

@@ -1,18 +1,25 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.session_filters import (
+    ArchivedArg,
+    ModelArg,
+    OrderArg,
+    ProjectArg,
+    RunningArg,
+    SourceArg,
+    sessions_of,
+)
 from hermes_watch.collectors.conversations.listing import SessionListing
-from hermes_watch.collectors.projects.workspaces import PROJECTS
 from hermes_watch.collectors.sessions.query import (
     SessionFilter,
     SessionSort,
 )
 from hermes_watch.collectors.sessions.table import SESSIONS, Session, SessionDetail, SessionRef
-from hermes_watch.live.hub import Hub
 
 router = APIRouter(prefix="/api/sessions")
 
@@ -35,22 +42,14 @@ def list_sessions(
     q: Annotated[
         str | None, Query(description="Words in the id, title, preview or folder.")
     ] = None,
-    source: Annotated[
-        str | None, Query(description="Where it began, such as `cli` or `cron`.")
-    ] = None,
-    model: Annotated[str | None, Query(description="Only those that used this model.")] = None,
-    project: Annotated[str | None, Query(description="An id from /api/projects.")] = None,
+    source: SourceArg = None,
+    model: ModelArg = None,
+    project: ProjectArg = None,
     parent_id: Annotated[str | None, Query(description="Only this session's children.")] = None,
-    running: Annotated[
-        bool | None, Query(description="Only the running, or only the others.")
-    ] = None,
-    archived: Annotated[
-        bool | None, Query(description="Only the archived, or only the others.")
-    ] = None,
+    running: RunningArg = None,
+    archived: ArchivedArg = None,
     sort: Annotated[SessionSort, Query(description="The field to sort by.")] = "last_active_at",
-    order: Annotated[
-        Literal["asc", "desc"], Query(description="The direction of `sort`.")
-    ] = "desc",
+    order: OrderArg = "desc",
 ) -> SessionPage:
     """Every session row, children and archived ones included. Unknown values sort last."""
     since, until = period.bounds(hub.zone(profile))
@@ -77,13 +76,3 @@ def get_session(hub: HubArg, profile: ProfileArg, session_id: _SessionId) -> Ses
             if session_id in shelf.index.table.rows:
                 return shelf.session(session_id).detail()
     raise HTTPException(404, "There is no such session.")
-
-
-def sessions_of(project: str, hub: Hub, profile: str | None) -> frozenset[tuple[str, str]]:
-    return frozenset(
-        (workspace.profile, row.id)
-        for workspaces in hub.gather(PROJECTS, profile).values
-        for workspace in workspaces
-        if workspace.id == project
-        for row in workspace.sessions or ()
-    )

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 
+from hermes_watch.api.conversation_ids import ConversationId, find
 from hermes_watch.api.dependencies import HubArg, ProfileArg
-from hermes_watch.api.library import find
 from hermes_watch.api.paging import Page, Paging, PagingArg, bad_cursor
 from hermes_watch.collectors.conversations.compactions import Compaction, compactions_between
 from hermes_watch.collectors.conversations.context import UNREAD, ContextReport, context_report
@@ -26,7 +26,6 @@ from hermes_watch.transcript import Outline, View
 
 router = APIRouter(prefix="/api/conversations/{conversation_id:path}")
 
-_ConversationId = Annotated[str, Path(description="The id of any of its sessions.")]
 
 _MessageId = Annotated[int, Path(description="A message's `id`.")]
 
@@ -59,7 +58,7 @@ def list_messages(
     hub: HubArg,
     profile: ProfileArg,
     paging: PagingArg,
-    conversation_id: _ConversationId,
+    conversation_id: ConversationId,
     view: _ViewArg = "history",
     order: Annotated[Order, Query(description="`asc` is oldest first.")] = "asc",
     offset: Annotated[int, Query(ge=0, description="Messages to pass over, in that order.")] = 0,
@@ -115,7 +114,7 @@ def _position(outline: Outline, message_id: int, view: View) -> int:
 def get_message(
     hub: HubArg,
     profile: ProfileArg,
-    conversation_id: _ConversationId,
+    conversation_id: ConversationId,
     message_id: _MessageId,
     view: _ViewArg = "history",
 ) -> Message:
@@ -131,7 +130,7 @@ def get_message(
 
 
 @router.get("/context")
-def get_context(hub: HubArg, profile: ProfileArg, conversation_id: _ConversationId) -> ContextPage:
+def get_context(hub: HubArg, profile: ProfileArg, conversation_id: ConversationId) -> ContextPage:
     """The prompt's size at each call, and what fills it now."""
     with hub.library(profile) as library:
         conversation, report = find(library, conversation_id), UNREAD
@@ -144,7 +143,7 @@ def get_context(hub: HubArg, profile: ProfileArg, conversation_id: _Conversation
 def get_compaction_preview(
     hub: HubArg,
     profile: ProfileArg,
-    conversation_id: _ConversationId,
+    conversation_id: ConversationId,
     policy: Annotated[
         PolicyName, Query(description="Hermes's own rule, or a fixed one.")
     ] = "hermes",
@@ -174,7 +173,7 @@ def get_compaction_preview(
 def export_conversation(
     hub: HubArg,
     profile: ProfileArg,
-    conversation_id: _ConversationId,
+    conversation_id: ConversationId,
     kind: Annotated[
         Literal["markdown", "json"],
         Query(alias="format", description="The fields below are those of `json`."),

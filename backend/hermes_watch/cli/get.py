@@ -13,7 +13,7 @@ from hermes_watch.cli.options import (
     StateDirOption,
     refusing_bad_settings,
 )
-from hermes_watch.cli.output import printable
+from hermes_watch.cli.output import printable, say
 from hermes_watch.settings import SettingsError, load_settings
 
 PATIENCE_S = 60
@@ -98,5 +98,5 @@ def _route(path: str) -> str:
 
 
 def _fail(message: str) -> NoReturn:
-    typer.echo(printable(f"hermes-watch: {message}"), err=True)
+    say(message)
     raise typer.Exit(1)

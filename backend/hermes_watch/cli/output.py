@@ -35,6 +35,11 @@ def print_table(
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(table)
 
 
+def say(text: str) -> None:
+    """On standard error, since standard output is for the answer."""
+    typer.echo(printable(f"hermes-watch: {text}"), err=True)
+
+
 def print_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        typer.echo(printable(f"hermes-watch: {problem.source}: {problem.message}"), err=True)
+        say(f"{problem.source}: {problem.message}")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
-from hermes_watch.cli.output import printable
+from hermes_watch.cli.output import say
 from hermes_watch.cli.reading import open_hub
 from hermes_watch.problems import SourceError
 from hermes_watch.settings import SettingsError
@@ -48,19 +48,19 @@ def record(
     try:
         recording = Recording(command, name, store)
     except OSError as error:
-        _say(f"{command[0]}: {error.strerror}")
+        say(f"{command[0]}: {error.strerror}")
         is_missing = isinstance(error, FileNotFoundError)
         raise typer.Exit(_NOT_FOUND if is_missing else _NOT_RUNNABLE) from None
     with recording.running():
         try:
             writer = recording.open_trace()
-            _say(f"recording to {writer.path}")
+            say(f"recording to {writer.path}")
             recording.sample_until_exit(writer, interval)
             file = TraceFile(writer.path, store.parsed)
             if writer.path.exists():
                 file.refresh()
         except (OSError, SourceError) as error:
-            _say(f"recording has stopped, and the command goes on: {error}")
+            say(f"recording has stopped, and the command goes on: {error}")
             file = None
     summary = None
     if file and (figures := file.digest.figures) and (judgement := file.digest.judgement):
@@ -69,14 +69,9 @@ def record(
         # Its last sample is fresh, but it has ended.
         summary = trace.summary(now=math.inf)
         peak = f"{summary.peak_kb / 1024:,.1f} MB"
-        _say(f"{summary.samples:,} samples, peak {peak}, {summary.verdict}: {judgement.reason}")
+        say(f"{summary.samples:,} samples, peak {peak}, {summary.verdict}: {judgement.reason}")
     elif file:
-        _say("the command ended before its second sample; `hermes-watch profile` can measure it")
+        say("the command ended before its second sample; `hermes-watch profile` can measure it")
     if as_json:
         typer.echo(summary.model_dump_json() if summary else "null")
     raise typer.Exit(recording.exit_status)
-
-
-def _say(text: str) -> None:
-    """Standard output belongs to the command."""
-    typer.echo(printable(f"hermes-watch: {text}"), err=True)

@@ -16,6 +16,7 @@ from hermes_watch.cli.options import (
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
+from hermes_watch.cli.report.figures import cost_text, dollars
 from hermes_watch.settings import SettingsError
 
 if TYPE_CHECKING:
@@ -151,19 +152,3 @@ def _print_table(page: "CostPage", by: By) -> None:
             notes += each.config.split("\n")
     for note in notes:
         typer.echo(printable(note))
-
-
-def cost_text(usage: "Usage") -> str | None:
-    """A trailing "+" says that some of the usage has no price."""
-    more = "+" if usage.unpriced_tokens or usage.partly_priced_tokens else ""
-    if not usage.cost_usd and usage.included_tokens:
-        return f"included{more}"
-    if not usage.cost_usd and usage.unpriced_tokens:
-        return "unpriced"
-    if usage.cost_usd is None:
-        return None
-    return dollars(usage.cost_usd) + more
-
-
-def dollars(usd: float) -> str:
-    return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:,.{4 if 0 < usd < 0.01 else 2}f}"

@@ -1,7 +1,6 @@
 """`hermes-watch report memwatch`"""
 
 import time
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import typer
@@ -16,6 +15,7 @@ from hermes_watch.cli.options import (
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
+from hermes_watch.cli.report.figures import duration
 
 if TYPE_CHECKING:
     from hermes_watch.collectors.memwatch.summary import TraceSummary
@@ -65,7 +65,7 @@ def _cells(trace: "TraceSummary") -> list[str | None]:
     return [
         trace.id,
         " ".join(filter(None, (*words, "(live)" if trace.live else None))) or None,
-        _duration(trace.duration_s),
+        duration(trace.duration_s),
         f"{trace.samples:,}",
         *(f"{kb / 1024:,.1f}" for kb in (trace.base_kb, trace.peak_kb, trace.last_kb)),
         None if slope is None else f"{slope:+,.1f}",
@@ -79,9 +79,5 @@ def _explain(trace: "TraceSummary") -> str:
     if interval := trace.growth_interval_mb_per_hour:
         text += f" {trace.growth_mb_per_hour:,} MB/h ({interval[0]:,} to {interval[1]:,})."
     if trace.runs_out_in_s is not None:
-        text += f" The {trace.runs_out_of}'s memory lasts {_duration(trace.runs_out_in_s)}."
+        text += f" The {trace.runs_out_of}'s memory lasts {duration(trace.runs_out_in_s)}."
     return text
-
-
-def _duration(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))

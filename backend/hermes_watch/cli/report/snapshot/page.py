@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from hermes_watch.analysis.tally import Usage
-from hermes_watch.cli.report.costs import cost_text, dollars
+from hermes_watch.cli.report.figures import cost_text, dollars, duration
 from hermes_watch.cli.report.snapshot.charts import bars, line
 from hermes_watch.templates import render
 
@@ -25,7 +25,7 @@ def snapshot_page(snapshot: dict[str, Any]) -> str:
         dollars=dollars,
         cost=lambda usage: cost_text(Usage.model_validate(usage)),
         when=_when,
-        duration=lambda seconds: str(timedelta(seconds=round(seconds))),
+        duration=duration,
     )
 
 

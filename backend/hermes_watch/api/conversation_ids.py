@@ -1,9 +1,13 @@
 """Finding the conversation that a route names."""
 
-from fastapi import HTTPException
+from typing import Annotated
+
+from fastapi import HTTPException, Path
 
 from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.library import Library
+
+ConversationId = Annotated[str, Path(description="The id of any of its sessions.")]
 
 
 def find(library: Library, conversation_id: str) -> Conversation:

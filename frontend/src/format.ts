@@ -100,8 +100,13 @@ export function addDays(date: string, days: number): string {
   return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 }
 
+/** For a word that Hermes chose: our name for it, or the word itself if it is new to us. */
+export function nameIn(names: Record<string, string>, word: string): string {
+  return Object.hasOwn(names, word) ? (names[word] as string) : word;
+}
+
 export function traceName(trace: Pick<Trace, "role" | "name">): string {
-  const role = m.processes.roles[trace.role ?? ""] ?? trace.role ?? m.processes.process;
+  const role = trace.role ? nameIn(m.processes.roles, trace.role) : m.processes.process;
   const isChild = ["mcp", "shell", "child", "recorded"].includes(trace.role ?? "");
   return isChild && trace.name ? `${role}: ${trace.name}` : role;
 }

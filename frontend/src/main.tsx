@@ -1,7 +1,9 @@
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { SWRConfig } from "swr";
 import { Router } from "wouter";
 import { App } from "./App";
+import { forgetOldAnswers } from "./api/forgetting";
 import { connect } from "./api/live";
 import { m } from "./messages";
 import "./styles/base.css";
@@ -15,7 +17,9 @@ connect();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <Router base={new URL(document.baseURI).pathname.replace(/\/$/, "")}>
-      <App />
+      <SWRConfig value={{ use: [forgetOldAnswers] }}>
+        <App />
+      </SWRConfig>
     </Router>
   </StrictMode>,
 );

@@ -8,7 +8,7 @@ from hermes_watch.demo.files import write, write_json, write_memory
 from tests.support.browser import MARKUP, panel
 from tests.support.homes import append_log, job, log_line, write_jobs
 from tests.test_changes import call
-from tests.test_cron_runs import HOURLY, save
+from tests.test_cron_runs import HOURLY, execute, save
 
 
 def fits(page):
@@ -23,7 +23,7 @@ def test_a_bar_leads_to_its_run_and_the_run_to_its_conversation_and_log(demo, pa
     expect(page.locator("h1")).to_have_text("Morning digest")
     expect(page.locator(".notice.warning")).to_contain_text("Telegram timed out")
     expect(page.locator(".markdown")).to_contain_text("High water is at 11:42")
-    expect(page.locator(".fold pre")).to_be_hidden()
+    expect(page.locator(".sent-prompt pre")).to_be_hidden()
     assert fits(page)
     page.get_by_role("link", name="Conversation", exact=True).click()
     expect(page.locator("h1")).to_contain_text("Morning digest · ")
@@ -56,6 +56,14 @@ def test_a_job_s_page_follows_its_latest_run_unless_one_is_chosen(home, server, 
     save(home, time.time() - 30, "## Response\n\nThird")
     expect(bars).to_have_count(3)
     expect(response).to_have_text(f"First {MARKUP}")
+
+
+def test_the_median_of_two_runs_lies_between_them(home, server, page):
+    write_jobs(home, job("a"))
+    t = int(time.time()) - 900
+    execute(home, ("completed", t, t + 10, None), ("completed", t + 400, t + 450, None))
+    page.goto(f"{server.url}/cron/a")
+    expect(page.locator(".stats")).to_contain_text("Median duration30s")
 
 
 def test_the_tail_crosses_a_rotation_and_holds_still_for_a_reader(home, server, page):

@@ -9,7 +9,7 @@ from tests.support.homes import append_trace, at
 def visit(chromium, server):
     contexts = []
 
-    def visit(locale, path=""):
+    def visit(locale, path="", server=server):
         contexts.append(chromium.new_context(locale=locale, timezone_id="UTC"))
         page = contexts[-1].new_page()
         page.goto(f"{server.url}/{path}")
@@ -44,3 +44,9 @@ def test_the_browser_chooses_the_language_and_the_reader_overrules_it(home, db, 
 def test_dates_follow_the_locale(home, visit, locale, date):
     append_trace(home, "old-1", [(at("2026-01-05T12:00") + second, 1000) for second in range(3)])
     expect(visit(locale, "processes/old-1").get_by_role("main")).to_contain_text(date)
+
+
+def test_the_states_of_platforms_and_tasks_are_translated(demo, visit):
+    main = visit("zh-CN", "system", demo).get_by_role("main")
+    expect(main).to_contain_text("telegram已连接")
+    expect(main).to_contain_text("17 已完成")

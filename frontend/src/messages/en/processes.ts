@@ -1,9 +1,7 @@
 import { tenths } from "../numbers";
 import { plural } from "./plural";
 
-const names = (table: Record<string, string>): Record<string, string | undefined> => table;
-
-const roles = names({
+const roles = {
   gateway: "Gateway",
   cli: "CLI",
   tui: "TUI",
@@ -14,7 +12,7 @@ const roles = names({
   child: "Child",
   dashboard: "hermes-watch",
   recorded: "Recorded",
-});
+};
 
 export const processes = {
   title: "Processes",
@@ -169,6 +167,7 @@ export const processes = {
     investigate: "Investigate",
     statuses: { failed: "Failed", timed_out: "Timed out" },
     first: "First successful run.",
+    conditions: { command: "command", machine: "machine", runtime: "runtime" },
     differs: (field: string, was: string, is: string) =>
       `Not comparable: the ${field} was ${was}, and is ${is}.`,
     changed: (field: string) => `New ${field}`,

@@ -11,7 +11,7 @@ export const transcript = {
     assistant: "Agent",
     tool: "Tool",
     system: "System",
-  } as Record<string, string>,
+  },
   labels: {
     heartbeat: "Heartbeat",
     cron: "Cron prompt",
@@ -24,7 +24,7 @@ export const transcript = {
     system: "System note",
     summary: "Summary of earlier messages",
     inbox: "Inbox",
-  } as Record<string, string>,
+  },
   statuses: { ok: "ok", error: "failed", running: "running", no_result: "no result" },
   reasoning: "Reasoning",
   undone: "Undone",

@@ -157,6 +157,7 @@ export const processes: Messages["processes"] = {
     investigate: "需排查",
     statuses: { failed: "失败", timed_out: "超时" },
     first: "首次成功运行。",
+    conditions: { command: "命令", machine: "机器", runtime: "运行时" },
     differs: (field, was, is) => `无法比较：${field}原为 ${was}，现为 ${is}。`,
     changed: (field) => `${field}已改变`,
     note: "变化指峰值 RSS 与命令、机器、运行时都相同的上一次运行之比。",

@@ -1,3 +1,4 @@
+import { nameIn } from "../../format";
 import { m } from "../../messages";
 
 interface Spoken {
@@ -7,6 +8,5 @@ interface Spoken {
 
 /** A turn that nobody typed has its own label, and never reads as the user. */
 export function speaker({ role, label }: Spoken): string {
-  const [names, key] = label ? [m.transcript.labels, label] : [m.transcript.roles, role];
-  return Object.hasOwn(names, key) ? (names[key] as string) : key;
+  return label ? nameIn(m.transcript.labels, label) : nameIn(m.transcript.roles, role);
 }

@@ -79,8 +79,7 @@ function History({ detail }: { detail: Detail }) {
 function Figures({ detail: { job }, runs }: { detail: Detail; runs: Run[] }) {
   const judged = runs.filter(({ outcome }) => !["missed", "running", "unknown"].includes(outcome));
   const good = judged.filter((run) => VERDICT_TONES[verdictOf(run)] === "good");
-  const seconds = runs.flatMap((run) => run.duration_s ?? []).sort((a, b) => a - b);
-  const median = seconds[Math.floor(seconds.length / 2)];
+  const seconds = runs.flatMap((run) => run.duration_s ?? []);
   const missed = runs.reduce((sum, run) => sum + (run.missed_count ?? 0), 0);
   const last = runs.find(({ outcome }) => outcome !== "missed");
   return (
@@ -97,7 +96,7 @@ function Figures({ detail: { job }, runs }: { detail: Detail; runs: Run[] }) {
         </Stat>
       )}
       <Stat label={m.cron.typicalDuration}>
-        {median === undefined ? <Unknown /> : runTime(median)}
+        {seconds.length ? runTime(median(seconds)) : <Unknown />}
       </Stat>
       <Stat label={m.cron.lastRun}>
         <Ago time={last?.at ?? null} otherwise={job?.last_status ? m.unknown : m.never} />
@@ -109,6 +108,12 @@ function Figures({ detail: { job }, runs }: { detail: Detail; runs: Run[] }) {
       )}
     </Stats>
   );
+}
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const at = (index: number) => sorted[Math.floor(index)] as number;
+  return (at((sorted.length - 1) / 2) + at(sorted.length / 2)) / 2;
 }
 
 function Definition({ detail }: { detail: Detail }) {

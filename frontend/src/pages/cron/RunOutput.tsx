@@ -36,7 +36,7 @@ export function RunOutput({ job, profile, id }: { job: string; profile: string; 
           )}
           <Result run={run} />
           {run.prompt && (
-            <details className="fold">
+            <details className="sent-prompt">
               <summary>{m.cron.promptSent}</summary>
               <pre>{run.prompt}</pre>
             </details>

@@ -24,7 +24,7 @@ export function commitOf({ commit, dirty }: Run): string | undefined {
 function note(run: Run): string | null {
   if (run.error || run.delta !== null) return run.error;
   const differences = run.differences.map(({ field, previous, current }) =>
-    words.differs(field, previous ?? m.unknown, current ?? m.unknown),
+    words.differs(words.conditions[field], previous ?? m.unknown, current ?? m.unknown),
   );
   return differences.join(" ") || words.first;
 }

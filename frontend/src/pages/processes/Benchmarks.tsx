@@ -120,7 +120,8 @@ function History({ runs, measure }: { runs: Run[]; measure: keyof typeof MEASURE
       return follows ? [point] : [[index + 0.5, null], point];
     });
     const marks = ordered.flatMap((run, index) => {
-      const changed = run.differences[0] && words.changed(run.differences[0].field);
+      const changed =
+        run.differences[0] && words.changed(words.conditions[run.differences[0].field]);
       const success = run.investigate ? words.investigate : changed;
       const label = run.status === "ok" ? success : words.statuses[run.status];
       return label ? [{ x: index + 1, label }] : [];

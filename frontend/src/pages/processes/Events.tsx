@@ -7,7 +7,7 @@ import { SLOW_REST_MS, useApi } from "../../api/useApi";
 import { Badge } from "../../components/Badge";
 import { Problems } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
-import { moment } from "../../format";
+import { moment, nameIn } from "../../format";
 import { m } from "../../messages";
 import { itemPath, useHref } from "../../url";
 
@@ -15,7 +15,7 @@ type Mark = Schemas["Mark"];
 const MOST_ROWS = 12;
 
 function detail({ kind, subject, previous_version, session_id }: Mark): string | null {
-  if (kind === "restart") return m.processes.roles[subject ?? ""] ?? subject;
+  if (kind === "restart") return subject && nameIn(m.processes.roles, subject);
   if (kind !== "upgrade") return subject ?? session_id;
   return m.processes.marks.upgrade(previous_version ?? m.unknown, subject ?? m.unknown);
 }

@@ -5,7 +5,7 @@ import { Unknown } from "../../components/figures";
 import { Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
-import { count, megabytes } from "../../format";
+import { count, megabytes, nameIn } from "../../format";
 import { m } from "../../messages";
 import { useProfile } from "../../url";
 
@@ -35,7 +35,7 @@ function name({ key, role }: Group, by: By) {
   return (
     <>
       {known ? <span className="name">{known}</span> : <Unknown text={compare.unknownGroup[by]} />}
-      <span className="sub">{roles[role] ?? role}</span>
+      <span className="sub">{nameIn(roles, role)}</span>
     </>
   );
 }

@@ -3,7 +3,7 @@ import type { Schemas } from "../../api/types";
 import { Badge, type Tone } from "../../components/Badge";
 import { Ago, Facts, Unknown } from "../../components/figures";
 import { Panel } from "../../components/Panel";
-import { size } from "../../format";
+import { nameIn, size } from "../../format";
 import { m } from "../../messages";
 
 // Platforms name their own states, so any other is plain.
@@ -138,7 +138,7 @@ function Route({ route: { model, provider } }: { route: Schemas["Fallback"] }) {
 
 function platform({ name, state, error_message, error_code }: Schemas["Platform"]) {
   const error = state !== "connected" && (error_message ?? error_code);
-  const label = state.charAt(0).toUpperCase() + state.slice(1);
+  const label = nameIn(m.system.platformStates, state);
   return <Part key={name} name={name} state={state} label={label} trouble={error} />;
 }
 

@@ -5,7 +5,7 @@ import { Ago, Facts, Unknown } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
-import { count, duration, megabytes, size } from "../../format";
+import { count, duration, megabytes, nameIn, size } from "../../format";
 import { m } from "../../messages";
 import { useParams } from "../../url";
 import "../../styles/system.css";
@@ -53,7 +53,7 @@ function Boards({ page: { boards, problems } }: { page: Schemas["SystemPage"] })
               <span className="line apart">
                 {Object.entries(tasks).map(([status, number]) => (
                   <span key={status} className={status === "blocked" ? "trouble" : undefined}>
-                    <b>{count(number)}</b> {status}
+                    <b>{count(number)}</b> {nameIn(m.system.taskStatuses, status)}
                   </span>
                 ))}
                 {!Object.keys(tasks).length && <Unknown text={m.system.noTasks} />}

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_watch.analysis.memwatch.column import Column
-from hermes_watch.analysis.memwatch.series import MIN_POINTS, reduce
+from hermes_watch.analysis.memwatch.series import MIN_POINTS, downsample
 from hermes_watch.analysis.memwatch.trace import Trace
 from hermes_watch.collectors.memwatch import fleet as memwatch
 from hermes_watch.collectors.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
@@ -104,7 +104,7 @@ sizes = st.integers(0, 2**31 - 1)
 def test_downsampling_keeps_the_peak_however_the_clock_moves(steps, extra_points):
     trace, t = Trace(), T
     trace.extend([Sample(t := t + step, rss, heap) for step, rss, heap in steps])
-    series = reduce(trace, 0, math.inf, MIN_POINTS + extra_points)
+    series = downsample(trace, 0, math.inf, MIN_POINTS + extra_points)
     assert len(series.t) <= MIN_POINTS + extra_points
     assert series.t == sorted(set(series.t))
     assert max(series.rss_kb) == max(trace.rss.values)

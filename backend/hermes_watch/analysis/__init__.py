@@ -1,1 +1,1 @@
-"""Pure functions: no files, no processes, and the time is always passed in."""
+"""Pure functions, given the time and what was read. Only the bundled prices are loaded here."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
-from hermes_watch.hermes.files import parse_yaml, read_text
+from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
 from hermes_watch.problems import SourceError
@@ -45,9 +45,7 @@ def config_or_defaults(profile: Profile) -> Config:
 
 @lru_cache(maxsize=32)
 def _parse_config(text: str) -> Config:
-    parsed = parse_yaml(text) or {}
-    if not isinstance(parsed, dict):
-        raise SourceError("corrupt", "Does not hold a map of settings.")
+    parsed = parse_yaml_map(text)
     memory, skills = as_map(parsed.get("memory")), as_map(parsed.get("skills"))
     return Config(
         memory_char_limit=as_count(memory.get("memory_char_limit", Config.memory_char_limit)),

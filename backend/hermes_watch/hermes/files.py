@@ -134,7 +134,11 @@ def read_json_map(path: Path) -> dict[str, Any]:
 
 def read_yaml_map(path: Path) -> dict[Any, Any]:
     """Empty for a missing or empty file."""
-    if not isinstance(document := parse_yaml(read_text(path) or "") or {}, dict):
+    return parse_yaml_map(read_text(path) or "")
+
+
+def parse_yaml_map(text: str) -> dict[Any, Any]:
+    if not isinstance(document := parse_yaml(text) or {}, dict):
         raise SourceError("corrupt", "Does not hold a map of settings.")
     return document
 

@@ -100,6 +100,7 @@ def credentials_in(value: object) -> set[str]:
                 pending += item.values()
             case list():
                 pending += item
+            # The end of either key, so that other strings need not be parsed.
             case str() if item.startswith(("{", "[")) and 'oken"' in item:
                 pending.append(parse_json(item))
     return {credential for credential in found if len(credential) >= _SHORTEST_CREDENTIAL}

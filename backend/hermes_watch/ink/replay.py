@@ -18,6 +18,7 @@ USAGE_FIELDS = {
     "reasoningTokens": "reasoning_tokens",
     "totalTokens": "total_tokens",
 }
+# This much of the start of a credential is taken for the credential.
 _TELLING_CHARS = 8
 _VOIDS_A_SAMPLE = (
     "compaction", "context_trim", "context_evict", "context_budget_changed",
@@ -96,7 +97,9 @@ class Replay:
             if said := kept_entry(item):
                 eid = as_count(item.get("eid"))
                 same = [h for h in unclaimed if eid is not None and h.eid == eid] or [
-                    h for h in unclaimed if h.said[:2] == said[:2]
+                    h
+                    for h in unclaimed
+                    if (h.said.role, h.said.content) == (said.role, said.content)
                 ]
                 kept.append(_Held(same[-1].entry, said, eid) if same else self._hold(said, eid))
                 unclaimed = [held for held in unclaimed if held not in same[-1:]]

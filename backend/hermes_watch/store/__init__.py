@@ -1,1 +1,1 @@
-"""Our own state: one SQLite file, and the traces that the sampler writes."""
+"""Our own state: one SQLite file, the traces that the sampler writes, and caches."""

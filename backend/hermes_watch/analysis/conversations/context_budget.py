@@ -55,7 +55,9 @@ class CallHistory:
                     turn_has_call = False
                 case ApiCall(prompt_tokens=int(tokens), prompt_is_summed=False) if tokens:
                     history.prompts.append(tokens)
-                    history.turn_ends[len(history.turn_ends) - turn_has_call :] = [tokens]
+                    if turn_has_call:
+                        history.turn_ends.pop()
+                    history.turn_ends.append(tokens)
                     turn_has_call = True
                 case CompactionLogged(messages_after=None):
                     started_at_tokens = event.tokens or None

@@ -43,16 +43,16 @@ class _Block:
 
 
 def fold(sessions: Sequence[SessionRows]) -> Outline:
-    folder = _Folder()
+    outliner = _Outliner()
     for session in sessions:
-        folder.add(session, is_first=session is sessions[0], is_last=session is sessions[-1])
+        outliner.add(session, is_first=session is sessions[0], is_last=session is sessions[-1])
     last = sessions[-1]
     context = [
         _entry(row, last, None if row.summary_key is None else SUMMARY_LABEL)
         for row in last.rows
         if row.state == "active" and row.role != "session_meta"
     ]
-    return Outline(folder.history, context, folder.cuts, folder.originals)
+    return Outline(outliner.history, context, outliner.cuts, outliner.originals)
 
 
 def extend(outline: Outline, session: SessionRows, known_rows: int) -> Outline | None:
@@ -71,7 +71,7 @@ def _is_ordinary(row: MessageRow) -> bool:
     return is_shown and row.state == "active" and row.summary_key is None
 
 
-class _Folder:
+class _Outliner:
     def __init__(self) -> None:
         self.history: list[Entry] = []
         self.cuts: list[Cut] = []

@@ -37,7 +37,8 @@ def pack_by_day(entries: Iterable[Entry]) -> dict[int | None, Packed]:
     )
     for entry in entries:
         labels, figures = days[None if entry.at is None else int(entry.at // DAY_S)]
-        index = labels.setdefault(entry[2:7], len(labels))
+        own = entry.basis, entry.model, entry.provider, entry.task, entry.owner
+        index = labels.setdefault(own, len(labels))
         figures.append((entry.at, entry.counters, index, entry.latencies_s))
     return {
         number: zlib.compress(msgspec.msgpack.encode((list(labels), figures)), 1)

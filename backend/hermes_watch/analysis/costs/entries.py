@@ -105,7 +105,8 @@ class Reconciler:
         mixed = len({model for model, _ in used}) > 1
         if mixed and pricing == "partly_priced":
             # The status describes the last call, so Hermes had no price for that model.
-            used.discard(max(each.found, key=lambda pair: pair[0].last_wall_s)[0][3:5])
+            last = max((batch for batch, _ in each.found), key=lambda batch: batch.last_wall_s)
+            used.discard((last.model, last.provider))
             pricing = "priced"
 
         def weigh(prices: dict[tuple[str | None, str | None], Price]) -> list[float]:
@@ -116,7 +117,7 @@ class Reconciler:
                 for route, share in zip(routes, shares, strict=True)
             ]
 
-        look_up = self.prices.find if mixed else self.prices.users
+        look_up = self.prices.find if mixed else self.prices.from_config
         prices = {route: price for route in used if (price := look_up(*route))}
         weights = weigh(prices)
         # Where the models with a price account for the cost, Hermes had none for the others.

@@ -36,10 +36,15 @@ class Sum:
         self.calls_left -= calls
         self.prompt_left -= prompt
         self.output_left -= output
-        if (calls, prompt, output) == (wanted.api_calls, wanted.prompt_tokens, wanted[2]):
+        if (calls, prompt, output) == (
+            wanted.api_calls,
+            wanted.prompt_tokens,
+            wanted.output_tokens,
+        ):
             self.found.append((batch, wanted))
             return Counters()
-        fresh, read, written = apportion(prompt, [wanted.input_tokens, *wanted[3:5]])
+        kinds = wanted.input_tokens, wanted.cache_read_tokens, wanted.cache_write_tokens
+        fresh, read, written = apportion(prompt, kinds)
         taken = Counters(calls, fresh, output, read, written)
         self.found.append((batch, taken))
         return wanted.minus(taken)

@@ -38,6 +38,7 @@ class Price(NamedTuple):
         """
         prompt = calls.prompt_tokens / calls.api_calls if calls.api_calls else 0
         rates = [rates for above, rates in self.tiers(at) if prompt > above or not above][-1]
+        # The four kinds of token, from input to cache write.
         kinds = list(zip(counters[1:5], rates, strict=True))
         unpriced = Counters(0, *(int(tokens) * (rate is None) for tokens, rate in kinds))
         cost_usd = sum(tokens * (rate or 0) for tokens, rate in kinds) / 1e6
@@ -61,11 +62,11 @@ class PriceList:
 
     def find(self, model: str | None, provider: str | None) -> Price | None:
         if (model, provider) not in self._found:
-            price = self.users(model, provider) if model else None
+            price = self.from_config(model, provider) if model else None
             self._found[model, provider] = price or self._listed(_listings(model, provider))
         return self._found[model, provider]
 
-    def users(self, model: str | None, provider: str | None) -> Price | None:
+    def from_config(self, model: str | None, provider: str | None) -> Price | None:
         for name in f"{provider}/{model}", model or "":
             for key, given in self.configured.items():
                 if key.lower() == name.lower():

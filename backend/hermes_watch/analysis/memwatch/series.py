@@ -25,7 +25,7 @@ class Series:
     samples: int
 
 
-def reduce(trace: Trace, since: float, until: float, points: int) -> Series:
+def downsample(trace: Trace, since: float, until: float, points: int) -> Series:
     """At most `points` samples: the first, the last, and each bucket's lowest and highest RSS.
 
     The other columns give their bucket's peak at the point of highest RSS.

@@ -22,7 +22,8 @@ class Compaction(Model):
 def compactions_between(conversation: Conversation, start: int, stop: int) -> list[Compaction]:
     """Those before the messages from `start` to `stop`, and after them where the history ends."""
     outline = conversation.outline()
-    stop += stop >= len(outline.history)
+    if stop >= len(outline.history):
+        stop += 1
     chosen = [(n, cut) for n, cut in enumerate(outline.cuts) if start <= cut.position < stop]
     if not chosen:
         return []

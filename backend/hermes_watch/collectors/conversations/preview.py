@@ -92,6 +92,7 @@ def preview(conversation: Conversation, budget: int | None, fixed: FixedPolicy |
         budget_tokens=budget,
         threshold_tokens=threshold,
         context_tokens=size and size.tokens,
+        # Hermes compacts at its threshold, and the fixed policy only above it.
         due=size and size.tokens >= threshold + bool(fixed),
         kept_head=stretch(plan.head),
         summarised=stretch(plan.summarised),

@@ -13,7 +13,7 @@ from hermes_watch.analysis.costs.prices import PriceList, Route
 from hermes_watch.analysis.costs.records import Batch, KeptSession, Place
 from hermes_watch.collectors.costs.journal import Journal
 from hermes_watch.collectors.costs.observer import Observer
-from hermes_watch.collectors.costs.session_history import History
+from hermes_watch.collectors.costs.session_history import SessionHistory
 from hermes_watch.hermes.cron.sessions import job_in_id, job_name_in_title
 
 _CHAINS_AT_ONCE = 200
@@ -152,7 +152,7 @@ class Books:
 
     def _slices(
         self, chain_ids: Iterable[str]
-    ) -> Iterator[tuple[dict[str, History], dict[str, _Facts]]]:
+    ) -> Iterator[tuple[dict[str, SessionHistory], dict[str, _Facts]]]:
         def last_active_at(chain_id: str) -> float:
             return max((s.last_active_at or 0 for s in self._sessions(chain_id)), default=0)
 
@@ -180,7 +180,7 @@ class Books:
         own = self._sightings.get(chain_id)
         return own is not None and not any(sighting.certain for sighting in own)
 
-    def _redo(self, facts: dict[str, _Facts], histories: dict[str, History]) -> None:
+    def _redo(self, facts: dict[str, _Facts], histories: dict[str, SessionHistory]) -> None:
         reconciler = Reconciler(
             self._prices,
             self._observer.origin,

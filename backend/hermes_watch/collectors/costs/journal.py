@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from hermes_watch.analysis.costs.records import KeptSession, Mark
-from hermes_watch.collectors.costs.session_history import History, slot_of
+from hermes_watch.collectors.costs.session_history import SessionHistory, slot_of
 from hermes_watch.hermes.logs.calls import LogCursor
 from hermes_watch.problems import SourceError
 from hermes_watch.store.ledger import Call, Changes, LedgerStore, Position, StoreReplacedError
@@ -41,7 +41,7 @@ class Journal:
         self.position: Position | None = None
         self.damaged_notes: set[int] = set()
         self._store, self._profile_path = store, profile_path
-        self._in_use: dict[str, History] = {}
+        self._in_use: dict[str, SessionHistory] = {}
         """The one that was used last is last."""
         self._unread: set[str] = set()
         """The sessions whose history the store could not give."""
@@ -58,9 +58,9 @@ class Journal:
         lives = self.sessions.get(session_id, ())
         return next((session for session in lives if session.started_at == started_at), None)
 
-    def histories(self, session_ids: Collection[str]) -> dict[str, History]:
+    def histories(self, session_ids: Collection[str]) -> dict[str, SessionHistory]:
         found = {i: self._in_use.pop(i) for i in session_ids if i in self._in_use}
-        if missing := {i: History() for i in session_ids if i not in found}:
+        if missing := {i: SessionHistory() for i in session_ids if i not in found}:
             self._fill(missing)
         for stale in list(islice(self._in_use, max(len(self._in_use) - SESSIONS_IN_USE, 0))):
             del self._in_use[stale]
@@ -144,7 +144,7 @@ class Journal:
                     self._unsaved = self._being_saved.then(self._unsaved)
                 self._being_saved = Changes()
 
-    def _fill(self, histories: dict[str, History]) -> None:
+    def _fill(self, histories: dict[str, SessionHistory]) -> None:
         # Before the store is read, so that a save in between hides nothing.
         with self._changing:
             unsaved = self._being_saved.calls + self._unsaved.calls

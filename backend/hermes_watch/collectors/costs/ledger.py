@@ -16,7 +16,7 @@ from hermes_watch.analysis.costs.standings import Standings
 from hermes_watch.collectors.base import Scope
 from hermes_watch.collectors.costs.books import Books, SavedBooks
 from hermes_watch.collectors.costs.journal import Journal
-from hermes_watch.collectors.costs.observer import AdmittedJobs, Observer, sharing
+from hermes_watch.collectors.costs.observer import AdmittedJobs, Observer, sharing_objects
 from hermes_watch.collectors.costs.scan import Scan
 from hermes_watch.hermes.sessions.table import SessionTable
 from hermes_watch.store.ledger import LedgerStore, Position
@@ -76,7 +76,7 @@ class Ledger:
         snapshot = self._snapshot(prices, zones) if self._is_new and table else None
         if reload or self._is_new:
             journal.load(
-                partial(sharing, table.rows if table else {}),
+                partial(sharing_objects, table.rows if table else {}),
                 snapshot.position if snapshot else None,
             )
         self._is_new, self.table = False, table

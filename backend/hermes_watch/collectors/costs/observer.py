@@ -180,7 +180,7 @@ class Observer:
                 self._journal.keep(session)
 
 
-def sharing(rows: Rows, session: KeptSession) -> KeptSession:
+def sharing_objects(rows: Rows, session: KeptSession) -> KeptSession:
     """The same session, made of its row's objects where it can be, which halves its memory."""
     if not (row := rows.get(session.id)):
         return session

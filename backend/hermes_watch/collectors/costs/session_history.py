@@ -6,7 +6,7 @@ from hermes_watch.analysis.costs.records import MINUTE_S, Batch, KeptSession, Ma
 from hermes_watch.store.ledger import Call
 
 
-class History:
+class SessionHistory:
     """Taking the same thing in twice changes nothing."""
 
     def __init__(self) -> None:

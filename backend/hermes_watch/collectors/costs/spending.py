@@ -108,11 +108,8 @@ def _read(reading: Reading[Spending]) -> Spending:
 
 
 def _answer(reading: Reading[Spending], ledger: Ledger) -> Spending:
-    scanner, path, previous = (
-        scanner_of(reading.scope.store),
-        reading.profile.path,
-        reading.previous,
-    )
+    scanner = scanner_of(reading.scope.store)
+    path, previous = reading.profile.path, reading.previous
 
     def scan() -> None:
         # The read that follows the scan meets the same problems, and reports them.

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,7 +96,7 @@ class CronHistory:
     records: CronRecords
     account: Account
     """Of this profile alone."""
-    undelivered: Iterable[tuple[str, float, str]]
+    undelivered: Sequence[tuple[str, float, str]]
 
     @property
     def profile(self) -> str:

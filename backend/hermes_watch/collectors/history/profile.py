@@ -7,7 +7,7 @@ from functools import partial
 
 from hermes_watch.collectors.base import Collected, Collector, Scope
 from hermes_watch.collectors.history.changes import work_out_changes
-from hermes_watch.collectors.history.scan import Scan
+from hermes_watch.collectors.history.scan import CallScan
 from hermes_watch.collectors.history.snapshots import Snapshots
 from hermes_watch.collectors.skills import Skill
 from hermes_watch.problems import Problem, SourceError
@@ -22,7 +22,7 @@ class History:
     def __init__(self, scope: Scope) -> None:
         self.profile, self._scope = scope.profile, scope
         self._open_store = partial(HistoryStore.open, scope.store.database, scope.profile.path)
-        self._scan = Scan(scope.profile.state_db, self._open_store)
+        self._scan = CallScan(scope.profile.state_db, self._open_store)
         self._snapshots = Snapshots(scope.profile, self._open_store)
         self._snapshot_lock = threading.Lock()
         self._news: list[str] = []

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.messages.edits import Edit, edits_in
-from hermes_watch.hermes.messages.tool_calls import ROWS_PER_QUERY, FinishedCall, Place, ToolCalls
+from hermes_watch.hermes.messages.tool_calls import (
+    ROWS_PER_QUERY,
+    FinishedCall,
+    MessagePlace,
+    ToolCalls,
+)
 from hermes_watch.model import encodable
 from hermes_watch.store.history import DAY_S, File, HistoryStore, ToolCount
 
@@ -19,14 +24,14 @@ OpenStore = Callable[[], AbstractContextManager[HistoryStore]]
 _Read = tuple[FinishedCall, list[tuple[str, str, Edit]]]
 
 
-class Scan:
+class CallScan:
     def __init__(self, state_db: Path, open_store: OpenStore) -> None:
         self.progress = 0.0
         """The share of the messages that has been read."""
         self._path, self._open_store = state_db, open_store
         self._lock = threading.Lock()
         # Ahead of the store by messages that held no call, which are not worth a write.
-        self._places: tuple[Place, Place] | None = None
+        self._places: tuple[MessagePlace, MessagePlace] | None = None
 
     def advance(self, most_rows: int, rest: Callable[[], object] = lambda: None) -> set[str]:
         """The topics that have news. Rests between queries, and gives way to a long scan."""
@@ -43,11 +48,11 @@ class Scan:
 
     def _advance(self, source: ToolCalls, most_rows: int, rest: Callable[[], object]) -> set[str]:
         with self._open_store() as store:
-            saved = Place(*store.place())
+            saved = MessagePlace(*store.place())
         place = self._places[1] if self._places and self._places[0] == saved else saved
         # In another database it starts again, and the keys keep it from counting twice.
         is_rescan = not source.still_holds(place)
-        place = Place() if is_rescan else place
+        place = MessagePlace() if is_rescan else place
         first_id, last_id = source.id_range()
         if last_id - place.message_id > most_rows:
             self.progress = _share(place, first_id, last_id)
@@ -58,7 +63,7 @@ class Scan:
             if query:
                 rest()
             calls, following = source.after(place)
-            place = following if following != place else Place(last_id)
+            place = following if following != place else MessagePlace(last_id)
             read += [(replace(c, arguments={}, result=""), list(edits_in(c))) for c in calls]
         topics: set[str] = set()
         if read or is_rescan or place.message_id - saved.message_id > most_rows:
@@ -74,7 +79,7 @@ class Scan:
         return topics
 
 
-def _share(place: Place, first_id: int, last_id: int) -> float:
+def _share(place: MessagePlace, first_id: int, last_id: int) -> float:
     if place.message_id >= last_id:
         return 1
     return max(place.message_id - first_id + 1, 0) / (last_id - first_id + 1)

@@ -10,7 +10,7 @@ import msgspec
 
 from hermes_watch import __version__
 from hermes_watch.analysis.memwatch.floor import bucket_size
-from hermes_watch.analysis.memwatch.series import Series, reduce
+from hermes_watch.analysis.memwatch.series import Series, downsample
 from hermes_watch.analysis.memwatch.trace import Figures, Totals, Trace
 from hermes_watch.analysis.memwatch.verdict import Judgement, judge
 from hermes_watch.hermes.bookmark import Bookmark
@@ -113,7 +113,7 @@ class TraceFile:
                 self._read(current)
             if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
                 self._charted_whole_at = self.used_at
-            return reduce(self._trace, since, until, points)
+            return downsample(self._trace, since, until, points)
 
     def release_samples(self) -> None:
         """They go to the state folder, and come back if the file grows again or is charted."""

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from hermes_watch.analysis.costs.records import Place
-from hermes_watch.analysis.workspaces import owning_project
+from hermes_watch.analysis.project_folders import owning_project
 from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.projects.checkouts import Checkout, GitState
 from hermes_watch.collectors.projects.folder_use import Use, count_use

@@ -19,7 +19,7 @@ _LINE_BYTES = 2**20
 _SAMPLE_BYTES = 256
 
 
-class Place(NamedTuple):
+class FilePlace(NamedTuple):
     """How far a file was read. It is known by its content, which outlasts a rename or a copy."""
 
     offset: int
@@ -30,12 +30,12 @@ class Place(NamedTuple):
 
 @dataclass
 class LogCursor:
-    places: list[Place] = field(default_factory=list)
+    places: list[FilePlace] = field(default_factory=list)
     reviews: Reviews = field(default_factory=Reviews)
 
     def new_calls(self, log: Path) -> Iterator[Call]:
         """Oldest first. A file that is not recognised is read whole, so a call can come again."""
-        reached: list[Place] = []
+        reached: list[FilePlace] = []
         failure = None
         with ExitStack() as stack:
             # A writer only moves to a newer file. Sizes taken newest first keep its lines in order.
@@ -59,7 +59,7 @@ class LogCursor:
         if failure:
             raise failure
 
-    def _read(self, file: BinaryIO, size: int, reached: list[Place]) -> Iterator[Call]:
+    def _read(self, file: BinaryIO, size: int, reached: list[FilePlace]) -> Iterator[Call]:
         head = file.readline(_SAMPLE_BYTES)
         offset, tail = self._resume(file, head)
         file.seek(offset)
@@ -73,7 +73,7 @@ class LogCursor:
                 if isinstance(event, ApiCall) and as_epoch(event.wall_s):
                     yield _call(line, event, is_review)
         if tail := tail[-_SAMPLE_BYTES:]:
-            reached.append(Place(offset, len(tail), _digest(head + tail)))
+            reached.append(FilePlace(offset, len(tail), _digest(head + tail)))
 
     def _resume(self, file: BinaryIO, head: bytes) -> tuple[int, bytes]:
         for place in sorted(self.places, reverse=True):

@@ -21,7 +21,7 @@ class OpenTurn:
     tool: str | None
 
 
-class Messages:
+class MessageOverview:
     def __init__(self, database: Database, damaged: bool = False) -> None:
         self._database = database
         columns = set() if damaged else database.columns("messages")

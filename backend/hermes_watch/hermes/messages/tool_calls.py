@@ -20,7 +20,7 @@ _IDENTIFYING_CHARS = 150
 _MOST_ANCESTORS = 1000
 
 
-class Place(NamedTuple):
+class MessagePlace(NamedTuple):
     message_id: int = 0
     fingerprint: str | None = None
     """Tells this message from one with the same id in another database."""
@@ -59,7 +59,7 @@ class ToolCalls:
         first, last = self._messages.query(sql)[0]
         return first or 0, last or 0
 
-    def still_holds(self, place: Place) -> bool:
+    def still_holds(self, place: MessagePlace) -> bool:
         """False once the database has been replaced, or restored from a backup."""
         sql = "SELECT CAST(session_id AS TEXT), timestamp FROM messages WHERE id = ?"
         if found := self._messages.query(sql, place.message_id):
@@ -70,7 +70,7 @@ class ToolCalls:
             highest = max(highest, self._messages.query(sql)[0][0] or 0)
         return highest >= place.message_id
 
-    def after(self, place: Place) -> tuple[list[FinishedCall], Place]:
+    def after(self, place: MessagePlace) -> tuple[list[FinishedCall], MessagePlace]:
         """Those in the next few messages. The place stays the same at the end."""
         rows = self._messages.query(
             "SELECT id, CAST(session_id AS TEXT), timestamp, role, {tool_calls}, "
@@ -88,7 +88,7 @@ class ToolCalls:
                 request = self._request(session_id, row_id, call_id)
                 request = request or _Request(row_id, ToolRequest(call_id, None, None))
                 calls.append(self._finish(session_id, request, row_id, at, tool, content))
-        return calls, Place(rows[-1][0], _fingerprint(*rows[-1][1:3])) if rows else place
+        return calls, MessagePlace(rows[-1][0], _fingerprint(*rows[-1][1:3])) if rows else place
 
     def is_in_context(self, message_id: int, session_id: str) -> bool:
         sql = "SELECT 1 FROM messages WHERE id = ? AND session_id = ? AND {active} IS NOT 0"

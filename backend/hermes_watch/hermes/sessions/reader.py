@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hermes_watch.hermes.database import ColumnType, Database, database_files
 from hermes_watch.hermes.files import stamp
-from hermes_watch.hermes.messages.overview import Messages
+from hermes_watch.hermes.messages.overview import MessageOverview
 from hermes_watch.hermes.sessions.row import (
     SessionRow,
     digest_of,
@@ -93,7 +93,7 @@ class _Reader:
                 raise SourceError("corrupt", "Is empty: it has no tables.")
             raise SourceError("unknown_version", "Has no sessions table in a known form.")
         self._database, self._previous, self._damaged = database, previous, messages_damaged
-        self._messages = Messages(database, messages_damaged)
+        self._messages = MessageOverview(database, messages_damaged)
         self._line_sql = session_sql(database, self._messages)
         [(schema, last_rowid, count)] = database.query(
             "SELECT schema_version, (SELECT max(rowid) FROM sessions), "

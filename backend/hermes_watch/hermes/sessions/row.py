@@ -10,7 +10,7 @@ import msgspec
 
 from hermes_watch.hermes.context_windows import route_of
 from hermes_watch.hermes.database import ColumnType, Database
-from hermes_watch.hermes.messages.overview import Messages
+from hermes_watch.hermes.messages.overview import MessageOverview
 from hermes_watch.hermes.sessions.usage import (
     BILLING_COLUMNS,
     MAIN_TASK,
@@ -109,7 +109,7 @@ class SessionRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
         return [part for part in self.usage if part.task == MAIN_TASK]
 
 
-def session_sql(database: Database, messages: Messages) -> str:
+def session_sql(database: Database, messages: MessageOverview) -> str:
     """A session as one line of JSON, which differs whenever its row here would."""
     paths = ", ".join(f"'$.{key}'" for key in _MODEL_CONFIG_KEYS)
     [text] = database.select("sessions", {"model_config": "text"})
@@ -139,7 +139,7 @@ def id_in(line: bytes) -> str:
     return str(_values(line)[0])
 
 
-def session_rows(lines: list[bytes], messages: Messages) -> list[SessionRow]:
+def session_rows(lines: list[bytes], messages: MessageOverview) -> list[SessionRow]:
     records = [dict(zip(_FIELDS, _values(line), strict=True)) for line in lines]
     activity = messages.activity([str(record["id"]) for record in records]) if records else {}
     return [
@@ -154,7 +154,10 @@ def _values(line: bytes) -> list[Any]:
 
 
 def _session_row(
-    row: dict[str, Any], digest: int, activity: Iterable[tuple[float, int]], messages: Messages
+    row: dict[str, Any],
+    digest: int,
+    activity: Iterable[tuple[float, int]],
+    messages: MessageOverview,
 ) -> SessionRow:
     config = dict(zip(_MODEL_CONFIG_KEYS, json.loads(row["config"] or "[]"), strict=False))
     anchored = as_count(config.get("_usage_anchor.base_count")) or 0

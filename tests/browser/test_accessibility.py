@@ -47,4 +47,5 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(demo, page, theme, 
         expect(page.get_by_role("dialog")).to_be_visible()
         look(key)
         page.keyboard.press("Escape")
+        expect(page.locator("dialog")).to_have_count(0)
     assert not found, "\n".join(found)

@@ -34,4 +34,5 @@ def main() -> None:
         raise SystemExit("\n".join(["\nMissed:", *missed]))
 
 
-main()
+if __name__ == "__main__":
+    main()

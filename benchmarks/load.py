@@ -16,6 +16,7 @@ from playwright.sync_api import Page, sync_playwright
 from websockets.asyncio.client import connect
 
 from benchmarks.rig import Rig, elapsed_ms, long_conversation, median_of, print_table
+from hermes_watch.live.lease import RECHECK_AFTER_S
 from tests.support.browser import NO_OUTSIDE_CALLS
 from tests.support.server import Server
 
@@ -127,6 +128,7 @@ def load(rig: Rig) -> None:
         return [name, f"{figure:.1f}{unit}{mark}", f"{most}{unit}" if most else ""]
 
     def rows() -> Iterator[list[str]]:
+        time.sleep(max(RECHECK_AFTER_S) + 5)
         yield row("CPU at rest", cpu_percent(server), "%", 1)
         with open_page(server, "/") as page:
             yield row(

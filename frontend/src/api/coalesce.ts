@@ -6,13 +6,14 @@ const LONGEST_REST_MS = 1000;
  * floods the server nor loses its last write.
  */
 export function coalesce(task: () => Promise<unknown>, restMs: number): () => void {
+  const longestMs = Math.max(LONGEST_REST_MS, 4 * restMs);
   let busy = false;
   let wanted = false;
   return async () => {
     wanted = true;
     if (busy) return;
     busy = true;
-    for (let rest = restMs; wanted; rest = Math.max(restMs, Math.min(2 * rest, LONGEST_REST_MS))) {
+    for (let rest = restMs; wanted; rest = Math.min(2 * rest, longestMs)) {
       wanted = false;
       await task().catch(() => {});
       await new Promise((resolve) => setTimeout(resolve, rest));

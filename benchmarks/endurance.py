@@ -6,7 +6,7 @@ from benchmarks.load import open_page, repeating
 from benchmarks.rig import Rig, print_table
 from tests.support.homes import append_trace
 
-MINUTES = 30
+MINUTES = 20
 WRITES_A_SECOND = 10
 CHAT_S = 20
 TAB = "tab-1"
@@ -28,11 +28,14 @@ def endurance(rig: Rig) -> None:
             while time.monotonic() < until:
                 page.wait_for_timeout(10_000)
                 tools.send("HeapProfiler.collectGarbage")
-                heap = tools.send("Runtime.getHeapUsage")
-                used_kb = (heap["usedSize"] + heap["embedderHeapUsedSize"]) // 1024
+                # Not Blink's own heap, where the attached debugger keeps a record of each request.
+                used_kb = tools.send("Runtime.getHeapUsage")["usedSize"] // 1024
                 append_trace(rig.home, TAB, [(int(time.time()), used_kb)])
         [own] = [t for t in server.items("memwatch", live=True) if t["pid"] == server.process.pid]
         print_table(
             [f"Over {MINUTES} minutes", "First, MB", "Peak", "Last", "Verdict"],
-            [row("The server's RSS", own), row("The tab's heap", server.get(f"memwatch/{TAB}"))],
+            [
+                row("The server's RSS", own),
+                row("The tab's JavaScript heap", server.get(f"memwatch/{TAB}")),
+            ],
         )

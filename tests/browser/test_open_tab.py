@@ -5,6 +5,7 @@ import time
 from playwright.sync_api import expect
 
 from tests.support.homes import append_log, job, log_line, write_jobs
+from tests.support.server import eventually
 from tests.test_cron_runs import save
 
 TRACK_ANSWERS = """
@@ -31,9 +32,14 @@ def test_answers_to_old_questions_are_let_go(home, server, page):
     for number in range(70):
         go(page, f"/logs?q=word{number}.")
         expect(page.locator(".log pre")).to_have_text([f"agent.conversation_loop word{number}."])
-    page.request_gc()
     assert page.evaluate("answers.length") >= 70
-    assert page.evaluate("answers.filter(answer => answer.deref()).length") < 50
+
+    def most_are_gone():
+        page.request_gc()
+        return page.evaluate("answers.filter(answer => answer.deref()).length") < 50
+
+    # SWR's timer for a slow load holds each answer for three seconds.
+    eventually(most_are_gone)
 
 
 def test_one_page_s_styles_do_not_change_another(home, db, server, page):

@@ -14,9 +14,10 @@ import httpx
 from benchmarks.rig import Rig, after_a_write_ms, elapsed_ms, long_conversation, print_table
 from hermes_watch.demo.files import write_json
 from tests.support.hermes import sealed_environment
+from tests.support.server import plain_client
 
 OUR_LIST, PEER_LIST = "/api/conversations?limit=20", "/api/sessions?limit=20&order=recent"
-REPEATS, STARTS = 11, 3
+REPEATS, STARTS = 21, 7
 
 
 @contextmanager
@@ -41,7 +42,7 @@ def run_peer(rig: Rig) -> Iterator[httpx.Client]:
                     break
                 time.sleep(0.01)
             url, headers = f"http://127.0.0.1:{port}", {"X-Hermes-Session-Token": token}
-            with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=120) as http:
+            with plain_client(url, headers=headers, timeout=120) as http:
                 yield http
         finally:
             process.terminate()

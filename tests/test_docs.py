@@ -3,8 +3,8 @@ from typing import get_args
 
 import pytest
 
-from hermes_watch.api import ROUTERS
 from hermes_watch.api.metrics import METRICS
+from hermes_watch.api.routing import ROUTERS, router_in
 from hermes_watch.findings.finding import KINDS
 from hermes_watch.problems import ProblemKind
 from hermes_watch.settings import Alerts, Settings, Thresholds
@@ -46,7 +46,8 @@ def test_every_flag_of_the_server_is_documented():
 
 
 def test_the_table_of_routes_names_exactly_those_that_exist():
-    routes = {route.path_format for r in ROUTERS if r.include_in_schema for route in r.routes}
+    routers = map(router_in, ROUTERS)
+    routes = {route.path_format for r in routers if r.include_in_schema for route in r.routes}
     first_cells = "".join(re.findall(r"^\| (`/[^|]+)", manual("api.md"), re.M))
     assert set(re.findall(r"`([^`]+)`", first_cells)) == routes
 

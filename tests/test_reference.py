@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from websockets.sync.client import connect
 
-from hermes_watch.api import ROUTERS
+from hermes_watch.api.routing import ROUTERS, router_in
 from tests.support.server import PATIENCE_S, eventually, run_server
 
 
@@ -34,7 +34,8 @@ def test_every_route_and_parameter_has_a_description(api):
 
 def test_the_page_has_every_route_socket_and_field_and_no_dead_link(api):
     page = api.http.get("/docs").text
-    routes = {route.path_format for r in ROUTERS if r.include_in_schema for route in r.routes}
+    routers = map(router_in, ROUTERS)
+    routes = {route.path_format for r in routers if r.include_in_schema for route in r.routes}
     assert {"/ws", "/api/memory"} <= routes
     assert routes == set(re.findall(r"</span> <code>(/[^<]*)</code></h3>", page))
     schemas = api.http.get("/openapi.json").json()["components"]["schemas"]

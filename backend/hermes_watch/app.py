@@ -9,11 +9,11 @@ from pathlib import Path
 from fastapi import FastAPI
 
 from hermes_watch import __version__
-from hermes_watch.api import ROUTERS
 from hermes_watch.api.base_path import BasePath
-from hermes_watch.api.errors import Error, handle_errors
+from hermes_watch.api.errors import handle_errors
 from hermes_watch.api.guard import RequestGuard
 from hermes_watch.api.log_views import log_views
+from hermes_watch.api.routing import LazyApp
 from hermes_watch.api.sharing import SharedAnswers
 from hermes_watch.api.shell import serve_ui
 from hermes_watch.api.token import TokenGuard
@@ -58,13 +58,11 @@ def create_app(settings: Settings) -> FastAPI:
                 stack.callback(worker.stop)
             yield
 
-    app = FastAPI(
+    app = LazyApp(
         title="hermes-watch",
         summary="A live, read-only JSON API over a Hermes Agent home.",
         version=__version__,
         lifespan=lifespan,
-        responses={"4XX": {"model": Error, "description": "The request cannot be served."}},
-        generate_unique_id_function=lambda route: route.name,
         # FastAPI's reference pages load their scripts from another host.
         docs_url=None,
         redoc_url=None,
@@ -77,8 +75,6 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(BasePath, prefix=settings.base_path)
     app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host, bound_to=settings.host)
     handle_errors(app)
-    for router in ROUTERS:
-        app.include_router(router)
     serve_ui(app, settings.base_path)
     return app
 

@@ -1,12 +1,13 @@
 """A benchmark scenario, as the config file or the command line names it."""
 
+import re
 import shlex
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
-# It also names the scenario's log file.
-ScenarioName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,63}$")]
+# It also names the scenario's log file. Given as text, pydantic would compile this into 7 MB.
+ScenarioName = Annotated[str, StringConstraints(pattern=re.compile(r"^\w[\w.-]{0,63}\Z"))]
 
 
 class Scenario(BaseModel):

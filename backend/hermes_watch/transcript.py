@@ -1,8 +1,9 @@
 """A transcript, whatever wrote it: a light outline of every message, and bodies read on demand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 CHARS_PER_TOKEN = 4
 SUMMARY_LABEL = "summary"
@@ -55,6 +56,13 @@ class Body:
     def searchable(self) -> str:
         calls = (f"{call.name} {call.arguments}" for call in (*self.calls, self.answers) if call)
         return "\n".join([self.content, *calls])
+
+
+class StoredBody(NamedTuple):
+    """One that has been read, and need not be parsed if its digest is known."""
+
+    digest: int
+    parse: Callable[[], Body]
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,6 +88,11 @@ class Server(Api):
         return self.process.wait(PATIENCE_S)
 
 
+def plain_client(url, **options):
+    """Without certificates, whose loading would be timed as part of a server's start."""
+    return httpx.Client(base_url=url, trust_env=False, verify=False, **options)
+
+
 @contextmanager
 def run_server(*flags, command=COMMAND, log=None, **options):
     """`log` is a file for its standard error."""
@@ -102,7 +107,7 @@ def run_server(*flags, command=COMMAND, log=None, **options):
             greeting = process.stdout.readline()
             assert greeting.startswith("hermes-watch is at "), greeting
             url = greeting.split()[-1].rstrip("/")
-            with httpx.Client(base_url=url, trust_env=False, timeout=PATIENCE_S) as http:
+            with plain_client(url, timeout=PATIENCE_S) as http:
                 http.get("/healthz").raise_for_status()
                 yield Server(process, url, http)
         finally:

@@ -7,6 +7,8 @@ from typing import Any
 from hermes_watch.hermes.sessions.usage import Counters, Pricing
 from hermes_watch.model import Model
 
+_NOTHING = Counters()
+
 
 class Usage(Model):
     """A figure is null where it is unknown."""
@@ -41,12 +43,11 @@ def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str]) -> dic
     grouped: dict[Pricing, list[Counters]] = defaultdict(list)
     for counters, pricing in entries:
         grouped[pricing].append(counters)
-    sums: dict[Pricing, Counters] = defaultdict(Counters)
-    sums.update({pricing: add_up(group) for pricing, group in grouped.items()})
+    sums = {pricing: add_up(group) for pricing, group in grouped.items()}
     total = add_up(list(sums.values()))
-    unpriced = sums["unpriced"]
+    unpriced = sums.get("unpriced", _NOTHING)
     cost_unknown = "cost_usd" in missing or (any(unpriced) and total == unpriced)
-    billed_usd = sums["billed"].cost_usd
+    billed_usd = sums.get("billed", _NOTHING).cost_usd
     costs = {
         "cost_usd": total.cost_usd,
         "billed_usd": billed_usd,
@@ -58,8 +59,8 @@ def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str]) -> dic
         | dict.fromkeys(missing),
         total_tokens=total.total_tokens,
         unpriced_tokens=unpriced.total_tokens,
-        partly_priced_tokens=sums["partly_priced"].total_tokens,
-        included_tokens=sums["included"].total_tokens,
+        partly_priced_tokens=sums.get("partly_priced", _NOTHING).total_tokens,
+        included_tokens=sums.get("included", _NOTHING).total_tokens,
     )
 
 

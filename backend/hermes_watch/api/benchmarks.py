@@ -1,13 +1,14 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from hermes_watch.analysis.regressions import Benchmark
 from hermes_watch.api.dependencies import HubArg
 from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.benchmarks import BENCHMARKS
 
-router = APIRouter(prefix="/api/benchmarks")
+router = new_router("/api/benchmarks")
 
 
 class BenchmarkPage(Page[Benchmark]):

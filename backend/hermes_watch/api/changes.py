@@ -1,11 +1,12 @@
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field, TypeAdapter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, encode_cursor
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.history.changes import Change, present
 from hermes_watch.collectors.history.profile import HISTORY
 from hermes_watch.collectors.history.snapshots import skill_names
@@ -18,7 +19,7 @@ DEFAULT_LIMIT = 50
 _Id = Annotated[int, Field(ge=0, lt=2**63)]
 _CURSOR = TypeAdapter(tuple[float, _Id, _Id])
 
-router = APIRouter(prefix="/api/changes")
+router = new_router("/api/changes")
 
 
 class ChangePage(Page[Change]):

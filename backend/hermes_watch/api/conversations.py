@@ -1,11 +1,12 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from hermes_watch.api.conversation_ids import ConversationId, find
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.api.session_filters import (
     ArchivedArg,
     ModelArg,
@@ -20,12 +21,13 @@ from hermes_watch.collectors.conversations.messages import Reader, ToolCall
 from hermes_watch.collectors.conversations.summary import (
     ConversationSort,
     ConversationSummary,
+    listed,
     summarise,
 )
 from hermes_watch.collectors.sessions.query import SessionFilter
 from hermes_watch.problems import Problem
 
-router = APIRouter(prefix="/api/conversations")
+router = new_router("/api/conversations")
 
 
 RECENT_TOOL_CALLS = 25
@@ -86,7 +88,7 @@ def list_conversations(
             lambda conversation: listing.key(conversation, library),
             listing.descending,
             default_limit=100,
-        ).map(lambda conversation: summarise(conversation, library))
+        ).map(lambda conversation: listed(conversation, library))
         sources, models = library.sources_and_models()
         ink_models = (model for each in library.ink for model in each.facts().models)
         return ConversationPage(
@@ -111,7 +113,7 @@ def get_conversation(
         return ConversationDetail(
             **dict(summary),
             parent_title=parent and (parent.facts().title or parent.facts().preview),
-            children=[summarise(child, library) for child in children],
+            children=[listed(child, library) for child in children],
             recent_tool_calls=calls,
             problems=library.problems_of(conversation),
         )

@@ -2,13 +2,14 @@ import time
 from dataclasses import replace
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 
 from hermes_watch.analysis.costs.days import quantile
 from hermes_watch.api.cost_query import CostPage, CostQuery, Scanned
 from hermes_watch.api.dependencies import HubArg, ProfileArg, SettingsArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
 from hermes_watch.api.periods import Period, PeriodArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.costs.account import Dimension
 from hermes_watch.collectors.costs.outlook import (
     Budget,
@@ -21,7 +22,7 @@ from hermes_watch.collectors.costs.outlook import (
 from hermes_watch.collectors.cron.jobs import CRON
 from hermes_watch.model import Model
 
-router = APIRouter(prefix="/api/costs")
+router = new_router("/api/costs")
 
 _ALL_TIME = Period(None, None, None)
 _Key = Annotated[str | None, Query(description="Only the usage with this `key`.")]

@@ -1,10 +1,9 @@
-from fastapi import APIRouter
-
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.cron.jobs import CRON, CronJob, Scheduler
 
-router = APIRouter(prefix="/api/cron")
+router = new_router("/api/cron")
 
 
 class CronPage(Page[CronJob]):

@@ -3,13 +3,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import HTTPException, Path, Query
 
 from hermes_watch.analysis.cron_runs import Outcome, Run
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.log_views import log_views
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.costs.account import Account
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.cron.jobs import CRON, CronJob, Scheduler
@@ -26,7 +27,7 @@ from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model, Time
 from hermes_watch.problems import Problem
 
-router = APIRouter(prefix="/api/cron")
+router = new_router("/api/cron")
 
 _JobId = Annotated[str, Path(description="A job's `id`.")]
 

@@ -1,11 +1,12 @@
 """Serves the API reference, whose code is loaded when it is first asked for."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from hermes_watch.api.dependencies import SettingsArg
+from hermes_watch.api.routing import new_router
 
-router = APIRouter(prefix="/docs", include_in_schema=False)
+router = new_router("/docs", include_in_schema=False)
 
 
 @router.get("")

@@ -1,11 +1,12 @@
 from collections import Counter
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query, WebSocket
+from fastapi import HTTPException, Path, Query, WebSocket
 from starlette.concurrency import run_in_threadpool
 
 from hermes_watch.api.dependencies import InspectorArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.api.socket import serve_client
 from hermes_watch.findings.finding import Finding, awake, rank
 from hermes_watch.findings.inspector import TOPIC, Inspector, Report
@@ -14,7 +15,7 @@ from hermes_watch.model import Model
 from hermes_watch.problems import SourceError
 from hermes_watch.settings import FindingKind, Severity
 
-router = APIRouter(prefix="/api/findings")
+router = new_router("/api/findings")
 
 _FindingId = Annotated[str, Path(description="A finding's `id`.")]
 

@@ -1,13 +1,14 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import Depends, HTTPException, Query
 from pydantic import TypeAdapter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.log_views import log_views
 from hermes_watch.api.paging import Page, PagingArg, encode_cursor
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.conversations.index import CONVERSATIONS
 from hermes_watch.collectors.logs.query import (
     LogGroup,
@@ -21,7 +22,7 @@ from hermes_watch.hermes.logs.index import LogFilter
 from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.live.hub import Hub
 
-router = APIRouter(prefix="/api/logs")
+router = new_router("/api/logs")
 
 DEFAULT_LIMIT = 200
 MOST_QUERY_CHARS = 500

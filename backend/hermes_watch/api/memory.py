@@ -1,10 +1,9 @@
-from fastapi import APIRouter
-
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.memory import MEMORY, MemoryStore, Soul
 
-router = APIRouter(prefix="/api/memory")
+router = new_router("/api/memory")
 
 
 class MemoryPage(Page[MemoryStore]):

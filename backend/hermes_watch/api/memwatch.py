@@ -3,12 +3,13 @@ import time
 from datetime import tzinfo
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import HTTPException, Path, Query
 
 from hermes_watch.analysis.memwatch.series import MIN_POINTS
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.log_views import zone_of
 from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.cron.records import CRON_RECORDS
 from hermes_watch.collectors.logs.activity import ACTIVITY
@@ -21,7 +22,7 @@ from hermes_watch.live.sampler import SamplerStatus
 from hermes_watch.model import Model
 from hermes_watch.problems import SourceError
 
-router = APIRouter(prefix="/api/memwatch")
+router = new_router("/api/memwatch")
 
 _TraceId = Annotated[str, Path(description="A trace's `id`, which is its file's stem.")]
 

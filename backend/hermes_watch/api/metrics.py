@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
 from hermes_watch import __version__
 from hermes_watch.analysis.costs.budgets import day_and_month
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.api.dependencies import InspectorArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.costs.account import Account, Priced
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.cron.jobs import CRON
@@ -31,7 +31,7 @@ from hermes_watch.model import encodable
 if TYPE_CHECKING:
     from prometheus_client.core import Metric
 
-router = APIRouter()
+router = new_router()
 
 MOST_MODELS, MOST_JOBS = 20, 50
 OTHER_MODELS = "other"

@@ -3,10 +3,11 @@
 import time
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.memwatch.fleet import MEMWATCH, fleet_order
 from hermes_watch.collectors.memwatch.groups import GroupBy, TraceGroup, group_order, group_traces
 from hermes_watch.collectors.memwatch.process_tree import (
@@ -22,7 +23,7 @@ from hermes_watch.hermes.traces import pid_of
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import Problem, SourceError
 
-router = APIRouter(prefix="/api/processes")
+router = new_router("/api/processes")
 
 
 class ProcessPage(Page[RunningProcess]):

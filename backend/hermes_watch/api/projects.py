@@ -1,10 +1,9 @@
-from fastapi import APIRouter
-
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.projects.workspaces import PROJECTS, Project
 
-router = APIRouter(prefix="/api/projects")
+router = new_router("/api/projects")
 
 
 class ProjectPage(Page[Project]):

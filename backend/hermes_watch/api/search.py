@@ -1,13 +1,14 @@
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import HTTPException, Query
 from pydantic import Field, TypeAdapter
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, encode_cursor
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.conversations.search import Hit, Terms, search
 
-router = APIRouter(prefix="/api/search")
+router = new_router("/api/search")
 
 MOST_QUERY_CHARS = 200
 DEFAULT_LIMIT = 20

@@ -1,10 +1,11 @@
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import HTTPException, Path, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.periods import PeriodArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.api.session_filters import (
     ArchivedArg,
     ModelArg,
@@ -21,7 +22,7 @@ from hermes_watch.collectors.sessions.query import (
 )
 from hermes_watch.collectors.sessions.table import SESSIONS, Session, SessionDetail, SessionRef
 
-router = APIRouter(prefix="/api/sessions")
+router = new_router("/api/sessions")
 
 _SessionId = Annotated[str, Path(description="A session's `id`.")]
 

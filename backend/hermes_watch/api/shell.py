@@ -1,12 +1,12 @@
 """Serves the built UI: its assets, and one HTML shell for every page."""
 
+from html import escape
 from importlib.resources import files
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
-from jinja2 import Template
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import Response
@@ -39,7 +39,7 @@ def is_page(path: str) -> bool:
 
 def serve_ui(app: FastAPI, base_path: str) -> None:
     built = Path(str(files("hermes_watch_ui") / "index.html"))
-    shell = Template(built.read_text(encoding="utf-8"), autoescape=True).render(base_path=base_path)
+    shell = built.read_text(encoding="utf-8").replace("{{ base_path }}", escape(base_path))
     app.mount("/assets", GZipMiddleware(_Assets(directory=built.with_name("assets"))))
     register_url_convertor("page", _PagePath())
 

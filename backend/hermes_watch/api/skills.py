@@ -1,12 +1,13 @@
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query
+from fastapi import HTTPException, Path, Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.skills import SKILLS, Skill, SkillDetail, SkillStatus, with_text
 
-router = APIRouter(prefix="/api/skills")
+router = new_router("/api/skills")
 
 _SkillId = Annotated[str, Path(description="A skill's `id`, or else its name.")]
 

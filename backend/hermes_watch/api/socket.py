@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from fastapi import WebSocket, WebSocketDisconnect
 from fastapi.responses import JSONResponse
 
 from hermes_watch.api.dependencies import HubArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.live.broadcast import Broadcast, Subscription
 
-router = APIRouter()
+router = new_router()
 
 # Each holds a descriptor, of which macOS gives a process 256.
 MAX_CLIENTS = 200

@@ -1,9 +1,8 @@
 from typing import Any, Literal
 
-from fastapi import APIRouter
-
 from hermes_watch import __version__
 from hermes_watch.api.dependencies import HubArg, SettingsArg
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors import COLLECTORS
 from hermes_watch.collectors.base import Collector, Scope
 from hermes_watch.live.hub import Hub
@@ -12,7 +11,7 @@ from hermes_watch.live.watcher import EventTrouble
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import Problem
 
-router = APIRouter()
+router = new_router()
 
 
 class Health(Model):

@@ -3,10 +3,11 @@ import time
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, PagingArg, profile_order
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.base import Collected
 from hermes_watch.collectors.history.profile import HISTORY, History
 from hermes_watch.collectors.sessions.table import SESSIONS
@@ -26,7 +27,7 @@ from hermes_watch.problems import Problem
 from hermes_watch.store.database import StateDatabase
 from hermes_watch.store.history import DAY_S
 
-router = APIRouter(prefix="/api/system")
+router = new_router("/api/system")
 
 _OWN_COST = OwnCost()
 

@@ -6,7 +6,6 @@ import hmac
 from importlib.resources import files
 from urllib.parse import parse_qs, quote
 
-from jinja2 import Template
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -17,6 +16,7 @@ COOKIE_LIFE_S = 30 * 86_400
 _MOST_FORM_BYTES = 4096
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="hermes-watch"'}
 _REFUSAL = "This needs the server's token, as in the header Authorization: Bearer TOKEN."
+_WRONG_TOKEN = """<p role="alert">That is not this server's token.</p>"""
 
 
 class TokenGuard:
@@ -25,7 +25,7 @@ class TokenGuard:
         # So that the browser's cookie jar does not hold the token itself.
         self._cookie = hmac.new(self._token, b"cookie", hashlib.sha256).hexdigest()
         page = (files(__package__) / "sign_in.html").read_text(encoding="utf-8")
-        self._page, self._page_headers = Template(page), _page_headers(page)
+        self._page, self._page_headers = page, _page_headers(page)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -79,7 +79,8 @@ class TokenGuard:
         return response
 
     def _sign_in_page(self, failed: bool) -> Response:
-        return HTMLResponse(self._page.render(failed=failed), 401, self._page_headers)
+        page = self._page.replace("{{ alert }}", _WRONG_TOKEN if failed else "")
+        return HTMLResponse(page, 401, self._page_headers)
 
 
 def _page_headers(page: str) -> dict[str, str]:

@@ -3,11 +3,12 @@
 import re
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Path, Query, Response
+from fastapi import HTTPException, Path, Query, Response
 
 from hermes_watch.api.conversation_ids import ConversationId, find
 from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.paging import Page, Paging, PagingArg, bad_cursor
+from hermes_watch.api.routing import new_router
 from hermes_watch.collectors.conversations.compactions import Compaction, compactions_between
 from hermes_watch.collectors.conversations.context import UNREAD, ContextReport, context_report
 from hermes_watch.collectors.conversations.markdown import as_markdown
@@ -24,7 +25,7 @@ from hermes_watch.model import Model
 from hermes_watch.problems import Problem
 from hermes_watch.transcript import Outline, View
 
-router = APIRouter(prefix="/api/conversations/{conversation_id:path}")
+router = new_router("/api/conversations/{conversation_id:path}")
 
 
 _MessageId = Annotated[int, Path(description="A message's `id`.")]

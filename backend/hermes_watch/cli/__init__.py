@@ -17,6 +17,7 @@ from hermes_watch.cli.options import (
 )
 from hermes_watch.cli.profile import profile
 from hermes_watch.cli.record import record
+from hermes_watch.cli.tuning import loading_code
 from hermes_watch.settings import load_settings
 
 app = typer.Typer(
@@ -99,7 +100,8 @@ def dashboard(
             context.fail(f"Options go after the command's name: hermes-watch {command} --help")
         return
     # Here, so that --help does not wait for the web stack to load.
-    from hermes_watch.cli.serve import serve
+    with loading_code():
+        from hermes_watch.cli.serve import serve
 
     with refusing_bad_settings():
         serve(

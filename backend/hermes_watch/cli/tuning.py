@@ -3,8 +3,21 @@
 import ctypes
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+
+
+@contextmanager
+def loading_code() -> Iterator[None]:
+    """Imports make many objects and no garbage, so collections would only slow them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def tune_for_serving() -> None:

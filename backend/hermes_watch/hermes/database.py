@@ -7,10 +7,14 @@ every connection in this process.
 import json
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from operator import methodcaller
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from hermes_watch.hermes.files import Stamp, stamp, stat_file
 from hermes_watch.problems import SourceError
@@ -36,16 +40,54 @@ def database_files(path: Path) -> tuple[str, str, str]:
     return real, f"{real}-wal", f"{real}-journal"
 
 
+@dataclass
+class _Connection:
+    sqlite: sqlite3.Connection
+    files: object
+    """What it was opened on. None unless it is in WAL mode and waits as long as any other."""
+    schema: object = None
+    columns: dict[str, set[str]] = field(default_factory=dict)
+
+
+class Spare:
+    """While one is open, a read leaves its connection to the next. Opening parses the schema."""
+
+    _of: ClassVar[dict[str, "Spare"]] = {}
+    _lock: ClassVar = threading.Lock()
+
+    def __init__(self, path: Path) -> None:
+        self._file = database_files(path)[0]
+        self._idle: _Connection | None = None
+        with self._lock:
+            self._of.setdefault(self._file, self)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._of.get(self._file) is self:
+                del self._of[self._file]
+            idle, self._idle = self._idle, None
+        if idle:
+            idle.sqlite.close()
+
+    @classmethod
+    def swap(cls, file: str, connection: _Connection | None) -> _Connection | None:
+        """Gives back the idle connection, or the given one where none is kept."""
+        with cls._lock:
+            if spare := cls._of.get(file):
+                connection, spare._idle = spare._idle, connection
+        return connection
+
+
 class Database:
     """A read-only connection for the length of one `with` block. Each query stands alone."""
 
     def __init__(self, path: Path, busy_wait_s: float = BUSY_WAIT_S) -> None:
         self._files = database_files(path)
         self._busy_wait_s = busy_wait_s
-        self._connection: sqlite3.Connection | None = None
+        self._connection: _Connection | None = None
         self._unlocked_at: list[Stamp | None] | None = None
         self._query_limit_s = WAL_QUERY_LIMIT_S
-        self._columns: dict[str, set[str]] = {}
+        self._has_failed = False
 
     def __enter__(self) -> Self:
         return self
@@ -54,10 +96,11 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
-            self._columns = {}
+        connection, self._connection = self._connection, None
+        if connection and connection.files and not self._has_failed:
+            connection = Spare.swap(self._files[0], connection)
+        if connection:
+            connection.sqlite.close()
 
     def query(self, sql: str, *arguments: object) -> list[Any]:
         give_up_at = time.monotonic() + self._busy_wait_s
@@ -67,6 +110,7 @@ class Database:
                 if not self._overtaken():
                     return rows
             except sqlite3.Error as error:
+                self._has_failed = True
                 if not self._overtaken():
                     raise _explain(error) from None
             self.close()
@@ -75,9 +119,12 @@ class Database:
 
     def columns(self, table: str) -> set[str]:
         """Empty where this version of Hermes has no such table."""
-        if (names := self._columns.get(table)) is None:
+        if not self._connection:
+            self.query("SELECT 1")
+        assert self._connection
+        if (names := self._connection.columns.get(table)) is None:
             [(text,)] = self.query("SELECT json_group_array(name) FROM pragma_table_info(?)", table)
-            names = self._columns[table] = set(json.loads(text))
+            names = self._connection.columns[table] = set(json.loads(text))
         return names
 
     def select(self, table: str, wanted: dict[str, ColumnType]) -> list[str]:
@@ -97,18 +144,19 @@ class Database:
         return [dict(zip(wanted, row, strict=True)) for row in rows]
 
     def _fetch(self, sql: str, arguments: Sequence[object]) -> list[Any]:
-        connection = self._connection = self._connection or self._connect()
+        self._connection = self._connection or self._connect()
+        connection = self._connection.sqlite
         deadline = time.monotonic() + self._query_limit_s
         connection.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
         return connection.execute(sql, arguments).fetchall()
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> _Connection:
         path = Path(self._files[0])
         found = stat_file(path)
         if found is None:
             raise SourceError("missing", "Does not exist.")
         stamps = self._stamps()
-        _, wal, journal = stamps
+        main, wal, journal = stamps
         is_guest = not _may_create_files_of(found.st_uid)
         if is_guest and wal and not os.path.exists(f"{path}-shm"):
             raise SourceError(
@@ -119,15 +167,34 @@ class Database:
         # read counts only if the files are the same afterwards.
         self._unlocked_at = None if wal or journal else stamps
         self._query_limit_s = LOCKING_QUERY_LIMIT_S if journal else WAL_QUERY_LIMIT_S
+        # A file that was overwritten in place has a new stamp, and SQLite would not notice it.
+        files = (main, wal.inode) if wal and self._busy_wait_s == BUSY_WAIT_S else None
+        if files and (spare := self._spare_on(files)):
+            return spare
         options = "mode=ro&immutable=1" if self._unlocked_at else "mode=ro"
         if is_guest:
             # Even where we could, and even if Hermes removes its index at this very moment.
             options += "&readonly_shm=1"
         connection = sqlite3.connect(
-            f"{path.as_uri()}?{options}", uri=True, timeout=self._busy_wait_s
+            f"{path.as_uri()}?{options}",
+            uri=True,
+            timeout=self._busy_wait_s,
+            check_same_thread=False,
         )
-        connection.text_factory = lambda raw: raw.decode(errors="replace")
-        return connection
+        connection.text_factory = methodcaller("decode", "utf-8", "replace")
+        return _Connection(connection, files)
+
+    def _spare_on(self, files: object) -> _Connection | None:
+        if not (spare := Spare.swap(self._files[0], None)):
+            return None
+        with suppress(sqlite3.Error):
+            if spare.files == files:
+                schema = spare.sqlite.execute("PRAGMA schema_version").fetchall()
+                if schema != spare.schema:
+                    spare.schema, spare.columns = schema, {}
+                return spare
+        spare.sqlite.close()
+        return None
 
     def _stamps(self) -> list[Stamp | None]:
         return [stamp(file) for file in self._files]

@@ -5,6 +5,7 @@ import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hermes_watch.hermes.files import list_folder, read_text
@@ -19,15 +20,15 @@ class Profile:
     name: str
     path: Path
 
-    @property
+    @cached_property
     def config_file(self) -> Path:
         return self.path / "config.yaml"
 
-    @property
+    @cached_property
     def state_db(self) -> Path:
         return self.path / "state.db"
 
-    @property
+    @cached_property
     def agent_log(self) -> Path:
         return self.path / "logs" / "agent.log"
 
@@ -57,11 +58,11 @@ class Home:
     def exists(self) -> bool:
         return os.path.isdir(self.root)
 
-    @property
+    @cached_property
     def default_profile(self) -> Profile:
         return Profile(DEFAULT_PROFILE, self.root)
 
-    @property
+    @cached_property
     def profiles_folder(self) -> Path:
         return self.root / "profiles"
 

@@ -17,6 +17,8 @@ from hermes_watch.store.traces import TraceStore
 
 # A lock or a full descriptor table passes without any file changing.
 RETRY_PROBLEMS_AFTER_S = 2.0
+# For the request that starts a background read, and would share the interpreter with it.
+_HEAD_START_S = 0.1
 
 T = TypeVar("T")
 _Key = dict[Source, tuple[int, Stamps]]
@@ -85,7 +87,9 @@ class Cache:
         """Starts a read unless one is under way, and tells what share of it is done."""
         slot = self._slot(collector, profile)
         if not slot.lock.locked():
-            threading.Thread(target=self.get, args=(collector, profile), daemon=True).start()
+            timer = threading.Timer(_HEAD_START_S, self.get, (collector, profile))
+            timer.daemon = True
+            timer.start()
         return slot.progress
 
     def reads_under_way(self) -> list[tuple[str, str, float]]:

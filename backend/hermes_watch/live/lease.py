@@ -8,7 +8,7 @@ makes newer Hermes refuse maintenance. So we hold one for a second, and none at 
 import os
 from pathlib import Path
 
-from hermes_watch.hermes.database import Database, database_files
+from hermes_watch.hermes.database import Database, Spare, database_files
 from hermes_watch.hermes.files import stamp
 from hermes_watch.problems import SourceError
 
@@ -21,6 +21,7 @@ class Lease:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database: Database | None = None
+        self._spare: Spare | None = None
         self._seen: tuple[object, ...] | None = None
         self._inodes: list[int | None] = []
         self._until: float | None = None
@@ -43,6 +44,7 @@ class Lease:
             # With a rollback journal, the commit is the journal's removal: an event of its own.
             return True
         self._until = now + HOLD_S
+        self._spare = self._spare or Spare(self._path)
         # Where no version can be had, the database may have just been damaged.
         return self.poll(now) or self._seen is None
 
@@ -73,7 +75,9 @@ class Lease:
 
     def release(self) -> None:
         self._disconnect()
-        self._until = None
+        if self._spare:
+            self._spare.close()
+        self._until = self._spare = None
 
     def _disconnect(self) -> None:
         if self._database:

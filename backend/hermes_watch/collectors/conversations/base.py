@@ -1,16 +1,18 @@
 """What the pages need of a conversation, whichever source it comes from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import repeat
+from typing import Any, Literal, TypeVar
 
 from hermes_watch.analysis.conversations.compaction_plan import Plan
 from hermes_watch.analysis.conversations.lineage import Relation
 from hermes_watch.analysis.conversations.running import Evidence
 from hermes_watch.hermes.context_windows import Window
-from hermes_watch.transcript import Body, Outline
+from hermes_watch.transcript import Body, Outline, StoredBody
 
+T = TypeVar("T")
 Origin = Literal["hermes", "ink"]
 Certainty = Literal["measured", "estimated"]
 Basis = Literal["anchor", "log", "gateway", "provider_sample", "compaction_log", "characters"]
@@ -95,6 +97,16 @@ class Conversation(ABC):
 
     @abstractmethod
     def prompts(self) -> Prompts: ...
+
+    def stored_bodies(self, ids: Iterable[int]) -> dict[int, StoredBody]:
+        return {
+            each: StoredBody(hash(body), repeat(body).__next__)
+            for each, body in self.bodies(ids).items()
+        }
+
+    def remembered_summary(self, summarise: Callable[[], T]) -> T:
+        """An earlier result, if nothing that it rests on has changed."""
+        return summarise()
 
     def parent(self) -> "Conversation | None":
         return None

@@ -1,9 +1,9 @@
 """A conversation in a Hermes database."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from hermes_watch.analysis.conversations.compaction_plan import Plan, hermes_plan
 from hermes_watch.analysis.conversations.context_budget import (
@@ -34,10 +34,13 @@ from hermes_watch.hermes.messages.transcripts import Transcripts
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.usage import UsagePart
 from hermes_watch.problems import SourceError
-from hermes_watch.transcript import Body, Cut, Outline
+from hermes_watch.transcript import Body, Cut, Outline, StoredBody
 
 _UNATTENDED = ("cron", "webhook")
 _SAME_MOMENT_S = 5
+_MOST_SUMMARIES = 400
+
+T = TypeVar("T")
 
 
 class Shelf:
@@ -106,11 +109,49 @@ class HermesConversation(Conversation):
         )
 
     def usage(self, with_subagents: bool = False) -> dict[str, Any]:
-        threads = self._thread.with_subagents() if with_subagents else [self._thread]
-        parts = _own_parts(row for thread in threads for row in self._rows(thread))
+        if not (with_subagents and self._thread.children):
+            return self._own_usage
+        return self._usage_of(row for t in self._thread.with_subagents() for row in self._rows(t))
+
+    @cached_property
+    def _own_usage(self) -> dict[str, Any]:
+        return self._usage_of(self.members)
+
+    def _usage_of(self, rows: Iterable[SessionRow]) -> dict[str, Any]:
+        parts = _own_parts(rows)
         if self.members[0].usage_is_unknown and not any(any(part.counters) for part in parts):
             return {}
         return tally(((p.counters, p.pricing) for p in parts), self._index.table.missing_counters)
+
+    def remembered_summary(self, summarise: Callable[[], T]) -> T:
+        try:
+            inputs = self._summary_inputs()
+        except SourceError as error:
+            self._shelf.failure = error if error.kind == "busy" else None
+            return summarise()
+        kept = self._index.summaries
+        if (known := kept.get(self.id)) and known[0] == inputs:
+            return cast(T, known[1])
+        summary = summarise()
+        if not self._shelf.has_failed:
+            if len(kept) >= _MOST_SUMMARIES:
+                kept.clear()
+            kept[self.id] = inputs, summary
+        return summary
+
+    def _summary_inputs(self) -> object:
+        table, thread, last = self._index.table, self._thread, self.members[-1].id
+        return (
+            [(each.relation, self._rows(each)) for each in thread.with_subagents()],
+            thread.parent and thread.parent.id,
+            # The log's events only grow.
+            [len(self._events_of(row)) for row in self.members],
+            self._shelf.running.get(last),
+            table.open_turns.get(last),
+            self._shelf.gateway_sizes.get(last),
+            table.position and table.position.layout,
+            table.messages_damaged,
+        )
 
     def parent(self) -> Conversation | None:
         parent = self._thread.parent
@@ -130,6 +171,9 @@ class HermesConversation(Conversation):
     def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
         return self._shelf.transcripts().bodies(ids)
 
+    def stored_bodies(self, ids: Iterable[int]) -> dict[int, StoredBody]:
+        return self._shelf.transcripts().stored_bodies(ids)
+
     def system_prompt_tokens(self) -> int | None:
         return self._shelf.transcripts().system_prompt_tokens(self.members[-1].id)
 
@@ -146,7 +190,9 @@ class HermesConversation(Conversation):
                 return PromptSize(calls.prompts[-1], "log")
             if noted := self._shelf.gateway_sizes.get(last.id):
                 return PromptSize(noted, "gateway")
-        estimate = self._index.outlines.estimate(last, self._shelf.transcripts)
+        estimate = self._index.outlines.estimate(
+            self._index.table, self.members, self._label, self._shelf.transcripts
+        )
         return None if estimate is None else PromptSize(estimate, "characters")
 
     def prompts(self) -> Prompts:

@@ -28,6 +28,8 @@ class Index:
     outlines: Outlines
     rankings: Rankings = field(compare=False)
     """Of conversations and of sessions."""
+    summaries: dict[str, tuple[object, object]] = field(compare=False, default_factory=dict)
+    """Of the conversations listed lately, each after what it rests on."""
 
 
 def _sources(scope: Scope) -> list[Source]:
@@ -65,9 +67,10 @@ def _read(reading: Reading[Index]) -> Index:
         changed |= {session_id for session_id, _ in sizes.items() ^ previous.mirrored_sizes.items()}
     changed |= {lineage.thread_of[each].id for each in changed if each in lineage.thread_of}
     rankings = replace(previous.rankings, revision=previous.rankings.changes.note(changed))
+    outlines, summaries = previous.outlines, previous.summaries
     if activity is not previous.activity or catalogues is not previous.catalogues:
-        rankings = Rankings(ChangeLog(), 0, {})
-    return Index(table, lineage, activity, logged, catalogues, sizes, previous.outlines, rankings)
+        rankings, summaries = Rankings(ChangeLog(), 0, {}), {}
+    return Index(table, lineage, activity, logged, catalogues, sizes, outlines, rankings, summaries)
 
 
 def _links(table: SessionTable, session_id: str) -> object:

@@ -1,21 +1,30 @@
 """A stretch of a transcript, with each tool call joined to its result and its subagents."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator
+from dataclasses import fields
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
+from operator import attrgetter
 from typing import Literal
+
+from cachetools import LRUCache, cached
 
 from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.subagents import subagents_by_call
 from hermes_watch.masking import masked_start
 from hermes_watch.model import Model, Time, time_of
-from hermes_watch.transcript import Body, Call, Entry, State, View
+from hermes_watch.transcript import Body, Call, Entry, State, StoredBody, View
 
 MOST_CHARS = 8000
 MOST_ARGUMENT_CHARS = 2000
+_REMEMBERED_BYTES, _MODEL_BYTES = 2 * 2**20, 1500
 
 ToolStatus = Literal["ok", "error", "running", "no_result"]
+_Exchange = list[tuple[int, Entry, StoredBody]]
+"""A message and the results that follow it, each with its position."""
+_VALUES = attrgetter(*(field.name for field in fields(Entry)))
 
 
 class ToolCall(Model):
@@ -58,12 +67,20 @@ class Message(Model):
     """For a tool's result, the call that it answers."""
 
 
+def _rough_bytes(messages: list[Message]) -> int:
+    texts = (text for m in messages for text in (m.content, m.summary, m.reasoning) if text)
+    arguments = [call.arguments for message in messages for call in message.tool_calls]
+    return sum(map(len, chain(texts, arguments))) + _MODEL_BYTES * (len(messages) + len(arguments))
+
+
 class Reader:
     def __init__(self, conversation: Conversation, view: View, whole: bool = False) -> None:
         self._conversation, self._view, self._whole = conversation, view, whole
         self.outline = conversation.outline()
         self.entries = self.outline.entries(view)
-        self._is_running = conversation.facts().evidence is not None
+        latest = next((entry for entry in reversed(self.entries) if entry.role != "tool"), None)
+        self._waiting = latest if conversation.facts().evidence else None
+        """The message whose calls may still be running."""
         self._with_long_arguments: set[int] = set()
 
     def messages(self, start: int, stop: int) -> list[Message]:
@@ -76,14 +93,15 @@ class Reader:
             first -= 1
         while last < len(entries) and entries[last].role == "tool":
             last += 1
-        bodies = self._conversation.bodies(entry.id for entry in entries[first:last])
-        present = [entry for entry in entries[first:last] if entry.id in bodies]
-        made, answered = self._join(present, bodies)
-        return [
-            self._message(entry, position, bodies[entry.id], made[entry.id], answered.get(entry.id))
-            for position, entry in enumerate(entries[start:stop], start)
-            if entry.id in bodies
-        ]
+        stored = self._conversation.stored_bodies(entry.id for entry in entries[first:last])
+        exchanges: list[_Exchange] = []
+        for position, entry in enumerate(entries[first:last], first):
+            if entry.id in stored:
+                if entry.role != "tool" or not exchanges:
+                    exchanges.append([])
+                exchanges[-1].append((position, entry, stored[entry.id]))
+        messages = chain.from_iterable(map(self._messages_in, exchanges))
+        return [message for message in messages if start <= message.position < stop]
 
     def recent_tool_calls(self, most: int) -> list[ToolCall]:
         """Newest first."""
@@ -97,25 +115,43 @@ class Reader:
                 for message in self.messages(position, position + 1):
                     yield from [message.tool] if message.tool else reversed(message.tool_calls)
 
-    def _join(
-        self, entries: Sequence[Entry], bodies: dict[int, Body]
-    ) -> tuple[dict[int, list[ToolCall]], dict[int, ToolCall]]:
-        """By message id: the calls that it makes, and the call that it answers."""
+    def _messages_in(self, exchange: _Exchange) -> list[Message]:
+        _, opening, _ = exchange[0]
+        # A subagent can start at any time, and an export would push everything else out.
+        is_kept = not (opening.delegates or self._whole)
+        return self._remembered(exchange) if is_kept else self._build(exchange)
+
+    def _inputs(self, exchange: _Exchange) -> Hashable:
+        """All that its messages are built from."""
+        copies = self.outline.originals
+        rows = [(at, _VALUES(e), e.id in copies, body.digest) for at, e, body in exchange]
+        is_waiting = exchange[0][1] is self._waiting
+        return self._view, self._conversation.times_are_events, is_waiting, *rows
+
+    # The rows are always read, so an edit shows at once. Building is what takes the time.
+    @cached(LRUCache(_REMEMBERED_BYTES, _rough_bytes), _inputs, threading.Lock())
+    def _remembered(self, exchange: _Exchange) -> list[Message]:
+        return self._build(exchange)
+
+    def _build(self, exchange: _Exchange) -> list[Message]:
+        bodies = {entry.id: stored.parse() for _, entry, stored in exchange}
+        asked, *unanswered = (entry for _, entry, _ in exchange)
         made: dict[int, list[ToolCall]] = defaultdict(list)
         answered: dict[int, ToolCall] = {}
-        for index, entry in enumerate(entries):
-            body = bodies[entry.id]
-            if body.answers and entry.id not in answered:
-                answered[entry.id] = self._tool_call(body.answers, None, entry, body)
-            results = list(_results_after(entries, index)) if body.calls else []
-            for call in body.calls:
-                result = next((r for r in results if _answers(bodies[r.id], call)), None)
-                joined = self._tool_call(call, entry, result, bodies[result.id] if result else None)
-                made[entry.id].append(joined)
-                if result:
-                    results.remove(result)
-                    answered[result.id] = joined
-        return made, answered
+        for call in bodies[asked.id].calls:
+            result = next((r for r in unanswered if _answers(bodies[r.id], call)), None)
+            joined = self._tool_call(call, asked, result, bodies[result.id] if result else None)
+            made[asked.id].append(joined)
+            if result:
+                unanswered.remove(result)
+                answered[result.id] = joined
+        for entry in asked, *unanswered:
+            if stray := bodies[entry.id].answers:
+                answered[entry.id] = self._tool_call(stray, None, entry, bodies[entry.id])
+        return [
+            self._message(entry, position, bodies[entry.id], made[entry.id], answered.get(entry.id))
+            for position, entry, _ in exchange
+        ]
 
     def _tool_call(
         self, call: Call, asked: Entry | None, result: Entry | None, body: Body | None
@@ -126,8 +162,7 @@ class Reader:
             self._with_long_arguments.update(entry.id for entry in (asked, result) if entry)
         status: ToolStatus = "error" if body and body.failure else "ok"
         if result is None:
-            latest = next(e for e in reversed(self.entries) if e.role != "tool")
-            status = "running" if self._is_running and asked is latest else "no_result"
+            status = "running" if asked is self._waiting else "no_result"
         # A copy has the time of its compaction.
         timed = self._conversation.times_are_events and known.id not in self.outline.originals
         times = (asked.at, result.at) if asked and result and timed else (None, None)
@@ -177,13 +212,6 @@ class Reader:
 
     def _cut(self, text: str, most: int) -> str:
         return text if self._whole else masked_start(text, most)
-
-
-def _results_after(entries: Sequence[Entry], index: int) -> Iterator[Entry]:
-    for following in range(index + 1, len(entries)):
-        if entries[following].role != "tool":
-            return
-        yield entries[following]
 
 
 def _answers(result: Body, call: Call) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hermes_watch.analysis.conversations.folding import SessionRows, extend, fold
-from hermes_watch.hermes.messages.transcripts import MessageRow, Tally, Transcripts
+from hermes_watch.hermes.messages.transcripts import MessageRow, Tally, Transcripts, active_tokens
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.table import SessionTable
 from hermes_watch.transcript import Outline
@@ -48,6 +48,15 @@ class Outlines:
         label: str | None,
         transcripts: Callable[[], Transcripts],
     ) -> Outline:
+        return self._current(table, members, label, transcripts).outline
+
+    def _current(
+        self,
+        table: SessionTable,
+        members: Sequence[SessionRow],
+        label: str | None,
+        transcripts: Callable[[], Transcripts],
+    ) -> _Cached:
         cached = self._cached.get(members[0].id)
         if cached is None or cached.position is not table.position:
             layout = table.position and table.position.layout
@@ -61,15 +70,28 @@ class Outlines:
                 outline = (cached and _extended(cached, sessions, rows[-1])) or fold(rows)
             cached = _Cached(table.position, sessions, outline)
         self._keep(members[0].id, cached)
-        return cached.outline
+        return cached
 
-    def estimate(self, row: SessionRow, transcripts: Callable[[], Transcripts]) -> int | None:
+    def estimate(
+        self,
+        table: SessionTable,
+        members: Sequence[SessionRow],
+        label: str | None,
+        transcripts: Callable[[], Transcripts],
+    ) -> int | None:
         """Of the system prompt and the active messages. It needs no outline, so a list can sort."""
+        row = members[-1]
         known = self._estimates.get(row.id)
         if known is None or known[0] is not row:
             if len(self._estimates) > MAX_ESTIMATES:
                 self._estimates = {}
-            tokens = transcripts().active_tokens(row.id)
+            if members[0].id in self._cached:
+                # The query would read the whole session again after each message.
+                tokens = active_tokens(
+                    self._current(table, members, label, transcripts).sessions[-1].rows
+                )
+            else:
+                tokens = transcripts().active_tokens(row.id)
             if tokens is not None:
                 tokens += transcripts().system_prompt_tokens(row.id) or 0
             known = self._estimates[row.id] = row, tokens

@@ -138,6 +138,11 @@ def summarise(conversation: Conversation, library: Library) -> ConversationSumma
     )
 
 
+def listed(conversation: Conversation, library: Library) -> ConversationSummary:
+    """For a list, most of whose rows a write leaves as they were."""
+    return conversation.remembered_summary(lambda: summarise(conversation, library))
+
+
 def sort_value(
     conversation: Conversation, sort: ConversationSort, library: Library
 ) -> float | str | None:

@@ -32,12 +32,13 @@ class MessageOverview:
         self._tool_calls = "tool_calls" if "tool_calls" in columns else "NULL"
 
     @property
-    def newest_time_and_count_sql(self) -> tuple[str, str]:
-        """For a query over `sessions`."""
+    def newest_time_and_tally_sql(self) -> tuple[str, str]:
+        """For a query over `sessions`. The tally differs once messages are removed or replaced."""
         if not self.readable:
             return "NULL", "NULL"
         own = "FROM messages WHERE session_id = sessions.id"
-        return f"(SELECT max(timestamp) {own} AND {_IS_TIMED})", f"(SELECT count(*) {own})"
+        tally = "count(*) || ' ' || total(id)"
+        return f"(SELECT max(timestamp) {own} AND {_IS_TIMED})", f"(SELECT {tally} {own})"
 
     def last_id(self) -> int:
         rows = self._query("SELECT max(id) FROM messages")

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from hermes_watch.hermes.database import Database
@@ -19,7 +20,7 @@ from hermes_watch.hermes.messages.tool_requests import ToolRequest, tool_request
 from hermes_watch.hermes.messages.tool_results import failure_of
 from hermes_watch.hermes.values import as_epoch, as_list, as_text, batches
 from hermes_watch.problems import SourceError
-from hermes_watch.transcript import CHARS_PER_TOKEN, Body, Call, State
+from hermes_watch.transcript import CHARS_PER_TOKEN, Body, Call, State, StoredBody
 
 _ROWS_PER_QUERY = 500
 # Hermes counts an image as 1,600 tokens.
@@ -99,12 +100,16 @@ class Transcripts:
         return (_message_row(*row) for row in self._by_id(columns, sorted(i for (i,) in ids)))
 
     def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
+        return {each: stored.parse() for each, stored in self.stored_bodies(ids).items()}
+
+    def stored_bodies(self, ids: Iterable[int]) -> dict[int, StoredBody]:
         columns = (
             "id, role, CAST(content AS TEXT), CAST({api_content} AS TEXT), "
             "CAST(coalesce(nullif({reasoning}, ''), {reasoning_content}) AS TEXT), {tool_calls}, "
             "CAST({tool_call_id} AS TEXT), CAST({tool_name} AS TEXT), {codex_message_items}"
         )
-        return {row[0]: _body(*row[1:]) for row in self._by_id(columns, ids)}
+        rows = self._by_id(columns, ids)
+        return {row[0]: StoredBody(hash(row), partial(_body, *row[1:])) for row in rows}
 
     def active_tokens(self, session_id: str) -> int | None:
         """An estimate. None for a session with no messages."""
@@ -139,6 +144,12 @@ class Transcripts:
                 "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
                 json.dumps(batch),
             )
+
+
+def active_tokens(rows: Iterable[MessageRow]) -> int | None:
+    """As `Transcripts.active_tokens`, from rows that are at hand."""
+    chars = [row.chars for row in rows if row.state == "active" and row.role != "session_meta"]
+    return sum(chars) // CHARS_PER_TOKEN if chars else None
 
 
 def _message_row(

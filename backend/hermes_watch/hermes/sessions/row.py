@@ -52,7 +52,7 @@ _MARKERS: dict[str, "Link"] = {
 _MODEL_CONFIG_KEYS = (
     *_MARKERS, "max_tokens", "_usage_anchor.prompt_tokens", "_usage_anchor.base_count",
 )  # fmt: skip
-_FIELDS = (*SESSION_COLUMNS, "newest_message_at", "stored_messages", "config", "usage")
+_FIELDS = (*SESSION_COLUMNS, "newest_message_at", "message_tally", "config", "usage")
 _REPEATED = (
     "id", "source", "model", "end_reason", "cwd", "git_repo_root", "git_branch", "route",
     "session_key",
@@ -118,7 +118,7 @@ def session_sql(database: Database, messages: MessageOverview) -> str:
     if database.columns("session_model_usage"):
         usage = f"json(({usage_sql(database)} WHERE session_id = sessions.id))"
     own = database.select("sessions", SESSION_COLUMNS)
-    return f"json_array({', '.join([*own, *messages.newest_time_and_count_sql, config, usage])})"
+    return f"json_array({', '.join([*own, *messages.newest_time_and_tally_sql, config, usage])})"
 
 
 def usage_sql(database: Database) -> str:

@@ -10,12 +10,7 @@ from hypothesis import strategies as st
 
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.hermes.sessions import reader as session_reader
-from hermes_watch.hermes.sessions.reader import (
-    CHUNK_ROWS,
-    FIRST_LOOK_ABOVE,
-    MANY_SESSIONS,
-    read_sessions,
-)
+from hermes_watch.hermes.sessions.reader import CHUNK_ROWS, MANY_SESSIONS, read_sessions
 from tests.support.homes import at
 from tests.support.server import eventually
 
@@ -99,7 +94,7 @@ def test_lists_kept_in_order_equal_those_of_a_fresh_start(
 
 
 @settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.sampled_from([1, 1, 2, 45, "compact", "undo", "delete", "edit"]), max_size=8))
+@given(st.lists(st.sampled_from([1, 1, 2, 45, "compact", "undo", "delete"]), max_size=8))
 def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, open_api, steps):
     def views(api):
         return [api.get("conversations/s0/messages", view=v) for v in ("history", "context")]
@@ -121,13 +116,19 @@ def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, 
                 db.compact("s0", LONG_AGO + 5 * next(clock), 1, 2, f"Summary {next(clock)}")
             elif step == "undo":
                 db.connection.execute(f"UPDATE messages SET active = 0 WHERE {last}")
-            elif step == "edit":
-                db.connection.execute(f"UPDATE messages SET content = 'Aside' WHERE {last}")
             elif step == "delete":
                 db.connection.execute(f"DELETE FROM messages WHERE {last}")
             else:
                 say(step)
         assert views(api) == views(open_api(home))
+
+
+def test_a_message_that_is_edited_in_place_is_built_again(db, api):
+    fill(db, 1)
+    db.add_message("s0", LONG_AGO, "user", "Before")
+    assert api.column("conversations/s0/messages", "content") == ["Before"]
+    db.connection.execute("UPDATE messages SET content = 'After'")
+    assert api.column("conversations/s0/messages", "content") == ["After"]
 
 
 def test_a_listed_row_follows_messages_that_are_replaced_by_as_many(db, api):
@@ -159,12 +160,12 @@ def test_an_edit_of_an_idle_session_is_found_beside_an_active_one(db, serve):
 
 def test_the_first_look_at_a_large_database_is_marked_partial(db, api):
     route = "conversations"
-    fill(db, FIRST_LOOK_ABOVE + 1)
+    fill(db, MANY_SESSIONS + 1)
     first = api.get(route, limit=3)
     assert [problem["kind"] for problem in first["problems"]] == ["partial"]
     eventually(lambda: not api.problems(route, limit=3))
     whole = api.get(route, limit=3)
-    assert (whole["items"], whole["total"]) == (first["items"], FIRST_LOOK_ABOVE + 1)
+    assert (whole["items"], whole["total"]) == (first["items"], MANY_SESSIONS + 1)
 
 
 def test_a_restart_parses_only_what_changed_meanwhile(home, db, open_api, monkeypatch):

@@ -101,6 +101,9 @@ def test_marks_name_restarts_upgrades_compactions_and_cron_runs(home, db, api, s
         (0, "restart", "gateway"),
     ]
     assert api.column(f"memwatch/{trace_id}/marks", "kind", since=T + 400) == ["compaction"]
+    first = api.get(f"memwatch/{trace_id}/marks", limit=2)
+    rest = api.items(f"memwatch/{trace_id}/marks", cursor=first["next"])
+    assert (first["items"] + rest, first["total"]) == (marks, len(marks))
 
 
 def test_a_cron_run_without_a_session_is_marked_and_one_with_a_session_once(home, db, api, sampled):

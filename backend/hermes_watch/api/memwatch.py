@@ -10,13 +10,13 @@ from hermes_watch.api.dependencies import HubArg, ProfileArg
 from hermes_watch.api.log_views import zone_of
 from hermes_watch.api.paging import Page, PagingArg
 from hermes_watch.api.routing import new_router
+from hermes_watch.collectors.conversations.index import CONVERSATIONS
+from hermes_watch.collectors.conversations.ranking import Ranked
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.cron.records import CRON_RECORDS
-from hermes_watch.collectors.logs.activity import ACTIVITY
 from hermes_watch.collectors.memwatch.fleet import MEMWATCH, Fleet, fleet_order, make_room
-from hermes_watch.collectors.memwatch.marks import Mark, process_marks, script_marks, session_marks
+from hermes_watch.collectors.memwatch.marks import Mark, SessionMarks, mark_order, process_marks
 from hermes_watch.collectors.memwatch.summary import ListedTrace, TraceSummary
-from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.live.hub import Hub
 from hermes_watch.live.sampler import SamplerStatus
 from hermes_watch.model import Model
@@ -122,20 +122,22 @@ def list_trace_marks(
     trace = _find(trace_id, fleet, profile)
     if trace.profile not in [each.name for each in hub.home.profiles()]:
         return MarkPage(items=[], total=0, next=None, problems=[])
-    sessions, activity = hub.gather(SESSIONS, trace.profile), hub.gather(ACTIVITY, trace.profile)
-    rows = {key: row for table in sessions.values if table for key, row in table.rows.items()}
-    marks = [*process_marks(fleet.of(trace.profile))]
-    zone, cron = _log_zone(hub, trace.profile), hub.gather(CRON_RECORDS, trace.profile)
-    marks += [mark for log in activity.values for mark in session_marks(rows, log, zone)]
-    marks += [mark for records in cron.values for mark in script_marks(rows, records)]
     first = trace.figures.first_t if since is None else since
     last = trace.figures.last_t if until is None else until
-    page = paging.cut(
-        (mark for mark in marks if first <= mark.t <= last),
-        lambda mark: (mark.t, mark.kind, mark.session_id or mark.subject or ""),
-        descending=True,
+    indexes, cron = (
+        hub.gather(CONVERSATIONS, trace.profile),
+        hub.gather(CRON_RECORDS, trace.profile),
     )
-    problems = sessions.problems + activity.problems + cron.problems
+    few = [mark for mark in process_marks(fleet.of(trace.profile)) if first <= mark.t <= last]
+    many: list[Ranked[Mark]] = []
+    for index, records in zip(indexes.values, cron.values, strict=False):
+        marks = SessionMarks(index, first, last)
+        few += marks.logged_compactions(_log_zone(hub, trace.profile))
+        few += marks.script_runs(records)
+        many += marks.cron_runs(), marks.rotations()
+    lists = [Ranked.of(few, mark_order), *many]
+    page = paging.cut_ranked(lists, mark_order, descending=True, default_limit=1000)
+    problems = indexes.problems + cron.problems
     return MarkPage(**vars(page), problems=[p for p in problems if p.kind != "missing"])
 
 

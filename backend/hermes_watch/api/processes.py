@@ -73,7 +73,7 @@ def list_trace_groups(
     """The traces of each TUI engine or each Hermes version, side by side."""
     found, now = hub.gather(MEMWATCH, profile), time.time()
     traces = sorted(found.values[0].of(profile), key=lambda trace: fleet_order(trace, now))
-    groups = group_traces((trace.summary(now) for trace in traces), by)
+    groups = group_traces(traces, by)
     return TraceGroupPage(**vars(paging.cut(groups, group_order)), problems=found.problems)
 
 

@@ -20,6 +20,11 @@ class Ranked(Generic[T]):
     """In ascending order of their items' keys."""
     item: Callable[[str], T]
 
+    @classmethod
+    def of(cls, items: Iterable[T], key: Callable[[T], Key]) -> "Ranked[T]":
+        by_place = {str(place): item for place, item in enumerate(sorted(items, key=key))}
+        return cls(list(by_place), by_place.__getitem__)
+
 
 @dataclass(frozen=True)
 class Rankings:

@@ -8,6 +8,7 @@ from hermes_watch.collectors.base import Collector, Reading, Scope
 from hermes_watch.collectors.sources import Source
 from hermes_watch.hermes.change_log import ChangeLog
 from hermes_watch.hermes.logs.events import (
+    CompactionLogged,
     LogEvent,
     Reviews,
     TurnEnded,
@@ -25,6 +26,8 @@ class Activity:
     reviews: Reviews = field(default_factory=Reviews)
     events: dict[str, list[LogEvent]] = field(default_factory=lambda: defaultdict(list))
     """By session, without those of background reviews."""
+    compactions: list[CompactionLogged] = field(default_factory=list)
+    """Those among the events that were finished."""
     changes: ChangeLog = field(default_factory=ChangeLog)
 
     def catch_up(self) -> None:
@@ -33,6 +36,8 @@ class Activity:
             if not self.reviews.follow(event) and event.session_id:
                 self.events[event.session_id].append(event)
                 touched.add(event.session_id)
+                if isinstance(event, CompactionLogged) and event.messages_after is not None:
+                    self.compactions.append(event)
         self.changes.note(touched)
 
     def turn_is_over(self, session_id: str) -> bool:

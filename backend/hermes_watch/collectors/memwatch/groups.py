@@ -7,7 +7,7 @@ from statistics import median
 from typing import Literal
 
 from hermes_watch.analysis.memwatch.verdict import LEAKS
-from hermes_watch.collectors.memwatch.summary import TraceSummary
+from hermes_watch.collectors.memwatch.summary import ListedTrace
 from hermes_watch.hermes.processes.commands import HERMES_ROLES
 from hermes_watch.model import Model
 
@@ -37,8 +37,8 @@ class TraceGroup(Model):
     """Without the traces that are too short for a verdict."""
 
 
-def group_traces(traces: Iterable[TraceSummary], by: GroupBy) -> list[TraceGroup]:
-    groups: dict[tuple[str, str | None], list[TraceSummary]] = defaultdict(list)
+def group_traces(traces: Iterable[ListedTrace], by: GroupBy) -> list[TraceGroup]:
+    groups: dict[tuple[str, str | None], list[ListedTrace]] = defaultdict(list)
     for trace in traces:
         if trace.role and trace.role in ({"tui"} if by == "engine" else HERMES_ROLES):
             key = trace.engine if by == "engine" else trace.hermes_version
@@ -48,12 +48,12 @@ def group_traces(traces: Iterable[TraceSummary], by: GroupBy) -> list[TraceGroup
             key=key,
             role=role,
             trace_ids=[t.id for t in members],
-            leaks=sum(t.verdict in LEAKS for t in members),
+            leaks=sum(t.judgement.verdict in LEAKS for t in members),
             cold_floor_kb=_spread(t.cold_floor_kb for t in members),
-            peak_kb=_spread(t.peak_kb for t in members),
+            peak_kb=_spread(t.figures.peak_kb for t in members),
             plateau_kb=_spread(t.plateau_kb for t in members),
             slope_mb_per_hour=_spread(
-                t.slope_mb_per_hour for t in members if t.verdict != "too_short"
+                t.slope_mb_per_hour for t in members if t.judgement.verdict != "too_short"
             ),
         )
         for (role, key), members in groups.items()

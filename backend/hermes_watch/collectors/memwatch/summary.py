@@ -103,9 +103,22 @@ class ListedTrace:
             return True
         return self.label is not None and self.figures.first_t - self.label.started_at < COLD_FROM_S
 
+    @property
+    def cold_floor_kb(self) -> int | None:
+        return self.figures.cold_floor_kb if self.saw_the_start else None
+
+    @property
+    def plateau_kb(self) -> int | None:
+        return self.figures.late_median_kb if self.judgement.verdict == "stable" else None
+
+    @property
+    def slope_mb_per_hour(self) -> float | None:
+        slope = self.figures.slope_mb_per_hour
+        return None if slope is None else round(slope, 1)
+
     def summary(self, now: float) -> TraceSummary:
         figures, label, digest = self.figures, self.label, self.file.digest
-        slope, rate, live = figures.slope_mb_per_hour, self.judgement.rate, self.file.is_live(now)
+        rate, live = self.judgement.rate, self.file.is_live(now)
         left = self._headroom() if live and self.judgement.verdict in LEAKS else None
         # While the trace is live, its writer may yet finish the line.
         torn = digest.ends_torn and not live
@@ -129,10 +142,10 @@ class ListedTrace:
             base_kb=figures.base_kb,
             peak_kb=figures.peak_kb,
             last_kb=figures.last_kb,
-            cold_floor_kb=figures.cold_floor_kb if self.saw_the_start else None,
-            plateau_kb=figures.late_median_kb if self.judgement.verdict == "stable" else None,
+            cold_floor_kb=self.cold_floor_kb,
+            plateau_kb=self.plateau_kb,
             peak_mounted=figures.peak_mounted,
-            slope_mb_per_hour=None if slope is None else round(slope, 1),
+            slope_mb_per_hour=self.slope_mb_per_hour,
             flags=figures.flags,
             verdict=self.judgement.verdict,
             verdict_reason=self.judgement.reason,

@@ -37,8 +37,8 @@ from hermes_watch.problems import SourceError
 CHUNK_ROWS = 256
 # Above this a scan is too slow for a request to wait for.
 MANY_SESSIONS = 4096
-# Above this the first read, which parses every row, takes long enough to answer without it.
-FIRST_LOOK_ABOVE = 1024
+# At the first read, this many messages take about as long as one session.
+_MESSAGES_LIKE_A_SESSION = 32
 _NEWEST_MESSAGES = 5000
 
 _LEASE_COLUMNS: dict[str, ColumnType] = {
@@ -76,7 +76,10 @@ def read_newest_sessions(path: Path) -> SessionTable | None:
     """For a first look at a large database. None where reading all of it is quick."""
     with Database(path) as database:
         reader = _Reader(database, path, SessionTable(), messages_damaged=False)
-        return reader.newest_sessions() if reader.position.sessions > FIRST_LOOK_ABOVE else None
+        sessions, messages = reader.position.sessions, reader.position.last_message_id
+        work = sessions + messages // _MESSAGES_LIKE_A_SESSION
+        is_slow = work > MANY_SESSIONS and sessions > 4 * CHUNK_ROWS
+        return reader.newest_sessions() if is_slow else None
 
 
 def has_missed(path: Path, table: SessionTable) -> bool:

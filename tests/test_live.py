@@ -1,5 +1,6 @@
 """From a write to a client that fetches only when told to. The server is a separate process."""
 
+import math
 import shutil
 import signal
 import threading
@@ -12,7 +13,7 @@ import pytest
 
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write, write_memory
-from hermes_watch.live.lease import HOLD_S, Lease
+from hermes_watch.live.lease import CALM_TICK_S, HOLD_S, Lease
 from tests.support.homes import (
     LIST_ROUTES,
     append_trace,
@@ -108,8 +109,9 @@ def test_the_lease_sees_a_commit_without_an_event_and_then_lets_go(home, db):
     lease = Lease(home / "state.db")
     assert (lease.renew(now=0), lease.poll(now=0.1)) == (True, False)
     db.start_session("s", NOON, "cli")
-    assert (lease.poll(now=0.2), lease.poll(now=0.3), lease.held) == (True, False, True)
-    assert (lease.poll(now=HOLD_S + 0.1), lease.held) == (False, False)
+    assert (lease.poll(now=0.2), lease.poll(now=0.3)) == (True, False)
+    assert lease.tick_s(now=0.3) == CALM_TICK_S
+    assert (lease.poll(now=HOLD_S + 0.1), lease.tick_s(now=HOLD_S + 0.1)) == (False, math.inf)
 
 
 def index_header(file, replace_with):

@@ -16,10 +16,12 @@ def is_noticed(source, change):
 
 def test_a_scan_s_progress_is_not_taken_for_a_silent_mount(tmp_path):
     class Scanned(Source):
+        is_on_disk = False
+
         def stamps(self):
             return super().stamps() | {f"stage {next(stages)}": None}
 
     stages, log = count(), tmp_path / "agent.log"
     log.write_text("")
     assert not is_noticed(Scanned(log), lambda: None)
-    assert is_noticed(Scanned(log), lambda: log.write_text(log.read_text() + "More"))
+    assert is_noticed(Source(log), lambda: log.write_text(log.read_text() + "More"))

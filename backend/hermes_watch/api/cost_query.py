@@ -1,16 +1,19 @@
 """A question about costs, as the API and `report costs` both ask it."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from cachetools import LRUCache, cached
+
 from hermes_watch.analysis.costs.records import Place
 from hermes_watch.analysis.costs.standings import Standing
-from hermes_watch.analysis.tally import Usage
+from hermes_watch.analysis.tally import Usage, tally
 from hermes_watch.api.paging import Page, Paging, Slice
 from hermes_watch.api.periods import Period
 from hermes_watch.collectors.conversations.ranking import Ranked
-from hermes_watch.collectors.costs.account import Account, Dimension, Group
+from hermes_watch.collectors.costs.account import Account, Dimension, Group, Priced
 from hermes_watch.collectors.costs.scan import Scan
 from hermes_watch.collectors.costs.spending import COSTS
 from hermes_watch.collectors.costs.statement import Statement, statement
@@ -74,6 +77,32 @@ def _groups(
     return page.map(lambda standing: account.conversation(standing, split))
 
 
+_Summed = tuple[str, str | None, tuple[Priced, ...]]
+"""A key, its label and its usage."""
+
+
+# A call changes one row of a page, which has one for each day. The size counts parts too.
+@cached(LRUCache(1000, lambda row: 1 + len(row.parts or ())), lock=threading.Lock())
+def _cost_row(
+    whole: _Summed,
+    parts: tuple[_Summed, ...] | None,
+    subagents: tuple[Priced, ...],
+    profile: str | None,
+    session_id: str | None,
+    missing: frozenset[str],
+) -> CostRow:
+    def fields(key: str, label: str | None, usage: Iterable[Priced]) -> dict[str, Any]:
+        return tally(usage, missing) | {"key": key, "label": label}
+
+    return CostRow(
+        **fields(*whole),
+        profile=profile,
+        parts=None if parts is None else [CostPart(**fields(*part)) for part in parts],
+        subagents=Usage(**tally(subagents, missing)) if subagents else None,
+        session_id=session_id,
+    )
+
+
 class CostQuery:
     def __init__(
         self,
@@ -131,20 +160,17 @@ class CostQuery:
         )
 
     def _row(self, group: Group, by: Dimension, split: Dimension | None) -> CostRow:
-        tally = self.account.tally
+        def summed(by: Dimension, key: str, usage: Iterable[Priced]) -> _Summed:
+            return key, self._label(by, key), tuple(usage)
+
         surviving = self._surviving(group.key) if by == "conversation" else []
-        return CostRow(
-            **tally(group.usage()),
-            key=group.key,
-            label=self._label(by, group.key),
-            profile=min(group.profiles) if len(group.profiles) == 1 else None,
-            parts=split
-            and [
-                CostPart(**tally(usage), key=key, label=self._label(split, key))
-                for key, usage in sorted(group.parts.items())
-            ],
-            subagents=Usage(**tally(group.subagents)) if group.subagents else None,
-            session_id=surviving[0].id if surviving else None,
+        return _cost_row(
+            summed(by, group.key, group.usage()),
+            split and tuple(summed(split, *part) for part in sorted(group.parts.items())),
+            tuple(group.subagents),
+            min(group.profiles) if len(group.profiles) == 1 else None,
+            surviving[0].id if surviving else None,
+            self.account.missing_counters,
         )
 
     def _label(self, by: Dimension, key: str) -> str | None:

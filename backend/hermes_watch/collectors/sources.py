@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from hermes_watch.hermes.database import database_files
 from hermes_watch.hermes.files import Stamp, stamp
@@ -19,6 +20,8 @@ class Source:
     """One file, which need not exist yet."""
 
     path: Path
+    is_on_disk: ClassVar[bool] = True
+    """If not, it changes with no file event, and the watcher's timer finds that."""
 
     def members(self) -> Iterable[str]:
         """Every path whose change is a change of this source."""

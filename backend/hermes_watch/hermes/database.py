@@ -24,6 +24,7 @@ BUSY_WAIT_S = 1.0
 WAL_QUERY_LIMIT_S = 3.0
 # With a rollback journal a reader blocks the writer, and Hermes waits one second per try.
 LOCKING_QUERY_LIMIT_S = 0.75
+_PAGE_CACHE_KB = 256
 
 ColumnType = Literal["text", "integer", "real"]
 # Casts keep blobs and infinities, which recovery can leave behind, from breaking the JSON.
@@ -68,6 +69,10 @@ class Spare:
             idle, self._idle = self._idle, None
         if idle:
             idle.sqlite.close()
+
+    @classmethod
+    def is_open_on(cls, path: Path) -> bool:
+        return database_files(path)[0] in cls._of
 
     @classmethod
     def swap(cls, file: str, connection: _Connection | None) -> _Connection | None:
@@ -181,6 +186,8 @@ class Database:
             timeout=self._busy_wait_s,
             check_same_thread=False,
         )
+        # A write empties the page cache anyway, and by default each one grows to 2 MB.
+        connection.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KB}")
         connection.text_factory = methodcaller("decode", "utf-8", "replace")
         return _Connection(connection, files)
 

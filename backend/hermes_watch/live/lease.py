@@ -5,6 +5,7 @@ In WAL mode the file event comes before the commit is visible, and no event foll
 makes newer Hermes refuse maintenance. So we hold one for a second, and none at rest.
 """
 
+import math
 import os
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from hermes_watch.hermes.files import stamp
 from hermes_watch.problems import SourceError
 
 HOLD_S = 1.0
+# Between looks: while a commit is awaited, and once one has been seen. Each look wakes a thread.
+EAGER_TICK_S, CALM_TICK_S = 0.003, 0.04
 # A thorough read this long after an event finds a commit slower than the hold.
 RECHECK_AFTER_S = (2.0, 5.0, 15.0)
 
@@ -25,11 +28,16 @@ class Lease:
         self._seen: tuple[object, ...] | None = None
         self._inodes: list[int | None] = []
         self._until: float | None = None
+        self._awaited_since: float | None = None
         self._rechecks: list[float] = []
 
-    @property
-    def held(self) -> bool:
-        return self._until is not None
+    def tick_s(self, now: float) -> float:
+        """How soon to `poll` again. A write can also be a checkpoint, which no commit follows."""
+        if self._until is None:
+            return math.inf
+        if self._awaited_since is None:
+            return CALM_TICK_S
+        return min(max((now - self._awaited_since) / 4, EAGER_TICK_S), CALM_TICK_S)
 
     def renew(self, now: float) -> bool:
         """Call when the files have changed. True if the change must be announced now."""
@@ -43,7 +51,7 @@ class Lease:
         if not os.path.exists(wal):
             # With a rollback journal, the commit is the journal's removal: an event of its own.
             return True
-        self._until = now + HOLD_S
+        self._until, self._awaited_since = now + HOLD_S, now
         self._spare = self._spare or Spare(self._path)
         # Where no version can be had, the database may have just been damaged.
         return self.poll(now) or self._seen is None
@@ -58,7 +66,9 @@ class Lease:
             self._seen = self._database.query("PRAGMA data_version")[0]
         except SourceError:
             self._disconnect()
-        changed = self._seen != before
+        # The first version of a connection says nothing of the commit.
+        if (changed := self._seen != before) and before:
+            self._awaited_since = None
         if now > self._until:
             self.release()
         return changed

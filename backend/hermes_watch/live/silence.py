@@ -24,7 +24,7 @@ class Silence:
     def unheard(self, changed: Iterable[Watched]) -> Iterator[Watched]:
         """Passes on the changes that only the timer found."""
         for watched in changed:
-            watched.unheard_changes += watched.files_changed
+            watched.unheard_changes += watched.source.is_on_disk
             if watched.unheard_changes == _IN_A_ROW and not self.noticed:
                 self.noticed = True
                 log.warning(

@@ -4,7 +4,7 @@ import os
 
 from watchfiles import Change
 
-from hermes_watch.collectors.sources import DatabaseSource, Source, Stamps
+from hermes_watch.collectors.sources import DatabaseSource, Source
 from hermes_watch.hermes.files import Stamp, stamp
 from hermes_watch.live.lease import Lease
 
@@ -15,8 +15,6 @@ class Watched:
         self.topics: set[str] = set()
         self.lease = Lease(source.path) if isinstance(source, DatabaseSource) else None
         self.unheard_changes = 0
-        self.files_changed = False
-        """At the last change. A source can also count a scan's progress as one."""
         self._path = str(source.path)
         self._stamps = source.stamps()
 
@@ -25,7 +23,6 @@ class Watched:
         before, self._stamps = self._stamps, self.source.stamps()
         if before == self._stamps:
             return False
-        self.files_changed = _existing(before) != _existing(self._stamps)
         return self.lease.renew(now) if self.lease else True
 
     def on_events(self, events: set[tuple[int, str]], now: float) -> bool:
@@ -61,10 +58,6 @@ class Watched:
             or os.path.dirname(path) in self._stamps
             or self._path.startswith(path + os.sep)
         )
-
-
-def _existing(stamps: Stamps) -> list[Stamp]:
-    return sorted(filter(None, stamps.values()))
 
 
 def _is_file(found: Stamp | None) -> bool:

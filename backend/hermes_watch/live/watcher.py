@@ -13,6 +13,7 @@ from hermes_watch.hermes.home import Profile, profile_folders
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.live.events import FolderEvents
+from hermes_watch.live.lease import Lease
 from hermes_watch.live.rechecks import Rechecks
 from hermes_watch.live.silence import Silence
 from hermes_watch.live.watched import Watched
@@ -23,7 +24,6 @@ STATUS_TOPIC = "status"
 # audience that has lately seen a write.
 BUSY_STEP_MS, QUIET_STEP_MS, UNWATCHED_STEP_MS = 3, 10, 50
 BUSY_FOR_S = 10.0
-LEASE_TICK_S = 0.006
 POLL_EVERY_S = 0.25
 # While events arrive a scan is only a safety net, and gets about this share of a core.
 SCAN_SHARE = 0.001
@@ -48,6 +48,7 @@ class Watcher(Worker):
         self._events = FolderEvents(self._stop)
         self._silence = Silence()
         self._watched: dict[Source, Watched] = {}
+        self._leases: dict[Watched, Lease] = {}
         self._profiles: list[Profile] = []
         self._next_scan = self._busy_until = 0.0
         self._rechecks = Rechecks(cache, self._stop, self._publish)
@@ -75,25 +76,27 @@ class Watcher(Worker):
                 self._next_scan = 0.0
                 self._stop.wait(1)
         self._events.close()
-        for watched in self._watched.values():
-            if watched.lease:
-                watched.lease.release()
+        for lease in self._leases.values():
+            lease.release()
 
     def _step(self) -> None:
-        leased = any(w.lease and w.lease.held for w in self._watched.values())
-        scan_in_s = self._next_scan - time.monotonic()
+        now = time.monotonic()
+        ticks_s = (lease.tick_s(now) for lease in self._leases.values())
         # A time-out of zero would mean for ever.
-        timeout_s = LEASE_TICK_S if leased else max(0.001, min(scan_in_s, 0.5))
+        timeout_s = max(0.001, min(self._next_scan - now, 0.5, *ticks_s))
         events = self._events.wait(timeout_s, self._step_ms())
         now = time.monotonic()
-        watched = self._watched.values()
-        self._publish(
-            self._silence.heard(w for w in watched if events and w.on_events(events, now))
-        )
-        self._publish(w for w in watched if w.lease and w.lease.poll(now))
-        for each in watched:
-            if each.lease and each.lease.recheck_due(now):
-                self._rechecks.ask(each)
+        changed: list[Watched] = []
+        if events:
+            concerned = (w for w in self._watched.values() if w.on_events(events, now))
+            changed += self._silence.heard(concerned)
+        for watched, lease in self._leases.items():
+            if watched not in changed and lease.poll(now):
+                changed.append(watched)
+            if lease.recheck_due(now):
+                self._rechecks.ask(watched)
+        if changed:
+            self._publish(changed)
         if now >= self._next_scan or (events is None and not self.polling):
             self._scan(now)
         elif events and any(change != Change.modified for change, _ in events):
@@ -139,6 +142,7 @@ class Watcher(Worker):
                     wanted[source].add(collector.topic)
         before = self._watched
         self._watched = {source: before.get(source) or Watched(source) for source in wanted}
+        self._leases = {w: w.lease for w in self._watched.values() if w.lease}
         for source, topics in wanted.items():
             self._watched[source].topics = topics
         for source in before.keys() - wanted.keys():

@@ -16,7 +16,7 @@ _LOOKAHEAD_CHARS = 2048
 _MOST_REMEMBERED, _MOST_SPANS_REMEMBERED = 8192, 8
 
 # By hash and length, so that no text is kept alive.
-_remembered: dict[tuple[int, int], tuple[Span, ...]] = {}
+_remembered: dict[int, tuple[Span, ...]] = {}
 
 
 def mask(text: str) -> str:
@@ -56,7 +56,7 @@ def find_secrets(text: str) -> tuple[Span, ...]:
 
 
 def _spans(text: str) -> tuple[Span, ...]:
-    key = hash(text), len(text)
+    key = hash(text) + (len(text) << 64)
     if (spans := _remembered.get(key)) is None:
         spans = find_secrets(text)
         if len(_remembered) >= _MOST_REMEMBERED:

@@ -47,8 +47,12 @@ def fold(sessions: Sequence[SessionRows]) -> Outline:
     for session in sessions:
         outliner.add(session, is_first=session is sessions[0], is_last=session is sessions[-1])
     last = sessions[-1]
+    # Most of the context is the end of the history, whose entries then serve for both.
+    originals = {entry.id: entry for entry in outliner.history if entry.state == "active"}
     context = [
-        _entry(row, last, None if row.summary_key is None else SUMMARY_LABEL)
+        (originals.get(row.id) or _entry(row, last))
+        if row.summary_key is None
+        else _entry(row, last, SUMMARY_LABEL)
         for row in last.rows
         if row.state == "active" and row.role != "session_meta"
     ]

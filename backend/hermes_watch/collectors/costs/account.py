@@ -79,7 +79,7 @@ class Account:
         return self.tables_are_readable or has_usage
 
     def tally(self, usage: Iterable[Priced]) -> dict[str, Any]:
-        return tally(usage, self._missing_counters)
+        return tally(usage, self.missing_counters)
 
     def total(self) -> Usage:
         """All unknown, never zero, where nothing could be read."""
@@ -162,7 +162,7 @@ class Account:
         return found
 
     @cached_property
-    def _missing_counters(self) -> frozenset[str]:
+    def missing_counters(self) -> frozenset[str]:
         missing = [p.value.table.missing_counters for p in self.profiles if p.value.table]
         return frozenset.intersection(*missing or [frozenset()])
 

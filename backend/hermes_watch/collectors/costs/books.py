@@ -1,5 +1,6 @@
 """The entries made from a journal. After a write, only the chains that it touched are redone."""
 
+import sys
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -138,10 +139,14 @@ class Books:
         self._sightings = saved.sightings
         self._all_sightings = sorted(s for own in saved.sightings.values() for s in own)
         self._offsets_seen = {sighting.offset_s for sighting in self._all_sightings}
-        for chain_id, members, _ in saved.chains:
-            self._members[chain_id] = members
-            self._chain_of.update(dict.fromkeys(members, chain_id))
-        self._enter({i: Chain(self._sessions(i), packed) for i, _, packed in saved.chains})
+        chains = {}
+        for saved_id, members, packed in saved.chains:
+            # The sessions hold these ids already.
+            chain_id = sys.intern(saved_id)
+            self._members[chain_id] = tuple(map(sys.intern, members))
+            self._chain_of.update(dict.fromkeys(self._members[chain_id], chain_id))
+            chains[chain_id] = Chain(self._sessions(chain_id), packed)
+        self._enter(chains)
 
     def _terms(self) -> str:
         return _terms(self._prices, self._zones, self._routes)

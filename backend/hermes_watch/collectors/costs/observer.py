@@ -4,12 +4,12 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from hermes_watch.analysis.conversations.lineage import Thread, link_facts, trace_lineage
 from hermes_watch.analysis.costs.dating import last_use
-from hermes_watch.analysis.costs.records import KeptSession, Mark, Origin
+from hermes_watch.analysis.costs.records import KeptSession, Mark, Origin, Place
 from hermes_watch.collectors.costs.journal import Journal
 from hermes_watch.hermes.cron.sessions import job_in_id
 from hermes_watch.hermes.sessions.row import SessionRow
@@ -18,6 +18,8 @@ from hermes_watch.hermes.sessions.usage import UsagePart
 
 # Growth counts as seen when the look before it was this recent. A running server looks each minute.
 WATCHED_WITHIN_S = 90
+_ROW_FIELDS = "started_at", "last_active_at", "title", "source", "activity"
+_NAMES = "id", "parent_id", "chain_id", "conversation_id", "cron_job"
 
 Rows = Mapping[str, SessionRow]
 AdmittedJobs = Callable[[], Mapping[str, str]]
@@ -136,8 +138,8 @@ class Observer:
             parent_id=own.parent_id if own else row.parent_id,
             chain_id=old_first.chain_id if old_first else first.id,
             conversation_id=old_top.conversation_id if old_top else top.id,
-            cron_job=job,
-            place=next(filter(any, places), old_top.place if old_top else (None, None)),
+            cron_job=job and sys.intern(job),
+            place=_shared(next(filter(any, places), old_top.place if old_top else (None, None))),
             parts=_keyed(row.usage),
             usage_is_unknown=row.usage_is_unknown,
             activity=row.activity,
@@ -185,14 +187,18 @@ def sharing_objects(rows: Rows, session: KeptSession) -> KeptSession:
     if not (row := rows.get(session.id)):
         return session
     shared: dict[str, Any] = {
-        **dict.fromkeys(("id", "chain_id", "conversation_id"), row.id),
-        "title": row.title,
-        "source": row.source,
-        "place": (row.cwd, row.git_repo_root),
+        **{name: getattr(row, name) for name in _ROW_FIELDS},
+        **{name: sys.intern(text) for name in _NAMES if (text := getattr(session, name))},
+        "place": _shared(session.place),
         "parts": _keyed(row.usage),
-        "activity": row.activity,
     }
     return replace(session, **{k: v for k, v in shared.items() if v == getattr(session, k)})
+
+
+@lru_cache(maxsize=1024)
+def _shared(place: Place) -> Place:
+    """The first equal one, since thousands of sessions have a few."""
+    return place
 
 
 def _overlap(one: KeptSession, other: KeptSession) -> bool:

@@ -64,13 +64,14 @@ class Spending:
 
 
 @dataclass(frozen=True)
-class _ScannedLog(LogSource):
+class _ScanProgress(Source):
+    """Of the profile at `path`. As a source, it reaches every answer that draws on costs."""
+
     scanner: Scanner = field(compare=False)
+    is_on_disk = False
 
     def stamps(self) -> Stamps:
-        """A scan's progress counts as a change, so that it is announced like any other."""
-        stage = self.scanner.finished, self.scanner.progress(self.path.parent.parent)
-        return super().stamps() | {f"{self.path} {stage}": None}
+        return {f"{self.path}/{self.scanner.finished} {self.scanner.progress(self.path)}": None}
 
 
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
@@ -85,7 +86,8 @@ def _sources(scope: Scope) -> list[Source]:
     return [
         *SESSIONS.sources(scope),
         Source(scope.profile.config_file),
-        _ScannedLog(scope.profile.agent_log, scanner_of(scope.store)),
+        LogSource(scope.profile.agent_log),
+        _ScanProgress(scope.profile.path, scanner_of(scope.store)),
         *(Source(path) for _, path in _catalogue_files(scope)),
     ]
 

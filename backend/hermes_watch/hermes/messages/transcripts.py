@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -169,7 +170,7 @@ def _message_row(
     words = _IMAGE_MARK.split(text, maxsplit=1)[0] if "[" in text else text
     return MessageRow(
         row_id,
-        role,
+        sys.intern(role) if role else role,
         as_epoch(at),
         "active" if active != 0 else "compacted" if compacted else "rewound",
         chars,

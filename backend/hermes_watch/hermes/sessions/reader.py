@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from hermes_watch.hermes.database import ColumnType, Database, database_files
+from hermes_watch.hermes.database import ColumnType, Database, Spare, database_files
 from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.messages.overview import MessageOverview
 from hermes_watch.hermes.sessions.row import (
@@ -40,6 +40,7 @@ MANY_SESSIONS = 4096
 # At the first read, this many messages take about as long as one session.
 _MESSAGES_LIKE_A_SESSION = 32
 _NEWEST_MESSAGES = 5000
+_AMID_WRITES_S = 0.25
 
 _LEASE_COLUMNS: dict[str, ColumnType] = {
     "conversation_id": "text",
@@ -92,6 +93,7 @@ class _Reader:
     def __init__(
         self, database: Database, path: Path, previous: SessionTable, messages_damaged: bool
     ) -> None:
+        self._path = path
         self._stamps = [stamp(file) for file in database_files(path)]
         if "id" not in database.columns("sessions"):
             if not database.query("SELECT 1 FROM sqlite_master LIMIT 1"):
@@ -127,9 +129,14 @@ class _Reader:
             return None
         if table is not previous or since.explained == self._stamps:
             self.position = replace(self.position, explained=self._stamps)
-        elif len(table.rows) <= MANY_SESSIONS:
+        elif len(table.rows) <= MANY_SESSIONS and not self._is_amid_writes(table):
             return None
         return self._finish(table, ids)
+
+    def _is_amid_writes(self, table: SessionTable) -> bool:
+        """Files are then often ahead of their commit, and under a lease an audit will follow."""
+        latest = max((table.rows[each].last_active_at or 0 for each in table.recent), default=0)
+        return abs(time.time() - latest) < _AMID_WRITES_S and Spare.is_open_on(self._path)
 
     def newest_sessions(self) -> SessionTable:
         last_rowid, last_id = self.position.last_session_rowid, self.position.last_message_id

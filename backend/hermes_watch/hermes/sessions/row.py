@@ -55,7 +55,7 @@ _MODEL_CONFIG_KEYS = (
 _FIELDS = (*SESSION_COLUMNS, "newest_message_at", "message_tally", "config", "usage")
 _REPEATED = (
     "id", "source", "model", "end_reason", "cwd", "git_repo_root", "git_branch", "route",
-    "session_key",
+    "session_key", "parent_id",
 )  # fmt: skip
 
 Link = Literal["subagent", "branch", "reset"]

@@ -21,6 +21,7 @@ import { useHref, useProfile } from "../../url";
 export const SPEND_DAYS = 14;
 const CHART_HEIGHT = 180;
 const WEEK_REST_MS = 2000;
+const RUNS_REST_MS = 1000;
 const MOST_JOBS = 5;
 const RUNS_PER_JOB = 8;
 const MOST_LINES = 6;
@@ -106,7 +107,10 @@ export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
 export function CronCard({ answer }: { answer: Answer<Schemas["CronPage"]> }) {
   const href = useHref()("/cron");
   const jobs = answer.data?.items ?? [];
-  const runs = useApi(api.runs({ profile: useProfile(), per_job: RUNS_PER_JOB })).data;
+  const runs = useApi(
+    api.runs({ profile: useProfile(), per_job: RUNS_PER_JOB }),
+    RUNS_REST_MS,
+  ).data;
   const soonestFirst = sortRows(jobs, (job) => job.next_run_at, false);
   const shown = sortRows(soonestFirst, urgency, true).slice(0, MOST_JOBS);
   return (

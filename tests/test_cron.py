@@ -2,11 +2,14 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from datetime import UTC
+from importlib import import_module
 
 import psutil
 import pytest
 
 from hermes_watch.demo.files import iso, write, write_json
+from hermes_watch.hermes.cron.schedule import parse_schedule
 from hermes_watch.hermes.processes.records import recorded_start_time
 from tests.support.homes import job, write_jobs
 
@@ -113,3 +116,11 @@ def test_an_entry_that_is_no_job_is_reported_and_the_rest_listed(home, api):
     write_jobs(home, "stray", job("real"))
     assert api.column("cron", "name") == ["real"]
     assert api.problems("cron") == {"cron/jobs.json": "corrupt"}
+
+
+def test_working_out_due_times_leaves_nothing_in_the_cron_library():
+    schedule = parse_schedule({"kind": "cron", "expr": "* * * * *"})
+    assert schedule.due_times(1_700_000_000, 1_700_000_200, UTC) == tuple(
+        range(1_700_000_040, 1_700_000_200, 60)
+    )
+    assert import_module("croniter.croniter").TIMESTAMP_TO_DT_CACHE == {}

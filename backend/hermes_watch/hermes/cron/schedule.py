@@ -1,9 +1,12 @@
 """A cron job's schedule: whether Hermes can work out a run from it, and what it says in words."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
 
 from cronsim import CronSim, CronSimError
 
@@ -48,15 +51,23 @@ class Schedule:
         return _cron_times(self.expression, after, until // 60, zone) if self.expression else ()
 
 
+@contextmanager
+def _cron_library() -> Iterator[ModuleType]:
+    """croniter 6.0 keeps every time that it has worked out for good, under a key that never hits."""
+    library = import_module("croniter.croniter")
+    try:
+        yield library
+    finally:
+        library.TIMESTAMP_TO_DT_CACHE.clear()
+
+
 @lru_cache(maxsize=4096)
 def _cron_times(
     expression: str, after: float, last_minute: float, zone: tzinfo
 ) -> tuple[float, ...]:
-    from croniter import croniter
-
     times: list[float] = []
-    with suppress(ValueError, LookupError, OverflowError):
-        upcoming = croniter(expression, datetime.fromtimestamp(after, zone))
+    with suppress(ValueError, LookupError, OverflowError), _cron_library() as library:
+        upcoming = library.croniter(expression, datetime.fromtimestamp(after, zone))
         while (
             len(times) < MOST_DUE_TIMES and (due := upcoming.get_next(float)) // 60 <= last_minute
         ):
@@ -110,19 +121,18 @@ def _runs_per_day(expression: str) -> float:
 
 @lru_cache(maxsize=4096)
 def _count_runs(expression: str, span: timedelta) -> int:
-    from croniter import croniter_range
-
     start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    return sum(1 for _ in croniter_range(start, start + span - timedelta(seconds=1), expression))
+    end = start + span - timedelta(seconds=1)
+    with _cron_library() as library:
+        return sum(1 for _ in library.croniter_range(start, end, expression))
 
 
 @lru_cache(maxsize=1024)
 def _hermes_accepts(expression: str) -> bool:
     """Asks Hermes's own cron library, which unlike cronsim takes 22-2 and refuses 5L."""
-    from croniter import croniter
-
     try:
-        croniter(expression, datetime.now(UTC)).get_next()
+        with _cron_library() as library:
+            library.croniter(expression, datetime.now(UTC)).get_next()
     except (ValueError, LookupError):
         return False
     return True

@@ -1,6 +1,7 @@
 """The lines of logs/agent.log that tell of model calls, turns and compactions."""
 
 import re
+import sys
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -84,7 +85,8 @@ def parse_line(line: str) -> LogEvent | None:
         at = datetime.fromisoformat(record["time"])
     except ValueError:
         return None
-    session_id, rest = record["session"], line[record.end() :]
+    # Tens of thousands of events repeat a few names.
+    session_id, rest = record["session"] and sys.intern(record["session"]), line[record.end() :]
     if record["failure"]:
         return TurnEnded(at, session_id, api_calls=None)
     match record["kind"]:
@@ -108,8 +110,8 @@ def _api_call(at: datetime, session_id: str | None, text: str) -> ApiCall | None
         at,
         session_id,
         number=int(call["number"]),
-        model=call["model"],
-        provider=call["provider"],
+        model=sys.intern(call["model"]),
+        provider=sys.intern(call["provider"]),
         prompt_tokens=_number(call["prompt"]),
         output_tokens=_number(call["output"]),
         cache_read_tokens=_number(call["read"]) or 0,

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.hermes.sessions import reader as session_reader
 from hermes_watch.hermes.sessions.reader import CHUNK_ROWS, MANY_SESSIONS, read_sessions
-from tests.support.homes import at
+from tests.support.costs import call_line
+from tests.support.homes import append_log, at
 from tests.support.server import eventually
 
 LONG_AGO = at("2026-01-05T12:00")
@@ -158,10 +159,13 @@ def test_an_edit_of_an_idle_session_is_found_beside_an_active_one(db, serve):
         client.until("sessions", lambda: server.get("sessions/s5")["title"] == "Renamed")
 
 
-def test_the_first_look_at_a_large_database_is_marked_partial(db, api):
+def test_the_first_look_at_a_large_database_is_marked_partial(home, db, api):
     route = "conversations"
     fill(db, MANY_SESSIONS + 1)
+    old = (call_line("s0", LONG_AGO, "model") for _ in range(3000))
+    append_log(home, *old, call_line(f"s{MANY_SESSIONS}", LONG_AGO, "model", prompt=1234))
     first = api.get(route, limit=3)
+    assert first["items"][0]["context_tokens"] == 1234
     assert [problem["kind"] for problem in first["problems"]] == ["partial"]
     eventually(lambda: not api.problems(route, limit=3))
     whole = api.get(route, limit=3)

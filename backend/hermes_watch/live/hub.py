@@ -12,6 +12,7 @@ from hermes_watch.collectors.conversations.from_ink import INK, InkConversation
 from hermes_watch.collectors.conversations.index import CONVERSATIONS, Index, new_index
 from hermes_watch.collectors.conversations.library import Library
 from hermes_watch.collectors.costs.spending import COSTS
+from hermes_watch.collectors.logs.activity import latest_activity
 from hermes_watch.collectors.projects.checkouts import Checkouts
 from hermes_watch.collectors.sessions.query import running_sessions
 from hermes_watch.collectors.sessions.table import SESSIONS
@@ -74,7 +75,8 @@ class Hub:
             if not self.cache.peek(SESSIONS, profile) and (
                 table := read_newest_sessions(profile.state_db)
             ):
-                index = new_index(table, profile, self.cache.get)
+                activity = latest_activity(profile.agent_log)
+                index = new_index(table, activity, profile, self.cache.get)
                 done = self.cache.read_in_background(SESSIONS, profile)
                 problem = Problem(
                     source=self.home.label(profile.state_db),
@@ -99,7 +101,7 @@ class Hub:
                 each.profile,
                 each.value,
                 running_sessions(
-                    each.profile, each.value.table, self.sampler.sightings, self.cache.get
+                    each.profile, each.value.table, self.sampler.sightings, each.value.activity
                 ),
             )
             for each in indexes.profiles

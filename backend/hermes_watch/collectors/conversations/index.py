@@ -37,8 +37,7 @@ def _sources(scope: Scope) -> list[Source]:
     return [source for part in parts for source in part.sources(scope)]
 
 
-def new_index(table: SessionTable, profile: Profile, collect: Collect) -> Index:
-    activity = collect(ACTIVITY, profile).value
+def new_index(table: SessionTable, activity: Activity, profile: Profile, collect: Collect) -> Index:
     return Index(
         table,
         trace_lineage(table.rows),
@@ -56,7 +55,7 @@ def _read(reading: Reading[Index]) -> Index:
     activity = reading.use(ACTIVITY)
     catalogues, sizes = reading.use(CATALOGUES), reading.use(MIRRORED_SIZES)
     if previous is None:
-        return new_index(table, reading.profile, reading.collect)
+        return new_index(table, activity, reading.profile, reading.collect)
     changed, lineage = table.changed_since(previous.table), previous.lineage
     logged = activity.changes.revision
     if relinked := {i for i in changed if _links(previous.table, i) != _links(table, i)}:

@@ -126,6 +126,7 @@ class Books:
             wall_s, clock = self.last_logged[0], Clock(self._zones, self._all_sightings)
             self.last_logged = wall_s, clock.offsets([])(wall_s)
         self.due = set()
+        self._journal.forget_stale_histories()
 
     def saved(self) -> SavedBooks:
         self.unsaved = set()

@@ -62,10 +62,13 @@ class Journal:
         found = {i: self._in_use.pop(i) for i in session_ids if i in self._in_use}
         if missing := {i: SessionHistory() for i in session_ids if i not in found}:
             self._fill(missing)
-        for stale in list(islice(self._in_use, max(len(self._in_use) - SESSIONS_IN_USE, 0))):
-            del self._in_use[stale]
+        self.forget_stale_histories()
         self._in_use |= found | missing
         return found | missing
+
+    def forget_stale_histories(self) -> None:
+        for stale in list(islice(self._in_use, max(len(self._in_use) - SESSIONS_IN_USE, 0))):
+            del self._in_use[stale]
 
     def marks(self, session: KeptSession, part: str) -> list[Mark]:
         return self.histories([session.id])[session.id].marks(session, part)

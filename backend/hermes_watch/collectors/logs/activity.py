@@ -17,6 +17,8 @@ from hermes_watch.hermes.logs.events import (
 )
 from hermes_watch.hermes.logs.follower import LogFollower
 
+_LATEST_BYTES = 2**18
+
 
 @dataclass
 class Activity:
@@ -46,6 +48,14 @@ class Activity:
         turns = [event for event in events if isinstance(event, TurnStarted | TurnEnded)]
         # Above level INFO the log has failures but no starts, and so proves nothing.
         return any(isinstance(t, TurnStarted) for t in turns) and isinstance(turns[-1], TurnEnded)
+
+
+def latest_activity(path: Path) -> Activity:
+    """For a first look. A full log takes a second to read."""
+    activity = Activity(LogFollower(path))
+    activity.follower.skip_to_last(_LATEST_BYTES)
+    activity.catch_up()
+    return activity
 
 
 def _sources(scope: Scope) -> list[Source]:

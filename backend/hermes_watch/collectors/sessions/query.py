@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from hermes_watch.analysis.conversations.running import Evidence, Sighting, running_evidence
-from hermes_watch.collectors.base import Collect
-from hermes_watch.collectors.logs.activity import ACTIVITY
+from hermes_watch.collectors.logs.activity import Activity
 from hermes_watch.collectors.sessions.table import SessionRef
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.sessions.row import SessionRow
@@ -62,7 +61,7 @@ class SessionFilter:
 
 
 def running_sessions(
-    profile: Profile, table: SessionTable, sightings: Sequence[Sighting], collect: Collect
+    profile: Profile, table: SessionTable, sightings: Sequence[Sighting], activity: Activity
 ) -> dict[str, Evidence]:
     # One gateway can serve several profiles.
     seen = [s for s in sightings if s.profile == profile.name or s.role == "gateway"]
@@ -71,7 +70,7 @@ def running_sessions(
         session_id: evidence
         for session_id in candidates
         if (evidence := running_evidence(table.rows[session_id], table, seen, time.time()))
-        and (evidence == "lease" or not collect(ACTIVITY, profile).value.turn_is_over(session_id))
+        and (evidence == "lease" or not activity.turn_is_over(session_id))
     }
 
 

@@ -53,7 +53,7 @@ class Schedule:
 
 @contextmanager
 def _cron_library() -> Iterator[ModuleType]:
-    """croniter 6.0 keeps every time that it has worked out for good, under a key that never hits."""
+    """croniter 6.0 keeps every time that it works out, for good, under a key that never hits."""
     library = import_module("croniter.croniter")
     try:
         yield library

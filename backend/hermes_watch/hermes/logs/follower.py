@@ -29,6 +29,13 @@ class LogFollower:
         sizes = {identity: size for _, identity, size in open_logs(self._path)}
         return any(sizes.get(identity, 0) < offset for identity, offset in self._offsets.items())
 
+    def skip_to_last(self, kept_bytes: int) -> None:
+        for _, identity, size in reversed(list(open_logs(self._path))):
+            self._offsets[identity], kept_bytes = (
+                max(size - kept_bytes, 0),
+                max(kept_bytes - size, 0),
+            )
+
     def new_lines(self) -> Iterator[str]:
         """Oldest first. An unfinished last line waits for its end."""
         for file, identity, size in open_logs(self._path):

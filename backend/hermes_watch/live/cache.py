@@ -18,7 +18,7 @@ from hermes_watch.store.traces import TraceStore
 # A lock or a full descriptor table passes without any file changing.
 RETRY_PROBLEMS_AFTER_S = 2.0
 # For the request that starts a background read, and would share the interpreter with it.
-_HEAD_START_S = 0.1
+_HEAD_START_S = 0.25
 
 T = TypeVar("T")
 _Key = dict[Source, tuple[int, Stamps]]

@@ -39,7 +39,7 @@ CHUNK_ROWS = 256
 MANY_SESSIONS = 4096
 # At the first read, this many messages take about as long as one session.
 _MESSAGES_LIKE_A_SESSION = 32
-_NEWEST_MESSAGES = 5000
+_NEWEST_SESSIONS, _NEWEST_MESSAGES = 128, 2500
 _AMID_WRITES_S = 0.25
 
 _LEASE_COLUMNS: dict[str, ColumnType] = {
@@ -140,7 +140,9 @@ class _Reader:
 
     def newest_sessions(self) -> SessionTable:
         last_rowid, last_id = self.position.last_session_rowid, self.position.last_message_id
-        ids = self._in_use(Position(None, last_rowid - CHUNK_ROWS, last_id - _NEWEST_MESSAGES, 0))
+        ids = self._in_use(
+            Position(None, last_rowid - _NEWEST_SESSIONS, last_id - _NEWEST_MESSAGES, 0)
+        )
         return self._finish(self._look_up(ids), ids)
 
     def has_missed(self) -> bool:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from hermes_state import SessionDB
 
+# On every 1,000th write Hermes merges its search index, and that wait would pass for ours.
+SessionDB._OPTIMIZE_EVERY_N_WRITES = sys.maxsize
 database = SessionDB(db_path=Path(sys.argv[1]))
 database.create_session("benchmark", "cli", model="benchmark")
 for line in sys.stdin:

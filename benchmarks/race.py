@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import cycle
 
 import httpx
 
@@ -57,7 +58,7 @@ def race(rig: Rig) -> None:
         ratio = statistics.median(peer_ms / our_ms for our_ms, peer_ms in pairs)
         target = wanted[rig.scale >= 10]
         medians = [f"{statistics.median(side):,.1f}" for side in zip(*pairs, strict=True)]
-        return [name, *medians, f"{ratio:.1f}{rig.judge(name, ratio >= target)}", f"{target:g}"]
+        return [name, *medians, f"{ratio:.1f}{rig.judge(name, ratio >= target)}", f"{target or ''}"]
 
     def our_start_ms(first: bool) -> float:
         if first:
@@ -99,6 +100,18 @@ def race(rig: Rig) -> None:
                     lambda url=peer_url: after_a_write_ms(rig, peer, url),
                     REPEATS,
                 )
+            # More pages than we remember, so each of them is built.
+            ours, peers = cycle(range(200, 2800, 200)), cycle(range(200, 2800, 200))
+            page = f"{long}/messages?limit=200&offset="
+            yield row(
+                "200 messages that were not shown before",
+                (0, 0),
+                lambda: after_a_write_ms(
+                    rig, server.http, f"/api/conversations/{page}{next(ours)}"
+                ),
+                lambda: after_a_write_ms(rig, peer, f"/api/sessions/{page}{next(peers)}"),
+                REPEATS,
+            )
         name = "Restart to the first list"
         yield row(name, (1.5, 2), lambda: our_start_ms(first=False), peer_start_ms, STARTS)
 

@@ -1,5 +1,6 @@
 """Whatever is kept between reads must equal what a fresh start would find."""
 
+import json
 import shutil
 import time
 from contextlib import closing
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hermes_watch.demo.database import StateWriter
+from hermes_watch.hermes.patched import Patched
 from hermes_watch.hermes.sessions import reader as session_reader
 from hermes_watch.hermes.sessions.reader import CHUNK_ROWS, MANY_SESSIONS, read_sessions
 from tests.support.costs import call_line
@@ -124,12 +126,39 @@ def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, 
         assert views(api) == views(open_api(home))
 
 
+@given(st.lists(st.tuples(st.integers(0, 600), st.sampled_from([1, 2, 300]), st.booleans())))
+def test_each_snapshot_of_a_patched_map_stays_equal_to_a_plain_copy(edits):
+    snapshots = [(Patched(), {})]
+    for value, (first, size, drops) in enumerate(edits):
+        patched, plain = snapshots[-1]
+        fresh = dict.fromkeys(map(str, range(first, first + size)), value % 2)
+        gone = list(plain)[:drops]
+        kept = {key: value for key, value in (plain | fresh).items() if key not in gone}
+        snapshots.append((patched.edited(fresh, gone), kept))
+        assert (snapshots[-1][0] == patched) == (kept == plain)
+    for patched, plain in snapshots:
+        assert [(key, patched[key]) for key in patched] == [*patched.items()] == [*plain.items()]
+        assert (len(patched), "0" in patched) == (len(plain), "0" in plain)
+
+
 def test_a_message_that_is_edited_in_place_is_built_again(db, api):
     fill(db, 1)
     db.add_message("s0", LONG_AGO, "user", "Before")
     assert api.column("conversations/s0/messages", "content") == ["Before"]
     db.connection.execute("UPDATE messages SET content = 'After'")
     assert api.column("conversations/s0/messages", "content") == ["After"]
+
+
+def test_a_call_that_was_shown_gains_the_subagent_that_it_starts(db, api):
+    def subagents():
+        return api.items("conversations/s0/messages")[0]["tool_calls"][0]["subagent_ids"]
+
+    fill(db, 1)
+    call = {"id": "c", "function": {"name": "delegate_task", "arguments": "{}"}}
+    db.add_message("s0", LONG_AGO, "assistant", "", tool_calls=json.dumps([call]))
+    assert subagents() == []
+    db.start_session("child", LONG_AGO + 1, "subagent", parent_session_id="s0")
+    assert subagents() == ["child"]
 
 
 def test_a_listed_row_follows_messages_that_are_replaced_by_as_many(db, api):

@@ -54,7 +54,7 @@ class Export(Model):
     compactions: list[Compaction]
 
 
-@router.get("/messages")
+@router.get("/messages", response_model=MessagePage)
 def list_messages(
     hub: HubArg,
     profile: ProfileArg,
@@ -64,7 +64,7 @@ def list_messages(
     order: Annotated[Order, Query(description="`asc` is oldest first.")] = "asc",
     offset: Annotated[int, Query(ge=0, description="Messages to pass over, in that order.")] = 0,
     around: Annotated[int | None, Query(description="A message id to centre the page on.")] = None,
-) -> MessagePage:
+) -> Response:
     """`history` has each message once, and `context` what the model sees. Long texts are cut."""
     with hub.library(profile) as library:
         conversation = find(library, conversation_id)
@@ -78,13 +78,21 @@ def list_messages(
             )
             if items and (stop < total if order == "asc" else start > 0):
                 following = str(items[-1 if order == "asc" else 0].id)
-        return MessagePage(
-            items=items if order == "asc" else items[::-1],
+        rest = MessagePage(
+            items=[],
             total=total,
             next=following,
             problems=library.problems_of(conversation),
             compactions=compactions,
         )
+    return _page_of(items if order == "asc" else items[::-1], rest)
+
+
+def _page_of(messages: list[Message], rest: MessagePage) -> Response:
+    """Most of them were on the page before, and have their JSON already."""
+    items = b",".join(message.as_json for message in messages)
+    others = rest.model_dump_json(exclude={"items"}).encode().removeprefix(b"{")
+    return Response(b'{"items":[%b],%b' % (items, others), media_type="application/json")
 
 
 def _span(

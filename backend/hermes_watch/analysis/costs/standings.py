@@ -1,5 +1,6 @@
 """Conversations in order of cost. A query places again only those whose entries have changed."""
 
+import sys
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -81,7 +82,8 @@ class Standings:
 
 
 def key_of(entry: Entry) -> str:
-    return entry.owner.conversation_id or UNKNOWN_KEY
+    # Each unpacking makes a new copy of an id that the sessions hold already.
+    return sys.intern(entry.owner.conversation_id or UNKNOWN_KEY)
 
 
 def _pieces(sheets: Sheets, others: Sheets) -> set[_Piece]:

@@ -19,7 +19,7 @@ from hermes_watch.transcript import Body, Call, Entry, State, StoredBody, View
 
 MOST_CHARS = 8000
 MOST_ARGUMENT_CHARS = 2000
-_REMEMBERED_BYTES, _MODEL_BYTES = 2 * 2**20, 1500
+_REMEMBERED_BYTES, _MODEL_BYTES = 3 * 2**20, 2000
 
 ToolStatus = Literal["ok", "error", "running", "no_result"]
 _Exchange = list[tuple[int, Entry, StoredBody]]
@@ -66,11 +66,17 @@ class Message(Model):
     tool: ToolCall | None
     """For a tool's result, the call that it answers."""
 
+    @cached_property
+    def as_json(self) -> bytes:
+        return self.model_dump_json().encode()
+
 
 def _rough_bytes(messages: list[Message]) -> int:
     texts = (text for m in messages for text in (m.content, m.summary, m.reasoning) if text)
     arguments = [call.arguments for message in messages for call in message.tool_calls]
-    return sum(map(len, chain(texts, arguments))) + _MODEL_BYTES * (len(messages) + len(arguments))
+    models = len(messages) + len(arguments)
+    # Each text is in the JSON too.
+    return 2 * sum(map(len, chain(texts, arguments))) + _MODEL_BYTES * models
 
 
 class Reader:
@@ -116,17 +122,25 @@ class Reader:
                     yield from [message.tool] if message.tool else reversed(message.tool_calls)
 
     def _messages_in(self, exchange: _Exchange) -> list[Message]:
-        _, opening, _ = exchange[0]
-        # A subagent can start at any time, and an export would push everything else out.
-        is_kept = not (opening.delegates or self._whole)
-        return self._remembered(exchange) if is_kept else self._build(exchange)
+        # An export would push everything else out.
+        return self._build(exchange) if self._whole else self._remembered(exchange)
 
     def _inputs(self, exchange: _Exchange) -> Hashable:
         """All that its messages are built from."""
         copies = self.outline.originals
         rows = [(at, _VALUES(e), e.id in copies, body.digest) for at, e, body in exchange]
-        is_waiting = exchange[0][1] is self._waiting
-        return self._view, self._conversation.times_are_events, is_waiting, *rows
+        _, opening, _ = exchange[0]
+        timed, is_waiting = self._conversation.times_are_events, opening is self._waiting
+        return self._view, timed, is_waiting, opening.delegates and self._delegations, *rows
+
+    @cached_property
+    def _delegations(self) -> Hashable:
+        """Which call a subagent goes under depends on the other calls, and on its first message."""
+        calls = tuple(entry.id for entry in self.outline.history if entry.delegates)
+        children = self._conversation.children()
+        return calls, tuple(
+            (child.id, child.relation, child.last_active_at()) for child in children
+        )
 
     # The rows are always read, so an edit shows at once. Building is what takes the time.
     @cached(LRUCache(_REMEMBERED_BYTES, _rough_bytes), _inputs, threading.Lock())

@@ -16,6 +16,7 @@ from hermes_watch.collectors.costs.journal import Journal
 from hermes_watch.collectors.costs.observer import Observer
 from hermes_watch.collectors.costs.session_history import SessionHistory
 from hermes_watch.hermes.cron.sessions import job_in_id, job_name_in_title
+from hermes_watch.hermes.patched import Patched
 
 _CHAINS_AT_ONCE = 200
 
@@ -54,7 +55,7 @@ class Books:
 
     def __init__(self, journal: Journal, observer: Observer) -> None:
         self.days: Days = {}
-        self.chains: Mapping[str, Chain] = {}
+        self.chains: Patched[Chain] = Patched()
         self.places: frozenset[Place] = frozenset({(None, None)})
         self.job_names: Mapping[str, str] = {}
         self.runs: Mapping[str, Sequence[Run]] = {}
@@ -144,7 +145,7 @@ class Books:
         for saved_id, members, packed in saved.chains:
             # The sessions hold these ids already.
             chain_id = sys.intern(saved_id)
-            self._members[chain_id] = tuple(map(sys.intern, members))
+            self._members[chain_id] = (*map(sys.intern, members),)
             self._chain_of.update(dict.fromkeys(self._members[chain_id], chain_id))
             chains[chain_id] = Chain(self._sessions(chain_id), packed)
         self._enter(chains)
@@ -154,7 +155,9 @@ class Books:
 
     def _sessions(self, chain_id: str) -> tuple[KeptSession, ...]:
         sessions = (s for member in self._members[chain_id] for s in self._observer.lives(member))
-        return tuple(sorted(sessions, key=lambda session: (session.started_at or 0, session.id)))
+        found = tuple(sorted(sessions, key=lambda session: (session.started_at or 0, session.id)))
+        # For most chains the journal has this tuple, and two of each take a megabyte.
+        return kept if (kept := self._journal.sessions.get(chain_id)) == found else found
 
     def _slices(
         self, chain_ids: Iterable[str]
@@ -215,7 +218,7 @@ class Books:
         self.places = self.places.union(session.place for session in sessions)
         self.job_names = {**self.job_names, **dict(self._newer_names(sessions))}
         self._enter_runs(chains)
-        self.chains = {**self.chains, **chains}
+        self.chains = self.chains.edited(chains)
         edited = {n: (self.days.get(n) or Day()).edited(changes) for n, changes in edits.items()}
         days = self.days | edited
         for number in (number for number, day in edited.items() if not day.sheets):

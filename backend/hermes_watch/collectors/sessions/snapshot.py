@@ -29,7 +29,7 @@ def save_if_behind(scope: Scope, saved: SessionTable, table: SessionTable) -> No
     """What Hermes has deleted is not kept for longer than until the next scan."""
     changed = table.changed_since(saved)
     is_worth_it = len(changed) > CHUNK_ROWS
-    has_lost_rows = len(saved.rows) > CHUNK_ROWS and not changed <= table.rows.keys()
+    has_lost_rows = len(saved.rows) > CHUNK_ROWS and any(i not in table.rows for i in changed)
     if is_worth_it or has_lost_rows:
         rows = msgspec.msgpack.encode(list(table.rows.values()))
         _snapshots(scope).save(scope.profile.state_db, _HEADER.encode(), b"\n", rows)

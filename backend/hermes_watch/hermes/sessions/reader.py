@@ -6,7 +6,7 @@ Hermes keeps no record of which rows changed, and a scan reads past every system
 import json
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -225,7 +225,7 @@ class _Reader:
         )
 
 
-def _read_leases(database: Database, rows: dict[str, SessionRow]) -> dict[str, TurnLease]:
+def _read_leases(database: Database, rows: Mapping[str, SessionRow]) -> dict[str, TurnLease]:
     """By session. A lease's key is a conversation's first id; its holder names the current one."""
     leases = {}
     for lease in database.records("session_turn_leases", _LEASE_COLUMNS):

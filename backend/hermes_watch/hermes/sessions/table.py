@@ -7,6 +7,7 @@ from typing import Literal
 
 from hermes_watch.hermes.change_log import ChangeLog
 from hermes_watch.hermes.messages.overview import OpenTurn
+from hermes_watch.hermes.patched import Patched
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.usage import UsagePart
 
@@ -41,7 +42,7 @@ class Position:
 
 @dataclass(frozen=True)
 class SessionTable:
-    rows: dict[str, SessionRow] = field(default_factory=dict)
+    rows: Patched[SessionRow] = field(default_factory=Patched)
     recent: frozenset[str] = frozenset()
     """Those active within the horizon of an open turn, or leased for one."""
     open_turns: dict[str, OpenTurn] = field(default_factory=dict)
@@ -69,14 +70,10 @@ class SessionTable:
             return self
         ids = [*(row.id for row in fresh), *gone]
         stale = [self.rows[each] for each in ids if each in self.rows]
-        rows = self.rows.copy()
-        rows.update((row.id, row) for row in fresh)
-        for each in gone:
-            del rows[each]
         changes = self.changes if self.rows else ChangeLog()
         return replace(
             self,
-            rows=rows,
+            rows=self.rows.edited({row.id: row for row in fresh}, gone),
             sources=self.sources + Counter(_sources(fresh)) - Counter(_sources(stale)),
             models=self.models + Counter(_models(fresh)) - Counter(_models(stale)),
             changes=changes,

@@ -16,11 +16,13 @@ from playwright.sync_api import Page, sync_playwright
 from websockets.asyncio.client import connect
 
 from benchmarks.rig import Rig, elapsed_ms, long_conversation, median_of, print_table
-from hermes_watch.live.lease import RECHECK_AFTER_S
 from tests.support.browser import NO_OUTSIDE_CALLS
 from tests.support.server import Server
 
-SPELL_S = 30
+# At scale 10 an audit takes over a second, once a minute. A shorter spell would catch all or none.
+SPELL_S = 60
+# Until the last audit of the write before is over.
+_AUDITS_OVER_S = 90
 WRITES_A_SECOND = 20
 CROWD = 200
 _SCRIPT_KB = """performance.getEntriesByType("resource").filter(({name}) => name.endsWith(".js"))
@@ -128,7 +130,7 @@ def load(rig: Rig) -> None:
         return [name, f"{figure:.1f}{unit}{mark}", f"{most}{unit}" if most else ""]
 
     def rows() -> Iterator[list[str]]:
-        time.sleep(max(RECHECK_AFTER_S) + 5)
+        time.sleep(_AUDITS_OVER_S)
         yield row("CPU at rest", cpu_percent(server), "%", 1)
         with open_page(server, "/") as page:
             yield row(

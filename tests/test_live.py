@@ -1,6 +1,7 @@
 """From a write to a client that fetches only when told to. The server is a separate process."""
 
 import math
+import os
 import shutil
 import signal
 import threading
@@ -103,6 +104,14 @@ def test_a_commit_that_shows_after_the_lease_arrives(home, db, server, follows_a
             assert server.get("sessions")["total"] == 0
         index_header(file, replace_with=after)
         client.until("sessions", lambda: server.get("sessions")["total"] == 1)
+
+
+def test_only_a_database_that_was_written_lately_can_have_a_commit_under_way(home, db):
+    lease = Lease(home / "state.db")
+    assert lease.was_written_lately()
+    for file in home.glob("state.db*"):
+        os.utime(file, (NOON, NOON))
+    assert not lease.was_written_lately()
 
 
 def test_the_lease_sees_a_commit_without_an_event_and_then_lets_go(home, db):

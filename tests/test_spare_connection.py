@@ -55,3 +55,11 @@ def test_it_does_not_stay_with_a_replaced_file(path, tmp_path):
             for ending in "", "-wal", "-shm":
                 os.replace(f"{other}{ending}", f"{path}{ending}")
             assert read(path) == ({"a"}, [("new",)])
+
+
+def test_a_connection_whose_file_went_during_the_read_is_not_kept(path):
+    with closing(create(path, "old")), closing(Spare(path)):
+        with Database(path) as database:
+            database.columns("t")
+            os.rename(f"{path}-wal", f"{path}.gone-wal")
+        assert handles_on(f"{path}.gone") == 1

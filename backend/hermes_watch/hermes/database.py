@@ -102,7 +102,9 @@ class Database:
 
     def close(self) -> None:
         connection, self._connection = self._connection, None
-        if connection and connection.files and not self._has_failed:
+        # Holding on to a file that has been replaced would stop Hermes.
+        is_sound = connection and connection.files and not self._has_failed
+        if connection and is_sound and connection.files == _identity(self._stamps()):
             connection = Spare.swap(self._files[0], connection)
         if connection:
             connection.sqlite.close()
@@ -161,7 +163,7 @@ class Database:
         if found is None:
             raise SourceError("missing", "Does not exist.")
         stamps = self._stamps()
-        main, wal, journal = stamps
+        _, wal, journal = stamps
         is_guest = not _may_create_files_of(found.st_uid)
         if is_guest and wal and not os.path.exists(f"{path}-shm"):
             raise SourceError(
@@ -172,8 +174,7 @@ class Database:
         # read counts only if the files are the same afterwards.
         self._unlocked_at = None if wal or journal else stamps
         self._query_limit_s = LOCKING_QUERY_LIMIT_S if journal else WAL_QUERY_LIMIT_S
-        # A file that was overwritten in place has a new stamp, and SQLite would not notice it.
-        files = (main, wal.inode) if wal and self._busy_wait_s == BUSY_WAIT_S else None
+        files = _identity(stamps) if self._busy_wait_s == BUSY_WAIT_S else None
         if files and (spare := self._spare_on(files)):
             return spare
         options = "mode=ro&immutable=1" if self._unlocked_at else "mode=ro"
@@ -208,6 +209,12 @@ class Database:
 
     def _overtaken(self) -> bool:
         return self._unlocked_at is not None and self._unlocked_at != self._stamps()
+
+
+def _identity(stamps: list[Stamp | None]) -> object:
+    """With the file's whole stamp, since SQLite would not notice it being overwritten in place."""
+    main, wal, _ = stamps
+    return (main, wal.inode) if wal else None
 
 
 def _may_create_files_of(owner: int) -> bool:

@@ -7,10 +7,11 @@ makes newer Hermes refuse maintenance. So we hold one for a second, and none at 
 
 import math
 import os
+import time
 from pathlib import Path
 
 from hermes_watch.hermes.database import Database, Spare, database_files
-from hermes_watch.hermes.files import stamp
+from hermes_watch.hermes.files import modified_at, stamp
 from hermes_watch.problems import SourceError
 
 HOLD_S = 1.0
@@ -77,6 +78,10 @@ class Lease:
         """A re-check that is due sooner stays, so that a stream of writes cannot put it off."""
         planned = [now + delay for delay in RECHECK_AFTER_S]
         self._rechecks = [at for at in self._rechecks[:1] if at < planned[0]] + planned
+
+    def was_written_lately(self) -> bool:
+        times = filter(None, (modified_at(Path(file)) for file in database_files(self._path)))
+        return time.time() - max(times, default=0) < max(RECHECK_AFTER_S)
 
     def recheck_due(self, now: float) -> bool:
         due = bool(self._rechecks) and self._rechecks[0] <= now

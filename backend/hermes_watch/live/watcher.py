@@ -151,7 +151,7 @@ class Watcher(Worker):
         added = [self._watched[source] for source in wanted.keys() - before.keys()]
         for watched in added:
             # A commit may be under way in a database that we have not watched until now.
-            if watched.lease:
+            if watched.lease and watched.lease.was_written_lately():
                 watched.lease.expect_late_commit(time.monotonic())
         self._publish(added)
         if profiles != self._profiles:

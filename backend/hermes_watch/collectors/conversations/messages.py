@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Literal
 
 from cachetools import LRUCache, cached
+from cachetools.keys import hashkey
 
 from hermes_watch.collectors.conversations.base import Conversation
 from hermes_watch.collectors.conversations.subagents import subagents_by_call
@@ -131,7 +132,9 @@ class Reader:
         rows = [(at, _VALUES(e), e.id in copies, body.digest) for at, e, body in exchange]
         _, opening, _ = exchange[0]
         timed, is_waiting = self._conversation.times_are_events, opening is self._waiting
-        return self._view, timed, is_waiting, opening.delegates and self._delegations, *rows
+        return hashkey(
+            self._view, timed, is_waiting, opening.delegates and self._delegations, *rows
+        )
 
     @cached_property
     def _delegations(self) -> Hashable:

@@ -38,9 +38,12 @@ _INJECTED = re.compile(
 )
 
 
+_DECODER = json.JSONDecoder(strict=False)
+
+
 def parse_json(text: Any) -> Any:
     with suppress(TypeError, ValueError, RecursionError):
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text.decode() if isinstance(text, bytes) else text)
     return None
 
 

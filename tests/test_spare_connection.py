@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from hermes_watch.hermes.database import Database, Spare
+from hermes_watch.problems import SourceError
 
 
 def create(path, word):
@@ -63,3 +64,11 @@ def test_a_connection_whose_file_went_during_the_read_is_not_kept(path):
             database.columns("t")
             os.rename(f"{path}-wal", f"{path}.gone-wal")
         assert handles_on(f"{path}.gone") == 1
+
+
+def test_an_error_that_is_kept_holds_no_file_open(path):
+    path.write_bytes(b"Not a database." * 100)
+    with pytest.raises(SourceError) as kept:
+        read(path)
+    assert kept.value.kind == "corrupt"
+    assert str(path) not in [file.path for file in psutil.Process().open_files()]

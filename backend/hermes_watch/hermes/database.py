@@ -187,8 +187,12 @@ class Database:
             timeout=self._busy_wait_s,
             check_same_thread=False,
         )
-        # A write empties the page cache anyway, and by default each one grows to 2 MB.
-        connection.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KB}")
+        try:
+            # A write empties the page cache anyway, and by default each one grows to 2 MB.
+            connection.execute(f"PRAGMA cache_size = -{_PAGE_CACHE_KB}")
+        except sqlite3.Error:
+            connection.close()
+            raise
         connection.text_factory = methodcaller("decode", "utf-8", "replace")
         return _Connection(connection, files)
 

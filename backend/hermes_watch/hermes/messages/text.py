@@ -38,12 +38,9 @@ _INJECTED = re.compile(
 )
 
 
-_DECODER = json.JSONDecoder(strict=False)
-
-
 def parse_json(text: Any) -> Any:
     with suppress(TypeError, ValueError, RecursionError):
-        return _DECODER.decode(text.decode() if isinstance(text, bytes) else text)
+        return json.loads(text, strict=False)
     return None
 
 

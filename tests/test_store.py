@@ -11,8 +11,9 @@ import pytest
 from hermes_watch.problems import SourceError
 from hermes_watch.store.benchmarks import BenchmarkHistory
 from hermes_watch.store.database import MIGRATIONS, StateDatabase
-from hermes_watch.store.retention import DAY_S, Retention
+from hermes_watch.store.retention import Retention
 from hermes_watch.store.traces import TraceLabel, TraceStore
+from hermes_watch.units import DAY_S
 from tests.support.homes import at
 
 NOW = int(at("2026-06-15T09:14:30"))

@@ -17,9 +17,10 @@ from hermes_watch.analysis.differences import (
 )
 from hermes_watch.hermes.memory import SEPARATOR
 from hermes_watch.hermes.messages.edits import Edit
+from hermes_watch.units import HOUR_S
 
 # A call's result is stored after its write, and before Hermes 0.19 only when the turn is over.
-LATEST_RESULT_S = 6 * 3600
+LATEST_RESULT_S = 6 * HOUR_S
 _MOST_LATE_CALLS = 50
 # Before the first snapshot, nothing tells us of entries that went some other way.
 _MOST_UNCHECKED_ENTRIES = 200

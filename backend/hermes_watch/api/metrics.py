@@ -27,6 +27,7 @@ from hermes_watch.hermes.files import stamp
 from hermes_watch.live.hub import Hub
 from hermes_watch.masking import mask
 from hermes_watch.model import encodable
+from hermes_watch.units import HOUR_S
 
 if TYPE_CHECKING:
     from prometheus_client.core import Metric
@@ -112,7 +113,7 @@ def _spend(inspector: Inspector) -> Iterator[_Sample]:
     day, month = day_and_month(now, zone)
     for each in hub.gather(COSTS, None).profiles:
         account, profile = Account([each], zone), {"profile": each.profile.name}
-        for period, since in ("hour", now - 3600), ("day", day.start), ("month", month.start):
+        for period, since in ("hour", now - HOUR_S), ("day", day.start), ("month", month.start):
             spent = replace(account, since=since).total().cost_usd
             yield "hermes_period_spend_usd", spent, profile | {"period": period}
         for model, usage in _by_model(account).items():

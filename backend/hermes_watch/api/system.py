@@ -25,7 +25,7 @@ from hermes_watch.live.hub import Hub
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import Problem
 from hermes_watch.store.database import StateDatabase
-from hermes_watch.store.history import DAY_S
+from hermes_watch.units import DAY_S
 
 router = new_router("/api/system")
 

@@ -11,8 +11,9 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hermes_watch.api.shell import is_page
+from hermes_watch.units import DAY_S
 
-COOKIE_LIFE_S = 30 * 86_400
+COOKIE_LIFE_S = 30 * DAY_S
 _MOST_FORM_BYTES = 4096
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="hermes-watch"'}
 _REFUSAL = "This needs the server's token, as in the header Authorization: Bearer TOKEN."

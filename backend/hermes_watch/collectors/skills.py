@@ -23,6 +23,7 @@ from hermes_watch.hermes.skill_library import (
 )
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.problems import SourceError
+from hermes_watch.units import HOUR_S
 
 UNUSED_AFTER = timedelta(days=30)
 
@@ -183,4 +184,4 @@ def _is_unused(usage: SkillUsage) -> bool | None:
     return True if usage.use_count == 0 else None
 
 
-SKILLS = Collector("skills", _sources, _read, max_age_s=3600)
+SKILLS = Collector("skills", _sources, _read, max_age_s=HOUR_S)

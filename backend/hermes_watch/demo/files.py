@@ -11,6 +11,7 @@ from pathlib import Path
 
 from hermes_watch.demo import content
 from hermes_watch.hermes.memory import SEPARATOR
+from hermes_watch.units import DAY_S
 
 
 def write(path: Path, text: str) -> None:
@@ -58,7 +59,7 @@ def write_skills(home: Path, now: float, rng: random.Random) -> None:
             "view_count": skill.uses + rng.randrange(4),
             "patch_count": rng.randrange(3),
             "last_used_at": iso(now - 900_000 * rng.random() / skill.uses) if skill.uses else None,
-            "created_at": iso(now - rng.uniform(10, 40) * 86_400),
+            "created_at": iso(now - rng.uniform(10, 40) * DAY_S),
             "created_by": "agent" if skill.origin == "agent" else None,
         }
         for name, skill in named.items()

@@ -13,10 +13,9 @@ from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
 from hermes_watch.demo.turns import Conversation, Stage
+from hermes_watch.units import DAY_S, HOUR_S
 
 DAYS = 30
-HOUR_S = 3600
-DAY_S = 24 * HOUR_S
 _MODEL_WEIGHTS = {
     content.MAIN_MODEL: 12,
     content.LARGE_MODEL: 3,

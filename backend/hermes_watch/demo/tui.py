@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hermes_watch.store.traces import trace_id
+from hermes_watch.units import HOUR_S
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Tui:
         warmth = 1 - math.exp(-age_s / 240)
         garbage_mb = 22 * (age_s % 170) / 170
         heap_mb = 34 + 38 * warmth + garbage_mb
-        native_mb = 96 + 40 * warmth + self.leak_mb_per_hour * age_s / 3600 - garbage_mb / 2
+        native_mb = 96 + 40 * warmth + self.leak_mb_per_hour * age_s / HOUR_S - garbage_mb / 2
         sample = {
             "t": t,
             "rss_kb": round((heap_mb + native_mb + rng.gauss(0, 0.4)) * 1024),

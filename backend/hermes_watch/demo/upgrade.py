@@ -7,8 +7,9 @@ from pathlib import Path
 
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.store.traces import TraceLabel, TraceStore
+from hermes_watch.units import HOUR_S
 
-RUN_S = 6 * 3600
+RUN_S = 6 * HOUR_S
 
 
 def record_upgrade(state_dir: Path) -> None:
@@ -17,6 +18,6 @@ def record_upgrade(state_dir: Path) -> None:
         label = TraceLabel(pid, None, started_at, "gateway", DEFAULT_PROFILE, "hermes", version)
         writer = store.writer(label)
         for age_s in range(0, RUN_S - 60, 20):
-            rss_mb = 190 - 70 * math.exp(-age_s / 300) + leak_mb_per_hour * age_s / 3600
+            rss_mb = 190 - 70 * math.exp(-age_s / 300) + leak_mb_per_hour * age_s / HOUR_S
             writer.append(started_at + age_s, round(rng.gauss(rss_mb, 1) * 1024))
         started_at += RUN_S

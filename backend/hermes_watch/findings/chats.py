@@ -14,6 +14,7 @@ from hermes_watch.hermes.change_log import ChangeLog
 from hermes_watch.hermes.sessions.table import OPEN_TURN_HORIZON_S
 from hermes_watch.settings import Thresholds
 from hermes_watch.transcript import Call, Entry
+from hermes_watch.units import HOUR_S
 
 # Hermes appends this to a repeated call's result, with a count that makes each one differ.
 _LOOP_NOTE = "\n\n[Tool loop "
@@ -57,7 +58,7 @@ class OpenChats:
     def _catch_up(self, shelf: Shelf, known: _Known | None, now: float) -> _Known:
         table, rankings = shelf.index.table, shelf.index.rankings
         if known is None or known.changes is not rankings.changes:
-            known, start = _Known(rankings.changes), now - self._limits.active_hours * 3600
+            known, start = _Known(rankings.changes), now - self._limits.active_hours * HOUR_S
             stale = {i for i, row in table.rows.items() if (row.last_active_at or 0) >= start}
         else:
             stale = rankings.changes.since(min(known.revision, rankings.revision))
@@ -78,7 +79,7 @@ class OpenChats:
     def _read(self, conversation: Conversation, now: float) -> Chat | None:
         limits, facts = self._limits, conversation.facts()
         active_at = conversation.last_active_at() or 0
-        open_until = active_at + limits.active_hours * 3600
+        open_until = active_at + limits.active_hours * HOUR_S
         if not facts.evidence:
             if facts.ended_at or facts.archived:
                 return None

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, tzinfo
 from itertools import chain, islice, takewhile
 from typing import TypeVar
 
-from hermes_watch.analysis.costs.days import DAY_S, summarise
+from hermes_watch.analysis.costs.days import summarise
 from hermes_watch.analysis.costs.records import Entry
 from hermes_watch.analysis.memwatch.verdict import LEAKS
 from hermes_watch.collectors.base import Collected, Collector
@@ -49,6 +49,7 @@ from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.live.hub import Hub
 from hermes_watch.problems import Problem
 from hermes_watch.settings import FindingKind, Settings, Thresholds
+from hermes_watch.units import DAY_S
 
 _MOST_ERRORS_READ = 500
 _FAILED_ATTEMPTS = LogFilter(LEVELS["WARNING"], (FAILED_ATTEMPT,))

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from hermes_watch.analysis.costs.days import DAY_S
 from hermes_watch.findings.finding import Finding, gravity
 from hermes_watch.model import time_of
 from hermes_watch.problems import Problem, SourceError
 from hermes_watch.store.findings import FindingStore, Snooze
+from hermes_watch.units import DAY_S, HOUR_S
 
-NOTE_SIZE_EVERY_S = 3600
+NOTE_SIZE_EVERY_S = HOUR_S
 # Another instance can share the store.
 _RELOAD_AFTER_S = 10
 
@@ -43,7 +43,7 @@ class Notebook:
     def snooze(self, finding: Finding, hours: float | None) -> None:
         """None wakes it. Raises SourceError if that cannot be saved."""
         now = time.time()
-        snooze = Snooze(finding.severity, round(now + hours * 3600, 3)) if hours else None
+        snooze = Snooze(finding.severity, round(now + hours * HOUR_S, 3)) if hours else None
         with self._lock:
             self.store.set_snooze(finding.id, snooze, now)
             self._reload_at = 0

@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 import tzlocal
 
 from hermes_watch.hermes.config import Config
+from hermes_watch.units import HOUR_S
 
 # Every time zone's offset is a multiple of this, so a slot never lies across midnight.
 SLOT_S = 900
-WIDEST_OFFSET_S = 14 * 3600
+WIDEST_OFFSET_S = 14 * HOUR_S
 
 
 def zone_named(name: str) -> ZoneInfo | None:

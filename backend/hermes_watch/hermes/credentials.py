@@ -7,10 +7,11 @@ from typing import Any, Literal
 from hermes_watch.hermes.files import read_json
 from hermes_watch.hermes.values import as_count, as_epoch, as_list, as_map, as_number, as_time
 from hermes_watch.problems import SourceError
+from hermes_watch.units import HOUR_S
 
 # How long Hermes rests a credential where the provider names no time.
 _COOLDOWNS_S = {401: 300}
-_COOLDOWN_S = 3600
+_COOLDOWN_S = HOUR_S
 
 AuthType = Literal["api_key", "oauth"]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write_memory
 from hermes_watch.demo.tui import Tui
+from hermes_watch.units import HOUR_S
 
 TRACES, SAMPLES_PER_TRACE = 10, 20_000
 HEAVY_SESSION, HEAVY_MESSAGES = "heavy", 5000
@@ -17,7 +18,7 @@ def small_home(home: Path) -> None:
     write_memory(home, "MEMORY.md", [f"Synthetic memory {n}." for n in range(10)])
     with closing(StateWriter(home / "state.db")) as writer:
         for n in range(20):
-            _session(writer, f"synthetic-{n}", _EPOCH + 3600 * n, messages=10, words=20)
+            _session(writer, f"synthetic-{n}", _EPOCH + HOUR_S * n, messages=10, words=20)
 
 
 def home_with_traces(home: Path) -> None:

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from hermes_watch.store.database import StateDatabase
-
-DAY_S = 86_400
+from hermes_watch.units import DAY_S
 
 
 class File(NamedTuple):

@@ -8,8 +8,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from hermes_watch.units import HOUR_S
+
 _SUFFIX = ".draft"
-_ABANDONED_AFTER_S = 3600
+_ABANDONED_AFTER_S = HOUR_S
 
 
 def open_private(path: str, flags: int) -> int:

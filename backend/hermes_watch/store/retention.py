@@ -8,8 +8,7 @@ from pathlib import Path
 
 from hermes_watch.store.private_files import replacing
 from hermes_watch.store.traces import TraceStore
-
-DAY_S = 86_400
+from hermes_watch.units import DAY_S
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
-from hermes_watch.analysis.costs.days import DAY_S
+from hermes_watch.units import DAY_S
 
 PACE_DAYS = 7
 

@@ -12,6 +12,7 @@ from hermes_watch.analysis.costs.dating import last_use
 from hermes_watch.analysis.costs.records import Batch, KeptSession
 from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S, zone_named
 from hermes_watch.hermes.sessions.usage import MAIN_TASK
+from hermes_watch.units import HOUR_S
 
 # A usage row is stamped just after its log line. A session's start and messages are further off.
 _ROW_TOLERANCE_S, _SESSION_TOLERANCE_S = 5, 300
@@ -121,7 +122,7 @@ class Clock:
 
 def zone_with(offset_s: int, wall_s: float) -> ZoneInfo | None:
     """A named zone that had this offset then."""
-    hours, rest = divmod(offset_s, 3600)
+    hours, rest = divmod(offset_s, HOUR_S)
     # These names have their signs the other way round.
     names = _ZONES_OFF_THE_HOUR if rest else [f"Etc/GMT{-hours:+}" if hours else "UTC"]
     zones = filter(None, map(zone_named, names))

@@ -14,8 +14,8 @@ from hermes_watch.analysis.costs.records import Basis, Entry, Owner
 from hermes_watch.analysis.tally import add_up
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters
+from hermes_watch.units import DAY_S
 
-DAY_S = 86_400
 _REMEMBERED_QUERIES = 24
 _MOST_CHAINS_IN_USE = 16
 

@@ -13,6 +13,7 @@ from statistics import median
 
 from hermes_watch.analysis.memwatch.column import ABSENT, Column, aligned
 from hermes_watch.analysis.memwatch.trace import SHORTEST_GAP_S
+from hermes_watch.units import HOUR_S
 
 BUCKETS = 160
 # Less than this is within what any allocator does by itself.
@@ -49,7 +50,7 @@ def buckets_of(t: Sequence[float], start: int) -> Buckets:
             usual = median(_around(spans, at))
             awake[at] = usual if span > usual * stretch + SHORTEST_GAP_S else span
     ends = accumulate(awake)
-    hours = [(end - span / 2) / 3600 for end, span in zip(ends, awake, strict=True)]
+    hours = [(end - span / 2) / HOUR_S for end, span in zip(ends, awake, strict=True)]
     return Buckets(edges, hours, t[-1] - t[edges[0]] - sum(spans) + sum(awake))
 
 

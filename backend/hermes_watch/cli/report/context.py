@@ -18,6 +18,7 @@ from hermes_watch.cli.options import (
 from hermes_watch.cli.output import print_problems, print_table
 from hermes_watch.cli.progress import reading_progress
 from hermes_watch.cli.reading import open_hub
+from hermes_watch.units import DAY_S
 
 if TYPE_CHECKING:
     from hermes_watch.collectors.conversations.summary import ConversationSummary
@@ -42,7 +43,7 @@ def context(
     from hermes_watch.collectors.conversations.summary import summarise
     from hermes_watch.collectors.sessions.query import SessionFilter
 
-    since = days and time.time() - days * 86_400
+    since = days and time.time() - days * DAY_S
     listing = ConversationListing(SessionFilter(since=since), sort="risk")
     with (
         open_hub(home, state_dir, config, ink_dir=ink_dir or None) as hub,

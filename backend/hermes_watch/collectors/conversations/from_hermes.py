@@ -22,6 +22,7 @@ from hermes_watch.collectors.conversations.base import (
     PromptSize,
 )
 from hermes_watch.collectors.conversations.index import Index
+from hermes_watch.collectors.conversations.outlines import Chain
 from hermes_watch.collectors.sessions.table import SessionRef
 from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S
 from hermes_watch.hermes.context_windows import Window
@@ -38,7 +39,6 @@ from hermes_watch.transcript import Body, Cut, Outline, StoredBody
 
 _UNATTENDED = ("cron", "webhook")
 _SAME_MOMENT_S = 5
-_MOST_SUMMARIES = 400
 
 T = TypeVar("T")
 
@@ -49,14 +49,17 @@ class Shelf:
     def __init__(self, profile: Profile, index: Index, running: dict[str, Evidence]) -> None:
         self.profile, self.index, self.running = profile, index, running
         self.database = Database(profile.state_db)
-        self.failure: SourceError | None = None
-        """Set once the database is found locked, so that each row does not wait for it again."""
         self.has_failed = False
+        self._locked: SourceError | None = None
         self._transcripts: Transcripts | None = None
 
+    def give_up_if_locked(self, error: SourceError) -> None:
+        """So that each row does not wait for the lock again."""
+        self._locked = error if error.kind == "busy" else None
+
     def transcripts(self) -> Transcripts:
-        if self.failure:
-            raise self.failure
+        if self._locked:
+            raise self._locked
         self._transcripts = self._transcripts or Transcripts(self.database)
         return self._transcripts
 
@@ -127,16 +130,14 @@ class HermesConversation(Conversation):
         try:
             inputs = self._summary_inputs()
         except SourceError as error:
-            self._shelf.failure = error if error.kind == "busy" else None
+            self._shelf.give_up_if_locked(error)
             return summarise()
         kept = self._index.summaries
         if (known := kept.get(self.id)) and known[0] == inputs:
             return cast(T, known[1])
         summary = summarise()
         if not self._shelf.has_failed:
-            if len(kept) >= _MOST_SUMMARIES:
-                kept.clear()
-            kept[self.id] = inputs, summary
+            kept.keep(self.id, (inputs, summary))
         return summary
 
     def _summary_inputs(self) -> object:
@@ -161,9 +162,7 @@ class HermesConversation(Conversation):
         return [HermesConversation(self._shelf, child) for child in self._thread.children]
 
     def outline(self) -> Outline:
-        return self._index.outlines.get(
-            self._index.table, self.members, self._label, self._shelf.transcripts
-        )
+        return self._index.outlines.get(self._chain)
 
     def label_of(self, role: str, text: str) -> str | None:
         return (injected_label(text) or self._label) if role == "user" else None
@@ -190,9 +189,7 @@ class HermesConversation(Conversation):
                 return PromptSize(calls.prompts[-1], "log")
             if noted := self._shelf.gateway_sizes.get(last.id):
                 return PromptSize(noted, "gateway")
-        estimate = self._index.outlines.estimate(
-            self._index.table, self.members, self._label, self._shelf.transcripts
-        )
+        estimate = self._index.outlines.estimate(self._chain)
         return None if estimate is None else PromptSize(estimate, "characters")
 
     def prompts(self) -> Prompts:
@@ -227,6 +224,10 @@ class HermesConversation(Conversation):
     def own_plan(self, threshold: int) -> Plan:
         config, era = self._index.catalogues.config, self._index.table.era
         return hermes_plan(self.outline().context, threshold, config, era)
+
+    @property
+    def _chain(self) -> Chain:
+        return Chain(self._index.table, self.members, self._label, self._shelf.transcripts)
 
     @property
     def _label(self) -> str | None:

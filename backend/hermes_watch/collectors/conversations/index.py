@@ -10,10 +10,12 @@ from hermes_watch.collectors.conversations.ranking import Rankings
 from hermes_watch.collectors.logs.activity import ACTIVITY, Activity
 from hermes_watch.collectors.sessions.table import SESSIONS
 from hermes_watch.collectors.sources import Source
-from hermes_watch.hermes.change_log import ChangeLog
 from hermes_watch.hermes.context_windows import Catalogues
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.sessions.table import SessionTable
+from hermes_watch.recent import Recent
+
+_MOST_SUMMARIES = 400
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Index:
     outlines: Outlines
     rankings: Rankings = field(compare=False)
     """Of conversations and of sessions."""
-    summaries: dict[str, tuple[object, object]] = field(compare=False, default_factory=dict)
+    summaries: Recent[str, tuple[object, object]] = field(compare=False)
     """Of the conversations listed lately, each after what it rests on."""
 
 
@@ -46,7 +48,8 @@ def new_index(table: SessionTable, activity: Activity, profile: Profile, collect
         collect(CATALOGUES, profile).value,
         collect(MIRRORED_SIZES, profile).value,
         Outlines(),
-        Rankings(ChangeLog(), 0, {}),
+        Rankings(),
+        Recent(_MOST_SUMMARIES),
     )
 
 
@@ -68,7 +71,7 @@ def _read(reading: Reading[Index]) -> Index:
     rankings = replace(previous.rankings, revision=previous.rankings.changes.note(changed))
     outlines, summaries = previous.outlines, previous.summaries
     if activity is not previous.activity or catalogues is not previous.catalogues:
-        rankings, summaries = Rankings(ChangeLog(), 0, {}), {}
+        rankings, summaries = Rankings(), Recent(_MOST_SUMMARIES)
     return Index(table, lineage, activity, logged, catalogues, sizes, outlines, rankings, summaries)
 
 

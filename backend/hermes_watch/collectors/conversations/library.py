@@ -45,7 +45,7 @@ class Library:
             yield
         except SourceError as error:
             [shelf] = [shelf for shelf in self.shelves if shelf.profile.name == profile]
-            shelf.failure = error if error.kind == "busy" else None
+            shelf.give_up_if_locked(error)
             shelf.has_failed = True
             source = self.home.label(shelf.profile.state_db)
             if not any(problem.source == source for problem in self.problems):

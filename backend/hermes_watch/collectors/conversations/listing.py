@@ -132,5 +132,5 @@ def _rank(
     query = listing, None if wanted.running is None else frozenset(shelf.running)
     ids = rankings.rank(query, shelf.index.table.rows, key_of, unsettled)
     if shelf.has_failed:
-        rankings.kept.pop(query, None)
+        rankings.kept.forget(query)
     return ids

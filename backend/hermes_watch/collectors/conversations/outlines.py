@@ -1,18 +1,29 @@
 """Outlines of the conversations looked at lately. A new message costs the reading of one row."""
 
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from hermes_watch.analysis.conversations.folding import SessionRows, extend, fold
 from hermes_watch.hermes.messages.transcripts import MessageRow, Tally, Transcripts, active_tokens
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.table import SessionTable
+from hermes_watch.recent import Recent
 from hermes_watch.transcript import Outline
 
 MAX_ROWS = 20_000
 MAX_ESTIMATES = 50_000
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The sessions of one conversation, and the way to their messages."""
+
+    table: SessionTable
+    members: Sequence[SessionRow]
+    label: str | None
+    """For its user turns."""
+    transcripts: Callable[[], Transcripts]
 
 
 @dataclass(frozen=True)
@@ -36,74 +47,42 @@ class _Cached:
 
 class Outlines:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._cached: OrderedDict[str, _Cached] = OrderedDict()
-        self._size = 0
-        self._estimates: dict[str, tuple[SessionRow, int | None]] = {}
+        self._cached: Recent[str, _Cached] = Recent(MAX_ROWS, attrgetter("size"))
+        self._estimates: Recent[str, tuple[SessionRow, int | None]] = Recent(MAX_ESTIMATES)
 
-    def get(
-        self,
-        table: SessionTable,
-        members: Sequence[SessionRow],
-        label: str | None,
-        transcripts: Callable[[], Transcripts],
-    ) -> Outline:
-        return self._current(table, members, label, transcripts).outline
+    def get(self, chain: Chain) -> Outline:
+        return self._current(chain).outline
 
-    def _current(
-        self,
-        table: SessionTable,
-        members: Sequence[SessionRow],
-        label: str | None,
-        transcripts: Callable[[], Transcripts],
-    ) -> _Cached:
-        cached = self._cached.get(members[0].id)
-        if cached is None or cached.position is not table.position:
-            layout = table.position and table.position.layout
-            known = {session.identity: session for session in cached.sessions} if cached else {}
-            sessions = [_refresh(row, layout, known, transcripts()) for row in members]
-            if cached and sessions == cached.sessions:
-                outline = cached.outline
-            else:
-                pairs = zip(members, sessions, strict=True)
-                rows = [SessionRows(r.id, r.started_at, s.rows, label) for r, s in pairs]
-                outline = (cached and _extended(cached, sessions, rows[-1])) or fold(rows)
-            cached = _Cached(table.position, sessions, outline)
-        self._keep(members[0].id, cached)
-        return cached
-
-    def estimate(
-        self,
-        table: SessionTable,
-        members: Sequence[SessionRow],
-        label: str | None,
-        transcripts: Callable[[], Transcripts],
-    ) -> int | None:
+    def estimate(self, chain: Chain) -> int | None:
         """Of the system prompt and the active messages. It needs no outline, so a list can sort."""
-        row = members[-1]
-        known = self._estimates.get(row.id)
-        if known is None or known[0] is not row:
-            if len(self._estimates) > MAX_ESTIMATES:
-                self._estimates = {}
-            if members[0].id in self._cached:
-                # The query would read the whole session again after each message.
-                tokens = active_tokens(
-                    self._current(table, members, label, transcripts).sessions[-1].rows
-                )
-            else:
-                tokens = transcripts().active_tokens(row.id)
-            if tokens is not None:
-                tokens += transcripts().system_prompt_tokens(row.id) or 0
-            known = self._estimates[row.id] = row, tokens
-        return known[1]
+        row = chain.members[-1]
+        if (known := self._estimates.get(row.id)) and known[0] is row:
+            return known[1]
+        if self._cached.get(chain.members[0].id):
+            # The query would read the whole session again after each message.
+            tokens = active_tokens(self._current(chain).sessions[-1].rows)
+        else:
+            tokens = chain.transcripts().active_tokens(row.id)
+        if tokens is not None:
+            tokens += chain.transcripts().system_prompt_tokens(row.id) or 0
+        self._estimates.keep(row.id, (row, tokens))
+        return tokens
 
-    def _keep(self, key: str, cached: _Cached) -> None:
-        with self._lock:
-            replaced = self._cached.pop(key, None)
-            self._size += cached.size - (replaced.size if replaced else 0)
-            self._cached[key] = cached
-            while self._size > MAX_ROWS and len(self._cached) > 1:
-                self._size -= self._cached.popitem(last=False)[1].size
+    def _current(self, chain: Chain) -> _Cached:
+        members, position = chain.members, chain.table.position
+        cached = self._cached.get(members[0].id)
+        if cached and cached.position is position:
+            return cached
+        layout = position and position.layout
+        known = {session.identity: session for session in cached.sessions} if cached else {}
+        sessions = [_refresh(row, layout, known, chain.transcripts()) for row in members]
+        if cached and sessions == cached.sessions:
+            outline = cached.outline
+        else:
+            pairs = zip(members, sessions, strict=True)
+            rows = [SessionRows(r.id, r.started_at, s.rows, chain.label) for r, s in pairs]
+            outline = (cached and _extended(cached, sessions, rows[-1])) or fold(rows)
+        return self._cached.keep(members[0].id, _Cached(position, sessions, outline))
 
 
 def _extended(cached: _Cached, sessions: list[_Session], last: SessionRows) -> Outline | None:

@@ -2,11 +2,12 @@
 
 from bisect import insort
 from collections.abc import Callable, Hashable, Iterable, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 from hermes_watch.hermes.change_log import ChangeLog
+from hermes_watch.recent import Recent
 
 MOST_RANKINGS = 12
 
@@ -30,9 +31,11 @@ class Ranked(Generic[T]):
 class Rankings:
     """Those asked for lately, as of one snapshot."""
 
-    changes: ChangeLog
-    revision: int
-    kept: dict[Hashable, tuple[int, list[str]]]
+    changes: ChangeLog = field(default_factory=ChangeLog)
+    revision: int = 0
+    kept: Recent[Hashable, tuple[int, list[str]]] = field(
+        default_factory=lambda: Recent(MOST_RANKINGS)
+    )
 
     def rank(
         self,
@@ -42,7 +45,7 @@ class Rankings:
         unsettled: Set[str] = frozenset(),
     ) -> list[str]:
         """`key_of` gives None for an id that the query leaves out, or that is gone."""
-        revision, ids = self.kept.get(query, (self.revision, None))
+        revision, ids = self.kept.get(query) or (self.revision, None)
         changed = self.changes.since(min(revision, self.revision)).union(unsettled)
         if ids is None or len(changed) > max(len(ids) // 16, 16):
             ids = in_order(every_id, key_of)
@@ -50,10 +53,7 @@ class Rankings:
             ids = list(filterfalse(changed.__contains__, ids))
             for each in filter(key_of, changed):
                 insort(ids, each, key=lambda each: key_of(each) or ())
-        self.kept.pop(query, None)
-        self.kept[query] = self.revision, ids
-        for oldest in list(self.kept)[:-MOST_RANKINGS]:
-            self.kept.pop(oldest, None)
+        self.kept.keep(query, (self.revision, ids))
         return ids
 
 

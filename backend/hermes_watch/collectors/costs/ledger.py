@@ -19,6 +19,7 @@ from hermes_watch.collectors.costs.journal import Journal
 from hermes_watch.collectors.costs.observer import AdmittedJobs, Observer, sharing_objects
 from hermes_watch.collectors.costs.scan import Scan
 from hermes_watch.hermes.sessions.table import SessionTable
+from hermes_watch.recent import Recent
 from hermes_watch.store.ledger import LedgerStore, Position
 
 # A restart redoes fewer chains than this.
@@ -50,15 +51,15 @@ class Ledger:
         self.progress = Scan(profile=scope.profile.name, step="sessions")
         self._is_new = True
         self._unsaved_snapshots: list[_Snapshot] = []
-        self._standings: dict[Hashable, tuple[threading.Lock, Standings]] = {}
+        self._standings: Recent[Hashable, tuple[threading.Lock, Standings]] = Recent(
+            _MOST_STANDINGS
+        )
 
     @contextmanager
     def standings(self, query: Hashable) -> Iterator[Standings]:
         """As that query last left them, if it was among the latest."""
-        kept = self._standings.pop(query, None) or (threading.Lock(), Standings())
-        lock, standings = self._standings[query] = kept
-        for oldest in list(self._standings)[:-_MOST_STANDINGS]:
-            self._standings.pop(oldest, None)
+        kept = self._standings.get(query) or (threading.Lock(), Standings())
+        lock, standings = self._standings.keep(query, kept)
         with lock:
             yield standings
 

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Literal
 
 from hermes_watch.analysis.costs import budgets
-from hermes_watch.analysis.costs.days import DAY_S
 from hermes_watch.analysis.costs.standings import Standing, Standings
 from hermes_watch.analysis.tally import Usage
 from hermes_watch.collectors.costs.account import Account, Priced
@@ -14,6 +13,7 @@ from hermes_watch.collectors.costs.books import Run
 from hermes_watch.collectors.cron.jobs import CronJob
 from hermes_watch.model import Model
 from hermes_watch.settings import Budgets
+from hermes_watch.units import DAY_S, HOUR_S
 
 RECENT_RUNS = 30
 
@@ -71,7 +71,7 @@ def outlook(account: Account, now: float) -> Outlook:
     pace_days = budgets.pace_days(_first_use(account), now)
     # A writer's clock can be a little ahead of ours.
     soon = now + 60
-    last_hour, recent = since(now - 3600, soon), since(now - budgets.PACE_DAYS * DAY_S, soon)
+    last_hour, recent = since(now - HOUR_S, soon), since(now - budgets.PACE_DAYS * DAY_S, soon)
     today, this_month = since(*day), since(*month)
     pace = None if recent.cost_usd is None else round(recent.cost_usd / pace_days, 10)
     return Outlook(

@@ -16,7 +16,8 @@ from hermes_watch.hermes.messages.tool_calls import (
     ToolCalls,
 )
 from hermes_watch.model import encodable
-from hermes_watch.store.history import DAY_S, File, HistoryStore, ToolCount
+from hermes_watch.store.history import File, HistoryStore, ToolCount
+from hermes_watch.units import DAY_S
 
 _ONE_COMPACTION_S = 1
 

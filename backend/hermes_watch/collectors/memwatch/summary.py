@@ -10,6 +10,7 @@ from hermes_watch.hermes.processes.headroom import Headroom, Limit, headroom
 from hermes_watch.hermes.traces import pid_of
 from hermes_watch.model import Model, Time, time_of
 from hermes_watch.store.traces import TraceLabel
+from hermes_watch.units import HOUR_S
 
 Origin = Literal["hermes", "sampled"]
 Engine = Literal["ink", "opentui"]
@@ -151,7 +152,7 @@ class ListedTrace:
             verdict_reason=self.judgement.reason,
             growth_mb_per_hour=round(rate.mb_per_hour, 1) if rate else None,
             growth_interval_mb_per_hour=(round(rate.low, 1), round(rate.high, 1)) if rate else None,
-            runs_out_in_s=round(left.mb / rate.mb_per_hour * 3600) if left and rate else None,
+            runs_out_in_s=round(left.mb / rate.mb_per_hour * HOUR_S) if left and rate else None,
             runs_out_of=left.limit if left else None,
         )
 

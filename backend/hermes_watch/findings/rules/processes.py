@@ -10,6 +10,7 @@ from hermes_watch.findings.facts import LeakFacts, OrphanFacts
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link, listed, plural, size
 from hermes_watch.settings import Thresholds
+from hermes_watch.units import HOUR_S
 
 _SETTLES_IN = timedelta(seconds=60)
 # Nobody can talk to one of these once its parent is gone.
@@ -20,7 +21,7 @@ def memory_leak(trace: TraceSummary, limits: Thresholds) -> Iterator[Finding]:
     rate, left_s = trace.growth_mb_per_hour, trace.runs_out_in_s
     if not trace.live or trace.verdict not in LEAKS or rate is None:
         return
-    is_soon = left_s is not None and left_s < limits.leak_critical_hours * 3600
+    is_soon = left_s is not None and left_s < limits.leak_critical_hours * HOUR_S
     if rate < limits.leak_mb_per_hour and not is_soon:
         return
     name, is_gateway = trace.name or trace.role or trace.id, trace.role == "gateway"

@@ -10,13 +10,14 @@ from hermes_watch.findings.facts import BudgetFacts, SpikeFacts, UnpricedFacts
 from hermes_watch.findings.finding import Finding, identify
 from hermes_watch.findings.wording import hermes, link
 from hermes_watch.settings import Severity, Thresholds
+from hermes_watch.units import HOUR_S
 
 STEP_S = 300
 HISTORY_DAYS = 15
 UNPRICED_DAYS = 7
 _FEWEST_PERIODS = 3
 # A runaway's own first hours must not become what is usual.
-_LEAST_GAP_S = 6 * 3600
+_LEAST_GAP_S = 6 * HOUR_S
 
 
 def spend_spike(
@@ -24,7 +25,7 @@ def spend_spike(
 ) -> Iterator[Finding]:
     """`spend` is in dollars, by the start of each five minutes."""
     for hours, least_usd in (1, limits.spike_hour_usd), (24, limits.spike_day_usd):
-        span_s = hours * 3600
+        span_s = hours * HOUR_S
         recent = {at: usd for at, usd in spend.items() if usd and at + STEP_S > now - span_s}
         if (spent := sum(recent.values())) < least_usd:
             continue

@@ -194,6 +194,33 @@ def test_a_finished_trace_is_parsed_once_even_across_restarts(home, open_api, mo
     assert b"".join(parsed) == path.read_bytes()
 
 
+@pytest.mark.parametrize(
+    "view", [(0, math.inf, 50), (T + 777, T + 9001, 300), (T + 90, T + 120, 2000), (0, 1, 50)]
+)
+def test_a_finished_trace_is_charted_from_its_saved_copy_alone(home, tmp_path, view):
+    rng = random.Random(1)
+    samples = [
+        {"t": T + n + 500 * (n > 3000), "rss_kb": rng.randrange(1, 10**6)}
+        | ({"heap_used_kb": rng.randrange(10**5), "mounted": n % 7} if 100 < n < 9000 else {})
+        for n in range(10_000)
+    ]
+    file = TraceFile(append_trace(home, ID, samples), DiskCache(tmp_path / "parsed"))
+    file.refresh()
+    from_memory = file.series(*view)
+    file.release_samples()
+    assert (file.series(*view), file.samples_held) == (from_memory, 0)
+    append_trace(home, ID, [(T + 20_000, 2 * 10**6)])
+    assert file.series(0, math.inf, 50).rss_kb[-1] == 2 * 10**6
+
+
+def test_a_trace_that_cannot_be_saved_is_still_charted(home, tmp_path):
+    (tmp_path / "parsed").write_text("not a folder")
+    file = TraceFile(append_trace(home, ID, [(T, 1), (T + 1, 2)]), DiskCache(tmp_path / "parsed"))
+    file.refresh()
+    file.release_samples()
+    assert file.series(0, math.inf, 50).rss_kb == [1, 2]
+
+
 @pytest.fixture
 def cut_trace(home, api, monkeypatch):
     """A live trace that is past the budget for samples. Returns its next time, and its file."""

@@ -1,14 +1,17 @@
 """A column of samples that gives the extremes of a long stretch without reading all of it."""
 
 from array import array
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+from operator import indexOf
+from typing import Generic, TypeAlias, TypeVar
 
 ABSENT = -1
 _FAN = 8
 _BLOCKS = (1, 8, 64, 512, 4096)
 
 Integers: TypeAlias = "array[int]"
+S = TypeVar("S", bound=Sequence[int], covariant=True)
 _Pick = Callable[[Sequence[int]], int]
 
 
@@ -18,28 +21,17 @@ def aligned(size: int) -> int:
     return -(-size // block) * block
 
 
-class Column:
+class Extremes(Generic[S]):
     """Level n of `_lows` and `_highs` holds the extremes of each block of 8**n values."""
 
-    def __init__(self) -> None:
-        self.values = array("i")
-        self._lows = [self.values, *(array("i") for _ in _BLOCKS[1:])]
-        self._highs = [self.values, *(array("i") for _ in _BLOCKS[1:])]
+    def __init__(self, arrays: Iterator[S]) -> None:
+        """Takes as many as it needs, in the order of `arrays()`."""
+        self._lows = list(islice(arrays, len(_BLOCKS)))
+        self.values = self._lows[0]
+        self._highs = [self.values, *islice(arrays, len(_BLOCKS) - 1)]
 
-    def arrays(self) -> list[Integers]:
+    def arrays(self) -> list[S]:
         return [*self._lows, *self._highs[1:]]
-
-    def write(self, start: int, values: list[int]) -> None:
-        """Replaces everything from `start` on. Any hole before it is ABSENT."""
-        if (hole := start - len(self.values)) > 0:
-            start, values = start - hole, [ABSENT] * hole + values
-        self.values[start:] = array("i", values)
-        for level in range(1, len(_BLOCKS)):
-            start //= _FAN
-            lows = self._lows[level - 1][start * _FAN :].tolist()
-            highs = self._highs[level - 1][start * _FAN :].tolist() if level > 1 else lows
-            self._lows[level][start:] = _per_block(_lowest if ABSENT in lows else min, lows)
-            self._highs[level][start:] = _per_block(max, highs)
 
     def lowest(self, start: int, stop: int) -> int:
         """ABSENT only if every value is."""
@@ -55,10 +47,10 @@ class Column:
         level, first, last = self._blocks(start, stop)
         lows, highs = self._lows[level], self._highs[level]
         low, high = min(lows[first:last]), max(highs[first:last])
-        low_at, high_at = lows.index(low, first), highs.index(high, first)
+        low_at, high_at = _place(lows, low, first, last), _place(highs, high, first, last)
         for finer in reversed(range(level)):
-            low_at = self._lows[finer].index(low, low_at * _FAN)
-            high_at = self._highs[finer].index(high, high_at * _FAN)
+            low_at = _place(self._lows[finer], low, low_at * _FAN, (low_at + 1) * _FAN)
+            high_at = _place(self._highs[finer], high, high_at * _FAN, (high_at + 1) * _FAN)
         return low_at, high_at
 
     def _blocks(self, start: int, stop: int) -> tuple[int, int, int]:
@@ -68,6 +60,28 @@ class Column:
         while level + 1 < len(_BLOCKS) and edges % _BLOCKS[level + 1] == 0:
             level += 1
         return level, start // _BLOCKS[level], -(-stop // _BLOCKS[level])
+
+
+class Column(Extremes[Integers]):
+    def __init__(self) -> None:
+        super().__init__(array("i") for _ in count())
+
+    def write(self, start: int, values: list[int]) -> None:
+        """Replaces everything from `start` on. Any hole before it is ABSENT."""
+        if (hole := start - len(self.values)) > 0:
+            start, values = start - hole, [ABSENT] * hole + values
+        self.values[start:] = array("i", values)
+        for level in range(1, len(_BLOCKS)):
+            start //= _FAN
+            lows = self._lows[level - 1][start * _FAN :].tolist()
+            highs = self._highs[level - 1][start * _FAN :].tolist() if level > 1 else lows
+            self._lows[level][start:] = _per_block(_lowest if ABSENT in lows else min, lows)
+            self._highs[level][start:] = _per_block(max, highs)
+
+
+def _place(values: Sequence[int], value: int, start: int, stop: int) -> int:
+    # A memoryview has no index() before Python 3.14.
+    return start + indexOf(values[start:stop], value)
 
 
 def _lowest(values: Sequence[int]) -> int:

@@ -2,11 +2,13 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
+from typing import Any, Self
 
-from hermes_watch.analysis.memwatch.column import ABSENT, Column, aligned
+from hermes_watch.analysis.memwatch.column import ABSENT, Extremes, aligned
 from hermes_watch.analysis.memwatch.trace import OPTIONAL_COLUMNS, Trace
 
 MIN_POINTS = 6
@@ -14,6 +16,25 @@ MIN_POINTS = 6
 GAP_INTERVALS = 5
 
 _Stretch = tuple[int, int]
+_Column = Extremes[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a chart reads of a Trace."""
+
+    t: Sequence[float]
+    pauses: Sequence[int]
+    rss: _Column
+    optional: Mapping[str, _Column]
+
+    @classmethod
+    def of(cls, arrays: Sequence[Sequence[Any]], optional: Sequence[str]) -> Self:
+        """Takes them in the order of `Trace.arrays()`."""
+        rest = iter(arrays[2:])
+        return cls(
+            arrays[0], arrays[1], Extremes(rest), {name: Extremes(rest) for name in optional}
+        )
 
 
 @dataclass(frozen=True)
@@ -25,7 +46,7 @@ class Series:
     samples: int
 
 
-def downsample(trace: Trace, since: float, until: float, points: int) -> Series:
+def downsample(trace: Trace | Columns, since: float, until: float, points: int) -> Series:
     """At most `points` samples: the first, the last, and each bucket's lowest and highest RSS.
 
     The other columns give their bucket's peak at the point of highest RSS.
@@ -46,7 +67,7 @@ def downsample(trace: Trace, since: float, until: float, points: int) -> Series:
     )
 
 
-def _choose(rss: Column, start: int, stop: int, points: int) -> dict[int, _Stretch | None]:
+def _choose(rss: _Column, start: int, stop: int, points: int) -> dict[int, _Stretch | None]:
     """The index of each sample to keep, with the others that it stands for."""
     if stop - start <= points:
         return dict.fromkeys(range(start, stop))
@@ -62,7 +83,7 @@ def _choose(rss: Column, start: int, stop: int, points: int) -> dict[int, _Stret
 
 
 def _peaks(
-    column: Column | None, indexes: list[int], chosen: dict[int, _Stretch | None]
+    column: _Column | None, indexes: list[int], chosen: dict[int, _Stretch | None]
 ) -> list[int | None]:
     if column is None:
         return [None] * len(indexes)
@@ -70,7 +91,7 @@ def _peaks(
     return [None if peak == ABSENT else peak for peak in peaks]
 
 
-def _gaps(trace: Trace, start: int, stop: int, most: int) -> list[tuple[float, float]]:
+def _gaps(trace: Trace | Columns, start: int, stop: int, most: int) -> list[tuple[float, float]]:
     t = trace.t
     pauses = trace.pauses[bisect_left(trace.pauses, start) : bisect_right(trace.pauses, stop)]
     if not pauses:

@@ -116,7 +116,7 @@ def _limit_samples(finished: list[TraceFile]) -> None:
 
 
 def make_room(fleet: Fleet) -> None:
-    """After a chart has brought a finished trace's samples back."""
+    """A chart brings a finished trace's samples back where they could not be saved."""
     now = time.time()
     _limit_samples([f for f in fleet.files.values() if f.samples_held and not f.is_live(now)])
 

@@ -6,22 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
-
-from hermes_watch import __version__
 from hermes_watch.analysis.memwatch.floor import bucket_size
 from hermes_watch.analysis.memwatch.series import Series, downsample
-from hermes_watch.analysis.memwatch.trace import Figures, Totals, Trace
+from hermes_watch.analysis.memwatch.trace import Trace
 from hermes_watch.analysis.memwatch.verdict import Judgement, judge
-from hermes_watch.hermes.bookmark import Bookmark
+from hermes_watch.collectors.memwatch.saved_trace import Digest, SavedTrace, save_trace
 from hermes_watch.hermes.files import Stamp, stamp
 from hermes_watch.hermes.traces import TraceReader, TraceReplacedError
 from hermes_watch.problems import SourceError
 from hermes_watch.store.disk_cache import DiskCache
 
 LIVE_FOR_S = 30
-# Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
-_PARSED_FORMAT = f"{__version__}/3"
 _JUDGE_EVERY_S = 30
 # Enough for the charts of the last ten minutes.
 TAIL_SAMPLES = 1000
@@ -30,30 +25,6 @@ TAIL_SAMPLES = 1000
 CATCH_UP_S = 300
 # Saving rewrites all of it, so a growing trace is saved only when it is this much longer.
 _SAVE_AFTER_GROWTH = 1.05
-
-
-@dataclass(frozen=True)
-class Digest:
-    """What is known of a trace without its samples."""
-
-    figures: Figures | None = None
-    judgement: Judgement | None = None
-    bad_lines: int = 0
-    out_of_order: int = 0
-    ends_torn: bool = False
-
-
-@dataclass(frozen=True)
-class _Parsed:
-    """The first line of a saved trace. Its arrays follow, raw."""
-
-    format: str
-    stamp: Stamp
-    digest: Digest
-    bookmark: Bookmark
-    totals: Totals
-    columns: list[str]
-    lengths: list[int]
 
 
 @dataclass(frozen=True)
@@ -106,8 +77,11 @@ class TraceFile:
 
     def series(self, since: float, until: float, points: int) -> Series:
         with self._lock:
-            self.used_at = time.time()
-            self._read(current := stamp(self.path))
+            self.used_at, current = time.time(), stamp(self.path)
+            saved = None if self._trace else SavedTrace.find(self._parsed, self.path)
+            if saved and saved.header.stamp == current:
+                return downsample(saved.columns(), since, until, points)
+            self._read(current)
             if self._cut and since <= self._trace.t[0]:
                 self._start_over()
                 self._read(current)
@@ -116,7 +90,7 @@ class TraceFile:
             return downsample(self._trace, since, until, points)
 
     def release_samples(self) -> None:
-        """They go to the state folder, and come back if the file grows again or is charted."""
+        """They go to the state folder, which charts then read, and come back if the file grows."""
         with self._lock:
             if self._cut and self._stamp != self._saved_stamp:
                 with suppress(SourceError):
@@ -140,33 +114,17 @@ class TraceFile:
 
     def _save(self) -> None:
         if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._cut:
-            trace, self._saved_stamp = self._trace, self._stamp
-            header = _Parsed(
-                _PARSED_FORMAT,
-                self._stamp,
-                self.digest,
-                self._reader.bookmark,
-                trace.totals,
-                list(trace.optional),
-                list(map(len, trace.arrays())),
-            )
-            self._parsed.save(self.path, msgspec.json.encode(header), b"\n", *trace.arrays())
+            self._saved_stamp, bookmark = self._stamp, self._reader.bookmark
+            save_trace(self._parsed, self.path, self._stamp, self.digest, bookmark, self._trace)
 
     def _restore(self, current: Stamp, with_samples: bool) -> None:
-        with (
-            suppress(OSError, EOFError, ValueError, msgspec.DecodeError),
-            self._parsed.path(self.path).open("rb") as file,
-        ):
-            saved = msgspec.json.decode(file.readline(), type=_Parsed)
-            has_grown = saved.stamp.inode == current.inode and saved.stamp.size < current.size
-            if saved.format != _PARSED_FORMAT or not (saved.stamp == current or has_grown):
-                return
+        if not (saved := SavedTrace.find(self._parsed, self.path)):
+            return
+        header, then = saved.header, saved.header.stamp
+        if then == current or (then.inode == current.inode and then.size < current.size):
             if with_samples:
-                trace = Trace(saved.totals, saved.columns)
-                for column, length in zip(trace.arrays(), saved.lengths, strict=True):
-                    column.fromfile(file, length)
-                self._reader, self._trace = TraceReader(self.path, saved.bookmark), trace
-            self.digest, self._stamp, self._saved_stamp = saved.digest, saved.stamp, saved.stamp
+                self._reader, self._trace = TraceReader(self.path, header.bookmark), saved.trace()
+            self.digest, self._stamp, self._saved_stamp = header.digest, then, then
 
     def _read(self, current: Stamp | None) -> None:
         if current and self._stamp and current.inode != self._stamp.inode:

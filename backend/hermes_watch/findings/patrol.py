@@ -88,6 +88,9 @@ class Patrol(Worker):
             self._wake.wait(min(max(min(map(self._due_at, CHECKS)) - time.monotonic(), 0.01), 1))
 
     def _step(self) -> None:
+        # A request makes a report of its own.
+        if not self._has_audience and min(map(self._due_at, CHECKS)) > time.monotonic():
+            return
         for check in CHECKS:
             if self._due_at(check) <= (now := time.monotonic()) and not self._stop.is_set():
                 self._run_check(check, now)

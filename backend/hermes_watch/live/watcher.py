@@ -22,7 +22,7 @@ from hermes_watch.live.worker import Worker
 STATUS_TOPIC = "status"
 # An event takes up to two steps to arrive, and short steps cost CPU. The shortest are for an
 # audience that has lately seen a write.
-BUSY_STEP_MS, QUIET_STEP_MS, UNWATCHED_STEP_MS = 3, 10, 50
+BUSY_STEP_MS, QUIET_STEP_MS, UNWATCHED_STEP_MS = 3, 10, 100
 BUSY_FOR_S = 10.0
 POLL_EVERY_S = 0.25
 # While events arrive a scan is only a safety net, and gets about this share of a core.

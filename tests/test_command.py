@@ -1,5 +1,7 @@
+import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -10,7 +12,7 @@ from hermes_watch.cli import app
 from hermes_watch.hermes.home import Home
 from hermes_watch.settings import load_settings
 from tests.support.homes import LIST_ROUTES
-from tests.support.server import COMMAND, eventually, run_server
+from tests.support.server import COMMAND, PATIENCE_S, eventually, run_server
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
@@ -108,3 +110,33 @@ def test_the_demo_fills_every_page_keeps_moving_and_cleans_up():
         assert demo.stop() == 0
     assert not Path(status["home"]).parent.exists()
     assert psutil.wait_procs(children, timeout=10)[1] == []
+
+
+STUCK_READS = """
+import sys, threading, time
+from hermes_watch.cli import main
+from hermes_watch.live.hub import Hub
+
+def stuck(*arguments, gather=Hub.gather, **options):
+    if "AnyIO" in threading.current_thread().name:
+        print("reading", file=sys.stderr, flush=True)
+        time.sleep(600)
+    return gather(*arguments, **options)
+
+Hub.gather = stuck
+main()
+"""
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_during_a_slow_request_neither_waits_nor_crashes(home, tmp_path, interruption):
+    log = tmp_path / "log"
+    with (
+        run_server("--home", home, command=[sys.executable, "-c", STUCK_READS], log=log) as server,
+        socket.create_connection(("127.0.0.1", server.http.base_url.port)) as client,
+    ):
+        client.sendall(b"GET /api/memory HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+        eventually(log.read_text)
+        server.process.send_signal(interruption)
+        assert server.process.wait(PATIENCE_S) == 0
+    assert "Traceback" not in log.read_text()

@@ -1,11 +1,12 @@
 """Runs the server until it is interrupted."""
 
+import asyncio
 import errno
 import logging
+import os
 import secrets
 import signal
 import socket
-import sys
 import threading
 import webbrowser
 from contextlib import ExitStack, suppress
@@ -27,9 +28,10 @@ def serve(settings: Settings) -> None:
         settings = settings.model_copy(update={"token": SecretStr(secrets.token_urlsafe(24))})
     handler = logging.StreamHandler()
     handler.setFormatter(_MaskingFormatter(settings.token))
+    handler.addFilter(_is_not_cancellation)
     logging.basicConfig(handlers=[handler])
     # uvicorn raises the signal again after shutting down, which by default would skip clean-up.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
         if settings.demo:
@@ -50,6 +52,14 @@ def serve(settings: Settings) -> None:
         tune_for_serving()
         _greet(settings, listener.getsockname()[1], is_token_new)
         uvicorn.Server(config).run([listener])
+    if sum(not thread.daemon for thread in threading.enumerate()) > 1:
+        # All is saved, and Python would wait for a request's thread, even one on a hung mount.
+        os._exit(0)
+
+
+def _is_not_cancellation(record: logging.LogRecord) -> bool:
+    """uvicorn logs each request that it gives up at shutdown as a crash."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
 class _MaskingFormatter(logging.Formatter):

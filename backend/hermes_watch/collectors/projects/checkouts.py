@@ -77,7 +77,8 @@ class Checkouts:
         }
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        """Waits for each git under way, so that none outlives its time limit."""
+        self._pool.shutdown(cancel_futures=True)
 
 
 def _expired(answer: Future[_Answer], now: float) -> bool:

@@ -99,3 +99,9 @@ def recorded(request, tmp_path, open_api):
     return SimpleNamespace(
         home=home, api=open_api(home), truth=truth, profiles=truth["profiles"].items()
     )
+
+
+@pytest.fixture(scope="module")
+def demo():
+    with run_server("--demo", "--base-path", "/agent/watch") as server:
+        yield server

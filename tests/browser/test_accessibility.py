@@ -1,12 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.homes import CHECKOUT
+from tests.support.browser import AXE, SERIOUS
 
-AXE = CHECKOUT / "frontend/node_modules/axe-core/axe.min.js"
-SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
-    .filter(({impact}) => ["serious", "critical"].includes(impact))
-    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
 TOO_WIDE = """() => [...document.querySelectorAll("html, .table, .scroller")]
     .filter(part => part.scrollWidth > part.clientWidth)
     .map(part => part.innerText.slice(0, 40))"""

@@ -4,9 +4,9 @@ import time
 
 from playwright.sync_api import expect
 
+from tests.support.cron import save
 from tests.support.homes import append_log, job, log_line, write_jobs
 from tests.support.server import eventually
-from tests.test_cron_runs import save
 
 TRACK_ANSWERS = """
     const parse = Response.prototype.json;

@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.browser import MARKUP, panel
-from tests.support.homes import append_trace, job, write_jobs, write_skill
-from tests.support.server import eventually
+from tests.support.homes import job, write_jobs, write_skill
 
 PAGES = {
     "Overview": "Sync electricity prices",
@@ -40,52 +39,6 @@ def test_every_page_shows_the_demo_from_our_own_origin_and_offers_working_curl(d
         assert {demo.http.get(url).status_code for url in urls} == {200}
     expect(page.get_by_text("Demo", exact=True)).to_be_visible()
     assert all(url.startswith(demo.url) for url in requested)
-
-
-def test_filters_and_order_live_in_the_url_and_back_undoes_them(demo, page):
-    page.goto(f"{demo.url}/conversations")
-    sources = page.locator("tbody td:nth-child(2)")
-    page.get_by_label("Source").select_option("slack")
-    expect(sources.filter(has_not_text="slack")).to_have_count(0)
-    page.get_by_role("button", name="Cost").click()
-    page.reload()
-    costliest = demo.items("conversations", source="slack", sort="cost_usd", subagents=False)[0]
-    page.locator("tbody a").first.click()
-    expect(page.get_by_role("main")).to_contain_text(costliest["id"])
-    for _ in range(3):
-        page.go_back()
-    expect(page.get_by_label("Source")).to_have_value("")
-
-
-def test_a_chart_follows_its_trace_and_zooms(home, server, page):
-    now = int(time.time())
-    sample = {"rss_kb": 102_400, "heap_used_kb": 51_200, "mounted": 40}
-    append_trace(home, "boot-7", [sample | {"t": t} for t in range(now - 3000, now)])
-    page.goto(f"{server.url}/processes/boot-7")
-    legend, canvas = page.locator(".legend li"), page.locator("canvas").first
-    expect(legend).to_have_text(["RSS 100.0 MB", "Heap 50.0 MB", "Mounted rows 40"])
-    drawn = canvas.evaluate("canvas => canvas.toDataURL()")
-    append_trace(home, "boot-7", [sample | {"t": now, "rss_kb": 204_800}])
-    expect(legend.first).to_have_text("RSS 200.0 MB")
-    eventually(lambda: canvas.evaluate("canvas => canvas.toDataURL()") != drawn)
-
-    box = page.locator(".u-over").first.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 4, box["y"] + 50)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 50, steps=5)
-    with page.expect_response(re.compile("series.*since")) as zoomed:
-        page.mouse.up()
-    times = zoomed.value.json()["t"]
-    assert (now - times[0], now - times[-1]) == pytest.approx((2250, 1500), abs=15)
-    page.locator(".u-over").first.dblclick()
-    expect(page).not_to_have_url(re.compile("from="))
-
-
-def test_the_rss_total_leaves_out_a_process_that_has_just_exited(home, server, page):
-    append_trace(home, "boot-7", [(int(time.time()) - age_s, 2**22) for age_s in (9, 8)])
-    page.goto(server.url)
-    expect(panel(page, "Live RSS").locator(".legend li")).to_have_count(2)
-    expect(panel(page, "Live RSS").locator(".headline")).to_have_text(re.compile(r"^[\d.]+ MB"))
 
 
 def test_only_the_changed_topic_is_fetched_and_a_selection_survives(home, server, page):

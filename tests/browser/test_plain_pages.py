@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import AXE, SERIOUS
+from tests.support.browser import AXE, SERIOUS
 from tests.support.server import COMMAND
 
 

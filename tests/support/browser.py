@@ -6,6 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.homes import CHECKOUT
 from tests.support.server import PATIENCE_S
 
 MARKUP = '<img src="/x" onerror="alert(1)"> <script>alert(1)</script>'
@@ -50,3 +51,9 @@ def page(chromium, browser_errors):
 
 def panel(page, title):
     return page.locator(".panel", has=page.get_by_role("heading", name=title))
+
+
+AXE = CHECKOUT / "frontend/node_modules/axe-core/axe.min.js"
+SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""

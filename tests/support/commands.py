@@ -1,6 +1,7 @@
 """Every command of the command line."""
 
 from typer.main import get_command
+from typer.testing import CliRunner
 
 from hermes_watch.cli import app
 
@@ -15,3 +16,7 @@ def every_command(command=None, words=("hermes-watch",)):
 
 def flags_of(command):
     return [name for each in command.params for name in each.opts if name.startswith("--")]
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)))

@@ -4,7 +4,8 @@ import time
 
 from hermes_watch.demo.database import tool_calls
 from hermes_watch.demo.files import iso, write, write_memory
-from tests.support.homes import job
+from tests.support.costs import call_line
+from tests.support.homes import append_log, job
 
 
 def found(api, **query):
@@ -39,3 +40,15 @@ def call_tool(db, session_id, name="terminal", result="same", age_s=5, **argumen
     when = time.time() - age_s
     db.add_message(session_id, when, "assistant", "", tool_calls=tool_calls("c", name, **arguments))
     db.add_message(session_id, when, "tool", result, tool_call_id="c", tool_name=name)
+
+
+HOUR_S, DAY_S = 3600, 86_400
+
+
+def begin(db, session_id="s", age_s=60, source="telegram"):
+    db.start_session(session_id, time.time() - age_s, source, model="large", title="Secret plans")
+    db.add_message(session_id, time.time() - age_s, "user", "Go")
+
+
+def prompt(home, tokens, session_id="s", age_s=5):
+    append_log(home, call_line(session_id, time.time() - age_s, prompt=tokens))

@@ -4,13 +4,22 @@ import json
 import random
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from hermes_watch.demo import files
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import iso, write, write_json
 from hermes_watch.hermes.sessions.usage import Counters
-from tests.support.homes import append_log, append_trace, job, log_line, make_repository, write_jobs
+from tests.support.homes import (
+    append_log,
+    append_trace,
+    fingerprint,
+    job,
+    log_line,
+    make_repository,
+    write_jobs,
+)
+from tests.support.server import COMMAND, run_server
 
 CONFIG = """\
 # Edited by hand.
@@ -92,3 +101,14 @@ def _database(path, table, **row):
         connection.execute(
             f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", [*row.values()]
         )
+
+
+@contextmanager
+def leaving_unchanged(home, state_dir, command=COMMAND):
+    folders = home, home.with_name("code"), home.with_name("ink")
+    before = list(map(fingerprint, folders))
+    flags = "--home", home, "--state-dir", state_dir, "--ink-dir", folders[2]
+    with run_server(*flags, command=command) as server:
+        yield server
+        assert server.stop() == 0
+    assert list(map(fingerprint, folders)) == before

@@ -1,0 +1,65 @@
+"""Spikes, budgets and usage that has no price."""
+
+import time
+
+import pytest
+
+from hermes_watch.hermes.sessions.usage import Counters
+from tests.support.costs import make_call
+from tests.support.findings import DAY_S, HOUR_S, begin, found, only
+
+
+def spend(home, db, name, age_s, usd):
+    db.start_session(name, time.time() - age_s - 1, "cli")
+    make_call(home, db, name, time.time() - age_s, usd, logged=False)
+
+
+def test_a_spike_is_three_times_a_busy_hour(home, db, api):
+    for days in range(1, 6):
+        spend(home, db, f"day {days}", days * DAY_S + 2 * HOUR_S, 1)
+    spend(home, db, "busy", 120, 2.9)
+    assert found(api) == []
+    spend(home, db, "runaway", 60, 0.2)
+    assert only(api, "spend_spike")["facts"] == {"hours": 1, "spent_usd": 3.1, "usual_usd": 1}
+
+
+def test_a_slow_runaway_is_a_spike_of_the_day(home, db, api):
+    for days in range(2, 7):
+        spend(home, db, f"day {days}", days * DAY_S, 1)
+    for hours in range(12):
+        spend(home, db, f"hour {hours}", hours * HOUR_S + 1800, 1)
+    assert only(api, "spend_spike")["facts"]["hours"] == 24
+
+
+@pytest.mark.parametrize(
+    ("usual_usd", "usd"), [(None, 50), (0.01, 1.9)], ids=["no history", "small change"]
+)
+def test_a_first_day_or_small_change_is_no_spike(home, db, api, usual_usd, usd):
+    for days in range(1, 6) if usual_usd else ():
+        spend(home, db, f"day {days}", days * DAY_S, usual_usd)
+    spend(home, db, "now", 60, usd)
+    assert found(api) == []
+
+
+@pytest.mark.parametrize(("usd", "severities"), [(7.9, []), (8, ["warning"]), (11, ["critical"])])
+def test_a_budget_warns_as_it_nears_and_is_critical_once_passed(
+    home, db, open_api, usd, severities
+):
+    spend(home, db, "s", 0, usd)
+    api = open_api(home, budgets={"daily_usd": 10})
+    # Whether it is on course to be exceeded depends on the time of day.
+    grave = [finding for finding in found(api) if finding[1] != "info"]
+    assert grave == [("over_budget", severity, "daily") for severity in severities]
+
+
+def test_much_unpriced_usage_is_a_note_until_it_is_priced(home, db, api, open_api):
+    def use(tokens):
+        db.add_usage("s", time.time() - 30, "home-made", Counters(1, tokens))
+
+    begin(db)
+    use(999_000)
+    assert found(api) == []
+    use(1000)
+    assert found(api) == [("unpriced_usage", "info", "home-made")]
+    assert found(open_api(home, budgets={"monthly_usd": 10}))[0][1] == "warning"
+    assert found(open_api(home, prices={"home-made": {"input": 0, "output": 0}})) == []

@@ -1,0 +1,195 @@
+"""No secret leaves by any way out."""
+
+import base64
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+from hermes_watch.demo.database import StateWriter, tool_calls
+from hermes_watch.demo.files import iso, write, write_json, write_memory
+from tests.hermes.test_masking import PEM, PEM_BODY, R
+from tests.support.full_home import build_full_home
+from tests.support.homes import append_log, job, log_line, write_jobs, write_skill
+from tests.support.routes import every_request
+from tests.support.server import COMMAND, eventually, run_server
+
+KEY = f"sk-{R}"
+# Too short to be known by its shape, so it shows wherever a cut came before the masking.
+TELLTALE = R[:5]
+# It has no shape and no name: only the refusal to read its file keeps it in.
+UNMASKABLE = "marmalade"
+
+
+def straddling(limit):
+    return f"{'.' * (limit - 11)} {KEY} and more"
+
+
+def everything_served(http):
+    urls = [url for each in every_request(http).values() for url in each or ()]
+    return {url: http.get(url).text for url in urls}
+
+
+def leaks(answers, secret):
+    return [url for url, text in answers.items() if secret.lower() in text.lower()]
+
+
+@pytest.fixture
+def leaky_home(home):
+    build_full_home(home)
+    at, cuts = time.time() - 600, [straddling(n) for n in (48, 50, 200, 300, 420, 1000, 1024)]
+    texts = [f"the {KEY}", PEM.format(PEM_BODY), *cuts, *map(straddling, (1990, 4000, 8000))]
+    with closing(StateWriter(home / "state.db")) as db:
+        for n, text in enumerate([*texts, *map(straddling, range(60, 200, 4))]):
+            db.start_session(f"s{n}", at + n, "cli", title=None if n else text, model=KEY)
+            db.add_message(f"s{n}", at + n, "user", text)
+        for text in texts:
+            calls = tool_calls("c", "terminal", run=text)
+            db.add_message("s0", at, "assistant", text, reasoning=text, tool_calls=calls)
+            failure = json.dumps({"error": text, "exit_code": 1})
+            db.add_message("s0", at, "tool", failure, tool_call_id="c", tool_name="terminal")
+            noted = tool_calls(str(len(text)), "memory", action="add", target="user", content=text)
+            db.add_message("s0", at, "assistant", "", tool_calls=noted)
+            db.add_message("s0", at, "tool", '{"success": true}', tool_call_id=str(len(text)))
+    write_memory(home, "MEMORY.md", texts)
+    write(home / "SOUL.md", "\n".join(texts))
+    write(home / "config.yaml", f"model:\n  base_url: https://ada:{R}@host/v1\n  api_key: {R}\n")
+    for n, text in enumerate(cuts):
+        write_skill(home, f"leaky{n}", f"name: leaky{n}\ndescription: '{text}'", "\n".join(texts))
+        output = f"# Cron Job: j{n}\n\n## Response\n{text}"
+        write(home / f"cron/output/j{n}/2026-01-05_12-00-00.md", output)
+    failing = {"last_status": "error", "last_run_at": iso(at)}
+    jobs = (
+        job(f"j{n}", prompt=t, last_error=t, **failing) | {"name": ""} for n, t in enumerate(cuts)
+    )
+    write_jobs(home, *jobs, job("named", **failing) | {"name": f"ping {KEY}"})
+    append_log(home, *(log_line("s0", text, level="ERROR") for text in texts))
+    write_json(home / "gateway_state.json", {"gateway_state": "stopped", "exit_reason": KEY})
+    inbox = {"ts": iso(at), "type": "inbox", "rendered": straddling(420)}
+    write(home.with_name("ink") / "leaky.jsonl", json.dumps(inbox) + "\n")
+    return home
+
+
+def test_no_route_serves_a_secret_or_a_part_of_one(leaky_home, serve):
+    server = serve("--ink-dir", leaky_home.with_name("ink"))
+    eventually(lambda: server.get("system/tools")["total"])
+    eventually(lambda: "PRIVATE KEY" in server.http.get("/api/changes").text)
+    answers = everything_served(server.http)
+    [ink] = [each for each in server.column("conversations", "id", limit=500) if "leaky" in each]
+    for url in [
+        *(f"conversations/s0{tail}" for tail in ("", "/messages", "/context", "/export")),
+        "conversations/s0/export?format=json",
+        f"conversations/{ink}/messages",
+        "search?q=more&limit=200",
+        *(f"skills/leaky{n}" for n in range(7)),
+        *(f"cron/j{n}" for n in range(7)),
+    ]:
+        answers[url] = server.http.get(f"/api/{url}").raise_for_status().text
+    assert leaks(answers, TELLTALE) == []
+    assert {"/metrics", "/api/logs", "/api/findings", "/api/memory"} <= {*leaks(answers, "[redac")}
+
+
+@pytest.mark.parametrize("command", ["check", "report costs --by conversation", "report context"])
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_no_report_prints_one(leaky_home, state_dir, command, form):
+    flags = "--home", leaky_home, "--state-dir", state_dir, *form
+    result = subprocess.run([*COMMAND, *command.split(), *flags], capture_output=True, text=True)
+    assert result.stdout
+    assert TELLTALE not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("route", ["search", "logs", "sessions", "conversations"])
+def test_a_search_does_not_confirm_a_guess(leaky_home, api, route):
+    assert api.items(route, q="the")
+    assert api.items(route, q=KEY) == api.items(route, q=KEY[:9]) == []
+
+
+def test_a_cursor_does_not_carry_one(db, api):
+    for name in "ab":
+        db.start_session(name, 1, "cli", title=f"{name} {KEY}")
+    cursor = api.get("sessions", sort="title", limit=1)["next"]
+    assert b"[redacted]" in base64.urlsafe_b64decode(cursor + "==")
+
+
+def test_a_message_that_is_cut_in_a_secret_still_says_that_it_is_cut(db, api):
+    db.start_session("s", 1, "cli")
+    db.add_message("s", 1, "assistant", "", tool_calls=tool_calls("c", "t", run=straddling(1980)))
+    db.add_message("s", 1, "tool", "Done", tool_call_id="c")
+    assert api.column("conversations/s/messages", "truncated") == [True, True]
+
+
+SECRET_FILES = [
+    ".env", "auth.json", "mcp-tokens/a.json", "pairing/notes.md", "home/a.log", "backups/SKILL.md",
+    "profiles/work/.env", "profiles/work/shared/a.md", "../.ssh/id_rsa",
+]  # fmt: skip
+SERVED_WHOLE = [
+    "memories/MEMORY.md", "SOUL.md", "skills/x/SKILL.md", "skills/x/references/a.md",
+    "cron/output/x/2026-01-05_12-00-00.md", "logs/agent.log", "logs/errors.log.1",
+    "logs/memwatch/x.jsonl", "active_profile",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("secret", "link"), [*((name, os.symlink) for name in SECRET_FILES), (".env", os.link)]
+)
+def test_a_link_does_not_lead_to_a_secret_file(home, db, open_api, secret, link):
+    write(home / secret, f"{UNMASKABLE}\n")
+    for name in SERVED_WHOLE:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        link(home / secret, home / name)
+    write_jobs(home, job("x"))
+    api = open_api(home)
+    assert leaks(everything_served(api.http), UNMASKABLE) == []
+    assert "Links to" in api.get("memory")["problems"][0]["message"]
+
+
+def test_nor_does_a_linked_folder_or_a_file_that_is_parsed(home, db, api):
+    write(home / "backups/x/SKILL.md", f"---\nname: x\ndescription: {UNMASKABLE}\n---\n")
+    write_json(home / "mcp-tokens/a.json", {"jobs": [job(UNMASKABLE)]})
+    for name, target in {"skills/x": "backups/x", "cron/jobs.json": "mcp-tokens/a.json"}.items():
+        (home / name).parent.mkdir()
+        (home / name).symlink_to(home / target)
+    assert leaks(everything_served(api.http), UNMASKABLE) == []
+    assert api.problems("cron") == {"cron/jobs.json": "unreadable"}
+
+
+def test_a_link_to_ones_own_notes_is_followed(home, db, api):
+    write(notes := home.parent / "dotfiles/home/shared/notes.md", "Likes tea.")
+    (home / "memories").mkdir()
+    (home / "memories/USER.md").symlink_to(notes)
+    assert api.by("store", "memory")["user"]["entries"] == ["Likes tea."]
+
+
+def test_a_crafted_id_reaches_no_file(home, open_api):
+    build_full_home(home)
+    names = ".env", "secret.md", "secret.jsonl", "SKILL.md", "pairing/SKILL.md"
+    for name in names:
+        write(home / name, UNMASKABLE)
+    http = open_api(home).http
+    routes = [path for path in http.get("/openapi.json").json()["paths"] if "{" in path]
+    ends = ".env", "secret", "pairing", ""
+    ids = [f"{'%2E%2E%2F' * up}{end}" for up in (1, 2, 3) for end in ends]
+    for crafted in [*ids, *(f"{home}/{end}".replace("/", "%2F") for end in ends), "..%5C.env%00"]:
+        for route in [*routes, "/assets/{a}"]:
+            url = route.format_map(dict.fromkeys(_fields(route), crafted))
+            response = http.get(url)
+            assert response.status_code in (404, 405, 422), url
+            assert UNMASKABLE not in response.text
+
+
+def _fields(route):
+    return [part.strip("{}") for part in route.split("/") if part.startswith("{")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes.")
+def test_our_state_is_the_owners_alone_whatever_the_umask(leaky_home, state_dir):
+    flags = "--home", leaky_home, "--state-dir", state_dir
+    with run_server(*flags, umask=0) as server:
+        everything_served(server.http)
+        eventually(lambda: list(state_dir.rglob("*.jsonl")))
+    paths = [state_dir, *state_dir.rglob("*")]
+    assert [path for path in paths if path.stat().st_mode & 0o077] == []

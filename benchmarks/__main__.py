@@ -3,13 +3,15 @@
 import argparse
 import os
 import platform
+import time
+from pathlib import Path
 
-from benchmarks.endurance import endurance
 from benchmarks.live import live
-from benchmarks.load import load
+from benchmarks.load import endurance, load
 from benchmarks.race import race
 from benchmarks.rig import open_rig
 from benchmarks.routes import routes
+from tests.support.homes import CHECKOUT
 
 PARTS = {part.__name__: part for part in (race, live, routes, load, endurance)}
 
@@ -19,16 +21,36 @@ def main() -> None:
     parser.add_argument(
         "--scale", type=float, nargs="+", default=[1, 10], help="10 needs 9 GB of disk"
     )
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=PARTS,
+        default=list(PARTS),
+        help="endurance runs only at the largest scale",
+    )
+    parser.add_argument(
+        "--homes",
+        type=Path,
+        default=CHECKOUT / ".cache" / "homes",
+        metavar="FOLDER",
+        help="where the homes are kept, and built anew after a week; a run writes only to a copy",
+    )
     arguments, missed = parser.parse_args(), []
-    # As in an installed copy, and as for Hermes.
+    # An installed copy has its bytecode, and so has Hermes.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # The times in the homes' logs are in UTC.
+    os.environ["TZ"] = "UTC"
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for scale in arguments.scale:
+    for scale in sorted(arguments.scale):
+        is_largest = scale == max(arguments.scale)
+        if not (parts := [part for part in arguments.only if is_largest or part != "endurance"]):
+            continue
         print(f"\n## Scale {scale:g}", flush=True)
-        with open_rig(scale) as rig:
-            for part in arguments.only:
+        with open_rig(arguments.homes.resolve(), scale) as rig:
+            for part in parts:
+                started = time.monotonic()
                 PARTS[part](rig)
+                print(f"\n`{part}` took {time.monotonic() - started:.0f} s.", flush=True)
             missed += rig.missed
     if missed:
         raise SystemExit("\n".join(["\nMissed:", *missed]))

@@ -1,6 +1,6 @@
 """Build a large, synthetic Hermes home for benchmarks and stress tests.
 
-    python benchmarks/big_home.py DEST [--scale 1] [--seed 1] [--end 2026-06-30]
+    python -m benchmarks.big_home DEST [--scale 1] [--seed 1] [--end 2026-06-30]
 
 Run it with a Python that has hermes-agent 0.19.0 installed. state.db is created by
 Hermes's own SessionDB, so the schema, FTS tables and triggers are the real ones; the rows
@@ -9,6 +9,10 @@ are then inserted in bulk. The same seed, scale, size and end date give the same
 Scale 1 is a heavy user's home: 2,000 sessions over 180 days, 100,000 messages and 20 memory
 traces of 250,000 lines in all. These grow with --scale. The 3,090-message session, the
 150 skills, the 30 cron jobs and the 30,000-file hermes-agent/ tree do not.
+
+agent.log and its three rotated copies have a line for every call of the main model, and those
+lines add up to the sessions' sums. Hermes logs no line for an auxiliary call. The lines for
+turns and tools are there too, unless they would take a file past what hermes-watch reads.
 
 Known strings: the word "zebrafinch" is in one message in 5,000, "docker" is common, and
 the long session has the title "The long session". Prices are made up.
@@ -25,6 +29,8 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+from benchmarks import log_lines
+
 DAY = 86_400
 DAYS = 180
 SESSIONS = 2_000
@@ -38,6 +44,18 @@ CRON_OUTPUTS = 40
 TREE_FILES = 30_000
 TREE_FOLDERS = 4_000
 RARE_WORD = "zebrafinch"
+LOG_FILES = ("agent.log.3", "agent.log.2", "agent.log.1", "agent.log")
+# hermes-watch reads 64 MiB of each log file. The rest is room for the benchmark's own writes.
+LOG_FILE_BYTES = 60 * 2**20
+ERROR_LOG_LINES = 5_000
+# With its default of 5 MiB, Hermes would rotate the oldest calls away as soon as it logged.
+CONFIG = """\
+model:
+  default: claude-sonnet-4-5
+  provider: anthropic
+logging:
+  max_size_mb: 64
+"""
 
 # name: (provider, dollars per million input tokens, per million output tokens, weight)
 MODELS = {
@@ -231,7 +249,52 @@ def create_schema(path: Path) -> None:
         SessionDB(db_path=path).close()
 
 
-def make_database(path: Path, rng: random.Random, text: Text, sessions: list[dict]) -> None:
+def single_calls(rng: random.Random, usage: dict) -> Iterator[dict]:
+    """Divide a row of usage between its calls, so that the parts add up to it exactly."""
+    if calls := usage["api_call_count"]:
+        names = "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"
+        columns = {name: split(rng, usage[name], calls, 0.3, least=0) for name in names}
+        columns["cache_read_tokens"].sort()
+        for i in range(calls):
+            yield usage | {name: column[i] for name, column in columns.items()}
+
+
+def session_log(session: dict, messages: list[dict], usage: list[dict]) -> Iterator[str]:
+    """Yield what Hermes would have logged while it wrote these messages."""
+    rng = random.Random(session["id"])
+    calls = enumerate((call for row in usage for call in single_calls(rng, row)), 1)
+    provider, previous, calls_in_turn = usage[0]["billing_provider"], session["started_at"], 0
+    for position, message in enumerate(messages):
+        at, content = message["timestamp"], message["content"]
+        took_s, previous = (at - previous) * rng.uniform(0.3, 0.95), at
+        if message["role"] == "user":
+            calls_in_turn = 0
+            yield log_lines.turn_started(at, session, provider, position, content)
+        elif message["role"] == "tool":
+            line = (
+                log_lines.tool_failed if '"exit_code": 1' in content else log_lines.tool_completed
+            )
+            yield line(at, session, message["tool_name"], took_s, content)
+        else:
+            calls_in_turn += 1
+            yield log_lines.model_call(at, session, *next(calls), took_s)
+            if message["finish_reason"] == "stop":
+                yield log_lines.turn_ended(at + 0.01, session, calls_in_turn, content)
+
+
+def make_logs(folder: Path, lines: list[str]) -> None:
+    lines.sort()
+    warnings = [line for line in lines if " WARNING [" in line]
+    write(folder / "errors.log", "".join(warnings[-ERROR_LOG_LINES:]))
+    if sum(map(len, lines)) > len(LOG_FILES) * LOG_FILE_BYTES:
+        lines = [line for line in lines if " API call #" in line]
+    share = -(-len(lines) // len(LOG_FILES))
+    for i, name in enumerate(LOG_FILES):
+        write(folder / name, "".join(lines[i * share : (i + 1) * share]))
+
+
+def make_database(path: Path, rng: random.Random, text: Text, sessions: list[dict]) -> list[str]:
+    """Write state.db, and return the log lines that go with it."""
     create_schema(path)
     db = sqlite3.connect(path)
     db.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-200000")
@@ -244,7 +307,7 @@ def make_database(path: Path, rng: random.Random, text: Text, sessions: list[dic
     columns = ", ".join(blank)
     db.execute(f"CREATE TEMP TABLE staged ({columns})")
     system_prompts = [text.exact(rng.randint(8_000, 16_000)) for _ in range(20)]
-    serial = itertools.count(1)
+    serial, log = itertools.count(1), []
     for i, session in enumerate(sessions):
         size, start = session["message_count"], session["started_at"]
         gap = (session["ended_at"] - start) / size
@@ -267,6 +330,7 @@ def make_database(path: Path, rng: random.Random, text: Text, sessions: list[dic
             other = rng.choice([model for model in MODELS if model != session["model"]])
             usage.append(usage_row(rng, session, other, switched))
         totals = {name: sum(row[name] for row in usage) for name in COUNTERS}
+        log += session_log(session, messages, usage)
         if session["end_reason"] == "compression":
             usage.append(usage_row(rng, session, AUXILIARY_MODEL, 1, "compression"))
         if rng.random() < 0.3:
@@ -290,10 +354,11 @@ def make_database(path: Path, rng: random.Random, text: Text, sessions: list[dic
             db.commit()
     db.execute("PRAGMA main.journal_mode=WAL")
     db.close()
+    return log
 
 
 def make_documents(home: Path, text: Text) -> None:
-    write(home / "config.yaml", "model:\n  default: claude-sonnet-4-5\n  provider: anthropic\n")
+    write(home / "config.yaml", CONFIG)
     write(home / "SOUL.md", text.exact(600))
     for name, entries in (("MEMORY.md", 12), ("USER.md", 7)):
         write(home / "memories" / name, "\n§\n".join(text.line(150) for _ in range(entries)))
@@ -398,7 +463,8 @@ def main() -> None:
     make_cron(home, text, job_ids, end)
     make_checkout(home, rng)
     make_traces(home, rng, args.scale, end)
-    make_database(home / "state.db", rng, text, plan_sessions(rng, args.scale, end, job_ids))
+    sessions = plan_sessions(rng, args.scale, end, job_ids)
+    make_logs(home / "logs", make_database(home / "state.db", rng, text, sessions))
     print(f"{home}: state.db is {(home / 'state.db').stat().st_size / 1e6:,.0f} MB")
 
 

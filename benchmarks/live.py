@@ -11,15 +11,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from benchmarks.rig import Rig, print_table
+from benchmarks.rig import Rig, month_ago, ms_since, print_table
 from hermes_watch.demo.files import write_memory
-from hermes_watch.live.lease import HOLD_S
 from tests.support.homes import append_trace
 from tests.support.server import Listener, Server
 
 MEDIAN_MS, TAIL_MS = 30, 150
 LOST_AFTER_S = 2
 WRITES = 100
+# After this long without a write, the server has let go of the database.
+REST_S = 2
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ class Scenario:
     topic: str
     write: Callable[[], object]
     read: Callable[[], object]
-    """Gives another value after each write."""
-    pause_s: float = 0.1
-    share_of_writes: float = 1
+    """It gives another value after each write."""
+    pause_s: float = 0.05
+    writes: int = WRITES
 
 
 def scenarios(rig: Rig, server: Server) -> list[Scenario]:
@@ -53,9 +54,8 @@ def scenarios(rig: Rig, server: Server) -> list[Scenario]:
         rig.tell("usage")
 
     def spent(**period: str) -> object:
-        return server.get("costs", **period)["overall"]
+        return server.get("costs", **period)["overall"]["total_tokens"]
 
-    month_ago = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 30 * 86_400))
     return [
         Scenario("Memory edit", "memory", edit_memory, entries),
         Scenario("Memory edit, straight after another", "memory", edit_memory, entries, 0),
@@ -63,10 +63,8 @@ def scenarios(rig: Rig, server: Server) -> list[Scenario]:
         Scenario(
             "New message, straight after another", "conversations", message, message_counts, 0
         ),
-        Scenario(
-            "New message, after a rest", "conversations", message, message_counts, 2 * HOLD_S, 0.2
-        ),
-        Scenario("Usage, in 30 days of costs", "costs", usage, lambda: spent(since=month_ago)),
+        Scenario("New message, after a rest", "conversations", message, message_counts, REST_S, 10),
+        Scenario("Usage, in 30 days of costs", "costs", usage, lambda: spent(since=month_ago())),
         Scenario("Usage, in 180 days of costs", "costs", usage, spent),
         Scenario(
             "Trace sample",
@@ -77,8 +75,8 @@ def scenarios(rig: Rig, server: Server) -> list[Scenario]:
     ]
 
 
-def latencies_ms(scenario: Scenario, client: Listener, writes: int) -> Iterator[float | None]:
-    """None for a write that was lost."""
+def latencies_ms(scenario: Scenario, client: Listener) -> Iterator[float | None]:
+    """Yields the time of each write, or None for one that was lost."""
     seen = scenario.read()
 
     def is_fresh() -> bool:
@@ -86,15 +84,15 @@ def latencies_ms(scenario: Scenario, client: Listener, writes: int) -> Iterator[
         before, seen = seen, scenario.read()
         return seen != before
 
-    for _ in range(max(2, round(writes * scenario.share_of_writes))):
+    for _ in range(scenario.writes):
         if scenario.pause_s:
-            # Uneven, so that writes do not fall in step with the watcher's timers.
+            # The pause is uneven, so that writes do not fall in step with the watcher's timers.
             client.topics_within(scenario.pause_s * random.uniform(0.6, 1.4))
         started = time.perf_counter()
         scenario.write()
         try:
             client.until(scenario.topic, is_fresh, LOST_AFTER_S)
-            yield (time.perf_counter() - started) * 1000
+            yield ms_since(started)
         except TimeoutError:
             seen = scenario.read()
             yield None
@@ -102,7 +100,7 @@ def latencies_ms(scenario: Scenario, client: Listener, writes: int) -> Iterator[
 
 def live(rig: Rig) -> None:
     def row(scenario: Scenario) -> list[str]:
-        results = list(latencies_ms(scenario, client, WRITES))
+        results = list(latencies_ms(scenario, client))
         arrived = [ms for ms in results if ms is not None] or [float("inf")] * 2
         median, lost = statistics.median(arrived), results.count(None)
         tail = statistics.quantiles(arrived, n=100, method="inclusive")[-1]

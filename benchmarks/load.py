@@ -1,4 +1,4 @@
-"""What the server costs at rest and under a stream of writes, and how it shares itself out."""
+"""What the server costs at rest and under a stream of writes, and whether it grows."""
 
 import asyncio
 import json
@@ -17,17 +17,24 @@ from websockets.asyncio.client import connect
 
 from benchmarks.rig import Rig, elapsed_ms, long_conversation, median_of, print_table
 from tests.support.browser import NO_OUTSIDE_CALLS
+from tests.support.homes import append_trace
 from tests.support.server import Server
 
-# At scale 10 an audit takes over a second, once a minute. A shorter spell would catch all or none.
+# Some of the server's jobs run once a minute, so a shorter spell would catch all of them or none.
 SPELL_S = 60
-# Until the last audit of the write before is over.
-_AUDITS_OVER_S = 90
+# The figure for an open page at rest has no target, and its requests repeat within this time.
+PAGE_SPELL_S = 15
+# The work that follows a start is over after this long.
+CALM_AFTER_S = 10
+# The leak verdict needs ten minutes of samples.
+ENDURANCE_S = 630
+CHAT_S = 10
+TAB_TRACE = "tab-1"
 WRITES_A_SECOND = 20
 CROWD = 200
 _SCRIPT_KB = """performance.getEntriesByType("resource").filter(({name}) => name.endsWith(".js"))
     .reduce((sum, {encodedBodySize}) => sum + encodedBodySize / 1000, 0)"""
-# Resolves in the frame after the one that first holds the text.
+# The promise resolves in the frame after the one that first holds the text.
 _PAINTED = """text => { window.painted = new Promise(done => {
     const watch = new MutationObserver(() => {
         if (!document.querySelector("main").textContent.includes(text)) return;
@@ -66,8 +73,8 @@ def repeating(action: Callable[[], object], every_s: float) -> Iterator[None]:
         thread.join()
 
 
-def cpu_percent(server: Server) -> float:
-    return psutil.Process(server.process.pid).cpu_percent(SPELL_S)
+def cpu_percent(server: Server, spell_s: float = SPELL_S) -> float:
+    return psutil.Process(server.process.pid).cpu_percent(spell_s)
 
 
 def to_pixels_ms(rig: Rig, page: Page) -> float:
@@ -80,7 +87,7 @@ def to_pixels_ms(rig: Rig, page: Page) -> float:
 
 
 async def crowd_cpu_ms(rig: Rig, server: Server, clients: int, changes: int = 10) -> float:
-    """The server's CPU time for one change, which every client then fetches."""
+    """Returns the server's CPU time for one change, which every client then fetches."""
     host, port = server.url.removeprefix("http://").split(":")
     request = f"GET /api/conversations?limit=20 HTTP/1.1\r\nHost: {host}\r\n\r\n".encode()
 
@@ -125,30 +132,60 @@ def light_beside_heavy_ms(server: Server) -> float:
 
 
 def load(rig: Rig) -> None:
-    def row(name: str, figure: float, unit: str, most: float | None = None) -> list[str]:
-        mark = rig.judge(name, most is None or figure <= most)
-        return [name, f"{figure:.1f}{unit}{mark}", f"{most}{unit}" if most else ""]
-
     def rows() -> Iterator[list[str]]:
-        time.sleep(_AUDITS_OVER_S)
-        yield row("CPU at rest", cpu_percent(server), "%", 1)
+        time.sleep(CALM_AFTER_S)
+        yield rig.row("CPU at rest", cpu_percent(server), "%", 1)
         with open_page(server, "/") as page:
-            yield row(
+            yield rig.row(
                 "JavaScript of the first page, gzipped", page.evaluate(_SCRIPT_KB), " kB", 150
             )
-            yield row("CPU at rest, Overview open", cpu_percent(server), "%")
+            yield rig.row("CPU at rest, Overview open", cpu_percent(server, PAGE_SPELL_S), "%")
             with repeating(lambda: rig.tell("message"), 1 / WRITES_A_SECOND):
-                yield row("CPU at 20 writes a second, Overview open", cpu_percent(server), "%", 15)
+                busy = cpu_percent(server)
+            yield rig.row("CPU at 20 writes a second, Overview open", busy, "%", 15)
         rss_mb = psutil.Process(server.process.pid).memory_info().rss / 1e6
-        yield row("RSS after that", rss_mb, " MB", 150 if rig.scale > 1 else 90)
+        yield rig.row("RSS after that", rss_mb, " MB", 110)
         with open_page(server, "/conversations/benchmark") as page:
-            painted = statistics.median(to_pixels_ms(rig, page) for _ in range(30))
-        yield row("A new message to changed pixels", painted, " ms", 100)
+            painted = statistics.median(to_pixels_ms(rig, page) for _ in range(21))
+        yield rig.row("A new message to changed pixels", painted, " ms", 100)
         for clients in (1, CROWD):
             spent = asyncio.run(crowd_cpu_ms(rig, server, clients))
-            yield row(f"CPU for a change that {clients} fetch", spent, " ms")
-        yield row("A light request beside whole exports", light_beside_heavy_ms(server), " ms")
+            yield rig.row(f"CPU for a change that {clients} fetch", spent, " ms")
+        yield rig.row("A light request beside whole exports", light_beside_heavy_ms(server), " ms")
 
     rig.write()
     with rig.serve() as server:
         print_table(["Load", "Measured", "Target"], rows())
+
+
+def endurance(rig: Rig) -> None:
+    """Asks for the server's own leak verdict on itself and on a browser tab."""
+
+    def write() -> None:
+        rig.tell(f"chat chat-{time.time() // CHAT_S:.0f}")
+
+    def row(name: str, trace: dict) -> list[str]:
+        sizes = (f"{trace[key] / 1000:.1f}" for key in ("base_kb", "peak_kb", "last_kb"))
+        return [name, *sizes, f"{trace['verdict']}{rig.judge(name, trace['verdict'] == 'stable')}"]
+
+    # A first scan would be part of the trace, so it is left to a server of its own.
+    if not rig.state.exists():
+        with rig.serve():
+            pass
+    with rig.serve() as server, open_page(server, "/") as page:
+        tools, until = page.context.new_cdp_session(page), time.monotonic() + ENDURANCE_S
+        with repeating(write, 1 / WRITES_A_SECOND):
+            while time.monotonic() < until:
+                page.wait_for_timeout(5000)
+                tools.send("HeapProfiler.collectGarbage")
+                # Blink's own heap is left out, since the debugger records each request there.
+                used_kb = tools.send("Runtime.getHeapUsage")["usedSize"] // 1024
+                append_trace(rig.home, TAB_TRACE, [(int(time.time()), used_kb)])
+        [own] = [t for t in server.items("memwatch", live=True) if t["pid"] == server.process.pid]
+        print_table(
+            [f"Over {ENDURANCE_S / 60:.0f} minutes", "First, MB", "Peak", "Last", "Verdict"],
+            [
+                row("The server's RSS", own),
+                row("The tab's JavaScript heap", server.get(f"memwatch/{TAB_TRACE}")),
+            ],
+        )

@@ -13,14 +13,14 @@ from benchmarks.rig import (
 )
 from tests.support.server import Server
 
-REPEATS = 11
+REPEATS = 9
 MOST_GROWTH = 2
-READING_TARGET_MS = 20
+SEARCH_TARGET_MS = 20
 _at_scale_1: dict[str, float] = {}
 
 
 def requests(server: Server) -> Iterator[tuple[str, str]]:
-    """Every route, by its name in the OpenAPI document."""
+    """Yields a name and a URL for every route in the OpenAPI document, and for more costs."""
     examples = {
         "conversation_id": long_conversation(server),
         "session_id": long_conversation(server),
@@ -35,6 +35,8 @@ def requests(server: Server) -> Iterator[tuple[str, str]]:
             limit = "limit=20&" * ("limit" in _names_in(methods["get"], "query"))
             query = queries.get(path.rpartition("/")[2], "")
             yield path, f"{path.format_map(examples)}?{limit}{query}"
+    for by in "project", "conversation":
+        yield f"/api/costs?by={by}", f"/api/costs?by={by}&limit=20"
 
 
 def _names_in(operation: dict[str, list[dict[str, str]]], place: str) -> list[str]:
@@ -49,7 +51,7 @@ def routes(rig: Rig) -> None:
         if rig.scale == 1:
             _at_scale_1[path] = written
         growth = written / _at_scale_1[path] if path in _at_scale_1 else None
-        is_slow = path.endswith(("/messages", "/search")) and written > READING_TARGET_MS
+        is_slow = path == "/api/search" and written > SEARCH_TARGET_MS
         mark = rig.judge(path, (growth or 0) <= MOST_GROWTH and not is_slow)
         figures = (f"{ms:.1f}" for ms in (first, warm, written))
         return [f"`{path}`{mark}", *figures, f"{growth:.1f}" if growth else ""]

@@ -11,7 +11,6 @@ from statistics import median
 import psutil
 
 from hermes_watch.demo.tui import Tui
-from hermes_watch.store.traces import trace_id
 from tests.support.server import Server, run_server
 
 TRACES, SAMPLES = 200, 2_500_000
@@ -21,7 +20,7 @@ CHART_TARGET_MS = 30
 
 
 def build(home: Path) -> list[tuple[Tui, int]]:
-    """Each trace with its length, shortest first."""
+    """Returns each trace with its length, shortest first."""
     rng, others = random.Random(1), TRACES - 2
     usual = (SAMPLES - SHORTEST - LONGEST) / others
     lengths = [round(usual * (0.2 + 1.6 * n / (others - 1))) for n in range(others)]
@@ -45,7 +44,7 @@ def report(name: str, times_ms: list[float]) -> float:
 
 
 def route(tui: Tui) -> str:
-    return f"memwatch/{trace_id(tui.started_at, tui.pid)}"
+    return f"memwatch/{time.strftime('%Y-%m-%dT%H%M', time.gmtime(tui.started_at))}-{tui.pid}"
 
 
 def time_charts(server: Server, traces: list[tuple[Tui, int]]) -> float:

@@ -1,5 +1,6 @@
 """The real Hermes from PyPI, in its own environment, with no way out of the machine."""
 
+import fcntl
 import os
 import socket
 import subprocess
@@ -12,6 +13,7 @@ from tests.support.homes import CHECKOUT
 from tests.support.model_server import MODEL, run_model_server
 
 VERSION = "0.19.0"
+HERMES_PATIENCE_S = 120
 # `uv run` names itself in this variable.
 UV = os.environ.get("UV", "uv")
 
@@ -20,8 +22,15 @@ def install_hermes():
     """Kept between runs. Returns the folder of its programs."""
     venv = CHECKOUT / ".cache" / f"hermes-{VERSION}"
     create = ["venv", "--allow-existing", "--no-project", "--python", ">=3.11,<3.14", venv]
-    for arguments in (create, ["pip", "install", "--python", venv, f"hermes-agent=={VERSION}"]):
-        subprocess.run([UV, "--quiet", *arguments], check=True)
+    install = ["pip", "install", "--python", venv, f"hermes-agent=={VERSION}"]
+    venv.mkdir(parents=True, exist_ok=True)
+    # Workers ask at the same time, and one must not make it anew while another runs Hermes.
+    with (venv / "installed").open("a+") as installed:
+        fcntl.flock(installed, fcntl.LOCK_EX)
+        if not (os.fstat(installed.fileno()).st_size and (venv / "bin/python").exists()):
+            for arguments in create, install:
+                subprocess.run([UV, "--quiet", *arguments], check=True)
+            installed.write(VERSION)
     return venv / "bin"
 
 
@@ -49,27 +58,35 @@ class Hermes:
     def __init__(self, programs, home, model, stack):
         self.model, self._programs, self._stack = model, programs, stack
         self._environment = stack.enter_context(sealed_environment(programs, home))
-        route = {"provider": "custom", "base_url": model.url, "api_key": "not-a-key"}
-        config = {
-            "model": {"default": MODEL, **route},
-            "platform_toolsets": {"cli": ["terminal", "memory"]},
-            "security": {"tirith_enabled": False, "allow_lazy_installs": False},
-            "model_catalog": {"enabled": False},
-            "lsp": {"enabled": False},
-        }
-        write_json(home / "config.yaml", config)
+        self._config, self._config_file = {}, home / "config.yaml"
+        self.route = {"provider": "custom", "base_url": model.url, "api_key": "not-a-key"}
+        self.configure(
+            model={"default": MODEL, **self.route},
+            platform_toolsets={"cli": ["terminal", "memory"]},
+            security={"tirith_enabled": False, "allow_lazy_installs": False},
+            model_catalog={"enabled": False},
+            lsp={"enabled": False},
+        )
+
+    def configure(self, **sections):
+        """Replaces these sections of config.yaml."""
+        self._config |= sections
+        write_json(self._config_file, self._config)
 
     def python(self, code, text):
         """Runs `code` where it can import Hermes, with `text` as its input."""
         command = [self._programs / "python", "-c", code]
-        return subprocess.check_output(command, input=text, text=True, env=self._environment)
+        return subprocess.check_output(
+            command, input=text, text=True, env=self._environment, timeout=HERMES_PATIENCE_S
+        )
 
-    def start(self, *arguments, cwd=None):
+    def start(self, *arguments, program="hermes", cwd=None, stdin=subprocess.DEVNULL, **options):
         process = subprocess.Popen(
-            [self._programs / "hermes", *arguments],
+            [self._programs / program, *arguments],
             cwd=cwd or self._environment["HOME"],
             env=self._environment,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
+            **options,
         )
         self._stack.enter_context(process)
         self._stack.callback(process.kill)

@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,11 +11,13 @@ MODEL = "scripted-large"
 PROMPT_TOKENS, OUTPUT_TOKENS = 20_000, 1000
 PRICES = {"prompt": "0.000005", "completion": "0.00002"}
 USD_PER_CALL = 0.12
+_REPLY_PATIENCE_S = 180
 
 
 def tool_call(name, /, **arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
-    return {"tool_calls": [{"index": 0, "id": name, "type": "function", "function": function}]}
+    call_id = f"call_{uuid.uuid4().hex[:8]}"
+    return {"tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]}
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -25,11 +28,24 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.replies = queue.Queue()
 
+    def models(self):
+        return [{"id": MODEL, "context_length": 200_000, "pricing": PRICES}]
+
+    def next_reply(self):
+        return self.replies.get(timeout=_REPLY_PATIENCE_S)
+
+    def answer(self, request):
+        """Returns a message and its usage. A side request, which offers no tools, is free."""
+        if not request.get("tools"):
+            return {}, None
+        usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+        return self.next_reply(), usage
+
 
 @contextmanager
-def run_model_server():
-    with ModelServer() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def run_model_server(kind=ModelServer):
+    with kind() as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield server
         finally:
@@ -43,24 +59,21 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path != "/v1/models":
             return self.send_error(404)
-        model = {"id": MODEL, "context_length": 200_000, "pricing": PRICES}
-        return self._send("application/json", json.dumps({"data": [model]}))
+        return self._send("application/json", json.dumps({"data": self.server.models()}))
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path != "/v1/chat/completions":
             return self.send_error(404)
-        # Side requests, such as for a title, offer no tools. Here they are free.
-        is_turn = bool(request.get("tools"))
-        message = {"role": "assistant"} | (self.server.replies.get() if is_turn else {})
-        usage = {"prompt_tokens": PROMPT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+        reply, usage = self.server.answer(request)
+        message = {"role": "assistant"} | reply
         choice = {
             "index": 0,
             "delta" if request.get("stream") else "message": message,
             "finish_reason": "tool_calls" if "tool_calls" in message else "stop",
         }
         answer = json.dumps(
-            {"id": "1", "model": MODEL, "choices": [choice], "usage": usage if is_turn else None}
+            {"id": "1", "model": request["model"], "choices": [choice], "usage": usage}
         )
         if request.get("stream"):
             return self._send("text/event-stream", f"data: {answer}\n\ndata: [DONE]\n\n")

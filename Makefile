@@ -4,10 +4,12 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 RUN := $(UV) run --locked
 NPM := npm --prefix frontend
 UI_TOOLS := frontend/node_modules/.tools-installed
+# There is one worker more than there are cores, because the slow tests often wait.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 OPENAPI := import json; from hermes_watch.app import create_app; \
 	from hermes_watch.settings import Settings; print(json.dumps(create_app(Settings()).openapi()))
 
-.PHONY: run demo test lint format types openapi bench
+.PHONY: run demo test test-quick lint format types openapi bench
 
 run: | $(UV)
 	$(RUN) hermes-watch $(ARGS)
@@ -17,7 +19,10 @@ demo: | $(UV)
 
 test: $(UI_TOOLS)
 	$(RUN) --group test $(NPM) test
-	$(RUN) --group test pytest $(ARGS)
+	$(RUN) --group test pytest -n $(WORKERS) $(ARGS)
+
+test-quick: | $(UV)
+	$(RUN) --group test pytest -n auto -m "not slow" $(ARGS)
 
 lint: types
 	$(RUN) --group lint ruff check

@@ -1,19 +1,18 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import hypothesis
 import pytest
-from fastapi.testclient import TestClient
 
-from hermes_watch.app import create_app
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.settings import Settings
+from tests.support.app import run_app
 from tests.support.homes import reference_material
-from tests.support.server import Api, run_server
+from tests.support.server import run_server
 
 pytest_plugins = [
     "tests.support.browser",
@@ -26,6 +25,29 @@ pytest_plugins = [
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None)
 hypothesis.settings.register_profile("explore", derandomize=False, deadline=None, max_examples=2000)
 hypothesis.settings.load_profile("seeded")
+
+# The tests start hundreds of processes, and each would spend a second compiling its imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+MARKERS_OF_FIXTURE = {
+    "chromium": ["browser", "slow"],
+    "hermes_programs": ["real_hermes", "slow"],
+    "serve": ["slow"],
+    "demo": ["slow"],
+    "recorded": ["slow"],
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in item.fixturenames:
+            for marker in MARKERS_OF_FIXTURE.get(fixture, ()):
+                item.add_marker(marker)
+    # Once Playwright has started, `asyncio.run` fails in this thread. Workers take whole files.
+    with_browser = {item.path for item in items if "chromium" in item.fixturenames}
+    items.sort(key=lambda item: item.path in with_browser)
 
 
 @pytest.fixture(autouse=True)
@@ -61,13 +83,11 @@ def db(home):
 
 @pytest.fixture
 def open_api(state_dir):
-    """The API in this process, with no watcher and no sampler."""
-
-    def open_api(home, **settings):
-        app = create_app(Settings(home=home, state_dir=state_dir, **settings))
-        return Api(TestClient(app, base_url="http://127.0.0.1:9330"))
-
-    return open_api
+    """Opens the API in this process, until the test ends."""
+    with ExitStack() as stack:
+        yield lambda home, state_dir=state_dir, **options: stack.enter_context(
+            run_app(home, state_dir, **options)
+        )
 
 
 @pytest.fixture

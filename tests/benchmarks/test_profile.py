@@ -14,7 +14,9 @@ from hermes_watch.demo.files import write
 from hermes_watch.profiling.credentials import masked, without_credentials
 from hermes_watch.profiling.runner import BUILT_IN
 from tests.support.homes import append_trace, fingerprint, make_repository
-from tests.support.server import eventually
+from tests.support.server import PATIENCE_S, eventually
+
+pytestmark = pytest.mark.slow
 
 HOLD = [sys.executable, "-c", "import os; b'x' * int(os.environ['MB']) * 2**20"]
 # Leaves a child in a session of its own that ignores SIGTERM, and notes its PID.
@@ -196,7 +198,7 @@ def test_a_recording_sums_the_children_live_and_passes_the_exit_status_on(comman
     ) as recorder:
         eventually(lambda: server.by("name", "memwatch").get("pair", {}).get("last_kb", 0) > 2**17)
         shown = server.by("name", "memwatch")["pair"]
-        summary = json.loads(recorder.communicate()[0])
+        summary = json.loads(recorder.communicate(timeout=PATIENCE_S)[0])
     assert (shown["role"], shown["live"], shown["id"]) == ("recorded", True, summary["id"])
     assert recorder.returncode == 7
 

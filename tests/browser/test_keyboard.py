@@ -1,21 +1,37 @@
 import re
 import time
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write_memory
+from tests.support.browser import wait_until
 from tests.support.homes import job, write_jobs, write_skill
+from tests.support.server import run_server
+
+
+@pytest.fixture(scope="module")
+def furnished(tmp_path_factory):
+    """The tests only read this home, so they share its server."""
+    root = tmp_path_factory.mktemp("keyboard").resolve()
+    home = root / "hermes"
+    with closing(StateWriter(home / "state.db")) as db:
+        for number, title in enumerate(["Tide tables", "Heat pumps"]):
+            db.start_session(f"s{number}", time.time() - number, "cli", title=title)
+            db.add_message(
+                f"s{number}", time.time() - number, "user", f"Zebrafinch number {number}"
+            )
+    write_jobs(home, job("Nightly backup"))
+    write_skill(home, "tools/plot-csv")
+    with run_server("--home", home, "--state-dir", root / "state") as server:
+        yield server
 
 
 @pytest.fixture
-def opened(home, db, server, page):
-    for number, title in enumerate(["Tide tables", "Heat pumps"]):
-        db.start_session(f"s{number}", time.time() - number, "cli", title=title)
-        db.add_message(f"s{number}", time.time() - number, "user", f"Zebrafinch number {number}")
-    write_jobs(home, job("Nightly backup"))
-    write_skill(home, "tools/plot-csv")
-    page.goto(f"{server.url}/conversations")
+def opened(furnished, page):
+    page.goto(f"{furnished.url}/conversations")
     expect(page.locator("tbody tr")).to_have_count(2)
     return page
 
@@ -63,7 +79,8 @@ def test_after_a_sleep_the_page_leaves_its_silent_socket_and_catches_up(home, se
     write_memory(home, "MEMORY.md", ["Before the sleep"])
     page.goto(f"{server.url}/memory")
     expect(page.get_by_role("main")).to_contain_text("Before the sleep")
+    wait_until(page, lambda: sockets)
     write_memory(home, "MEMORY.md", ["During the sleep"])
     page.clock.fast_forward("01:00:00")
     expect(page.locator(".entries").first).to_contain_text("During the sleep")
-    assert len(sockets) == 2
+    wait_until(page, lambda: len(sockets) == 2)

@@ -4,6 +4,7 @@ import time
 
 from playwright.sync_api import expect
 
+from tests.support.browser import go
 from tests.support.cron import save
 from tests.support.homes import append_log, job, log_line, write_jobs
 from tests.support.server import eventually
@@ -19,10 +20,6 @@ TRACK_ANSWERS = """
 """
 LOOKS = """element => [element, element.firstChild].map(getComputedStyle)
     .map(style => [style.borderTop, style.padding])"""
-
-
-def go(page, path):
-    page.evaluate("path => history.pushState(null, '', path)", path)
 
 
 def test_answers_to_old_questions_are_let_go(home, server, page):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.hermes.sessions.usage import Counters
-from tests.support.browser import MARKUP, panel
+from tests.support.browser import MARKUP, panel, settle, wait_until
 from tests.support.homes import job, write_jobs, write_skill
 
 PAGES = {
@@ -34,6 +34,7 @@ def test_every_page_shows_the_demo_from_our_own_origin_and_offers_working_curl(d
         page.get_by_role("navigation").get_by_role("link", name=title).click()
         expect(page.locator("main h1")).to_have_text(title)
         expect(page.get_by_role("main")).to_contain_text(text)
+        settle(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         urls = re.findall(r"curl '(.+)'", page.locator(".curl pre").text_content())
         assert {demo.http.get(url).status_code for url in urls} == {200}
@@ -45,13 +46,14 @@ def test_only_the_changed_topic_is_fetched_and_a_selection_survives(home, server
     write_memory(home, "MEMORY.md", ["kept"])
     page.goto(f"{server.url}/memory")
     expect(page.locator(".live-mark")).to_have_text("Live")
-    page.get_by_text("kept").select_text()
-    page.wait_for_load_state("networkidle")
+    page.get_by_role("listitem").get_by_text("kept").select_text()
+    settle(page)
     fetched = []
     page.on("request", lambda request: fetched.append(urlsplit(request.url).path))
     write_jobs(home, job("elsewhere"))
     write_memory(home, "MEMORY.md", ["added", "kept"])
     expect(page.get_by_role("listitem")).to_have_text(["added", "kept"])
+    wait_until(page, lambda: "/api/changes" in fetched)
     asked = {path for path in fetched if path.startswith("/api/")}
     assert asked - {"/api/status"} == {"/api/memory", "/api/changes"}
     assert page.evaluate("getSelection().toString()") == "kept"

@@ -10,6 +10,7 @@ from hermes_watch.api.shell import PAGES
 from hermes_watch.demo.database import StateWriter, declare_project, tool_calls
 from hermes_watch.demo.files import iso, write, write_json, write_memory
 from hermes_watch.hermes.sessions.usage import Counters
+from tests.support.browser import go, settle, wait_until
 from tests.support.homes import append_log, append_trace, job, log_line, write_jobs, write_skill
 
 MARKUP = "<img class=planted src=x onerror=alert(1)>"
@@ -45,10 +46,11 @@ def test_on_every_page(home, serve, page):
     server, requested = serve(), []
     page.on("request", lambda request: requested.append(request.url))
     lists = [f"{name}?q=planted" if name == "search" else name for name in sorted(PAGES)]
+    page.goto(server.url)
     for path in [*lists, "conversations/s", "skills/odd", "cron/j", f"processes/{MARKUP}"]:
-        page.goto(f"{server.url}/{path}")
+        go(page, f"{server.url}/{path}")
+        settle(page)
         expect(page.get_by_role("main")).to_contain_text(MARKUP)
-        expect(page.locator(".loading")).to_have_count(0)
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         expect(page.locator(".planted, main :is(img, [href^=javascript])")).to_have_count(0)
     assert [url for url in requested if not url.startswith(server.url)] == []
@@ -59,8 +61,7 @@ def test_markup_that_got_in_could_neither_run_nor_call_out(server, page, browser
     elsewhere = server.url.replace("127.0.0.1", "localhost")
     markup = f'<img src="{elsewhere}/healthz" onerror="window.ran = true">'
     page.evaluate("markup => document.body.insertAdjacentHTML('beforeend', markup)", markup)
-    while len(browser_errors) < 2:
-        page.wait_for_event("console")
+    wait_until(page, lambda: len(browser_errors) >= 2)
     assert page.evaluate("window.ran") is None
     assert all("Content Security Policy" in error for error in browser_errors)
     browser_errors.clear()

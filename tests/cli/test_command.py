@@ -51,6 +51,7 @@ def test_bad_settings_get_one_line_that_names_the_cause(tmp_path, content, cause
     assert cause in refusal("--config", tmp_path / "watch.toml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -96,6 +97,7 @@ def test_the_home_is_found_as_hermes_finds_it(tmp_path, monkeypatch, variable, r
     assert Home.locate().root == tmp_path.resolve() / root
 
 
+@pytest.mark.slow
 def test_the_demo_fills_every_page_keeps_moving_and_cleans_up():
     with run_server("--demo") as demo:
         status = demo.get("status")
@@ -128,6 +130,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_during_a_slow_request_neither_waits_nor_crashes(home, tmp_path, interruption):
     log = tmp_path / "log"

@@ -7,6 +7,7 @@ import select
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -34,8 +35,10 @@ class Terminal:
         os.write(self.descriptor, text.encode())
 
     def wait_for(self, pattern):
+        deadline = time.monotonic() + PATIENCE_S
         while not re.search(pattern, self.seen):
-            assert select.select([self.descriptor], [], [], PATIENCE_S)[0], self.seen
+            assert (left_s := deadline - time.monotonic()) > 0, self.seen
+            assert select.select([self.descriptor], [], [], left_s)[0], self.seen
             self.seen += os.read(self.descriptor, 65536).decode(errors="replace")
 
 
@@ -87,6 +90,7 @@ def test_a_start_loads_nothing_that_it_may_never_use(module, unwanted):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", _STARTS)
 def test_tab_completes_commands_flags_values_and_files(shell, tmp_path, monkeypatch):
     if not (shutil.which(shell) or os.environ.get("CI")):
@@ -103,6 +107,7 @@ def test_tab_completes_commands_flags_values_and_files(shell, tmp_path, monkeypa
         terminal.wait_for(f"hermes-watch,report,costs,--by,model,--config,{tmp_path}/watch.toml,")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "shown"),
     [

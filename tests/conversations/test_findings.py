@@ -116,6 +116,7 @@ def test_a_loop_is_told_from_work(db, api, call, expected):
     assert found(api) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("window")
 @pytest.mark.parametrize("seed", range(3))
 def test_what_is_kept_between_writes_equals_a_fresh_reading(home, db, open_api, seed):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from hermes_watch.demo.database import tool_calls
 from hermes_watch.demo.files import write
+from tests.support.browser import settle
 from tests.support.homes import append_log, log_line
 
 T = time.time() - 86_400
@@ -44,7 +45,7 @@ def test_a_long_transcript_opens_at_the_end_and_follows_until_the_reader_scrolls
     page.mouse.wheel(0, -3000)
     to_end = page.get_by_role("button", name="Jump to the latest")
     expect(to_end).to_be_visible()
-    page.wait_for_load_state("networkidle")
+    settle(page)
     read = page.locator(".turn p").nth(10).text_content()
     place = said(page, read).bounding_box()
     talk("Unseen")
@@ -142,6 +143,7 @@ def test_filters_and_order_live_in_the_url_and_back_undoes_them(demo, page):
     page.goto(f"{demo.url}/conversations")
     sources = page.locator("tbody td:nth-child(2)")
     page.get_by_label("Source").select_option("slack")
+    expect(sources.first).to_have_text("slack")
     expect(sources.filter(has_not_text="slack")).to_have_count(0)
     page.get_by_role("button", name="Cost").click()
     page.reload()

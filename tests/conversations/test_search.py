@@ -79,10 +79,9 @@ def test_words_are_plain_text_in_every_script_and_layout(db, api, layout):
 
 
 def all_hits(api, **query):
-    hits, cursor = [], {}
-    while cursor.get("cursor", True):
-        page = api.get("search", **query, **cursor)
-        hits, cursor = hits + page["items"], {"cursor": page["next"]}
+    hits = []
+    for page in api.pages("search", **query):
+        hits += page["items"]
     assert (page["total"], page["total_is_exact"]) == (len(hits), True)
     return hits
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from hermes_watch.demo.database import SUMMARY_FRAME, StateWriter, tool_calls
 from hermes_watch.hermes.messages.tool_results import failure_of
+from tests.support.app import run_app
 from tests.support.homes import append_log, at, log_line
 
 T = at("2026-01-05T12:00")
@@ -111,14 +112,18 @@ steps = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(steps, max_size=30))
 def test_repeated_words_and_any_compactions_never_lose_or_double_a_message(
-    tmp_path_factory, open_api, script
+    tmp_path_factory, script
 ):
     home = tmp_path_factory.mktemp("home")
-    api, written, active, compactions = open_api(home), [], 0, 0
-    with closing(StateWriter(home / "state.db")) as db:
+    written, active, compactions = [], 0, 0
+    with (
+        run_app(home, tmp_path_factory.mktemp("state")) as api,
+        closing(StateWriter(home / "state.db")) as db,
+    ):
         db.connection.execute("PRAGMA synchronous = OFF")
         db.start_session("s", T, "cli")
         for n, step in enumerate(script):
@@ -156,10 +161,7 @@ def test_messages_that_are_deleted_and_written_again_are_noticed(db, api):
 @pytest.mark.parametrize("order", ["asc", "desc"])
 def test_paging_in_either_order(db, api, order):
     ids = talk(db, *map(str, range(25)))
-    seen, query = [], {}
-    while query.get("cursor", True):
-        page = api.get(ROUTE, limit=7, order=order, **query)
-        seen, query = seen + [m["id"] for m in page["items"]], {"cursor": page["next"]}
+    seen = [m["id"] for page in api.pages(ROUTE, limit=7, order=order) for m in page["items"]]
     assert seen == (ids if order == "asc" else ids[::-1])
     assert sorted(api.column(ROUTE, "position", around=ids[12], limit=3, order=order)) == [
         11,

@@ -10,6 +10,7 @@ from hermes_watch.hermes.home import Home
 from hermes_watch.live.broadcast import Broadcast
 from hermes_watch.live.cache import Cache
 from hermes_watch.store.traces import TraceStore
+from tests.support.server import PATIENCE_S
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def test_concurrent_requests_share_one_read(cached):
     reads, together = [], threading.Barrier(20)
     get = cached(reads.append)
     with ThreadPoolExecutor(20) as pool:
-        list(pool.map(lambda _: (together.wait(), get()), range(20)))
+        list(pool.map(lambda _: (together.wait(PATIENCE_S), get()), range(20)))
     assert len(reads) == 1
 
 

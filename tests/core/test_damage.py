@@ -9,9 +9,9 @@ import pytest
 
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
-from hermes_watch.demo.history import build_home
 from hermes_watch.hermes.files import MAX_FILE_BYTES
 from hermes_watch.hermes.sessions.usage import Counters
+from tests.support.full_home import build_full_home
 from tests.support.homes import LIST_ROUTES, at, job, write_jobs
 from tests.support.server import eventually
 
@@ -39,8 +39,8 @@ DAMAGES = {
 
 @pytest.fixture(scope="module")
 def full_home(tmp_path_factory):
-    home = tmp_path_factory.mktemp("demo") / "hermes"
-    build_home(home)
+    home = tmp_path_factory.mktemp("full") / "hermes"
+    build_full_home(home, "delete")
     shutil.rmtree(home / "logs")
     (home / "logs/memwatch").mkdir(parents=True)
     return home
@@ -69,7 +69,7 @@ def test_a_torn_file_leaves_its_last_good_data_on_show_until_it_is_mended(home, 
 
 
 def test_a_truncated_database_is_corrupt_and_its_cost_unknown(full_home, home, api):
-    (home / "state.db").write_bytes((full_home / "state.db").read_bytes()[:50_000])
+    (home / "state.db").write_bytes((full_home / "state.db").read_bytes()[:8192])
     assert api.problems("costs") == {"state.db": "corrupt"}
     assert api.get("costs")["overall"]["cost_usd"] is None
 

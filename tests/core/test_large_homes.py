@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from itertools import count
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -56,6 +57,7 @@ def after_each(db, writes):
         yield db.connection.execute(WRITES[write], values)
 
 
+@pytest.mark.slow
 @settings(max_examples=40, deadline=None)
 @given(some_writes)
 def test_the_short_cut_after_one_write_equals_a_full_read(tmp_path_factory, writes):
@@ -68,6 +70,7 @@ def test_the_short_cut_after_one_write_equals_a_full_read(tmp_path_factory, writ
             assert table == read_sessions(path)
 
 
+@pytest.mark.slow
 @settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
 @given(some_writes)
 def test_lists_kept_in_order_equal_those_of_a_fresh_start(
@@ -96,6 +99,7 @@ def test_lists_kept_in_order_equal_those_of_a_fresh_start(
         assert kept == lists(open_api(home))
 
 
+@pytest.mark.slow
 @settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.sampled_from([1, 1, 2, 45, "compact", "undo", "delete"]), max_size=8))
 def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, open_api, steps):

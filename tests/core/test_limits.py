@@ -27,6 +27,8 @@ from tests.support.homes import append_log, append_trace, job, log_line, write_j
 from tests.support.routes import visit_every_route
 from tests.support.server import eventually, run_server
 
+pytestmark = pytest.mark.slow
+
 MEMORY_CAP_MB = 768
 FAR_PAST_THE_CAP = 8 * 2**30
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

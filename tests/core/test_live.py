@@ -23,7 +23,7 @@ from tests.support.homes import (
     write_jobs,
     write_skill,
 )
-from tests.support.server import eventually
+from tests.support.server import PATIENCE_S, eventually
 
 NOON = at("2026-01-05T12:00")
 
@@ -64,11 +64,12 @@ def test_each_source_announces_its_topic_from_an_empty_home(home, serve, flags):
 
 def test_only_the_topics_that_changed_are_announced(home, db, server):
     with server.listen() as client:
-        client.topics_within(0.5)
+        client.until_quiet(0.5)
         write(home / "SOUL.md", "Be brief.")
         write(home / "hermes-agent/main.py", "")
         write(home / "cache/unrelated.json", "")
-        assert client.topics_within(1.5) == {"memory"}
+        first = eventually(lambda: client.topics_within(0.1))
+        assert first | client.topics_within(1) == {"memory"}
 
 
 def test_quick_edits_of_one_size_all_arrive(home, server):
@@ -146,7 +147,7 @@ def test_a_file_that_is_never_quiet_is_still_announced(home, server):
                 client.until("memory", lambda: server.get("memory")["souls"])
         finally:
             stop.set()
-            writer.join()
+            writer.join(PATIENCE_S)
 
 
 def test_a_home_and_a_profile_that_appear_later_come_alive(home, serve):
@@ -188,7 +189,7 @@ def test_at_rest_no_descriptor_is_held_and_reads_cause_no_messages(home, db, ser
         db.start_session("s", NOON, "cli")
         client.until("sessions", lambda: server.get("sessions")["total"])
         eventually(lambda: not open_files(server, home))
-        client.topics_within(HOLD_S + 0.5)
+        client.until_quiet(HOLD_S + 0.5)
         for route in LIST_ROUTES:
             server.get(route)
         assert client.topics_within(1) == set()

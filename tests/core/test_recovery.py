@@ -15,6 +15,8 @@ from tests.support.full_home import build_full_home
 from tests.support.routes import every_request
 from tests.support.server import eventually, run_server
 
+pytestmark = pytest.mark.slow
+
 
 class Shown(NamedTuple):
     """Where a source shows: a route, and the way to a value in its answer."""

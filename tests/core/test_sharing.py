@@ -4,6 +4,7 @@ import httpx
 from starlette.responses import PlainTextResponse
 
 from hermes_watch.api.sharing import SharedAnswers
+from tests.support.server import PATIENCE_S
 
 
 def test_those_who_ask_during_an_answer_share_the_next_one():
@@ -21,8 +22,9 @@ def test_those_who_ask_during_an_answer_share_the_next_one():
         transport = httpx.ASGITransport(SharedAnswers(app))
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
             asked = [asyncio.create_task(http.get(f"/api/x?{query}")) for query in "aaaab"]
-            while b"b" not in begun:
-                await asyncio.sleep(0)
+            async with asyncio.timeout(PATIENCE_S):
+                while b"b" not in begun:
+                    await asyncio.sleep(0)
             may_finish.set()
             answers = [*await asyncio.gather(*asked), await http.get("/api/x?a")]
         return [answer.text for answer in answers]

@@ -10,11 +10,12 @@ import pytest
 
 from hermes_watch.demo.files import write_memory
 from hermes_watch.store.private_files import replacing
+from tests.support.app import run_app
 from tests.support.confined import with_mount
-from tests.support.costs import api_of, make_call
+from tests.support.costs import make_call
 from tests.support.full_home import build_full_home
 from tests.support.routes import visit_every_route
-from tests.support.server import eventually
+from tests.support.server import PATIENCE_S, eventually
 
 TOKENS_PER_CALL = 1100
 
@@ -36,7 +37,8 @@ def tokens_kept(home, store, scratch):
     with closing(sqlite3.connect(home / "state.db")) as connection:
         connection.executescript("DELETE FROM sessions; DELETE FROM session_model_usage")
     (home / "logs/agent.log").unlink()
-    return tokens(api_of(home, scratch))
+    with run_app(home, scratch) as api:
+        return tokens(api)
 
 
 def stored_calls(store):
@@ -72,8 +74,11 @@ def test_a_full_disk_is_named_and_what_it_held_up_is_saved_later(
 
 
 @pytest.mark.parametrize("damage", ["garbage", "torn", "file as state folder"])
-def test_every_route_works_without_the_store_and_again_once_it_is_removed(home, state_dir, damage):
-    expected = tokens(api_of(build_full_home(home), state_dir))
+def test_every_route_works_without_the_store_and_again_once_it_is_removed(
+    home, state_dir, open_api, damage
+):
+    with run_app(build_full_home(home), state_dir) as api:
+        expected = tokens(api)
     store = state_dir / "store.db"
     match damage:
         case "garbage":
@@ -83,7 +88,7 @@ def test_every_route_works_without_the_store_and_again_once_it_is_removed(home, 
         case _:
             shutil.rmtree(state_dir)
             state_dir.touch()
-    api = api_of(home, state_dir)
+    api = open_api(home)
     visit_every_route(api.http)
     assert (tokens(api), [*api.problems("costs")]) == (expected, [str(store)])
     shutil.rmtree(state_dir) if state_dir.is_dir() else state_dir.unlink()
@@ -93,7 +98,9 @@ def test_every_route_works_without_the_store_and_again_once_it_is_removed(home, 
     assert (tokens(api), api.problems("costs")) == (expected, {})
 
 
-def test_a_kill_in_the_middle_of_a_write_loses_nothing(home, db, state_dir, serve, tmp_path):
+def test_a_kill_in_the_middle_of_a_write_loses_nothing(
+    home, db, state_dir, serve, open_api, tmp_path
+):
     server, store = serve(), state_dir / "store.db"
     spend(home, db, "pruned")
     eventually(lambda: tokens(server) == TOKENS_PER_CALL and stored_calls(store) == 1)
@@ -106,8 +113,8 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(home, db, state_dir, serv
         spend(home, db, "cut off")
         eventually(lambda: server.get("status") and store.with_name("store.db-journal").exists())
         server.process.kill()
-        server.process.wait()
-    restarted = api_of(home, state_dir)
+        server.process.wait(PATIENCE_S)
+    restarted = open_api(home)
     assert (tokens(restarted), restarted.problems("costs")) == (2 * TOKENS_PER_CALL, {})
     assert tokens_kept(home, store, tmp_path / "copy") == 2 * TOKENS_PER_CALL
 
@@ -123,9 +130,8 @@ def test_two_instances_on_one_state_folder_count_everything_once(
         for server in servers:
             eventually(lambda s=server, n=number: tokens(s) == n * TOKENS_PER_CALL)
             server.get("changes")
-    changes = [server.get("changes") for server in servers]
-    assert changes[0]["items"] == changes[1]["items"]
-    assert 4 <= changes[0]["total"] <= 5
+    eventually(lambda: servers[0].items("changes") == servers[1].items("changes"))
+    assert 4 <= servers[0].get("changes")["total"] <= 5
     for number, server in enumerate(servers):
         assert (server.problems("costs"), server.problems("changes"), server.stop()) == ({}, {}, 0)
         assert (tmp_path / f"log-{number}").read_text() == ""

@@ -9,7 +9,8 @@ from hermes_watch.collectors.costs.account import Dimension
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write
 from hermes_watch.hermes.sessions.usage import Counters
-from tests.support.costs import api_of, call_line, costs, make_call
+from tests.support.app import run_app
+from tests.support.costs import call_line, costs, make_call
 from tests.support.homes import append_log, at, git, job, make_repository, write_jobs
 
 NOON = at("2026-01-05T12:00")
@@ -120,8 +121,8 @@ def test_dated_shares_add_up_to_what_was_recorded(tmp_path_factory, calls):
         for offset_s, model, tokens in calls:
             db.add_usage("s", NOON + offset_s, model, Counters(1, tokens, cost_usd=tokens / 7))
             db.add_message("s", NOON + offset_s, "assistant", "Done.")
-    api = api_of(path.parent, tmp_path_factory.mktemp("state"))
-    days = api.items("costs")
+    with run_app(path.parent, tmp_path_factory.mktemp("state")) as api:
+        days = api.items("costs")
     tokens = sum(tokens for *_, tokens in calls)
     assert min(day["input_tokens"] for day in days) >= 0
     assert sum(day["input_tokens"] for day in days) == tokens

@@ -19,6 +19,8 @@ from hermes_watch.settings import Settings
 from tests.support.costs import REVIEW, call_line, line, make_call
 from tests.support.homes import append_log, at
 
+pytestmark = pytest.mark.slow
+
 NOON = at("2026-01-05T12:00")
 WRITERS = "ab"
 BACKUPS = 2

@@ -1,18 +1,14 @@
 """A large home is read in the background, and only once."""
 
 import threading
-import time
 
 import pytest
-from fastapi.testclient import TestClient
 
 from hermes_watch.analysis.costs.entries import Reconciler
-from hermes_watch.app import create_app
 from hermes_watch.demo.files import write
-from hermes_watch.settings import Settings
 from tests.support.costs import call_line, costs, make_call
 from tests.support.homes import append_log, at
-from tests.support.server import PATIENCE_S, Api, eventually
+from tests.support.server import PATIENCE_S, eventually
 
 NOON = at("2026-01-05T12:00")
 DAY = 86_400
@@ -43,39 +39,36 @@ def reconciled(home, db, monkeypatch):
 
 
 def test_a_scan_shows_its_progress_marks_its_figures_and_announces_its_end(
-    home, state_dir, reconciled
+    home, open_api, reconciled
 ):
     reconciled.turns = threading.Semaphore(1)
-    app = create_app(Settings(home=home, state_dir=state_dir))
-    with TestClient(app, base_url="http://127.0.0.1:9330") as http:
-        api = Api(http)
-        progress = [{"profile": "default", "step": "reconciling", "done": 1, "total": 3}]
-        eventually(lambda: api.get("costs")["scans"] == progress)
-        assert (api.get("costs")["partial"], costs(api)) == (True, {"2026-01-07": 1})
-        [problem] = api.get("costs")["problems"]
-        assert (problem["kind"], "33%" in problem["message"]) == ("partial", True)
-        assert costs(api, by="project") == {"none": 1}
-        assert len(api.items("sessions")) == 3
-        assert api.problems("cron/runs") == {"state.db": "partial"}
-        budgets = api.get("costs/budgets")
-        assert (budgets["partial"], budgets["month"]["cost_usd"]) == (True, None)
-        with http.websocket_connect("ws://127.0.0.1:9330/ws") as socket:
-            reconciled.turns.release(100)
-            while "costs" not in socket.receive_json()["topics"] or api.get("costs")["partial"]:
-                pass
-        assert list(costs(api).values()) == [1, 1, 1]
-
-
-def test_a_scan_that_ends_with_nobody_looking_leaves_no_partial_answer(home, state_dir, reconciled):
-    reconciled.turns = threading.Semaphore(0)
-    app = create_app(Settings(home=home, state_dir=state_dir))
-    with TestClient(app, base_url="http://127.0.0.1:9330") as http:
-        page = Api(http).get("costs")
-        assert (page["partial"], page["overall"]["total_tokens"]) == (True, None)
+    api = open_api(home, lifespan=True)
+    progress = [{"profile": "default", "step": "reconciling", "done": 1, "total": 3}]
+    eventually(lambda: api.get("costs")["scans"] == progress)
+    assert (api.get("costs")["partial"], costs(api)) == (True, {"2026-01-07": 1})
+    [problem] = api.get("costs")["problems"]
+    assert (problem["kind"], "33%" in problem["message"]) == ("partial", True)
+    assert costs(api, by="project") == {"none": 1}
+    assert len(api.items("sessions")) == 3
+    assert api.problems("cron/runs") == {"state.db": "partial"}
+    budgets = api.get("costs/budgets")
+    assert (budgets["partial"], budgets["month"]["cost_usd"]) == (True, None)
+    with api.http.websocket_connect("ws://127.0.0.1:9330/ws") as socket:
         reconciled.turns.release(100)
-        while any(thread.name == "scan" for thread in threading.enumerate()):
-            time.sleep(0.01)
-        assert not Api(http).get("costs")["partial"]
+        eventually(
+            lambda: "costs" in socket.receive_json()["topics"] and not api.get("costs")["partial"]
+        )
+    assert list(costs(api).values()) == [1, 1, 1]
+
+
+def test_a_scan_that_ends_with_nobody_looking_leaves_no_partial_answer(home, open_api, reconciled):
+    reconciled.turns = threading.Semaphore(0)
+    api = open_api(home, lifespan=True)
+    page = api.get("costs")
+    assert (page["partial"], page["overall"]["total_tokens"]) == (True, None)
+    reconciled.turns.release(100)
+    eventually(lambda: all(thread.name != "scan" for thread in threading.enumerate()))
+    assert not api.get("costs")["partial"]
 
 
 def test_a_restart_reconciles_only_what_changed_meanwhile(home, db, open_api, reconciled):

@@ -80,6 +80,7 @@ def test_only_a_job_that_nothing_has_taken_up_is_overdue(home, api):
         (None, None, OUR_START, "running"),
         (None, None, OUR_START - 500, "unknown"),
     ],
+    ids=["ticking", "failing", "stalled", "stopped", "only a gateway", "no evidence"],
 )
 def test_the_scheduler_is_judged_by_evidence_and_not_by_its_state_file(
     home, api, heartbeat_age_s, success_age_s, gateway_start, state

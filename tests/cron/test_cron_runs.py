@@ -13,12 +13,6 @@ NOW = time.time() // 1
 
 
 @pytest.fixture(autouse=True)
-def now(monkeypatch):
-    """A whole suite can run between importing this file and its tests."""
-    monkeypatch.setitem(globals(), "NOW", time.time() // 1)
-
-
-@pytest.fixture(autouse=True)
 def fresh_now(monkeypatch):
     """Minutes can pass between collection and a test, in which a run would be missed."""
     monkeypatch.setitem(globals(), "NOW", time.time() // 1)

@@ -13,7 +13,7 @@ from hermes_watch.findings.rules import files
 from tests.support.costs import make_call
 from tests.support.findings import call_tool, failed_job, fill_user_memory, found, only, tick
 from tests.support.homes import CHECKOUT, fingerprint, job, write_jobs, write_skill
-from tests.support.server import PATIENCE_S
+from tests.support.server import PATIENCE_S, eventually
 
 
 def snooze(api, finding, **query):
@@ -137,6 +137,5 @@ def test_clients_hear_of_a_finding_and_of_its_end(home, server):
         assert found(server) == []
         for chars, warnings in (1300, 1), (10, 0):
             fill_user_memory(home, chars)
-            while json.loads(counts.recv(PATIENCE_S))["warning"] != warnings:
-                pass
+            eventually(lambda n=warnings: json.loads(counts.recv(PATIENCE_S))["warning"] == n)
             client.until("findings", lambda n=warnings: len(found(server)) == n)

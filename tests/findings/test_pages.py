@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import MARKUP, panel
+from tests.support.browser import MARKUP, panel, settle
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.homes import write_jobs
 
@@ -50,8 +50,9 @@ def test_like_findings_share_a_row_and_are_snoozed_together(home, server, page, 
 
 def test_a_hidden_tab_shows_open_findings_without_fetching_them(home, server, page, attention):
     icon, fetched = page.locator("link[rel=icon]"), []
+    expect(page.locator(".live-mark")).to_have_text("Live")
     page.evaluate(HIDE)
-    page.wait_for_timeout(500)
+    settle(page)
     page.on("request", lambda request: fetched.append(request.url))
     fill_user_memory(home)
     expect(page).to_have_title("(1) Overview · hermes-watch")
@@ -72,5 +73,5 @@ def test_every_finding_of_the_demo_leads_to_a_page_that_loads(serve, page):
     for link in links:
         assert page.goto(server.url + link).ok
         expect(page.locator("main .panel").first).to_be_visible()
-        expect(page.locator("main .loading")).to_have_count(0)
+        settle(page)
         expect(page.get_by_role("alert")).to_have_count(0)

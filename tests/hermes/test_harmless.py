@@ -29,6 +29,7 @@ def crash_after(home, sql):
     subprocess.run([sys.executable, "-c", DIE_AFTER, home / "state.db", sql], check=True)
 
 
+@pytest.mark.slow
 def test_every_route_leaves_the_home_and_its_repositories_byte_identical(home, state_dir):
     build_full_home(home)
     with closing(StateWriter(home / "profiles/work/state.db", "delete")) as db:
@@ -58,6 +59,7 @@ def test_a_journal_that_a_crash_left_is_named_and_left_for_hermes_to_roll_back(h
     assert (api.get("sessions")["total"], api.problems("sessions")) == (2, {})
 
 
+@pytest.mark.slow
 def test_a_read_only_mount_serves_every_route_and_follows_a_writer(home, state_dir):
     command = with_mount("--bind", "-o", "ro", build_full_home(home), home)
     with run_server("--home", home, "--state-dir", state_dir, command=command) as server:
@@ -72,6 +74,7 @@ def test_a_read_only_mount_serves_every_route_and_follows_a_writer(home, state_d
         assert server.problems("sessions") == {}
 
 
+@pytest.mark.slow
 def test_another_user_creates_no_side_file_even_where_it_could(home, state_dir):
     command = as_another_user()
     build_full_home(home)

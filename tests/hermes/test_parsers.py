@@ -18,7 +18,7 @@ from hermes_watch.hermes.memory import SEPARATOR, read_entries
 from hermes_watch.hermes.processes.commands import mcp_server_name, recognise, role_of_child
 from hermes_watch.hermes.traces import TraceReader
 from hermes_watch.settings import SettingsError, load_settings
-from tests.support.costs import api_of
+from tests.support.app import run_app
 from tests.support.full_home import build_full_home
 from tests.support.odd_values import odd_document, odd_text
 from tests.support.samples import DOCUMENTS, NOW, TABLES, TEXTS
@@ -45,8 +45,8 @@ ROUTES = [
 def scene(tmp_path_factory):
     root = tmp_path_factory.mktemp("parsers").resolve()
     home = build_full_home(root / "hermes", "delete")
-    api = api_of(home, root / "state", ink_dir=[root / "ink"])
-    return SimpleNamespace(home=home, http=api.http)
+    with run_app(home, root / "state", ink_dir=[root / "ink"]) as api:
+        yield SimpleNamespace(home=home, http=api.http)
 
 
 @pytest.fixture(scope="module")
@@ -113,6 +113,7 @@ def test_the_samples_are_good(scene):
         assert '"problems":[{' not in response.text, route
 
 
+@pytest.mark.slow
 @THROUGH_THE_API
 @given(SEEDS)
 def test_any_value_can_stand_in_any_field_of_a_file(scene, rng):
@@ -121,6 +122,7 @@ def test_any_value_can_stand_in_any_field_of_a_file(scene, rng):
     assert_every_route_answers(scene.http)
 
 
+@pytest.mark.slow
 @THROUGH_THE_API
 @given(SEEDS)
 def test_any_word_can_stand_anywhere_in_a_text(scene, rng):
@@ -130,6 +132,7 @@ def test_any_word_can_stand_anywhere_in_a_text(scene, rng):
     assert_every_route_answers(scene.http)
 
 
+@pytest.mark.slow
 @THROUGH_THE_API
 @given(SEEDS)
 def test_any_value_can_stand_in_any_column(scene, rng):

@@ -93,6 +93,7 @@ def test_no_route_serves_a_secret_or_a_part_of_one(leaky_home, serve):
     assert {"/metrics", "/api/logs", "/api/findings", "/api/memory"} <= {*leaks(answers, "[redac")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["check", "report costs --by conversation", "report context"])
 @pytest.mark.parametrize("form", [[], ["--json"]])
 def test_no_report_prints_one(leaky_home, state_dir, command, form):
@@ -133,6 +134,7 @@ SERVED_WHOLE = [
 ]  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("secret", "link"), [*((name, os.symlink) for name in SECRET_FILES), (".env", os.link)]
 )
@@ -185,6 +187,7 @@ def _fields(route):
     return [part.strip("{}") for part in route.split("/") if part.startswith("{")]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes.")
 def test_our_state_is_the_owners_alone_whatever_the_umask(leaky_home, state_dir):
     flags = "--home", leaky_home, "--state-dir", state_dir

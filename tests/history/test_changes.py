@@ -1,4 +1,3 @@
-import json
 import shutil
 import sqlite3
 import time
@@ -179,10 +178,9 @@ def test_pages_cover_every_profile_once(home, chat, api):
             call(
                 work if number % 2 else chat, "memory", at=1.7e9, action="add", content=f"{number}"
             )
-    seen, cursor = [], ""
-    while cursor is not None:
-        page = api.get("changes", limit=2, cursor=cursor)
-        seen, cursor = seen + [c["diff"][0]["text"] for c in page["items"]], page["next"]
+    seen = []
+    for page in api.pages("changes", limit=2, cursor=""):
+        seen += [change["diff"][0]["text"] for change in page["items"]]
     assert (sorted(seen), page["total"]) == (list("01234"), 5)
     assert api.get("changes", since="2024-01-01")["total"] == 0
     assert api.http.get("/api/changes?cursor=WzFd").status_code == 422
@@ -327,12 +325,8 @@ def test_recorded_homes_tell_what_the_agent_did(recorded):
     assert sum(use["failures"] for use in uses) == sum(call["status"] == "error" for call in shown)
 
 
-def test_the_real_hermes_is_credited_with_each_change_once(hermes, home, server):
-    config = json.loads((home / "config.yaml").read_text())
-    write(
-        home / "config.yaml",
-        json.dumps(config | {"platform_toolsets": {"cli": ["memory", "skills"]}}),
-    )
+def test_the_real_hermes_is_credited_with_each_change_once(hermes, server):
+    hermes.configure(platform_toolsets={"cli": ["memory", "skills"]})
     story(server)
     process = hermes.start("chat", "-q", "Learn about tea")
     for reply in (

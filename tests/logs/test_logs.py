@@ -56,9 +56,8 @@ def test_paging_neither_skips_nor_repeats_across_rotation_and_profiles(home, api
     seen = page["items"]
     rotate(home)
     append_log(home, line("new", 30))
-    while page["next"]:
-        page = api.get("logs", limit=3, cursor=page["next"])
-        seen += page["items"]
+    for later in api.pages("logs", limit=3, cursor=page["next"]):
+        seen += later["items"]
     assert [record["message"] for record in seen] == [str(n) for n in reversed(range(20))]
     assert messages(api, limit=2) == ["new", "19"]
 

@@ -42,6 +42,7 @@ def test_log_filters_live_in_the_url_and_repeats_lead_to_their_records(home, ser
     page.get_by_role("button", name="Warnings").click()
     expect(rows).to_have_count(4)
     page.get_by_label("Filter by words").fill("oserror")
+    expect(page).to_have_url(re.compile("oserror"))
     page.reload()
     expect(rows).to_have_count(3)
     assert rows.first.locator(".output").text_content() == traceback.rstrip()

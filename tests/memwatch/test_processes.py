@@ -13,7 +13,7 @@ from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.store.traces import TraceLabel, TraceStore
 from tests.support.cron import execute
 from tests.support.homes import append_log, append_trace, at, job, log_line, write_jobs
-from tests.support.server import eventually
+from tests.support.server import PATIENCE_S, eventually
 
 T = int(at("2026-01-05T12:00:00"))
 WAITS = [sys.executable, "-c", "import sys; sys.stdin.read()"]
@@ -60,7 +60,7 @@ def test_an_orphan_stands_out_even_after_we_restart(start, serve):
     eventually(lambda: "child" in server.column("memwatch", "role"))
     server.stop()
     gateway.kill()
-    gateway.wait()
+    gateway.wait(PATIENCE_S)
     server = serve()
     child = eventually(lambda: server.by("role", "processes").get("child"))
     assert (child["orphaned"], child["parent_pid"]) == (True, None)

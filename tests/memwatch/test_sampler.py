@@ -12,7 +12,7 @@ from hermes_watch.hermes.processes import table as process_table
 from hermes_watch.hermes.processes.commands import HermesCommand, recognise
 from hermes_watch.hermes.processes.finder import ProcessFinder
 from hermes_watch.hermes.processes.records import recorded_start_time
-from tests.support.server import eventually
+from tests.support.server import PATIENCE_S, eventually
 
 
 def labels(home):
@@ -75,7 +75,7 @@ def test_proc_and_psutil_tell_the_same_of_a_process(start, monkeypatch, has_proc
     assert gauge.read() == (process.memory_info().rss // 1024, cpu_s)
     child.kill()
     eventually(lambda: gauge.read() is None)
-    child.wait()
+    child.wait(PATIENCE_S)
     assert (gauge.read(), process_table.glance(child.pid)) == (None, None)
 
 
@@ -95,7 +95,8 @@ def test_samples_are_written_in_hermess_format_and_continue_after_a_restart(
     trace = eventually(lambda: server.by("pid", "memwatch").get(process.pid))
     assert (trace["role"], trace["origin"], trace["live"]) == ("cli", "sampled", True)
     assert trace["last_kb"] == psutil.Process(process.pid).memory_info().rss // 1024
-    assert server.by("pid", "memwatch")[server.process.pid]["role"] == "dashboard"
+    ours = eventually(lambda: server.by("pid", "memwatch").get(server.process.pid))
+    assert ours["role"] == "dashboard"
     server.stop()
     lines = (state_dir / "memwatch" / f"{trace['id']}.jsonl").read_text().splitlines()
     assert {tuple(json.loads(line)) for line in lines} == {("t", "rss_kb")}

@@ -16,6 +16,7 @@ from hermes_watch.hermes.processes.headroom import Headroom, headroom
 from hermes_watch.hermes.traces import Sample
 from tests.support import allocator
 from tests.support.homes import append_trace
+from tests.support.server import read_line
 
 T = 1_781_514_840
 HOUR_S = 3600
@@ -129,7 +130,7 @@ def test_real_processes_on_a_clock_of_ten_seconds_a_turn(home, api, shape, verdi
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as p:
         for turn in range(allocator.TURNS):
             p.stdin.write(b"\n")
-            p.stdout.readline()
+            read_line(p)
             samples.append((T + 10 * turn, psutil.Process(p.pid).memory_info().rss // 1024))
     append_trace(home, "boot-7", samples)
     assert api.column("memwatch", "verdict") == [verdict]

@@ -50,12 +50,10 @@ def test_sorting_and_filtering(api, query, ids):
 def test_paging_repeats_and_skips_nothing_while_sessions_arrive(db, api):
     for number in range(600):
         db.start_session(f"s{number}", DAY + number // 3, "cli")
-    seen, query = [], {}
-    while query.get("cursor", True):
-        page = api.get("sessions", limit=77, **query)
+    seen = []
+    for page in api.pages("sessions", limit=77):
         seen += [session["id"] for session in page["items"]]
         db.start_session(f"late{len(seen)}", DAY + 1000, "cli")
-        query = {"cursor": page["next"]}
     assert sorted(seen) == sorted(f"s{number}" for number in range(600))
 
 

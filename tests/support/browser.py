@@ -7,11 +7,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.homes import CHECKOUT
-from tests.support.server import PATIENCE_S
+from tests.support.server import PATIENCE_S, eventually
 
 MARKUP = '<img src="/x" onerror="alert(1)"> <script>alert(1)</script>'
+# The headless shell opens a page with a third of the work, because it builds no window around it.
 NAMES = (
-    "chromium", "chromium-browser", "google-chrome",
+    "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )  # fmt: skip
 NO_OUTSIDE_CALLS = [
@@ -19,9 +20,15 @@ NO_OUTSIDE_CALLS = [
     "--disable-sync", "--no-proxy-server",
     "--host-resolver-rules=MAP watch.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]  # fmt: skip
+AXE = CHECKOUT / "frontend/node_modules/axe-core/axe.min.js"
+SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+_TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+_REST_BETWEEN_FETCHES_MS = 50
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
     named = os.environ.get("CHROMIUM")
     path = next(filter(None, map(shutil.which, [named] if named else NAMES)), None)
@@ -46,14 +53,52 @@ def page(chromium, browser_errors):
         page = context.new_page()
         page.on("pageerror", browser_errors.append)
         page.on("console", lambda m: browser_errors.append(m.text) if m.type == "error" else None)
+        _note_requests(page)
         yield page
+
+
+def _note_requests(page):
+    def begin(request):
+        # Leaving a document ends its requests, and not always with an event.
+        if request.is_navigation_request():
+            page.open_requests.clear()
+        page.open_requests.add(request)
+
+    page.open_requests = set()
+    page.on("request", begin)
+    for event in "requestfinished", "requestfailed":
+        page.on(event, lambda request: page.open_requests.discard(request))
+
+
+def wait_until(page, condition):
+    """Playwright delivers events only while it is being called, so `eventually` would miss them."""
+    return eventually(lambda: page.evaluate("true") and condition())
+
+
+def settle(page):
+    """Waits until the page has drawn every answer that it asked for, and asks for no more.
+
+    Playwright's "networkidle" cannot do this, because it is reached only once in a document.
+    """
+
+    def is_settled():
+        was_quiet = not page.open_requests
+        page.evaluate(_TWO_FRAMES)
+        return was_quiet and not page.locator(".loading").count() and not page.open_requests
+
+    def stays_settled():
+        if not is_settled():
+            return False
+        page.wait_for_timeout(_REST_BETWEEN_FETCHES_MS)
+        return is_settled()
+
+    eventually(stays_settled)
+
+
+def go(page, path):
+    """Moves within the UI as a link does, without loading the document again."""
+    page.evaluate("path => history.pushState(null, '', path)", path)
 
 
 def panel(page, title):
     return page.locator(".panel", has=page.get_by_role("heading", name=title))
-
-
-AXE = CHECKOUT / "frontend/node_modules/axe-core/axe.min.js"
-SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
-    .filter(({impact}) => ["serious", "critical"].includes(impact))
-    .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""

@@ -2,20 +2,10 @@
 
 from datetime import UTC, datetime
 
-from fastapi.testclient import TestClient
-
-from hermes_watch.app import create_app
 from hermes_watch.hermes.sessions.usage import Counters
-from hermes_watch.settings import Settings
 from tests.support.homes import append_log
-from tests.support.server import Api
 
 REVIEW = "conversation turn: session=s history=4 msg='Review the conversation above and save'"
-
-
-def api_of(home, state_dir, **settings):
-    app = create_app(Settings(home=home, state_dir=state_dir, **settings))
-    return Api(TestClient(app, base_url="http://127.0.0.1:9330"))
 
 
 def costs(api, field="cost_usd", **query):

@@ -1,10 +1,11 @@
 """Talking to hermes-watch as its users do."""
 
 import json
+import select
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import httpx
@@ -12,6 +13,7 @@ from websockets.sync.client import connect
 
 # Only a failing test waits this long.
 PATIENCE_S = 30
+MOST_PAGES = 1000
 COMMAND = sys.executable, "-m", "hermes_watch"
 
 
@@ -21,6 +23,21 @@ def eventually(condition, patience_s=PATIENCE_S):
         assert time.monotonic() < deadline, "The condition never held."
         time.sleep(0.05)
     return result
+
+
+def read_line(process, patience_s=PATIENCE_S):
+    """Returns the next line of a process that prints whole lines, and one at a time."""
+    assert select.select([process.stdout], [], [], patience_s)[0], "The process printed nothing."
+    return process.stdout.readline()
+
+
+def end(process):
+    """Asks a process to stop. One that does not is killed, and fails the test."""
+    process.terminate()
+    try:
+        return process.wait(PATIENCE_S)
+    finally:
+        process.kill()
 
 
 class Api:
@@ -34,6 +51,15 @@ class Api:
 
     def items(self, route, **query):
         return self.get(route, **query)["items"]
+
+    def pages(self, route, **query):
+        """Follows `next` to the last page, and fails if the pages never end."""
+        for _ in range(MOST_PAGES):
+            yield (page := self.get(route, **query))
+            if page["next"] is None:
+                return
+            query["cursor"] = page["next"]
+        raise AssertionError(f"The pages of {route} never end.")
 
     def column(self, route, field, **query):
         return [item[field] for item in self.items(route, **query)]
@@ -53,20 +79,24 @@ class Listener:
 
     def until(self, topic, is_fresh, patience_s=PATIENCE_S):
         deadline = time.monotonic() + patience_s
-        while True:
-            message = json.loads(self.socket.recv(deadline - time.monotonic()))
+        while (left_s := deadline - time.monotonic()) > 0:
+            message = json.loads(self.socket.recv(left_s))
             assert message["type"] == "changed"
             if topic in message["topics"] and is_fresh():
                 return
+        raise TimeoutError(f"No message about {topic} led to a fresh answer.")
+
+    def until_quiet(self, seconds):
+        """Discards messages until none has come for this long."""
+        eventually(lambda: not self.topics_within(seconds))
 
     def topics_within(self, seconds):
         """Without `memwatch`, which the sampler changes every second."""
         topics, deadline = set(), time.monotonic() + seconds
-        try:
-            while True:
-                topics.update(json.loads(self.socket.recv(deadline - time.monotonic()))["topics"])
-        except TimeoutError:
-            return topics - {"memwatch"}
+        with suppress(TimeoutError):
+            while (left_s := deadline - time.monotonic()) > 0:
+                topics.update(json.loads(self.socket.recv(left_s))["topics"])
+        return topics - {"memwatch"}
 
 
 class Server(Api):
@@ -84,8 +114,7 @@ class Server(Api):
         return Path(f"/proc/{self.process.pid}/root{path}")
 
     def stop(self):
-        self.process.terminate()
-        return self.process.wait(PATIENCE_S)
+        return end(self.process)
 
 
 def plain_client(url, **options):
@@ -104,11 +133,11 @@ def run_server(*flags, command=COMMAND, log=None, **options):
         ) as process,
     ):
         try:
-            greeting = process.stdout.readline()
+            greeting = read_line(process, 2 * PATIENCE_S)
             assert greeting.startswith("hermes-watch is at "), greeting
             url = greeting.split()[-1].rstrip("/")
             with plain_client(url, timeout=PATIENCE_S) as http:
                 http.get("/healthz").raise_for_status()
                 yield Server(process, url, http)
         finally:
-            process.terminate()
+            end(process)

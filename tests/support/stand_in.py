@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from hermes_watch.demo.files import write
+from tests.support.server import read_line
 
 # Holds 60 MB, starts the commands in CHILDREN, and ends with them when its input closes.
 STAND_IN = """
@@ -33,7 +34,7 @@ def start(tmp_path, home):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
             )
-            stack.enter_context(process).stdout.readline()
+            read_line(stack.enter_context(process))
             return process
 
         yield start

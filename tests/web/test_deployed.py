@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from hermes_watch.demo.files import write, write_memory
 from tests.support.confined import without_file_watches
 from tests.support.homes import CHECKOUT
-from tests.support.server import eventually, run_server
+from tests.support.server import end, eventually, run_server
 
 TOKEN = "open-sesame"
 NGINX = """
@@ -33,15 +33,19 @@ def nginx(folder, locations):
     program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
     if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("No nginx was found.")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    write(folder / "nginx.conf", NGINX.format(port=port, locations=locations))
-    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
-        try:
-            eventually((folder / "nginx.pid").exists)
-            yield port
-        finally:
-            process.terminate()
+    with socket.socket() as held:
+        # While we hold the port without listening, nginx can take it and no other test can.
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        port = held.getsockname()[1]
+        write(folder / "nginx.conf", NGINX.format(port=port, locations=locations))
+        command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        with subprocess.Popen(command) as process:
+            try:
+                eventually((folder / "nginx.pid").exists)
+                yield port
+            finally:
+                end(process)
 
 
 def sign_in(page, token):

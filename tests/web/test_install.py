@@ -10,6 +10,8 @@ from tests.support.hermes import UV
 from tests.support.homes import CHECKOUT, git
 from tests.support.server import run_server
 
+pytestmark = pytest.mark.slow
+
 
 def uv(*arguments):
     subprocess.run([UV, "--quiet", *arguments], check=True)

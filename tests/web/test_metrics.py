@@ -22,7 +22,7 @@ from tests.support.costs import make_call
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.gateway import GONE, write_state
 from tests.support.homes import CHECKOUT, job, write_jobs
-from tests.support.server import eventually
+from tests.support.server import end, eventually
 
 SHIPPED = CHECKOUT / "monitoring"
 AWKWARD = 'a "quoted"\\\nname, 潮'
@@ -137,7 +137,7 @@ def run_prometheus(folder, servers):
             eventually(lambda: http.get(f"{url}/-/ready").is_success)
             yield query
         finally:
-            process.terminate()
+            end(process)
 
 
 @pytest.mark.usefixtures("promtool", "troubled")

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 from jsonschema_rs import Draft202012Validator
 
 from hermes_watch.api.paging import encode_cursor
-from tests.support.costs import api_of
+from tests.support.app import run_app
 from tests.support.full_home import build_full_home
 from tests.support.odd_values import ODD_VALUES
 from tests.support.routes import every_request
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = settings(
     max_examples=settings().max_examples // 20,
@@ -35,7 +37,8 @@ PLAUSIBLE = {
 @pytest.fixture(scope="module")
 def http(tmp_path_factory):
     root = tmp_path_factory.mktemp("openapi").resolve()
-    return api_of(build_full_home(root / "hermes"), root / "state").http
+    with run_app(build_full_home(root / "hermes"), root / "state") as api:
+        yield api.http
 
 
 def test_no_request_gives_a_fault_and_each_answer_fits_the_document(http, subtests):

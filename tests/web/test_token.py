@@ -125,6 +125,7 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
 """
 
 
+@pytest.mark.slow
 def test_a_bind_beyond_loopback_gets_a_new_one_and_dockers_health_check_passes():
     isolated = ["unshare", "--map-root-user", "--net"]
     if sys.platform != "linux" or subprocess.run([*isolated, "true"]).returncode:

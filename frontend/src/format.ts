@@ -1,4 +1,4 @@
-import type { Trace, Usage } from "./api/types";
+import type { Usage } from "./api/types";
 import { m } from "./messages";
 import { tenths, count as whole } from "./messages/numbers";
 
@@ -41,7 +41,7 @@ export const day = (date: string) => dayAndMonth.format(new Date(date));
 
 const SIZE_UNITS = ["kB", "MB", "GB", "TB"];
 
-/** Of a file or a disk. In steps of 1,024, as memory is. */
+/** Formats the size of a file or a disk. The units are 1,024 apart, as they are for memory. */
 export const size = known<number>((bytes) => {
   const step = Math.min(Math.max(Math.floor(Math.log2(bytes) / 10), 1), SIZE_UNITS.length);
   return `${atMostTenths.format(bytes / 1024 ** step)} ${SIZE_UNITS[step - 1]}`;
@@ -69,9 +69,9 @@ export function fromNow(time: string | number, now: number): string {
 export function cost(usage: Usage): string {
   const unpriced = usage.unpriced_tokens ?? 0;
   if (usage.cost_usd === 0 && (usage.included_tokens ?? 0) > unpriced) {
-    return m.costs.included + (unpriced ? "+" : "");
+    return m.usage.included + (unpriced ? "+" : "");
   }
-  if (!usage.cost_usd && unpriced) return m.costs.unpriced;
+  if (!usage.cost_usd && unpriced) return m.usage.unpriced;
   return atLeast(usage.cost_usd, isPartlyPriced(usage));
 }
 
@@ -83,15 +83,11 @@ export function isPartlyPriced(usage: Usage): boolean {
   return Boolean(usage.cost_usd && (usage.unpriced_tokens || usage.partly_priced_tokens));
 }
 
-export function slope({ slope_mb_per_hour: rate }: Trace): string {
-  return rate === null ? m.unknown : `${rate > 0 ? "+" : ""}${tenths(rate || 0)} MB/h`;
-}
-
 export function dayIn(time: number, timeZone: string | undefined): string {
   try {
     return new Date(time).toLocaleDateString("sv", { timeZone });
   } catch {
-    // A zone that this browser does not know.
+    // This browser does not know the zone, so its own is used.
     return dayIn(time, undefined);
   }
 }
@@ -100,13 +96,21 @@ export function addDays(date: string, days: number): string {
   return new Date(Date.parse(date) + days * DAY_MS).toISOString().slice(0, 10);
 }
 
-/** For a word that Hermes chose: our name for it, or the word itself if it is new to us. */
+/** Translates a word that Hermes chose. A word that has no name here is shown as it is. */
 export function nameIn(names: Record<string, string>, word: string): string {
   return Object.hasOwn(names, word) ? (names[word] as string) : word;
 }
 
-export function traceName(trace: Pick<Trace, "role" | "name">): string {
-  const role = trace.role ? nameIn(m.processes.roles, trace.role) : m.processes.process;
-  const isChild = ["mcp", "shell", "child", "recorded"].includes(trace.role ?? "");
-  return isChild && trace.name ? `${role}: ${trace.name}` : role;
+const MOST_NAMED = 8;
+const listFormat = new Intl.ListFormat(m.locale, { style: "narrow" });
+
+/** Lists the first few names, and counts the rest. */
+export function listed(names: string[]): string {
+  const rest = names.length - MOST_NAMED;
+  return listFormat.format(names.slice(0, MOST_NAMED)) + (rest > 0 ? ` ${m.andMore(rest)}` : "");
+}
+
+/** Joins the parts that are present with a middle dot. */
+export function dotted(parts: (string | number | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
 }

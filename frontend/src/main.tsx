@@ -2,9 +2,12 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { SWRConfig } from "swr";
 import { Router } from "wouter";
-import { App } from "./App";
-import { forgetOldAnswers } from "./api/forgetting";
+import { forgetOldAnswers } from "./api/forgetOldAnswers";
 import { connect } from "./api/live";
+import { App } from "./app/App";
+import { FeaturesContext } from "./feature";
+import { FEATURES } from "./features";
+import { BrowserTab } from "./features/findings";
 import { m } from "./messages";
 import "./styles/base.css";
 import "./styles/shell.css";
@@ -18,7 +21,11 @@ createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <Router base={new URL(document.baseURI).pathname.replace(/\/$/, "")}>
       <SWRConfig value={{ use: [forgetOldAnswers] }}>
-        <App />
+        <FeaturesContext value={FEATURES}>
+          <BrowserTab>
+            <App />
+          </BrowserTab>
+        </FeaturesContext>
       </SWRConfig>
     </Router>
   </StrictMode>,

@@ -3,6 +3,7 @@
 import { useContext } from "react";
 import { useSearchParams } from "wouter";
 import { type Query, queryString } from "./api/client";
+import type { UrlValue } from "./api/route";
 import { StatusContext } from "./api/status";
 import { addDays, dayIn } from "./format";
 import { useNow } from "./useNow";
@@ -10,16 +11,17 @@ import { useNow } from "./useNow";
 const RANGE_DAYS = { today: 1, "7d": 7, "30d": 30, "90d": 90 } as const;
 type Range = keyof typeof RANGE_DAYS;
 
+type Item = { id: string | null; profile: string | null | undefined };
 type SetParams = (changes: Query, options?: { replace?: boolean }) => void;
 
-export function useParams(): [Record<string, string | undefined>, SetParams] {
+export function useParams(): [Record<string, UrlValue | undefined>, SetParams] {
   const [params, setParams] = useSearchParams();
   const set: SetParams = (changes, options) => {
     // A cursor belongs to the query that it came from.
     const next = { ...Object.fromEntries(params), cursor: null, ...changes };
     setParams(new URLSearchParams(queryString(next)), options);
   };
-  return [Object.fromEntries(params), set];
+  return [Object.fromEntries(params) as Record<string, UrlValue>, set];
 }
 
 export function useProfile(): string | undefined {
@@ -32,7 +34,7 @@ export function useHref(): (path: string, query?: Query) => string {
   return (path, query) => path + queryString({ profile, range, ...query });
 }
 
-/** Today's date in Hermes's time zone, which is where the API cuts days. */
+/** Returns today's date in Hermes's time zone, which is where the API cuts days. */
 export function useToday(): string {
   const zone = useContext(StatusContext)?.timezone;
   return dayIn(useNow(60_000), zone);
@@ -54,4 +56,10 @@ export function useOwner(): string | undefined {
 
 export function itemPath(section: string, id: string): string {
   return `/${section}/${encodeURIComponent(id)}`;
+}
+
+/** Makes links to an item's page. Each names the profile that owns the item. */
+export function useItemHref(section: string): (item: Item, query?: Query) => string {
+  const href = useHref();
+  return ({ id, profile }, query) => href(itemPath(section, id ?? ""), { of: profile, ...query });
 }

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 
-/** The time in milliseconds; the caller renders again every `everyMs`. */
+/** Returns the time in milliseconds, and makes the caller render again every `everyMs`. */
 export function useNow(everyMs: number): number {
   const [, setTicks] = useState(0);
   useEffect(() => {

@@ -2,9 +2,15 @@ import type { Topic } from "./types";
 
 export type Query = Record<string, string | number | boolean | null | undefined>;
 
-/** A GET whose answer is a T, and changes when `topic` does. */
-export interface Request<T> {
+/** An answer is fetched again whenever the server announces `topic`. */
+export interface Refresh {
   topic: Topic;
+  /** An answer that can change with no announcement is also fetched at this interval. */
+  everyMs?: number;
+}
+
+/** This describes a GET request. `answer` is never set, and only carries the answer's type. */
+export interface Request<T> extends Refresh {
   url: string;
   answer?: T;
 }
@@ -15,12 +21,7 @@ export function queryString(query: Query): string {
   return text && `?${text}`;
 }
 
-/** `path` is what follows /api, a segment at a time, so that an id can hold anything. */
-export function request<T>(topic: Topic, path: (string | number)[], query: Query = {}): Request<T> {
-  return { topic, url: `api/${path.map(encodeURIComponent).join("/")}${queryString(query)}` };
-}
-
-/** The server answered, and said no. */
+/** The server answered with an error status. The message is the reason that it gave. */
 export class Refusal extends Error {}
 
 export async function fetchJson<T>(url: string): Promise<T> {

@@ -17,14 +17,6 @@ export type Topic =
   | "memwatch"
   | "benchmarks";
 
-export type Change = Schemas["Change"];
-export type CronJob = Schemas["CronJob"];
 export type Finding = Schemas["Finding"];
-export type LogRecord = Schemas["LogRecord"];
-export type MemoryStore = Schemas["MemoryStore"];
 export type Problem = Schemas["Problem"];
-export type Run = Schemas["CronRun"];
-export type Skill = Schemas["Skill"];
-export type Trace = Schemas["TraceSummary"];
-export type Series = Schemas["TraceSeries"];
 export type Usage = Schemas["Usage"];

@@ -1,9 +1,10 @@
 import { useEffect } from "react";
 import useSWR from "swr";
+import type { Refresh } from "./client";
 import { fetchJson, Refusal, type Request } from "./client";
 import { coalesce } from "./coalesce";
 import { onChange } from "./live";
-import type { Problem, Topic } from "./types";
+import type { Problem } from "./types";
 
 export interface Answer<T> {
   data: T | undefined;
@@ -11,29 +12,17 @@ export interface Answer<T> {
 }
 
 const REST_MS = 50;
-/** For what is costly to answer and rarely changes, while samples arrive every second. */
+/** This pause suits an answer that is costly and rarely changes, though its topic often does. */
 export const SLOW_REST_MS = 3000;
-// These answers also change with the clock (running, overdue, live) or outside the home (git).
-const AGES_MS: Partial<Record<Topic, number>> = {
-  status: 10_000,
-  sessions: 15_000,
-  conversations: 15_000,
-  findings: 15_000,
-  system: 10_000,
-  cron: 15_000,
-  costs: 60_000,
-  projects: 5000,
-  memwatch: 15_000,
-};
 const RETRY_PROBLEM_MS = 1500;
 
-function mayPass(data: unknown): boolean {
+function hasPassingProblem(data: unknown): boolean {
   const problems = (data as { problems?: Problem[] } | undefined)?.problems ?? [];
   return problems.some(({ kind }) => ["busy", "unreadable", "partial"].includes(kind));
 }
 
 function useLive<T>(
-  topic: Topic,
+  { topic, everyMs }: Partial<Refresh>,
   key: string | null,
   load: () => Promise<T>,
   restMs: number,
@@ -44,8 +33,9 @@ function useLive<T>(
     revalidateOnFocus: false,
     errorRetryInterval: RETRY_PROBLEM_MS,
   });
-  const ageMs = mayPass(data) ? RETRY_PROBLEM_MS : AGES_MS[topic];
+  const ageMs = hasPassingProblem(data) ? RETRY_PROBLEM_MS : everyMs;
   useEffect(() => {
+    if (!topic) return;
     const refresh = coalesce(() => mutate(), restMs);
     const timer = ageMs && setInterval(() => document.hidden || refresh(), ageMs);
     const unsubscribe = onChange(topic, refresh);
@@ -58,15 +48,14 @@ function useLive<T>(
   return { data: error instanceof Refusal ? undefined : data, error };
 }
 
-/** The answer to `request`, kept fresh. `restMs` is the least pause between two fetches. */
+/** Returns the answer to `request` and keeps it fresh, with at least `restMs` between fetches. */
 export function useApi<T>(request: Request<T> | undefined, restMs = REST_MS): Answer<T> {
-  const { topic = "status", url = "" } = request ?? {};
-  return useLive(topic, url || null, () => fetchJson<T>(url), restMs);
+  const url = request?.url ?? "";
+  return useLive(request ?? {}, url || null, () => fetchJson<T>(url), restMs);
 }
 
-/** The answers to several requests on one topic, each under the name of its request. */
+/** Returns the answers to several requests on one topic, each under the name of its request. */
 export function useApis<T>(
-  topic: Topic,
   requests: [string, Request<T>][],
   restMs = REST_MS,
 ): Answer<Map<string, T>> {
@@ -77,6 +66,6 @@ export function useApis<T>(
     return Promise.all(answers);
   };
   const key = JSON.stringify(requests.map(([, { url }]) => url));
-  const { data, error } = useLive(topic, key, load, restMs);
+  const { data, error } = useLive(requests[0]?.[1] ?? {}, key, load, restMs);
   return { data: data && new Map(data), error };
 }

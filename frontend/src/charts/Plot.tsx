@@ -2,6 +2,9 @@ import { useEffect, useRef } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 
+/** The charts on the Overview stand side by side, so they share one height. */
+export const CARD_CHART_HEIGHT = 180;
+
 interface Props {
   label: string;
   height: number;
@@ -96,7 +99,7 @@ export function Plot(props: Props) {
   }, [data]);
 
   useEffect(() => {
-    // Without its paths, or a chart that has yet to be drawn would lose its scales.
+    // The paths are not rebuilt, because a chart that has yet to be drawn would lose its scales.
     if (overlay) plot.current?.redraw(false);
   }, [overlay]);
 

@@ -7,15 +7,15 @@ import { type ChartMark, drawMarks, marksNear } from "./marks";
 import { axis, cssColour, Plot } from "./Plot";
 
 export interface Unit {
-  /** How many of the data's units make one of the axis's. */
+  /** This many of the data's units make one unit of the axis. */
   size: number;
-  /** The least height of the axis, so that a flat line does not look like a cliff. */
+  /** The axis spans at least this much, so that a flat line does not look like a cliff. */
   leastSpan: number;
   tick: (value: number) => string;
   value: (value: number) => string;
 }
 
-/** An x axis that is not the time of day. */
+/** A scale describes an x axis that is not the time of day. */
 export interface Scale {
   steps: number[];
   tick: (value: number) => string;
@@ -25,13 +25,13 @@ interface Props {
   label: string;
   height: number;
   lines: { key: string; label: string; href?: string }[];
-  /** Times in Unix seconds, then a column for each line. */
+  /** The first column holds times in Unix seconds, and each line has a column after it. */
   data: uPlot.AlignedData;
   unit: Unit;
   onZoom?: (window: [number, number] | null) => void;
   marks?: ChartMark[];
   scale?: Scale;
-  /** What the hover label says of a place on the x axis. */
+  /** This words the hover label for a place on the x axis. */
   describe?: (x: number) => string;
   dots?: boolean;
 }

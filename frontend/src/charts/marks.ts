@@ -4,7 +4,7 @@ import { cssColour } from "./Plot";
 export interface ChartMark {
   x: number;
   label: string;
-  /** Shown on hovering. */
+  /** This is shown on hovering. */
   detail?: string | null;
 }
 
@@ -51,7 +51,7 @@ export function drawMarks(chart: uPlot, marks: ChartMark[]): void {
   ctx.restore();
 }
 
-/** What to say of the closest mark, if the pointer is on it. */
+/** Describes the closest mark, if the pointer is on it. */
 export function marksNear(marks: ChartMark[], x: number, span: number): string[] {
   return marks
     .filter((mark) => Math.abs(mark.x - x) <= span * NEAR_SHARE)

@@ -47,7 +47,7 @@ interface NothingProps {
   children: string;
 }
 
-/** For a list with no rows. A damaged source must never look empty. */
+/** Stands in for a list with no rows. A damaged source must never look empty. */
 export function Nothing({ page, filtered, children }: NothingProps) {
   const damaged = page.problems.some(({ kind }) => kind !== "missing" && kind !== "partial");
   return <Empty>{filtered ? m.noMatch : damaged ? m.unreadable : children}</Empty>;

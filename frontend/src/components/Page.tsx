@@ -1,18 +1,20 @@
-import { type ReactNode, useContext } from "react";
+import { createContext, type ReactNode, useContext, useEffect } from "react";
 import { Link } from "wouter";
 import { absolute, type Request } from "../api/client";
 import { StatusContext } from "../api/status";
 import { m } from "../messages";
 import { useHref } from "../url";
-import { BrowserTab } from "./BrowserTab";
 import { CopyButton } from "./CopyButton";
+
+/** A page reports its title through this context, to the component that names the browser's tab. */
+export const SetTabTitleContext = createContext<(title: string) => void>(() => {});
 
 interface Props {
   title: string;
   lead?: ReactNode;
   parent?: { path: string; title: string };
   badges?: ReactNode;
-  /** What the page is drawn from, offered as curl commands. */
+  /** The page is drawn from these requests, and offers them as curl commands. */
   requests?: Request<unknown>[];
   children?: ReactNode;
 }
@@ -20,9 +22,10 @@ interface Props {
 export function Page({ title, lead, parent, badges, requests, children }: Props) {
   const href = useHref();
   const eventTrouble = useContext(StatusContext)?.event_trouble;
+  const setTabTitle = useContext(SetTabTitleContext);
+  useEffect(() => setTabTitle(title), [setTabTitle, title]);
   return (
     <main>
-      <BrowserTab title={title} />
       <header className="page-head">
         <div>
           {parent && (

@@ -1,7 +1,7 @@
 import { m } from "../messages";
 import { useParams } from "../url";
 
-/** For a panel's footer: what the list holds, and the way through its pages. */
+/** Says what a list holds and links to its other pages. It belongs in a panel's footer. */
 export function Pager({ total, next }: { total: string; next: string | null }) {
   const [{ cursor }, set] = useParams();
   const turnTo = (page: string | null) => {

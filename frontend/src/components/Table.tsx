@@ -6,13 +6,13 @@ export interface Column<Row> {
   id: string;
   label: string;
   cell: (row: Row) => ReactNode;
-  /** What to sort by, or "server" where the API sorts by this column's id. */
+  /** This gives the value to sort by, or is "server" if the API sorts by the column's id. */
   sort?: ((row: Row) => SortValue) | "server";
-  /** Aligned right, and sorted from the largest. */
+  /** The column is aligned right, and sorts from the largest. */
   numeric?: boolean;
-  /** Takes the spare width, and wraps. */
+  /** The column takes the spare width, and wraps. */
   main?: boolean;
-  /** Left out on a narrow screen. */
+  /** The column is left out on a narrow screen. */
   minor?: boolean;
 }
 
@@ -20,7 +20,7 @@ interface Props<Row> {
   rows: Row[];
   columns: Column<Row>[];
   rowKey: (row: Row, index: number) => string;
-  /** The column that the rows come sorted by, from the largest. */
+  /** The rows arrive sorted by this column, from the largest. */
   sortedBy?: string;
   total?: Row;
   limit?: number;

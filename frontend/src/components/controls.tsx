@@ -1,9 +1,9 @@
 interface Choice {
   label: string;
   value: string | undefined;
-  /** Values, or values with their labels. */
+  /** The options are plain values, or values with their labels. */
   options: string[] | Record<string, string>;
-  /** The label of the empty value, where there is one. */
+  /** This labels the empty value, where there is one. */
   all?: string;
   onChange: (value: string) => void;
 }

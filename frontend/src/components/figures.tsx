@@ -26,7 +26,7 @@ export function Ago({ time, otherwise }: { time: string | null; otherwise?: stri
 
 export function Cost({ usage }: { usage: Usage }) {
   if (!usage.cost_usd) return <Unknown text={cost(usage)} />;
-  return <span title={isPartlyPriced(usage) ? m.costs.partial : undefined}>{cost(usage)}</span>;
+  return <span title={isPartlyPriced(usage) ? m.usage.partial : undefined}>{cost(usage)}</span>;
 }
 
 export function Tokens({ value }: { value: number | null }) {
@@ -55,7 +55,7 @@ export function Stat(props: { label: string; note?: string; children: ReactNode 
   );
 }
 
-/** Labelled values; one that is null is left out. */
+/** Lists labelled values, and leaves out those that are null. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
   const given = Object.entries(facts).filter(([, value]) => value != null);
   return (

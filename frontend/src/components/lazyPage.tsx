@@ -1,7 +1,7 @@
 import type { ComponentType } from "react";
 import useSWRImmutable from "swr/immutable";
 
-/** A page that is downloaded when first shown. React's own `lazy` would hold it back for 300 ms. */
+/** Makes a page that is downloaded when first shown. React's `lazy` would delay it by 300 ms. */
 export function lazyPage<Module extends object, Name extends keyof Module & string>(
   name: Name,
   load: () => Promise<Module>,
@@ -10,7 +10,7 @@ export function lazyPage<Module extends object, Name extends keyof Module & stri
 }
 
 function Downloaded(page: { name: string; load: () => Promise<object>; props: object }) {
-  const { data, error } = useSWRImmutable(["page", page.name], page.load);
+  const { data, error } = useSWRImmutable(["page", page.load], page.load);
   if (error) throw error;
   const Loaded = (data as Record<string, ComponentType> | undefined)?.[page.name];
   return Loaded ? <Loaded {...page.props} /> : <main />;

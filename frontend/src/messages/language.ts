@@ -17,7 +17,7 @@ function chosen(): string[] {
 export const language =
   [...chosen(), ...preferred].map(languageOf).find((each) => each in LANGUAGES) ?? "en";
 
-/** For numbers and dates: the reader's own variety of English. */
+/** Numbers and dates follow this locale, which keeps the reader's own variety of English. */
 export const locale =
   language === "zh" ? "zh-CN" : (preferred.find((tag) => languageOf(tag) === "en") ?? "en");
 

@@ -1,0 +1,3 @@
+export { benchmarksApi } from "./api";
+export { Benchmarks } from "./Benchmarks";
+export { LatestBenchmarks } from "./LatestBenchmarks";

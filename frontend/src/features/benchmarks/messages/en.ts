@@ -1,0 +1,38 @@
+import { tenths } from "../../../messages/numbers";
+
+export const en = {
+  benchmarks: {
+    title: "Benchmarks",
+    empty: "No runs yet. Try `hermes-watch profile --all`.",
+    scenario: "Scenario",
+    latest: "Latest run of each scenario",
+    last: "Latest run",
+    command: "Command",
+    runtime: "Runtime",
+    machine: "Machine",
+    platform: "Platform",
+    log: "Log",
+    wholeMilliseconds: (ms: string) => `${ms} ms`,
+    history: (scenario: string) => `Runs of ${scenario}`,
+    runHeading: "Run",
+    ran: "Ran",
+    run: (n: number) => `run ${n}`,
+    peak: "Peak RSS",
+    elapsed: "Elapsed",
+    milliseconds: (ms: number) => `${tenths(ms)} ms`,
+    iterations: "Iterations",
+    metric: "Metric",
+    commit: "Commit",
+    dirty: (commit: string) => `${commit}, changed`,
+    delta: "Delta",
+    change: (share: number) => `${share > 0 ? "+" : ""}${tenths(share * 100)}%`,
+    investigate: "Investigate",
+    statuses: { failed: "Failed", timed_out: "Timed out" },
+    first: "First successful run.",
+    conditions: { command: "command", machine: "machine", runtime: "runtime" },
+    differs: (field: string, was: string, is: string) =>
+      `Not comparable: the ${field} was ${was}, and is ${is}.`,
+    changed: (field: string) => `New ${field}`,
+    note: "Delta is peak RSS against the last run with the same command, machine and runtime.",
+  },
+};

@@ -1,0 +1,52 @@
+import type { Schemas } from "../../api/types";
+import type { FindingWordings } from "../../feature";
+import { listed, percent, tokens } from "../../format";
+import { m } from "./messages";
+
+const wording = m.findings;
+
+const MOST_TITLE_CHARS = 60;
+
+function titleOf(facts: { conversation_id: string; title: string | null }): string {
+  const chars = [...(facts.title ?? facts.conversation_id)];
+  return chars.slice(0, MOST_TITLE_CHARS).join("") + (chars.length > MOST_TITLE_CHARS ? "…" : "");
+}
+
+export const findingWordings = {
+  context_high: (facts: Schemas["ContextFacts"]) => {
+    const { context_tokens: used, window_tokens: window, estimated } = facts;
+    return {
+      name: titleOf(facts),
+      text: wording.context_high.text(titleOf(facts), percent(window && used / window), estimated),
+      details: [wording.context_high.detail(tokens(used), tokens(window))],
+      fix: wording.context_high.fix,
+      group: wording.context_high.group,
+    };
+  },
+  never_compacted: (facts: Schemas["ContextFacts"]) => ({
+    name: titleOf(facts),
+    text: wording.never_compacted.text(
+      titleOf(facts),
+      tokens(facts.context_tokens),
+      facts.estimated,
+    ),
+    fix: wording.never_compacted.fix,
+    group: wording.never_compacted.group,
+  }),
+  compaction_loop: (facts: Schemas["CompactionLoopFacts"]) => ({
+    name: titleOf(facts),
+    text: wording.compaction_loop.text(titleOf(facts), facts.compactions, facts.minutes),
+    fix: wording.compaction_loop.fix,
+    group: wording.compaction_loop.group,
+  }),
+  tool_loop: (facts: Schemas["ToolLoopFacts"]) => {
+    const text = facts.identical ? wording.tool_loop.identical : wording.tool_loop.failing;
+    return {
+      name: titleOf(facts),
+      text: text(titleOf(facts), listed(facts.tools), facts.repeats),
+      details: [facts.error],
+      fix: wording.tool_loop.fix,
+      group: wording.tool_loop.group,
+    };
+  },
+} satisfies FindingWordings;

@@ -1,0 +1,106 @@
+// These panels stand beside a transcript.
+
+import { Link } from "wouter";
+import { absolute } from "../../api/client";
+import type { Schemas } from "../../api/types";
+import { Ago, Facts, Unknown } from "../../components/figures";
+import { Empty, Panel } from "../../components/Panel";
+import { count, dotted, moment } from "../../format";
+import { useHref } from "../../url";
+import { conversationsApi, type View } from "./api";
+import { Child } from "./Child";
+import { ConversationLink, useConversationHref } from "./conversationParts";
+import { m } from "./messages";
+import { Outcome } from "./ToolLine";
+
+interface Props {
+  conversation: Schemas["ConversationDetail"];
+}
+
+export function RecentTools({ conversation }: Props) {
+  const href = useConversationHref();
+  const calls = conversation.recent_tool_calls;
+  return (
+    <Panel title={m.transcript.recentTools}>
+      {calls.length ? (
+        <ul className="recent-tools">
+          {calls.map((call) => (
+            <li key={`${call.message_id}/${call.id}`}>
+              <Link href={href(conversation, { message: call.message_id })}>
+                <code>{call.name ?? m.unknown}</code>
+              </Link>
+              <Outcome call={call} />
+              <span className="faint">
+                <Ago time={call.called_at} />
+              </span>
+            </li>
+          ))}
+        </ul>
+      ) : (
+        <Empty>{m.transcript.noTools}</Empty>
+      )}
+    </Panel>
+  );
+}
+
+export function Relatives({ conversation }: Props) {
+  const { parent_id: id, parent_title: title, profile, relation, children } = conversation;
+  if (!id && !children.length) return null;
+  return (
+    <Panel title={m.conversations.related}>
+      <ul className="rows">
+        {id && (
+          <li>
+            <span className="sub">{m.conversations.parents[relation]}</span>
+            <ConversationLink conversation={{ id, profile, title, preview: null }} />
+          </li>
+        )}
+        {children.map((child) => (
+          <li key={child.id}>
+            <Child conversation={child} />
+          </li>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+export function Details({ conversation, view }: Props & { view: View }) {
+  const { session_ids, ended_at, end_reason, cwd } = conversation;
+  const ended = ended_at && dotted([moment(ended_at), end_reason]);
+  const log = useHref()("/logs", { conversation: conversation.id, range: null });
+  const download = (format: "markdown" | "json") => (
+    <a href={absolute(conversationsApi.export(conversation, { format, view }).url)} download>
+      {m.transcript.formats[format]}
+    </a>
+  );
+  return (
+    <Panel title={m.details}>
+      <Facts
+        facts={{
+          [m.transcript.export]: (
+            <span className="line downloads">
+              {download("markdown")}
+              {download("json")}
+            </span>
+          ),
+          [m.conversations.log]:
+            conversation.origin === "hermes" ? (
+              <Link className="link" href={log}>
+                {m.conversations.logLines}
+              </Link>
+            ) : null,
+          [m.conversations.source]: conversation.source,
+          [m.conversations.messages]: count(conversation.message_count),
+          [m.context.compactions]: count(conversation.compactions),
+          [m.conversations.started]: moment(conversation.started_at),
+          [m.lastActive]: moment(conversation.last_active_at),
+          [m.conversations.ended]: ended ?? <Unknown text={m.conversations.noEnd} />,
+          [m.conversations.folder]: cwd && <code>{cwd}</code>,
+          [m.conversations.branch]: conversation.git_branch,
+          [m.conversations.sessionIds]: <pre>{session_ids.join("\n")}</pre>,
+        }}
+      />
+    </Panel>
+  );
+}

@@ -1,0 +1,66 @@
+import { Link } from "wouter";
+import type { Schemas } from "../../api/types";
+import type { Answer } from "../../api/useApi";
+import { useApi } from "../../api/useApi";
+import { CARD_CHART_HEIGHT } from "../../charts/Plot";
+import { Cost } from "../../components/figures";
+import { Loaded, Nothing } from "../../components/Loaded";
+import { Panel } from "../../components/Panel";
+import { addDays } from "../../format";
+import { useHref, useProfile } from "../../url";
+import { costsApi } from "./api";
+import { m } from "./messages";
+import { SpendChart } from "./SpendChart";
+
+export const SPEND_DAYS = 14;
+const WEEK_REST_MS = 2000;
+
+export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: string }) {
+  const { answer, today } = props;
+  const first = addDays(today, 1 - SPEND_DAYS);
+  const spentToday = answer.data?.items.find(({ key }) => key === today);
+  const [profile, href] = [useProfile(), useHref()];
+  const lastWeek = costsApi.list({ profile, since: addDays(today, -6), limit: 1 });
+  const week = useApi(lastWeek, WEEK_REST_MS).data?.overall;
+  return (
+    <Panel
+      title={m.spendCard.title(SPEND_DAYS)}
+      href={href("/costs", { since: first })}
+      aside={
+        answer.data?.total ? (
+          <>
+            {spentToday && (
+              <span className="muted">
+                <Cost usage={spentToday} /> {m.spendCard.today}
+              </span>
+            )}
+            {week && (
+              <Link className="muted" href={href("/costs", { range: "7d" })}>
+                <Cost usage={week} /> {m.spendCard.inAWeek}
+              </Link>
+            )}
+            <b className="headline">
+              <Cost usage={answer.data.overall} />
+            </b>
+          </>
+        ) : null
+      }
+    >
+      <Loaded answer={answer}>
+        {(page) =>
+          page.total ? (
+            <SpendChart
+              rows={page.items}
+              first={first}
+              last={today}
+              measure={page.overall.cost_usd ? "cost_usd" : "total_tokens"}
+              height={CARD_CHART_HEIGHT}
+            />
+          ) : (
+            <Nothing page={page}>{page.partial ? m.costs.scan.nothingYet : m.costs.empty}</Nothing>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}

@@ -1,0 +1,12 @@
+import type { Refresh } from "../../api/client";
+import { route, wholeListRoute } from "../../api/route";
+
+// The burn rate and the budgets also change with the clock.
+const refresh: Refresh = { topic: "costs", everyMs: 60_000 };
+
+export const costsApi = {
+  list: wholeListRoute(refresh, "/api/costs"),
+  latency: route(refresh, "/api/costs/latency"),
+  budgets: route(refresh, "/api/costs/budgets"),
+  byJob: wholeListRoute(refresh, "/api/costs/cron"),
+};

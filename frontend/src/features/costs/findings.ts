@@ -1,0 +1,36 @@
+import type { Schemas } from "../../api/types";
+import type { FindingWordings } from "../../feature";
+import { dollars, tokens } from "../../format";
+import { m } from "./messages";
+
+const wording = m.findings;
+
+export const findingWordings = {
+  spend_spike: ({ hours, spent_usd, usual_usd }: Schemas["SpikeFacts"]) => ({
+    text: wording.spend_spike[hours === 1 ? "hour" : "day"](dollars(spent_usd), dollars(usual_usd)),
+    fix: wording.spend_spike.fix,
+    group: wording.spend_spike.group,
+  }),
+  over_budget: ({
+    period,
+    state,
+    spent_usd,
+    limit_usd,
+    leaves_out_unpriced,
+  }: Schemas["BudgetFacts"]) => ({
+    text: wording.over_budget.text(
+      wording.over_budget.periods[period],
+      wording.over_budget.states[state],
+      dollars(spent_usd),
+      dollars(limit_usd),
+      leaves_out_unpriced,
+    ),
+    fix: wording.over_budget.fix,
+    group: wording.over_budget.group,
+  }),
+  unpriced_usage: ({ model, unpriced_tokens, days }: Schemas["UnpricedFacts"]) => ({
+    text: wording.unpriced_usage.text(model, tokens(unpriced_tokens), days),
+    fix: wording.unpriced_usage.fix,
+    group: wording.unpriced_usage.group,
+  }),
+} satisfies FindingWordings;

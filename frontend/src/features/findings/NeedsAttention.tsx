@@ -1,0 +1,71 @@
+import { useState } from "react";
+import type { Schemas } from "../../api/types";
+import type { Answer } from "../../api/useApi";
+import { Badge } from "../../components/Badge";
+import { Loaded } from "../../components/Loaded";
+import { Panel } from "../../components/Panel";
+import { FindingRow, GroupRows } from "./findingRows";
+import { groupFindings, groupKey } from "./groupFindings";
+import { m } from "./messages";
+import "./findings.css";
+
+const FIRST_ROWS = 5;
+
+export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage"]> }) {
+  const [showAll, setShowAll] = useState(false);
+  const [showSnoozed, setShowSnoozed] = useState(false);
+  const { data } = answer;
+  if (!data) {
+    return (
+      <Panel title={m.needsAttention.title}>
+        <Loaded answer={answer}>{() => null}</Loaded>
+      </Panel>
+    );
+  }
+  const snoozed = data.items.filter((finding) => finding.snoozed_until);
+  const groups = groupFindings(data.items.filter((finding) => !finding.snoozed_until));
+  const shown = showAll ? groups : groups.slice(0, FIRST_ROWS);
+  const isPartial = data.problems.some(({ kind }) => kind === "partial");
+  return (
+    <Panel
+      title={m.needsAttention.title}
+      aside={
+        snoozed.length > 0 && (
+          <button
+            type="button"
+            className="small"
+            aria-expanded={showSnoozed}
+            onClick={() => setShowSnoozed(!showSnoozed)}
+          >
+            {m.needsAttention.snoozed(snoozed.length)}
+          </button>
+        )
+      }
+      note={
+        shown.length < groups.length && (
+          <button type="button" onClick={() => setShowAll(true)}>
+            {m.showAll(groups.length)}
+          </button>
+        )
+      }
+    >
+      <ul className="rows findings">
+        {shown.map((group) =>
+          group.length > 1 ? (
+            <GroupRows key={groupKey(group[0])} group={group} />
+          ) : (
+            <FindingRow key={group[0].id} finding={group[0]} />
+          ),
+        )}
+        {!groups.length && !isPartial && (
+          <li>
+            <Badge tone="good">{m.needsAttention.allClear}</Badge>
+            <span className="muted">{m.needsAttention.checked}</span>
+          </li>
+        )}
+        {showSnoozed && snoozed.map((finding) => <FindingRow key={finding.id} finding={finding} />)}
+      </ul>
+      {isPartial && <p className="empty">{m.needsAttention.scanning}</p>}
+    </Panel>
+  );
+}

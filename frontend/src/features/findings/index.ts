@@ -1,0 +1,10 @@
+import type { Feature } from "../../feature";
+import { findingWordings } from "./findings";
+
+export { findingsApi } from "./api";
+export { BrowserTab } from "./BrowserTab";
+export { NeedsAttention } from "./NeedsAttention";
+
+export const findings = {
+  findings: findingWordings,
+} satisfies Feature;

@@ -1,0 +1,5 @@
+export type { Change } from "./api";
+export { historyApi } from "./api";
+export { ChangeLine } from "./ChangeLine";
+export { History } from "./History";
+export { ToolUse } from "./ToolUse";

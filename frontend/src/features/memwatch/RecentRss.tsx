@@ -1,0 +1,47 @@
+import uPlot from "uplot";
+import { useApis } from "../../api/useApi";
+import { TimeChart } from "../../charts/TimeChart";
+import { KILOBYTES } from "../../charts/units";
+import type { Trace } from "./api";
+import { memwatchApi } from "./api";
+import { m } from "./messages";
+import { traceKey, traceName, useTraceHref, windowStart } from "./traceParts";
+import { withGaps } from "./withGaps";
+
+interface Props {
+  traces: Trace[];
+  height: number;
+  /** The legend shows this in place of the process's name. */
+  label?: string;
+}
+
+const WINDOW_S = 600;
+
+/** Draws the last ten minutes of some live traces on one chart. */
+export function RecentRss({ traces, height, label }: Props) {
+  const href = useTraceHref();
+  const { data } = useApis(
+    traces.map((trace) => [
+      traceKey(trace),
+      memwatchApi.series(trace.id, { profile: trace.profile, since: windowStart(trace, WINDOW_S) }),
+    ]),
+  );
+  const loaded = traces.flatMap((trace) => {
+    const series = data?.get(traceKey(trace));
+    return series ? [{ trace, table: withGaps(series, [series.rss_kb]) }] : [];
+  });
+  if (!loaded.length) return <div style={{ height: height + 46 }} />;
+  return (
+    <TimeChart
+      label={m.rssCard.title}
+      height={height}
+      unit={KILOBYTES}
+      data={uPlot.join(loaded.map(({ table }) => table))}
+      lines={loaded.map(({ trace }) => ({
+        key: traceKey(trace),
+        label: label ?? traceName(trace),
+        href: href(trace),
+      }))}
+    />
+  );
+}

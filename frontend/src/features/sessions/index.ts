@@ -1,0 +1,1 @@
+export { sessionsApi } from "./api";

@@ -1,0 +1,41 @@
+import { Link } from "wouter";
+import { Badge } from "../../components/Badge";
+import { Ago, Unknown } from "../../components/figures";
+import { count } from "../../format";
+import { useItemHref } from "../../url";
+import type { Skill } from "./api";
+import { m } from "./messages";
+
+const TONES = { active: "good", disabled: "plain", archived: "plain", ignored: "plain" } as const;
+
+export function SkillLink({ skill }: { skill: Skill }) {
+  return (
+    <Link className="name" href={useItemHref("skills")(skill)}>
+      {skill.name || skill.id}
+    </Link>
+  );
+}
+
+/** Says why a skill does nothing for the agent, unless the user switched it off. */
+export function flagOf(skill: Skill): keyof typeof m.skills.flags | null {
+  if (skill.broken) return "broken";
+  return skill.shadowed_by ? "shadowed" : skill.unused ? "unused" : null;
+}
+
+export function SkillStatus({ skill }: { skill: Skill }) {
+  const flag = flagOf(skill);
+  if (!flag) return <Badge tone={TONES[skill.status]}>{m.skills.statuses[skill.status]}</Badge>;
+  return (
+    <Badge tone={flag === "unused" ? "plain" : "warning"} title={m.skills.flagNotes[flag]}>
+      {m.skills.flags[flag]}
+    </Badge>
+  );
+}
+
+export function RecordedCount({ value }: { value: number | null }) {
+  return value === null ? <Unknown title={m.skills.noRecord} /> : count(value);
+}
+
+export function LastUsed({ skill }: { skill: Skill }) {
+  return <Ago time={skill.last_used_at} otherwise={skill.use_count === 0 ? m.never : m.unknown} />;
+}

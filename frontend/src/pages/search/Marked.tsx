@@ -1,8 +1,0 @@
-import { splitAt } from "./words";
-
-export function Marked({ text, words }: { text: string; words: string[] }) {
-  return splitAt(text, words).map((piece, index) =>
-    // biome-ignore lint/suspicious/noArrayIndexKey: pieces have no other identity.
-    index % 2 ? <mark key={index}>{piece}</mark> : piece,
-  );
-}

@@ -5,8 +5,8 @@ import sys
 from collections import Counter
 
 from benchmarks.trace_shapes import LEAKING, SHAPES, generate
-from hermes_watch.analysis.memwatch.trace import Trace
-from hermes_watch.analysis.memwatch.verdict import LEAKS, judge
+from hermes_watch.features.memwatch.trace import Trace
+from hermes_watch.features.memwatch.verdict import LEAKS, judge
 
 TARGET = 0.95
 # The rules were tuned on seeds below 1,000 and never on these.

@@ -10,7 +10,8 @@ import hypothesis
 import pytest
 
 from hermes_watch.demo.database import StateWriter
-from tests.support.app import run_app
+from hermes_watch.features.memwatch.sampler import Sampler
+from tests.support.app import run_app, run_core
 from tests.support.homes import reference_material
 from tests.support.server import run_server
 
@@ -82,11 +83,21 @@ def db(home):
 
 
 @pytest.fixture
-def open_api(state_dir):
+def open_api(state_dir, monkeypatch):
     """Opens the API in this process, until the test ends."""
+    # Here the sampler would trace pytest. Its own tests start a server.
+    monkeypatch.setattr(Sampler, "sample", lambda _: None)
     with ExitStack() as stack:
         yield lambda home, state_dir=state_dir, **options: stack.enter_context(
             run_app(home, state_dir, **options)
+        )
+
+
+@pytest.fixture
+def open_core(state_dir):
+    with ExitStack() as stack:
+        yield lambda home, state_dir=state_dir, **options: stack.enter_context(
+            run_core(home, state_dir, **options)
         )
 
 

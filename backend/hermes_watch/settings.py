@@ -5,12 +5,10 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     SecretStr,
     ValidationError,
@@ -19,8 +17,19 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
-from hermes_watch.scenario import Scenario, ScenarioName
-from hermes_watch.typos import likely_typo
+from hermes_watch.core.checks import Severity
+from hermes_watch.core.model import Section
+from hermes_watch.errors import SettingsError
+from hermes_watch.features.benchmarks.scenario import Scenario, ScenarioName
+from hermes_watch.features.costs.settings import Budgets, ConfiguredPrice
+from hermes_watch.findings.kinds import FindingKind, Thresholds
+from hermes_watch.hermes.typos import likely_typo
+
+# Programs import the sections of the config from here, wherever they are defined.
+__all__ = [
+    "Alerts", "Budgets", "ConfiguredPrice", "FindingKind", "Settings", "SettingsError", "Severity",
+    "Thresholds", "UserPath", "host_name", "is_loopback", "load_settings",
+]  # fmt: skip
 
 
 def _expand_user(path: Path) -> Path:
@@ -31,79 +40,11 @@ def _expand_user(path: Path) -> Path:
 
 
 UserPath = Annotated[Path, AfterValidator(_expand_user)]
-_Rate = Annotated[float, Field(ge=0, le=1e9, strict=True)]
-_Amount = Annotated[float, Field(gt=0, le=1e6, strict=True)]
-_Percent = Annotated[float, Field(gt=0, le=100, strict=True)]
-_Repeats = Annotated[int, Field(ge=2, le=500, strict=True)]
-_Tokens = Annotated[int, Field(gt=0, strict=True)]
 _Delay = Annotated[float, Field(ge=0, le=86_400, strict=True)]
 
-Severity = Literal["info", "warning", "critical"]
-# Within a severity, findings are ranked in this order.
-FindingKind = Literal[
-    "gateway_down", "scheduler_down", "source_unreadable", "provider_errors", "tool_loop",
-    "compaction_loop", "spend_spike", "over_budget", "memory_leak", "cron_failing",
-    "cron_undelivered", "cron_overdue", "cron_never_fires", "context_high", "never_compacted",
-    "orphan_processes", "database_growth", "memory_full", "skill_broken", "unpriced_usage",
-]  # fmt: skip
 
-
-class SettingsError(Exception):
-    """The settings cannot be used. The message is one line for the person who wrote them."""
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class ConfiguredPrice(_Section):
-    """US dollars per million tokens."""
-
-    input: _Rate
-    output: _Rate
-    cache_read: _Rate | None = None
-    cache_write: _Rate | None = None
-
-
-class Budgets(_Section):
-    daily_usd: float | None = Field(None, gt=0, strict=True)
-    monthly_usd: float | None = Field(None, gt=0, strict=True)
-    warn_at_percent: float = Field(80, gt=0, le=100, strict=True)
-
-
-class Thresholds(_Section):
-    """docs/findings.md says which rule each belongs to."""
-
-    ignore: list[FindingKind] = []
-    gateway_abandoned_days: _Amount = 30
-    overdue_minutes: _Amount = 5
-    active_hours: _Amount = 48
-    context_percent: _Percent = 80
-    context_critical_percent: _Percent = 95
-    never_compacted_tokens: _Tokens = 200_000
-    compactions: _Repeats = 4
-    compaction_minutes: _Amount = 60
-    tool_repeats: _Repeats = 5
-    tool_failures: _Repeats = 8
-    provider_errors: _Repeats = 10
-    provider_errors_in_a_row: _Repeats = 5
-    provider_minutes: _Amount = 30
-    spike_factor: _Amount = 3
-    spike_hour_usd: _Amount = 2
-    spike_day_usd: _Amount = 10
-    unpriced_tokens: _Tokens = 1_000_000
-    leak_mb_per_hour: _Amount = 5
-    leak_critical_hours: _Amount = 6
-    orphan_mb: _Amount = 200
-    mcp_copies: _Repeats = 3
-    memory_percent: _Percent = 90
-    database_mb: _Amount = 5120
-    database_mb_per_day: _Amount = 500
-    wal_mb: _Amount = 256
-
-
-class Alerts(_Section):
-    urls: list[SecretStr] = []
+class Alerts(Section):
+    urls: list[SecretStr] = Field(default_factory=list)
     min_severity: Severity = "warning"
     open_after_s: _Delay = 30
     clear_after_s: _Delay = 300

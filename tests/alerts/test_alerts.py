@@ -5,11 +5,10 @@ import time
 
 import pytest
 
-from hermes_watch.app import create_hub, create_inspector
+from hermes_watch.alerts.channels import open_channels
+from hermes_watch.alerts.sender import Alerter
 from hermes_watch.demo.files import write
-from hermes_watch.findings.alerts import Alerter
-from hermes_watch.findings.channels import open_channels
-from hermes_watch.settings import Settings
+from hermes_watch.findings.runner import CheckRunner
 from tests.support.commands import run
 from tests.support.findings import call_tool, failed_job, fill_user_memory, tick
 from tests.support.homes import job, write_jobs, write_skill
@@ -22,22 +21,21 @@ OPENED, CLEARED = "Warning on box: memory_full", "Cleared on box: memory_full"
 class Watch:
     """One run of the server's alerting, on a clock that the test moves."""
 
-    def __init__(self, settings):
-        self.inspector = create_inspector(create_hub(settings), settings)
-        channels, store = open_channels(settings.alerts), self.inspector.notebook.store
-        self.alerter, self.now = Alerter(channels, settings.alerts, store, "box"), 0
+    def __init__(self, core):
+        self.runner, alerts = core.service(CheckRunner), core.settings.alerts
+        self.alerter, self.now = Alerter(open_channels(alerts), alerts, core.store, "box"), 0
 
     def passes(self, seconds):
-        report, end = self.inspector.inspect(), self.now + seconds
+        report, end = self.runner.check_now(), self.now + seconds
         for self.now in range(self.now, end + 1):  # noqa: B020
             self.alerter.step(report, self.now)
 
 
 @pytest.fixture
-def start_watch(home, state_dir, receiver):
+def start_watch(home, open_core, receiver):
     def start_watch(**alerts):
         alerts = {"urls": [receiver.url]} | alerts
-        return Watch(Settings(home=home, state_dir=state_dir, alerts=alerts))
+        return Watch(open_core(home, alerts=alerts))
 
     return start_watch
 
@@ -145,13 +143,13 @@ def test_a_failing_receiver_is_retried_ever_more_slowly_and_holds_up_no_other(
 def test_notes_and_snoozed_findings_are_not_told(home, watch, receiver):
     write_skill(home, "colon", "name: colon\ndescription: Use when: ever")
     fill_user_memory(home)
-    full, _ = watch.inspector.inspect().findings
-    watch.inspector.notebook.snooze(full, 1)
+    full, _ = watch.runner.check_now().findings
+    watch.runner.snoozes.set(full, 1)
     watch.passes(60)
     assert receiver.titles() == []
-    watch.inspector.notebook.snooze(full, None)
+    watch.runner.snoozes.set(full, None)
     watch.passes(0)
-    watch.inspector.notebook.snooze(full, 1)
+    watch.runner.snoozes.set(full, 1)
     watch.passes(1000)
     assert receiver.titles() == [OPENED]
 

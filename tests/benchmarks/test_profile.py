@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hermes_watch.cli.profiling.credentials import masked, without_credentials
+from hermes_watch.cli.profiling.runner import BUILT_IN
 from hermes_watch.demo.files import write
-from hermes_watch.profiling.credentials import masked, without_credentials
-from hermes_watch.profiling.runner import BUILT_IN
 from tests.support.homes import append_trace, fingerprint, make_repository
 from tests.support.server import PATIENCE_S, eventually
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from hermes_watch.api.shell import PAGES
 from tests.support.full_home import build_full_home, leaving_unchanged
+from tests.support.routes import PAGES
 
 
 def test_every_page_leaves_the_home_byte_identical(home, state_dir, page):

@@ -6,12 +6,12 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from hermes_watch.api.shell import PAGES
 from hermes_watch.demo.database import StateWriter, declare_project, tool_calls
 from hermes_watch.demo.files import iso, write, write_json, write_memory
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.browser import go, settle, wait_until
 from tests.support.homes import append_log, append_trace, job, log_line, write_jobs, write_skill
+from tests.support.routes import PAGES
 
 MARKUP = "<img class=planted src=x onerror=alert(1)>"
 TEXT = (

@@ -117,15 +117,15 @@ def test_the_demo_fills_every_page_keeps_moving_and_cleans_up():
 STUCK_READS = """
 import sys, threading, time
 from hermes_watch.cli import main
-from hermes_watch.live.hub import Hub
+from hermes_watch.core.core import Core
 
-def stuck(*arguments, gather=Hub.gather, **options):
+def stuck(*arguments, gather=Core.gather, **options):
     if "AnyIO" in threading.current_thread().name:
         print("reading", file=sys.stderr, flush=True)
         time.sleep(600)
     return gather(*arguments, **options)
 
-Hub.gather = stuck
+Core.gather = stuck
 main()
 """
 

@@ -4,13 +4,13 @@ import random
 import pytest
 from typer.testing import CliRunner
 
-from hermes_watch.analysis.conversations.compaction_plan import hermes_plan
-from hermes_watch.analysis.conversations.context_budget import threshold_tokens
 from hermes_watch.cli import app
 from hermes_watch.demo.files import write, write_json
+from hermes_watch.features.conversations.compaction_plan import hermes_plan
+from hermes_watch.features.conversations.context_budget import threshold_tokens
 from hermes_watch.hermes.context_config import ContextConfig
 from hermes_watch.hermes.sessions.usage import Counters
-from hermes_watch.transcript import Entry
+from hermes_watch.hermes.transcript import Entry
 from tests.support.homes import append_log, at, fingerprint, log_line
 
 T = at("2026-01-05T12:00")

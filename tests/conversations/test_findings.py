@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from hermes_watch.app import create_hub, create_inspector
 from hermes_watch.demo.files import write_json
-from hermes_watch.settings import Settings
+from hermes_watch.findings.runner import CheckRunner
+from tests.support.app import run_core
 from tests.support.findings import DAY_S, HOUR_S, begin, call_tool, found, only, prompt
 
 LOOP = [("tool_loop", "warning", "s")]
@@ -136,13 +136,13 @@ def test_what_is_kept_between_writes_equals_a_fresh_reading(home, db, open_api, 
         lambda name: db.end_session(name, rng.choice([None, time.time()]), "cli_close"),
         delete,
     ]
-    for _ in range(40):
+    for step in range(40):
         name = rng.choice("abc")
         if not execute("SELECT 1 FROM sessions WHERE id = ?", [name]).fetchone():
             begin(db, name, 0)
         rng.choices(writes, weights=[3, 3, 3, 1, 1, 1])[0](name)
-        settings = Settings(home=home, state_dir=home.parent / "fresh", findings=limits)
-        fresh = create_inspector(create_hub(settings), settings).inspect().findings
+        with run_core(home, home.parent / f"fresh-{step}", findings=limits) as core:
+            fresh = core.service(CheckRunner).check_now().findings
         assert kept.column("findings", "message") == [finding.message for finding in fresh]
         seen.update(finding.kind for finding in fresh)
     assert len(seen) > 1

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from hermes_watch.collectors.conversations import search
 from hermes_watch.demo.database import StateWriter, tool_calls
+from hermes_watch.features.conversations import search
 from tests.support.homes import at
 
 T = at("2026-01-05T12:00")

@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hermes_watch.collectors.base import Collector
-from hermes_watch.collectors.sources import Source
-from hermes_watch.hermes.home import Home
-from hermes_watch.live.broadcast import Broadcast
-from hermes_watch.live.cache import Cache
-from hermes_watch.store.traces import TraceStore
-from tests.support.server import PATIENCE_S
+from hermes_watch.core import cache
+from hermes_watch.core.collector import Collector, no_sources
+from hermes_watch.core.sources import Source
+from hermes_watch.core.topics import Topics
+from hermes_watch.hermes.files import read_json
+from tests.support.app import core_of
+from tests.support.server import PATIENCE_S, eventually
 
 
 @pytest.fixture
@@ -20,12 +20,15 @@ def file(home):
 
 
 @pytest.fixture
-def cached(home, state_dir, file):
-    cache = Cache(Home(home), TraceStore(state_dir))
+def core(home, open_core):
+    return open_core(home)
 
+
+@pytest.fixture
+def cached(core, file):
     def cached(read, **options):
         collector = Collector("topic", lambda _: [Source(file)], read, **options)
-        return lambda: cache.get(collector, cache.home.default_profile).value
+        return lambda: core.get(collector, core.home.default_profile).value
 
     return cached
 
@@ -53,12 +56,53 @@ def test_an_answer_that_depends_on_the_clock_expires(cached):
     assert get() is not get()
 
 
+def counting_to(steps, file):
+    """A collector that needs this many runs."""
+
+    def read(reading):
+        done = (reading.previous or 0) + bool(reading.has_time())
+        if done < steps:
+            reading.unfinished(file, done / steps, "Is being counted.")
+        return done
+
+    return Collector(None, lambda _: [Source(file)], read)
+
+
+def test_a_collector_follows_those_that_it_uses_and_has_their_problems(core, file):
+    inner = Collector(None, lambda _: [Source(file)], lambda r: r.load(file, read_json))
+    outer = Collector(None, no_sources, lambda reading: [reading.use(inner)], uses=[inner])
+    assert [problem.kind for problem in core.gather(outer, None).problems] == ["corrupt"]
+    file.write_text("12")
+    found = core.gather(outer, None)
+    assert (found.values, found.problems) == ([[12]], [])
+
+
+def test_a_small_scan_is_waited_for(api, file):
+    assert core_of(api).gather(counting_to(5, file), None).values == [5]
+
+
+def test_a_large_scan_marks_every_result_that_rests_on_it_until_it_ends(api, file, monkeypatch):
+    monkeypatch.setattr(cache, "LARGE_BYTES", 0)
+    core, inner = core_of(api), counting_to(5, file)
+    outer = Collector(None, no_sources, lambda reading: reading.use(inner), uses=[inner])
+    [first] = core.gather(outer, None).profiles
+    assert (first.value, first.is_partial, first.progress) == (0, True, 0)
+    eventually(lambda: core.cache.peek(inner, first.profile).result.value == 5)
+    [last] = core.gather(outer, None).profiles
+    assert (last.value, last.is_partial, last.progress) == (5, False, 1)
+
+
+def test_a_command_waits_for_a_large_scan(core, file, monkeypatch):
+    monkeypatch.setattr(cache, "LARGE_BYTES", 0)
+    assert core.gather(counting_to(5, file), None).values == [5]
+
+
 def test_a_client_that_falls_behind_gets_every_topic_once_and_delays_nobody():
     async def scenario():
-        broadcast = Broadcast()
-        with broadcast.subscribe() as quick, broadcast.subscribe() as slow:
+        topics = Topics(set())
+        with topics.subscribe() as quick, topics.subscribe() as slow:
             for topic in ("memory", "cron", "memory"):
-                broadcast.announce({topic})
+                topics.announce({topic})
                 assert await quick.next() == [topic]
             assert await slow.next() == ["cron", "memory"]
 

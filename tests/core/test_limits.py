@@ -1,4 +1,4 @@
-"""The limits in docs/promises.md, and what users bring, all in one server with capped memory.
+"""The limits in docs/deployment.md, and what users bring, all in one server with capped memory.
 
 The client's patience is the cap on time.
 """
@@ -13,13 +13,13 @@ from contextlib import ExitStack, closing
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from hermes_watch.api.paging import MAX_LIMIT
-from hermes_watch.api.socket import MAX_CLIENTS
+from hermes_watch.core.paging import MAX_LIMIT
+from hermes_watch.core.sockets import MAX_CLIENTS
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
+from hermes_watch.features.logs.collector import MAX_RECORD_BYTES
 from hermes_watch.hermes.cron.jobs import MAX_JOBS
 from hermes_watch.hermes.files import MAX_FILE_BYTES
-from hermes_watch.hermes.logs.index import MAX_RECORD_BYTES
 from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.hermes.skill_library import MAX_FOLDERS
 from tests.support.confined import with_memory_cap

@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from hermes_watch.core.commit_poller import CALM_TICK_S, HOLD_S, CommitPoller
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write, write_memory
-from hermes_watch.live.lease import CALM_TICK_S, HOLD_S, Lease
 from tests.support.homes import (
     LIST_ROUTES,
     append_trace,
@@ -89,7 +89,7 @@ def test_every_commit_arrives_and_no_write_fails(home, server, journal_mode):
 
 
 @pytest.mark.parametrize("follows_another", [False, True])
-def test_a_commit_that_shows_after_the_lease_arrives(home, db, server, follows_another):
+def test_a_commit_that_shows_after_the_poller_arrives(home, db, server, follows_another):
     """A slow fsync looks like this: the frames are in the WAL, and only the index changes later."""
     index = home / "state.db-shm"
     with server.listen() as client, index.open("r+b", buffering=0) as file:
@@ -108,20 +108,20 @@ def test_a_commit_that_shows_after_the_lease_arrives(home, db, server, follows_a
 
 
 def test_only_a_database_that_was_written_lately_can_have_a_commit_under_way(home, db):
-    lease = Lease(home / "state.db")
-    assert lease.was_written_lately()
+    poller = CommitPoller(home / "state.db")
+    assert poller.was_written_lately()
     for file in home.glob("state.db*"):
         os.utime(file, (NOON, NOON))
-    assert not lease.was_written_lately()
+    assert not poller.was_written_lately()
 
 
-def test_the_lease_sees_a_commit_without_an_event_and_then_lets_go(home, db):
-    lease = Lease(home / "state.db")
-    assert (lease.renew(now=0), lease.poll(now=0.1)) == (True, False)
+def test_the_poller_sees_a_commit_without_an_event_and_then_lets_go(home, db):
+    poller = CommitPoller(home / "state.db")
+    assert (poller.renew(now=0), poller.poll(now=0.1)) == (True, False)
     db.start_session("s", NOON, "cli")
-    assert (lease.poll(now=0.2), lease.poll(now=0.3)) == (True, False)
-    assert lease.tick_s(now=0.3) == CALM_TICK_S
-    assert (lease.poll(now=HOLD_S + 0.1), lease.tick_s(now=HOLD_S + 0.1)) == (False, math.inf)
+    assert (poller.poll(now=0.2), poller.poll(now=0.3)) == (True, False)
+    assert poller.tick_s(now=0.3) == CALM_TICK_S
+    assert (poller.poll(now=HOLD_S + 0.1), poller.tick_s(now=HOLD_S + 0.1)) == (False, math.inf)
 
 
 def index_header(file, replace_with):

@@ -1,4 +1,4 @@
-from hermes_watch.recent import Recent
+from hermes_watch.core.recent import Recent
 
 
 def test_the_value_used_longest_ago_goes_first():

@@ -3,7 +3,7 @@ import asyncio
 import httpx
 from starlette.responses import PlainTextResponse
 
-from hermes_watch.api.sharing import SharedAnswers
+from hermes_watch.web.sharing import SharedAnswers
 from tests.support.server import PATIENCE_S
 
 

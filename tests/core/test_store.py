@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import pytest
 
-from hermes_watch.problems import SourceError
-from hermes_watch.store.benchmarks import BenchmarkHistory
-from hermes_watch.store.database import MIGRATIONS, StateDatabase
-from hermes_watch.store.retention import Retention
-from hermes_watch.store.traces import TraceLabel, TraceStore
+from hermes_watch.core.store import MIGRATIONS, Store
+from hermes_watch.errors import SourceError
+from hermes_watch.features.benchmarks.store import BenchmarkHistory
+from hermes_watch.features.memwatch.retention import Retention
+from hermes_watch.features.memwatch.store import TraceStore
+from hermes_watch.hermes.processes.label import TraceLabel
 from hermes_watch.units import DAY_S
 from tests.support.homes import CHECKOUT, at
 
@@ -70,7 +71,7 @@ def test_a_store_of_each_format_is_upgraded_and_keeps_every_row(store, tmp_path,
     assert any(rows.values())
     with (
         store.database.transaction() as upgraded,
-        StateDatabase(tmp_path / "fresh").transaction() as fresh,
+        Store(tmp_path / "fresh").transaction() as fresh,
     ):
         assert rows_by_table(upgraded, columns) == rows
         assert columns_by_table(upgraded) == columns_by_table(fresh)

@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
+from hermes_watch.core.private_files import replacing
 from hermes_watch.demo.files import write_memory
-from hermes_watch.store.private_files import replacing
 from tests.support.app import run_app
 from tests.support.confined import with_mount
 from tests.support.costs import make_call
@@ -93,7 +93,7 @@ def test_every_route_works_without_the_store_and_again_once_it_is_removed(
     assert (tokens(api), [*api.problems("costs")]) == (expected, [str(store)])
     shutil.rmtree(state_dir) if state_dir.is_dir() else state_dir.unlink()
     write_memory(home, "MEMORY.md", ["Mended."])
-    assert api.problems("changes") == {}
+    eventually(lambda: not api.problems("changes"))
     (home / "config.yaml").touch()
     assert (tokens(api), api.problems("costs")) == (expected, {})
 

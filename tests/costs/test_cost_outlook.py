@@ -15,7 +15,9 @@ DAY = 86_400
 @pytest.fixture
 def spent(home, db, monkeypatch):
     """$2 a day since 22 March, and today's $2 half an hour ago."""
-    monkeypatch.setattr("hermes_watch.api.costs.time", SimpleNamespace(time=lambda: NOW))
+    monkeypatch.setattr(
+        "hermes_watch.features.costs.routes.time", SimpleNamespace(time=lambda: NOW)
+    )
     db.start_session("s", NOW - 20 * DAY, "cli")
     for day in reversed(range(20)):
         make_call(home, db, "s", NOW - day * DAY - 1800, usd=2)

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.collectors.costs.account import Dimension
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write
+from hermes_watch.features.costs.totals import Dimension
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.app import run_app
 from tests.support.costs import call_line, costs, make_call

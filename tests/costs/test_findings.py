@@ -63,3 +63,18 @@ def test_much_unpriced_usage_is_a_note_until_it_is_priced(home, db, api, open_ap
     assert found(api) == [("unpriced_usage", "info", "home-made")]
     assert found(open_api(home, budgets={"monthly_usd": 10}))[0][1] == "warning"
     assert found(open_api(home, prices={"home-made": {"input": 0, "output": 0}})) == []
+
+
+def test_a_spike_gives_the_figure_that_costs_gives_for_its_period(home, db, api):
+    now = time.time()
+    for day in range(2, 6):
+        db.start_session(f"usual-{day}", now - day * 86_400, "cli")
+        make_call(home, db, f"usual-{day}", now - day * 86_400, usd=0.1)
+    # Many conversations share the same five minutes, and they are counted one after the other.
+    for number in range(20):
+        db.start_session(f"s{number}", now - 600, "cli")
+        make_call(home, db, f"s{number}", now - 600, usd=0.25)
+        api.get("costs")
+    [spike] = api.items("findings", kind="spend_spike")
+    in_costs = api.get("costs", since=spike["since"])["overall"]["cost_usd"]
+    assert spike["facts"]["spent_usd"] == in_costs == 5

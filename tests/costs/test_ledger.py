@@ -12,7 +12,7 @@ import pytest
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
 from hermes_watch.hermes.sessions.usage import Counters
-from tests.support.costs import REVIEW, call_line, costs, line, make_call
+from tests.support.costs import REVIEW, call_line, costs, line, make_call, wait_for_save
 from tests.support.homes import CHECKOUT, append_log, at
 from tests.support.server import eventually
 
@@ -111,6 +111,8 @@ def test_growth_that_we_watch_is_dated_when_it_happens(home, db, api, open_api, 
     db.add_usage("s", now, "large", Counters(1, 10, cost_usd=5))
     if not has_usage_rows:
         only_session_sums(db)
+    api.get("costs")
+    wait_for_save(api)
     for instance in (api, open_api(home)):
         assert list(costs(instance).values()) == [1, 5]
         assert instance.get("costs", since=list(costs(api))[1])["dated"]["exact_tokens"] == 10
@@ -164,6 +166,7 @@ def test_two_instances_share_what_either_saw_and_two_homes_share_nothing(
     assert calls(first)["overall"] == calls(second)["overall"] == 1
     append_log(home, call_line("s", NOON + 1))
     first.get("costs")
+    wait_for_save(first)
     write(home / "logs/agent.log", "")
     assert calls(second)["overall"] == calls(open_api(home))["overall"] == 2
     StateWriter(tmp_path / "other/state.db").close()
@@ -179,6 +182,7 @@ def test_a_store_that_cannot_be_written_is_named_and_catches_up(home, db, state_
     state_dir.unlink()
     write(home / "logs/agent.log", "")
     assert api.problems("costs") == {}
+    wait_for_save(api)
     assert calls(open_api(home))["overall"] == 1
 
 
@@ -220,12 +224,12 @@ def test_a_server_keeps_the_ledger_with_nobody_looking(home, db, state_dir, serv
     assert calls(open_api(home))["overall"] == 2
 
 
-def test_the_ledger_of_a_format_2_store_is_read(home, db, state_dir, api):
+def test_the_ledger_of_a_format_2_store_is_read(home, db, state_dir, open_api):
     state_dir.mkdir()
     with closing(sqlite3.connect(state_dir / "store.db")) as store, store:
         store.executescript((CHECKOUT / "tests/stores/format-2.sql").read_text())
         store.execute("UPDATE ledgers SET profile_path = ?", [bytes(home)])
-    assert costs(api) == {"2026-01-05": 1, "2026-01-06": 5}
+    assert costs(api := open_api(home)) == {"2026-01-05": 1, "2026-01-06": 5}
     assert (api.get("costs")["dated"]["logged_tokens"], api.problems("costs")) == (1100, {})
 
 

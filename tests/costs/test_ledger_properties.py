@@ -9,11 +9,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.api.cost_query import CostQuery
-from hermes_watch.api.paging import Paging
-from hermes_watch.api.periods import Period
-from hermes_watch.app import create_hub
+from hermes_watch.app import create_core
+from hermes_watch.core.paging import Paging
+from hermes_watch.core.periods import ALL_TIME
 from hermes_watch.demo.database import StateWriter
+from hermes_watch.features.costs.routes import list_costs
 from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import Settings
 from tests.support.costs import REVIEW, call_line, line, make_call
@@ -75,14 +75,17 @@ def play(home, turns):
 
 class Instance:
     def __init__(self, home, state_dir, **settings):
-        self.hub = create_hub(Settings(home=home, state_dir=state_dir, **settings))
+        self.core = create_core(Settings(home=home, state_dir=state_dir, **settings))
+
+    def restarted(self, **settings):
+        self.core.close()
+        return Instance(self.core.home.root, self.core.state_dir, **settings)
 
     def read(self, by="day"):
-        query = CostQuery(self.hub, None, Period(None, None, None), {})
-        return query.page(by, "task", Paging(None, None))
+        return list_costs(self.core, None, Paging(None, None), ALL_TIME, {}, by, "task")
 
     def stored_calls(self):
-        with closing(sqlite3.connect(self.hub.state_dir / "store.db")) as store:
+        with closing(sqlite3.connect(self.core.store.path)) as store:
             return sorted(row[2:] for row in store.execute("SELECT * FROM ledger_calls"))
 
 
@@ -196,13 +199,10 @@ EDITS = st.lists(
 
 @settings(max_examples=40, deadline=None)
 @given(EDITS)
-def test_books_that_are_carried_on_equal_books_made_afresh(tmp_path_factory, edits):
+def test_an_index_that_is_kept_up_equals_one_that_is_rebuilt(tmp_path_factory, edits):
     root = tmp_path_factory.mktemp("carried")
     home, state_dir, ids, prices = root / "home", root / "state", ["s"], {}
-    with closing(StateWriter(home / "state.db")) as db, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hermes_watch.collectors.costs.ledger.SNAPSHOT_AFTER_CHAINS", 2)
-        patch.setattr("hermes_watch.collectors.costs.journal.SESSIONS_IN_USE", 0)
-        patch.setattr("hermes_watch.analysis.costs.days._MOST_CHAINS_IN_USE", 1)
+    with closing(StateWriter(home / "state.db")) as db:
         db.connection.execute("PRAGMA synchronous = OFF")
         db.start_session("s", NOON, "cli")
         append_log(home, call_line("stray", NOON))
@@ -225,8 +225,9 @@ def test_books_that_are_carried_on_equal_books_made_afresh(tmp_path_factory, edi
                     sql = "DELETE FROM session_model_usage WHERE session_id = ?"
                     db.connection.execute(sql, [chosen])
             if then == "restart":
-                instance = Instance(home, state_dir, prices=prices)
+                instance = instance.restarted(prices=prices)
             instance.read("conversation")
-        shutil.rmtree(state_dir / "books", ignore_errors=True)
-        afresh = Instance(home, state_dir, prices=prices)
-        assert instance.read("conversation") == afresh.read("conversation")
+        kept_up = instance.read("conversation")
+        instance.core.close()
+        (state_dir / "index.db").unlink()
+        assert kept_up == Instance(home, state_dir, prices=prices).read("conversation")

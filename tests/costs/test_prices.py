@@ -4,9 +4,10 @@ import tomllib
 import pytest
 
 from hermes_watch.demo.files import write, write_json
+from hermes_watch.errors import SettingsError
 from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.sessions.usage import Counters
-from hermes_watch.settings import SettingsError, load_settings
+from hermes_watch.settings import load_settings
 from tests.support.costs import call_line, costs
 from tests.support.homes import append_log, at
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from hermes_watch.cli import app
 from hermes_watch.cli.report.costs import By
-from hermes_watch.collectors.costs.account import Dimension
+from hermes_watch.features.costs.totals import Dimension
 from tests.support.costs import make_call
 from tests.support.homes import at
 

@@ -6,10 +6,8 @@ import time
 import pytest
 from websockets.sync.client import connect
 
-from hermes_watch.findings import inspector
-from hermes_watch.findings.checks import CHECKS
-from hermes_watch.findings.finding import KINDS
-from hermes_watch.findings.rules import files
+from hermes_watch.features.memory import checks as files
+from hermes_watch.findings.kinds import CHECKS, KINDS
 from tests.support.costs import make_call
 from tests.support.findings import call_tool, failed_job, fill_user_memory, found, only, tick
 from tests.support.homes import CHECKOUT, fingerprint, job, write_jobs, write_skill
@@ -52,7 +50,7 @@ def test_no_check_or_metric_trips_over_an_odd_home(open_api, case):
 
 
 def test_every_kind_belongs_to_one_check():
-    kinds = [kind for check in CHECKS for kind in check.kinds]
+    kinds = [kind.name for check in CHECKS for kind in check.kinds]
     assert sorted([*kinds, "source_unreadable"]) == sorted(KINDS)
 
 
@@ -118,17 +116,6 @@ def test_a_check_that_crashes_is_a_finding_and_hides_no_other(home, api, monkeyp
     monkeypatch.setattr(files, "memory_full", lambda *_: 1 / 0)
     write_jobs(home, job("a"))
     assert api.column("findings", "subject") == ["scheduler", "memory_full"]
-
-
-def test_during_a_first_scan_the_answer_says_that_it_is_partial(home, db, api, monkeypatch):
-    monkeypatch.setattr(inspector, "LARGE_DATABASE_BYTES", 1)
-    running = api.http.app.state.inspector
-    running.is_patrolled = True
-    fill_user_memory(home)
-    assert only(api, "memory_full")
-    assert api.problems("findings") == {"findings": "partial"}
-    running.inspect()
-    assert api.problems("findings") == {}
 
 
 def test_clients_hear_of_a_finding_and_of_its_end(home, server):

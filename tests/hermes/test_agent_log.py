@@ -1,10 +1,14 @@
 import pytest
 
-from hermes_watch.hermes.logs.events import Reviews, parse_line
-from hermes_watch.hermes.logs.follower import LogFollower
+from hermes_watch.hermes.logs import events
+from hermes_watch.hermes.logs.events import Reviews
 
 REVIEW = "conversation turn: session=s history=9 msg='Review the conversation above and update'"
 TURN = "conversation turn: session=s history=9 msg='Go on'"
+
+
+def parse_line(text):
+    return events.parse_line(text.encode())
 
 
 def line(message, clock="09:30:12"):
@@ -48,23 +52,6 @@ def test_a_review_that_died_does_not_claim_the_resumed_conversation():
     lines = line(REVIEW), line(TURN, "11:00:00"), line(call(1), "11:00:02")
     reviews = Reviews()
     assert [reviews.follow(parse_line(text)) for text in lines] == [True, False, False]
-
-
-def test_following_loses_and_repeats_nothing_across_a_torn_line_and_a_rotation(tmp_path):
-    log = tmp_path / "agent.log"
-    follower = LogFollower(log)
-
-    def after(text):
-        with log.open("a") as file:
-            file.write(text)
-        return [found for found in follower.new_lines() if found]
-
-    assert [after("one\ntw"), after("o\n")] == [["one"], ["two"]]
-    log.write_text("one\ntwo\nthree\n")
-    log.rename(tmp_path / "agent.log.1")
-    assert (after("four\n"), follower.lost_its_place()) == (["three", "four"], False)
-    (tmp_path / "agent.log.1").unlink()
-    assert follower.lost_its_place()
 
 
 @pytest.mark.parametrize("ending", ["Turn ended: reason=x api_calls=0/16", TURN])

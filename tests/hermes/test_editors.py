@@ -4,12 +4,12 @@ import codecs
 
 import pytest
 
+from hermes_watch.errors import SettingsError, SourceError
 from hermes_watch.hermes.config import read_config
 from hermes_watch.hermes.cron.jobs import read_jobs
 from hermes_watch.hermes.memory import read_entries
 from hermes_watch.hermes.skill_file import read_skill
-from hermes_watch.problems import SourceError
-from hermes_watch.settings import SettingsError, load_settings
+from hermes_watch.settings import load_settings
 
 
 def skill_description(path):

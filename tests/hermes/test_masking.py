@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_watch.api.paging import encode_cursor
+from hermes_watch.core.paging import encode_cursor
 from hermes_watch.masking import MASK, mask, masked_lines, masked_start
 
 R = "Zq7Xw3Lp9Vt2Nb8Kd4Hs6Jm1Fg5Rc0YeUa7Oi3Pz"

@@ -11,14 +11,19 @@ import yaml
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
+from hermes_watch.core.paging import Paging
+from hermes_watch.core.periods import ALL_TIME
 from hermes_watch.demo.files import write
+from hermes_watch.errors import SettingsError
+from hermes_watch.features.logs.query import LogFilter
+from hermes_watch.features.logs.routes import list_log_records
+from hermes_watch.features.memwatch.disk_cache import DiskCache
+from hermes_watch.features.memwatch.trace_file import TraceFile
 from hermes_watch.hermes.cron.schedule import parse_schedule
-from hermes_watch.hermes.logs.index import LogIndex
 from hermes_watch.hermes.memory import SEPARATOR, read_entries
 from hermes_watch.hermes.processes.commands import mcp_server_name, recognise, role_of_child
-from hermes_watch.hermes.traces import TraceReader
-from hermes_watch.settings import SettingsError, load_settings
-from tests.support.app import run_app
+from hermes_watch.settings import load_settings
+from tests.support.app import run_app, run_core
 from tests.support.full_home import build_full_home
 from tests.support.odd_values import odd_document, odd_text
 from tests.support.samples import DOCUMENTS, NOW, TABLES, TEXTS
@@ -190,24 +195,31 @@ def arrive_in_pieces(path, data, rng):
 
 
 @given(SEEDS)
-def test_a_log_reads_the_same_however_it_is_torn_on_the_way(scratch, rng):
-    path = scratch / "agent.log"
-    followed, whole = LogIndex(path), LogIndex(path)
-    for _ in arrive_in_pieces(path, odd_text(TEXTS["logs/agent.log"], rng).encode(), rng):
-        followed.catch_up()
-    whole.catch_up()
-    [one], [other] = followed.files.values(), whole.files.values()
-    assert vars(one) == vars(other)
+def test_a_log_reads_the_same_however_it_is_torn_on_the_way(tmp_path_factory, rng):
+    def records(core):
+        return list_log_records(core, None, Paging(None, None), ALL_TIME, LogFilter())
+
+    folder = tmp_path_factory.mktemp("torn")
+    (path := folder / "home/logs/agent.log").parent.mkdir(parents=True)
+    with (
+        run_core(folder / "home", folder / "followed") as followed,
+        run_core(folder / "home", folder / "whole") as whole,
+    ):
+        for _ in arrive_in_pieces(path, odd_text(TEXTS["logs/agent.log"], rng).encode(), rng):
+            records(followed)
+        assert records(followed) == records(whole)
 
 
 @given(SEEDS)
 def test_a_trace_reads_the_same_however_it_is_torn_on_the_way(scratch, rng):
     path = scratch / "trace.jsonl"
     good = "".join(f"{json.dumps(line)}\n" for line in DOCUMENTS["logs/memwatch/tui-1.jsonl"])
-    reader, samples = TraceReader(path), []
+    followed, whole = (TraceFile(path, DiskCache(scratch / "parsed")) for _ in range(2))
     for _ in arrive_in_pieces(path, odd_text(good, rng).encode(), rng):
-        samples += [sample for block in reader.read_new() for sample in block]
-    assert samples == [sample for block in TraceReader(path).read_new() for sample in block]
+        followed.refresh()
+    whole.refresh()
+    assert followed.digest.out_of_order == whole.digest.out_of_order
+    assert followed.series(0, 1e10, 1000) == whole.series(0, 1e10, 1000)
 
 
 @given(SEEDS)

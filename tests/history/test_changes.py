@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.app import create_hub
-from hermes_watch.collectors.history.profile import HISTORY
-from hermes_watch.collectors.skills import SKILLS
+from hermes_watch.core.paging import Paging
+from hermes_watch.core.periods import ALL_TIME
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write, write_memory
-from hermes_watch.settings import Settings
-from hermes_watch.store.history import ChangeFilter
+from hermes_watch.features.history.routes import list_changes
+from hermes_watch.features.history.snapshots import SNAPSHOTS
+from hermes_watch.features.history.tool_routes import list_tool_use
+from tests.support.app import run_core
 from tests.support.history import call
 from tests.support.homes import CHECKOUT, write_skill
 from tests.support.model_server import tool_call
@@ -251,19 +252,21 @@ STEPS = st.lists(
 def test_reading_as_it_happens_gives_what_reading_afterwards_does(tmp_path_factory, steps):
     folder = tmp_path_factory.mktemp("history")
     home, entries, made = folder / "home", [], 0
-    with closing(StateWriter(home / "state.db")) as db:
-        hubs = [create_hub(Settings(home=home, state_dir=folder / name)) for name in "12"]
-        eager, late = (hub.cache.get(HISTORY, hub.home.default_profile).value for hub in hubs)
+    with (
+        closing(StateWriter(home / "state.db")) as db,
+        run_core(home, folder / "eager") as eager,
+        run_core(home, folder / "late") as late,
+    ):
 
         def snapshot():
-            for history in eager, late:
-                history.take_snapshots(hubs[0].cache.get(SKILLS, history.profile))
+            for core in eager, late:
+                core.cache.expire(SNAPSHOTS, core.home.default_profile)
+                core.gather(SNAPSHOTS, None)
 
-        def read(history):
-            history.scan()
-            changes, _ = history.changes(ChangeFilter(), None, 100)
-            calls = sum(count.calls for count in history.tool_counts(0))
-            return sorted((c.action, c.lines, c.message_id or 0) for c in changes), calls
+        def read(core):
+            changes = list_changes(core, None, Paging(100, None), ALL_TIME).items
+            calls = sum(use.calls for use in list_tool_use(core, None, Paging(None, None)).items)
+            return sorted((c.action, str(c.diff), c.message_id or 0) for c in changes), calls
 
         snapshot()
         for how, entry, is_seen in steps:
@@ -283,13 +286,13 @@ def test_reading_as_it_happens_gives_what_reading_afterwards_does(tmp_path_facto
         assert read(late)[1] == made
 
 
-def test_a_saved_history_is_read(home, state_dir, api):
+def test_a_saved_history_is_read(home, state_dir, open_api):
     state_dir.mkdir()
     with closing(sqlite3.connect(state_dir / "store.db")) as store, store:
         store.executescript((CHECKOUT / "tests/stores/format-5.sql").read_text())
         store.execute("UPDATE histories SET profile_path = ?", [bytes(home)])
     write_memory(home, "MEMORY.md", ["By a call."])
-    assert story(api) == [
+    assert story(api := open_api(home)) == [
         ("call", "added", "+By a call."),
         ("snapshot", "added", "+By hand."),
         ("snapshot", "removed", "-By hand."),

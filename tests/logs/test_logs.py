@@ -1,7 +1,7 @@
 import pytest
 
 from hermes_watch.demo.files import write
-from hermes_watch.hermes.logs import index as log_index
+from hermes_watch.features.logs import collector
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_log, at, log_line
 
@@ -137,8 +137,9 @@ def test_odd_content_is_shown_and_bounded(home, api, monkeypatch):
         ("red", "INFO", True),
         ("stray �", None, False),
     ]
-    monkeypatch.setattr(log_index, "MAX_BYTES_PER_FILE", 100)
-    append_log(home, line("y" * 200), line("last"))
+    monkeypatch.setattr(collector, "MAX_LISTED_BYTES", 100)
+    (home / "logs/new").write_text(line("y" * 200) + line("last"))
+    (home / "logs/new").replace(home / "logs/agent.log")
     assert (messages(api)[0], api.problems("logs")) == ("last", {"logs/agent.log": "too_large"})
 
 

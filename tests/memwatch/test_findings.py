@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
-from hermes_watch.collectors.memwatch.process_tree import Resources, RunningProcess
 from hermes_watch.demo.files import write_json
-from hermes_watch.findings.rules import processes as process_rules
-from hermes_watch.findings.rules.processes import orphan_processes
-from hermes_watch.settings import Thresholds
+from hermes_watch.features.memwatch import checks as process_rules
+from hermes_watch.features.memwatch.checks import orphan_processes
+from hermes_watch.features.memwatch.process_tree import Resources, RunningProcess
+from hermes_watch.findings.kinds import Thresholds
 from tests.support.findings import found, only
 from tests.support.homes import append_trace
 

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_watch.analysis.memwatch.column import Column
-from hermes_watch.analysis.memwatch.series import MIN_POINTS, downsample
-from hermes_watch.analysis.memwatch.trace import Trace
-from hermes_watch.collectors.memwatch import fleet as memwatch
-from hermes_watch.collectors.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
-from hermes_watch.hermes.traces import Sample, TraceReader
-from hermes_watch.store.disk_cache import DiskCache
+from hermes_watch.features.memwatch import fleet as memwatch
+from hermes_watch.features.memwatch import trace_file
+from hermes_watch.features.memwatch.column import Column
+from hermes_watch.features.memwatch.disk_cache import DiskCache
+from hermes_watch.features.memwatch.series import MIN_POINTS, downsample
+from hermes_watch.features.memwatch.trace import Trace
+from hermes_watch.features.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
+from hermes_watch.hermes.traces import Sample, parse_samples
 from tests.support.homes import append_trace
 
 ID = "2026-06-15T0914-4242"
@@ -182,8 +183,14 @@ def test_block_extremes_equal_those_of_the_values(size):
 
 def test_a_finished_trace_is_parsed_once_even_across_restarts(home, open_api, monkeypatch):
     path = append_trace(home, ID, [(T + n, 1000 + n) for n in range(3000)])
-    parsed, parse = [], TraceReader._parse
-    monkeypatch.setattr(TraceReader, "_parse", lambda *a: parsed.append(a[1]) or parse(*a))
+    parsed = []
+
+    def parse(lines):
+        # The sampler's own traces have no spaces.
+        parsed.extend([lines] if b" " in lines else [])
+        return parse_samples(lines)
+
+    monkeypatch.setattr(trace_file, "parse_samples", parse)
     answers = [
         (api.items("memwatch"), api.get(f"memwatch/{ID}/series", points=50))
         for api in (open_api(home), open_api(home))
@@ -227,7 +234,7 @@ def cut_trace(home, api, monkeypatch):
     monkeypatch.setattr(memwatch, "MAX_LIVE_SAMPLES", 0)
     now = int(time.time())
     append_trace(home, ID, [(now - 5000 + n, 9000 if n == 7 else 1000) for n in range(5000)])
-    [trace] = api.http.app.state.hub.gather(memwatch.MEMWATCH, None).values[0].traces
+    [trace] = api.http.app.state.core.gather(memwatch.MEMWATCH, None).values[0].traces
     assert trace.file.samples_held == TAIL_SAMPLES
     return now, trace.file
 

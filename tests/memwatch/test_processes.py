@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from hermes_watch.demo.files import write, write_json
+from hermes_watch.features.memwatch.store import TraceStore
+from hermes_watch.hermes.processes.label import TraceLabel
 from hermes_watch.hermes.processes.version import running_version
 from hermes_watch.hermes.sessions.usage import Counters
-from hermes_watch.store.traces import TraceLabel, TraceStore
 from tests.support.cron import execute
 from tests.support.homes import append_log, append_trace, at, job, log_line, write_jobs
 from tests.support.server import PATIENCE_S, eventually

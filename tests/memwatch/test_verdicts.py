@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from benchmarks.trace_shapes import SHAPES
 from benchmarks.verdicts import score
-from hermes_watch.analysis.memwatch.trace import Trace
-from hermes_watch.analysis.memwatch.verdict import LEAKS, judge
 from hermes_watch.demo.files import write
+from hermes_watch.features.memwatch.trace import Trace
+from hermes_watch.features.memwatch.verdict import LEAKS, judge
 from hermes_watch.hermes.processes.headroom import Headroom, headroom
 from hermes_watch.hermes.traces import Sample
 from tests.support import allocator

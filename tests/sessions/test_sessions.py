@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from hermes_watch.analysis.conversations.running import Sighting, running_evidence
 from hermes_watch.demo.database import StateWriter
-from hermes_watch.hermes.sessions.reader import read_sessions
+from hermes_watch.features.conversations.query import querying_conversations
+from hermes_watch.hermes.processes.monitor import AgentProcess
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.homes import append_log, at, log_line
 
@@ -132,14 +132,16 @@ def test_running_needs_an_unfinished_recent_turn(db, api):
     ],
 )
 def test_only_a_process_that_could_have_written_the_turn_is_evidence(
-    home, db, silent_s, role, started_s_ago, exited, evidence
+    home, db, open_core, silent_s, role, started_s_ago, exited, evidence
 ):
     now = time.time()
     db.start_session("s", now - 650, "cli")
     db.add_message("s", now - silent_s, "user", "Go")
-    table = read_sessions(home / "state.db")
-    seen = Sighting(7, role, "default", now - started_s_ago, now if exited else None)
-    assert running_evidence(table.rows["s"], table, [seen], now) == evidence
+    core = open_core(home)
+    exited_at = now if exited else None
+    core.processes.agents = [AgentProcess(7, role, "default", now - started_s_ago, exited_at)]
+    with querying_conversations(core, None) as query:
+        assert query.find("s").facts().evidence == evidence
 
 
 def test_a_turn_that_the_log_says_has_failed_is_not_running(home, db, api):

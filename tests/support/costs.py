@@ -2,14 +2,22 @@
 
 from datetime import UTC, datetime
 
+from hermes_watch.features.costs.collector import SAVE_COSTS
 from hermes_watch.hermes.sessions.usage import Counters
+from tests.support.app import core_of
 from tests.support.homes import append_log
+from tests.support.server import PATIENCE_S
 
 REVIEW = "conversation turn: session=s history=4 msg='Review the conversation above and save'"
 
 
 def costs(api, field="cost_usd", **query):
     return {row["key"]: row[field] for row in api.items("costs", **query)}
+
+
+def wait_for_save(api):
+    """Returns once what the API has counted is in the store."""
+    assert not core_of(api).scheduler.run_now([SAVE_COSTS], PATIENCE_S)
 
 
 def line(session_id, when, message, zone=UTC):

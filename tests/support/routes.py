@@ -3,9 +3,20 @@
 import re
 from urllib.parse import quote, urlencode
 
+from hermes_watch.app import create_core
+from hermes_watch.settings import Settings
+
+_FEATURES = create_core(Settings()).features
+PAGES = {page for feature in _FEATURES for page in feature.pages}
 _NEEDED = {"search": {"q": "the"}, "preview": {"budget_tokens": 100_000}}
 # Elsewhere a route's ids come from the list at the path before them.
 _NESTED = {"/api/cron/{job_id}/runs/{run_id}": ("/api/cron/runs", "job_id", "id")}
+
+
+def documented_routes():
+    """Unlike the OpenAPI document, these include the WebSockets."""
+    routers = (router for feature in _FEATURES for router in feature.routers)
+    return {route.path_format for r in routers if r.include_in_schema for route in r.routes}
 
 
 def operations(http):

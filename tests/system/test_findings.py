@@ -4,10 +4,9 @@ import time
 
 import pytest
 
-from hermes_watch.findings.rules.files import DatabaseSize, database_growth
-from hermes_watch.settings import Thresholds
-from hermes_watch.store.database import StateDatabase
-from hermes_watch.store.findings import FindingStore
+from hermes_watch.core.store import Store
+from hermes_watch.features.system.checks import MeasuredDatabase, database_growth
+from hermes_watch.findings.kinds import Thresholds
 from tests.support.findings import ago, found, only
 from tests.support.gateway import ALIVE, ELSEWHERE, GONE, beat, write_state
 
@@ -68,7 +67,7 @@ MB = 2**20
     ],
 )
 def test_a_database_is_judged_by_its_growth_its_log_and_its_size(database, expected):
-    findings = database_growth(DatabaseSize("default", **database), Thresholds())
+    findings = database_growth(MeasuredDatabase("default", **database), Thresholds())
     assert [(finding.facts.cause, finding.severity) for finding in findings] == expected
 
 
@@ -76,7 +75,8 @@ def test_a_database_is_judged_by_its_growth_its_log_and_its_size(database, expec
 def test_growth_is_measured_from_a_size_noted_before_a_restart(
     home, db, state_dir, open_api, age_s, kinds
 ):
-    FindingStore(StateDatabase(state_dir)).add_size("default", time.time() - age_s, 0, keep_s=0)
+    with Store(state_dir).transaction() as store:
+        store.execute("INSERT INTO database_sizes VALUES ('default', ?, 0)", [time.time() - age_s])
     db.start_session("s", 1, "cli", system_prompt="x" * 2 * MB)
     db.connection.execute("PRAGMA wal_checkpoint")
     assert open_api(home, findings={"database_mb_per_day": 1}).column("findings", "kind") == kinds

@@ -4,20 +4,18 @@ import time
 import psutil
 import pytest
 
-from hermes_watch.app import create_hub
-from hermes_watch.collectors.system.gateway import GATEWAY
 from hermes_watch.demo.files import iso
+from hermes_watch.features.system.gateway import GATEWAY
 from hermes_watch.hermes.processes.records import recorded_start_time
-from hermes_watch.settings import Settings
 from tests.support.confined import bound_by_permissions
 from tests.support.gateway import ALIVE, ELSEWHERE, GONE, beat, write_state
 from tests.support.server import eventually
 
 
 @pytest.fixture
-def gateway(home, state_dir):
-    hub = create_hub(Settings(home=home, state_dir=state_dir))
-    return lambda profile="default": hub.gather(GATEWAY, profile).values[0].gateway
+def gateway(home, open_core):
+    core = open_core(home)
+    return lambda profile="default": core.gather(GATEWAY, profile).values[0].gateway
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@ from typing import get_args
 
 import pytest
 
-from hermes_watch.api.metrics import METRICS
-from hermes_watch.api.routing import ROUTERS, router_in
-from hermes_watch.findings.finding import KINDS
-from hermes_watch.problems import ProblemKind
-from hermes_watch.settings import Alerts, Settings, Thresholds
+from hermes_watch.errors import ProblemKind
+from hermes_watch.findings.kinds import KINDS, Thresholds
+from hermes_watch.settings import Alerts, Settings
+from hermes_watch.web.metrics import METRICS
 from tests.support.commands import every_command, flags_of
 from tests.support.homes import CHECKOUT
+from tests.support.routes import documented_routes
 
 
 def undocumented(names):
@@ -36,7 +36,7 @@ def manual(name):
 
 @pytest.mark.parametrize(("name", "command"), list(every_command())[1:])
 def test_each_command_has_a_row_with_exactly_its_own_flags(name, command):
-    [row] = re.findall(rf"^\| `{name}(?: --| PATH|`).*", manual("commands.md"), re.M)
+    [row] = re.findall(rf"^\| `{name}(?: --| PATH|`).*", manual("running.md"), re.M)
     own = set(flags_of(command)) - {"--home", "--state-dir", "--config", "--json"}
     assert set(re.findall(r"(?<![\w-])--\w[\w-]*", row)) == own
 
@@ -46,8 +46,7 @@ def test_every_flag_of_the_server_is_documented():
 
 
 def test_the_table_of_routes_names_exactly_those_that_exist():
-    routers = map(router_in, ROUTERS)
-    routes = {route.path_format for r in routers if r.include_in_schema for route in r.routes}
+    routes = documented_routes()
     first_cells = "".join(re.findall(r"^\| (`/[^|]+)", manual("api.md"), re.M))
     assert set(re.findall(r"`([^`]+)`", first_cells)) == routes
 

@@ -5,7 +5,6 @@ import re
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from hermes_watch.api.routing import ROUTERS, router_in
 from tests.support.homes import LIST_ROUTES
 
 
@@ -93,13 +92,6 @@ def test_a_deep_link_gets_the_page_and_its_assets_under_a_base_path(open_api, ho
     assert {http.get(f"{prefix}/api/memory").status_code for prefix in ("", "/hermes")} == {200}
     assert {http.get(f"/{asset}").status_code for asset in assets} == {200}
     assert http.get("/hermes/nothing").status_code == 404
-
-
-@pytest.mark.parametrize("module", ROUTERS)
-def test_each_route_loads_its_router(module):
-    paths = [route.path for route in router_in(module).routes]
-    assert paths
-    assert [path for path in paths if not path.startswith(ROUTERS[module])] == []
 
 
 def test_routes_keep_their_order_whichever_is_asked_for_first(home, db, open_api):

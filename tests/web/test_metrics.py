@@ -15,9 +15,9 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from hermes_watch.api.metrics import METRICS, MOST_JOBS, MOST_MODELS
 from hermes_watch.demo.files import write, write_json
 from hermes_watch.hermes.sessions.usage import Counters
+from hermes_watch.web.metrics import METRICS, MOST_JOBS, MOST_MODELS
 from tests.support.costs import make_call
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.gateway import GONE, write_state

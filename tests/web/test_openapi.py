@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from jsonschema_rs import Draft202012Validator
 
-from hermes_watch.api.paging import encode_cursor
+from hermes_watch.core.paging import encode_cursor
 from tests.support.app import run_app
 from tests.support.full_home import build_full_home
 from tests.support.odd_values import ODD_VALUES

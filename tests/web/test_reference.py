@@ -10,7 +10,7 @@ import subprocess
 import pytest
 from websockets.sync.client import connect
 
-from hermes_watch.api.routing import ROUTERS, router_in
+from tests.support.routes import documented_routes
 from tests.support.server import PATIENCE_S, eventually, run_server
 
 
@@ -34,12 +34,11 @@ def test_every_route_and_parameter_has_a_description(api):
 
 def test_the_page_has_every_route_socket_and_field_and_no_dead_link(api):
     page = api.http.get("/docs").text
-    routers = map(router_in, ROUTERS)
-    routes = {route.path_format for r in routers if r.include_in_schema for route in r.routes}
+    routes = documented_routes()
     assert {"/ws", "/api/memory"} <= routes
     assert routes == set(re.findall(r"</span> <code>(/[^<]*)</code></h3>", page))
     schemas = api.http.get("/openapi.json").json()["components"]["schemas"]
-    fields = {name for schema in schemas.values() for name in schema["properties"]}
+    fields = {name for schema in schemas.values() for name in schema.get("properties", ())}
     assert fields - set(re.findall(r"<dt><code>(?:items\[]\.)?(\w+)<", page)) == {"items"}
     ids = re.findall(r' id="(\w+)"', page)
     assert len(ids) == len(set(ids))

@@ -8,7 +8,7 @@ import sys
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from hermes_watch.settings import SettingsError
+from hermes_watch.errors import SettingsError
 from tests.support.homes import CHECKOUT
 from tests.support.server import COMMAND, PATIENCE_S, run_server
 

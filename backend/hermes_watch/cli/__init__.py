@@ -16,9 +16,9 @@ from hermes_watch.cli.options import (
     refusing_bad_settings,
 )
 from hermes_watch.cli.profile import profile
+from hermes_watch.cli.reading import load_settings
 from hermes_watch.cli.record import record
 from hermes_watch.cli.tuning import loading_code
-from hermes_watch.settings import load_settings
 
 app = typer.Typer(
     pretty_exceptions_enable=False,

@@ -12,15 +12,14 @@ from hermes_watch.cli.options import (
     JsonOption,
     ProfileOption,
     StateDirOption,
-    refusing_bad_settings,
 )
 from hermes_watch.cli.output import printable
-from hermes_watch.cli.progress import reading_progress
-from hermes_watch.cli.reading import hub_of
-from hermes_watch.settings import Settings, SettingsError, load_settings
+from hermes_watch.cli.reading import ask, open_core
+from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:
-    from hermes_watch.findings.finding import Finding
+    from hermes_watch.findings.kinds import Finding
+    from hermes_watch.settings import Settings
 
 _COLOURS = {"critical": "red", "warning": "yellow", "info": None}
 _INDENT = " " * 10
@@ -42,19 +41,16 @@ def check(
 
     Exits 0 for nothing, 1 for a warning and 2 for critical. No server is needed.
     """
-    from hermes_watch.api.findings import FindingPage, OpenFindings
-    from hermes_watch.app import create_inspector
-    from hermes_watch.findings.finding import awake, gravity
-    from hermes_watch.findings.wording import plural
+    from hermes_watch.core.checks import gravity
+    from hermes_watch.core.wording import plural
+    from hermes_watch.findings.kinds import awake
+    from hermes_watch.findings.routes import FindingPage, OpenFindings
+    from hermes_watch.findings.runner import CheckRunner
 
-    with refusing_bad_settings():
-        settings = load_settings(
-            home=home, state_dir=state_dir, config=config, ink_dir=ink_dir or None
-        )
+    with open_core(home, state_dir, config, ink_dir=ink_dir or None) as core:
         if test_alerts:
-            raise typer.Exit(0 if _send_test_alerts(settings) else 1)
-    with hub_of(settings) as hub, reading_progress(hub):
-        report = create_inspector(hub, settings).inspect(profile)
+            raise typer.Exit(0 if _send_test_alerts(core.settings) else 1)
+        report = ask(core, lambda: core.service(CheckRunner).check_now(profile))
     findings, shown = report.findings, awake(report.findings)
     if as_json:
         page = FindingPage(
@@ -93,8 +89,8 @@ def _print(finding: "Finding") -> None:
     typer.secho(_INDENT + ", ".join(note for note in notes if note), dim=True)
 
 
-def _send_test_alerts(settings: Settings) -> bool:
-    from hermes_watch.findings.channels import Notice, open_channels
+def _send_test_alerts(settings: "Settings") -> bool:
+    from hermes_watch.alerts.channels import Notice, open_channels
 
     if not (channels := open_channels(settings.alerts)):
         raise SettingsError("alerts.urls: the config names none")

@@ -14,7 +14,8 @@ from hermes_watch.cli.options import (
     refusing_bad_settings,
 )
 from hermes_watch.cli.output import printable, say
-from hermes_watch.settings import SettingsError, load_settings
+from hermes_watch.cli.reading import load_settings
+from hermes_watch.errors import SettingsError
 
 PATIENCE_S = 60
 _ROOT_ROUTES = ("api", "healthz", "metrics", "openapi.json")

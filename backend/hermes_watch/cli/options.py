@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hermes_watch.settings import SettingsError
+from hermes_watch.errors import SettingsError
 
 HomeOption = Annotated[
     Path | None,

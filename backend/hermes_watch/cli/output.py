@@ -3,10 +3,12 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import typer
 
-from hermes_watch.problems import Problem
+if TYPE_CHECKING:
+    from hermes_watch.core.model import Problem
 
 _PIPED_WIDTH = 1000
 
@@ -40,6 +42,6 @@ def say(text: str) -> None:
     typer.echo(printable(f"hermes-watch: {text}"), err=True)
 
 
-def print_problems(problems: Iterable[Problem]) -> None:
+def print_problems(problems: Iterable["Problem"]) -> None:
     for problem in problems:
         say(f"{problem.source}: {problem.message}")

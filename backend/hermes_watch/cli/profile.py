@@ -16,15 +16,14 @@ from pydantic import TypeAdapter, ValidationError
 from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
 from hermes_watch.cli.output import print_table, printable
 from hermes_watch.cli.progress import progress
-from hermes_watch.cli.reading import open_hub
-from hermes_watch.problems import SourceError
-from hermes_watch.scenario import Scenario, ScenarioName
-from hermes_watch.settings import SettingsError, load_settings
+from hermes_watch.cli.reading import open_core
+from hermes_watch.errors import SettingsError, SourceError
 
 if TYPE_CHECKING:
-    from hermes_watch.profiling.runner import Plan
-    from hermes_watch.profiling.summary import ProfileRun
-    from hermes_watch.store.benchmarks import BenchmarkHistory, Result
+    from hermes_watch.cli.profiling.runner import Plan
+    from hermes_watch.cli.profiling.summary import ProfileRun
+    from hermes_watch.features.benchmarks.scenario import Scenario
+    from hermes_watch.features.benchmarks.store import BenchmarkHistory, Result
 
 
 def profile(
@@ -65,21 +64,20 @@ def profile(
 
     The results join the benchmark history. Exits 1 if a scenario fails.
     """
-    from hermes_watch.profiling import summary
-    from hermes_watch.store.benchmarks import BenchmarkHistory
-    from hermes_watch.store.database import StateDatabase
+    from hermes_watch.cli.profiling import summary
+    from hermes_watch.features.benchmarks.store import BenchmarkHistory
 
-    with open_hub(home, state_dir, config) as hub:
+    with open_core(home, state_dir, config) as core:
         if sys.platform == "win32":
             raise SettingsError("profile needs Linux or macOS")
-        if output and Path(os.path.realpath(output)).is_relative_to(hub.home.root):
+        if output and Path(os.path.realpath(output)).is_relative_to(core.home.root):
             raise SettingsError(f"output: {output} is inside the Hermes home")
         if run_all and (command or name or metric):
             raise SettingsError("--all takes no command, --name or --metric")
-        configured = load_settings(config=config).scenarios
+        configured = core.settings.scenarios
         given = {"iterations": iterations, "timeout_s": timeout, "metric": metric}
         plans = [_adjusted(plan, given) for plan in _plans(command, name, run_all, configured)]
-        history = BenchmarkHistory(StateDatabase(hub.state_dir))
+        history = BenchmarkHistory(core.store)
         try:
             run = _run(plans, history, output)
         except SourceError as error:
@@ -99,9 +97,10 @@ def profile(
 
 
 def _plans(
-    command: list[str] | None, name: str | None, run_all: bool, configured: dict[str, Scenario]
+    command: list[str] | None, name: str | None, run_all: bool, configured: dict[str, "Scenario"]
 ) -> list["Plan"]:
-    from hermes_watch.profiling.runner import BUILT_IN, Plan
+    from hermes_watch.cli.profiling.runner import BUILT_IN, Plan
+    from hermes_watch.features.benchmarks.scenario import Scenario, ScenarioName
 
     if command:
         try:
@@ -121,6 +120,8 @@ def _plans(
 
 
 def _adjusted(plan: "Plan", given: Mapping[str, object]) -> "Plan":
+    from hermes_watch.features.benchmarks.scenario import Scenario
+
     fields = dict(plan.scenario) | {key: value for key, value in given.items() if value is not None}
     try:
         return replace(plan, scenario=Scenario.model_validate(fields))
@@ -130,8 +131,8 @@ def _adjusted(plan: "Plan", given: Mapping[str, object]) -> "Plan":
 
 
 def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) -> "ProfileRun":
-    from hermes_watch.analysis.regressions import with_deltas
-    from hermes_watch.profiling import summary
+    from hermes_watch.cli.profiling import summary
+    from hermes_watch.features.benchmarks.regressions import with_deltas
 
     # By default these would end us at once, and leave the scenario running.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
@@ -159,7 +160,7 @@ def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) 
 
 
 def _measure(plan: "Plan", log: Path) -> "Result":
-    from hermes_watch.profiling import runner
+    from hermes_watch.cli.profiling import runner
 
     begun: list[int] = []
 

@@ -3,13 +3,9 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
 
 from hermes_watch.cli.output import printable
-
-if TYPE_CHECKING:
-    from hermes_watch.live.hub import Hub
 
 
 @contextmanager
@@ -32,14 +28,3 @@ def progress(describe: Callable[[], str]) -> Iterator[None]:
     console = Console(stderr=True)
     with Live(console=console, get_renderable=line, transient=True, redirect_stdout=False):
         yield
-
-
-def reading_progress(hub: "Hub") -> AbstractContextManager[None]:
-    def describe() -> str:
-        if not (reads := hub.cache.reads_under_way()):
-            return "Reading the home"
-        # The last to begin is the one that the others wait for.
-        topic, profile, share = reads[-1]
-        return f"Reading {topic} of the profile {profile}" + (f", {share:.0%}" if share else "")
-
-    return progress(describe)

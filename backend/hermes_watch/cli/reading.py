@@ -1,36 +1,50 @@
-"""For a command that reads the home by itself."""
+"""For a command that reads the home by itself. It asks the same core as the server does."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from hermes_watch.cli.options import refusing_bad_settings
-from hermes_watch.settings import Settings, SettingsError, load_settings
+from hermes_watch.cli.progress import progress
+from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:
-    from hermes_watch.live.hub import Hub
+    from hermes_watch.core.core import Core
+    from hermes_watch.settings import Settings
+
+T = TypeVar("T")
+
+
+def load_settings(**flags: object) -> "Settings":
+    # Settings load every feature, which --help must not wait for.
+    from hermes_watch import settings
+
+    return settings.load_settings(**flags)
 
 
 @contextmanager
-def open_hub(
+def open_core(
     home: Path | None, state_dir: Path | None, config: Path | None, **flags: object
-) -> Iterator["Hub"]:
+) -> Iterator["Core"]:
+    from hermes_watch.app import create_core
+    from hermes_watch.core.core import UnknownProfileError
+
     with refusing_bad_settings():
         settings = load_settings(home=home, state_dir=state_dir, config=config, **flags)
-    with hub_of(settings) as hub:
-        yield hub
+        with closing(create_core(settings)) as core:
+            try:
+                yield core
+            except UnknownProfileError as error:
+                raise SettingsError(error) from None
 
 
-@contextmanager
-def hub_of(settings: Settings) -> Iterator["Hub"]:
-    # Here, so that --help does not wait for the web stack to load.
-    from hermes_watch.app import create_hub
-    from hermes_watch.live.hub import UnknownProfileError
+def ask(core: "Core", question: Callable[[], T]) -> T:
+    """Shows the progress of any scan that the answer waits for."""
 
-    with refusing_bad_settings():
-        hub = create_hub(settings)
-        try:
-            yield hub
-        except UnknownProfileError as error:
-            raise SettingsError(error) from None
+    def describe() -> str:
+        scans = (f"{problem.source}: {problem.message}" for problem in core.cache.scans())
+        return next(scans, "Reading the home")
+
+    with progress(describe):
+        return core.retrying(question)

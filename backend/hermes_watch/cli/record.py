@@ -7,9 +7,8 @@ import typer
 
 from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
 from hermes_watch.cli.output import say
-from hermes_watch.cli.reading import open_hub
-from hermes_watch.problems import SourceError
-from hermes_watch.settings import SettingsError
+from hermes_watch.cli.reading import open_core
+from hermes_watch.errors import SettingsError, SourceError
 
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 
@@ -32,15 +31,15 @@ def record(
 
     The Processes page shows it live. Exits as the command does.
     """
-    from hermes_watch.collectors.memwatch.summary import ListedTrace
-    from hermes_watch.collectors.memwatch.trace_file import TraceFile
-    from hermes_watch.profiling.recorder import Recording
-    from hermes_watch.store.traces import TraceStore
+    from hermes_watch.features.memwatch.recorder import Recording
+    from hermes_watch.features.memwatch.store import TraceStore
+    from hermes_watch.features.memwatch.summary import ListedTrace
+    from hermes_watch.features.memwatch.trace_file import TraceFile
 
-    with open_hub(home, state_dir, config) as hub:
+    with open_core(home, state_dir, config) as core:
         if not 0.01 <= interval <= 20:
             raise SettingsError("interval: use 0.01 to 20 seconds")
-        store = TraceStore(hub.state_dir)
+        store = TraceStore(core.state_dir)
         try:
             store.database.prepare()
         except SourceError as error:

@@ -17,9 +17,10 @@ from pydantic import SecretStr
 
 from hermes_watch.app import create_app
 from hermes_watch.cli.tuning import tune_for_serving
+from hermes_watch.errors import SettingsError
 from hermes_watch.hermes.home import Home
 from hermes_watch.masking import MASK, mask
-from hermes_watch.settings import Settings, SettingsError, is_loopback
+from hermes_watch.settings import Settings, is_loopback
 
 
 def serve(settings: Settings) -> None:

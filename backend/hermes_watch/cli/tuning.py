@@ -3,13 +3,10 @@
 import ctypes
 import gc
 import sys
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
-_TRIM_EVERY_S = 10
 
 
 @contextmanager
@@ -33,12 +30,3 @@ def tune_for_serving() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_MMAP_THRESHOLD, 2**20)
-        threading.Thread(target=_give_back_free_memory, name="trim", daemon=True).start()
-
-
-def _give_back_free_memory() -> None:
-    """glibc returns only the top of its heap by itself, and a scan leaves holes below that."""
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
-    while trim:
-        time.sleep(_TRIM_EVERY_S)
-        trim(0)

@@ -6,7 +6,7 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from hermes_watch.store.traces import trace_id
+from hermes_watch.features.memwatch.store import trace_id
 from hermes_watch.units import HOUR_S
 
 

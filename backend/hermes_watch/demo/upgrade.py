@@ -5,8 +5,9 @@ import random
 import time
 from pathlib import Path
 
+from hermes_watch.features.memwatch.store import TraceStore
 from hermes_watch.hermes.home import DEFAULT_PROFILE
-from hermes_watch.store.traces import TraceLabel, TraceStore
+from hermes_watch.hermes.processes.label import TraceLabel
 from hermes_watch.units import HOUR_S
 
 RUN_S = 6 * HOUR_S

@@ -1,1 +1,1 @@
-"""What needs attention: `checks` gather evidence, `rules` judge it, and `inspector` runs both."""
+"""Runs every feature's checks, and serves their findings."""

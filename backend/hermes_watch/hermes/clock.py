@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo
 
 import tzlocal
@@ -12,6 +13,11 @@ from hermes_watch.units import HOUR_S
 # Every time zone's offset is a multiple of this, so a slot never lies across midnight.
 SLOT_S = 900
 WIDEST_OFFSET_S = 14 * HOUR_S
+_ZONES_OFF_THE_HOUR = (
+    "Asia/Kolkata", "Asia/Kathmandu", "Asia/Tehran", "Asia/Kabul", "Asia/Yangon",
+    "Australia/Adelaide", "Australia/Darwin", "Australia/Eucla", "Australia/Lord_Howe",
+    "America/St_Johns", "Pacific/Chatham", "Pacific/Marquesas",
+)  # fmt: skip
 
 
 def zone_named(name: str) -> ZoneInfo | None:
@@ -36,3 +42,17 @@ def system_zone() -> ZoneInfo:
     with suppress(LookupError, ValueError, OSError):
         return tzlocal.get_localzone()
     return ZoneInfo("UTC")
+
+
+def zone_with(offset_s: int, wall_s: float) -> ZoneInfo | None:
+    """A named zone that had this offset then."""
+    hours, rest = divmod(offset_s, HOUR_S)
+    # These names have their signs the other way round.
+    names = _ZONES_OFF_THE_HOUR if rest else [f"Etc/GMT{-hours:+}" if hours else "UTC"]
+    zones = filter(None, map(zone_named, names))
+    return next((zone for zone in zones if offset_in(zone, wall_s) == offset_s), None)
+
+
+def offset_in(zone: tzinfo, wall_s: float) -> int:
+    offset = zone.utcoffset(datetime.fromtimestamp(wall_s, UTC).replace(tzinfo=None))
+    return int(offset.total_seconds()) if offset else 0

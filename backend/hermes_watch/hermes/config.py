@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
 from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
-from hermes_watch.problems import SourceError
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import read_json
 from hermes_watch.hermes.values import as_count, as_epoch, as_list, as_map, as_number, as_time
-from hermes_watch.problems import SourceError
 from hermes_watch.units import HOUR_S
 
 # How long Hermes rests a credential where the provider names no time.

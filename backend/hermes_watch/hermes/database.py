@@ -1,4 +1,4 @@
-"""The only door to Hermes's SQLite databases. docs/architecture.md gives the reason for each rule.
+"""The only door to Hermes's SQLite databases. docs/internals.md gives the reason for each rule.
 
 A database or side file is never opened as a plain file: closing it would cancel the locks of
 every connection in this process.
@@ -16,8 +16,8 @@ from operator import methodcaller
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import Stamp, stamp, stat_file
-from hermes_watch.problems import SourceError
 
 SQLITE_VERSION = sqlite3.sqlite_version
 BUSY_WAIT_S = 1.0
@@ -50,10 +50,10 @@ class _Connection:
     columns: dict[str, set[str]] = field(default_factory=dict)
 
 
-class Spare:
+class SpareConnection:
     """While one is open, a read leaves its connection to the next. Opening parses the schema."""
 
-    _of: ClassVar[dict[str, "Spare"]] = {}
+    _of: ClassVar[dict[str, "SpareConnection"]] = {}
     _lock: ClassVar = threading.Lock()
 
     def __init__(self, path: Path) -> None:
@@ -69,10 +69,6 @@ class Spare:
             idle, self._idle = self._idle, None
         if idle:
             idle.sqlite.close()
-
-    @classmethod
-    def is_open_on(cls, path: Path) -> bool:
-        return database_files(path)[0] in cls._of
 
     @classmethod
     def swap(cls, file: str, connection: _Connection | None) -> _Connection | None:
@@ -105,7 +101,7 @@ class Database:
         # Holding on to a file that has been replaced would stop Hermes.
         is_sound = connection and connection.files and not self._has_failed
         if connection and is_sound and connection.files == _identity(self._stamps()):
-            connection = Spare.swap(self._files[0], connection)
+            connection = SpareConnection.swap(self._files[0], connection)
         if connection:
             connection.sqlite.close()
 
@@ -197,7 +193,7 @@ class Database:
         return _Connection(connection, files)
 
     def _spare_on(self, files: object) -> _Connection | None:
-        if not (spare := Spare.swap(self._files[0], None)):
+        if not (spare := SpareConnection.swap(self._files[0], None)):
             return None
         with suppress(sqlite3.Error):
             if spare.files == files:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
-from hermes_watch.problems import SourceError
-from hermes_watch.typos import likely_typo
+from hermes_watch.hermes.typos import likely_typo
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_JSON_BRACKETS = 1_000_000

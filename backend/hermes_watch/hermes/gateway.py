@@ -8,12 +8,12 @@ from pathlib import Path
 
 import psutil
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import read_json_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.processes.commands import recognise
 from hermes_watch.hermes.processes.records import ProcessRecord, gateway_files
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_number, as_text, as_time
-from hermes_watch.problems import SourceError
 
 
 @dataclass(frozen=True)

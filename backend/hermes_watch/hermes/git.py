@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import read_text
 from hermes_watch.hermes.values import as_epoch
-from hermes_watch.problems import SourceError
 
 TIME_LIMIT_S = 3.0
 _SAFE_CONFIG = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "log.showSignature": "false"}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import list_folder, read_text
-from hermes_watch.problems import SourceError
 
 DEFAULT_PROFILE = "default"
 PROFILE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.database import Database
-from hermes_watch.problems import SourceError
 
 _FLOW = "triage", "todo", "scheduled", "ready", "running", "blocked", "review", "done", "archived"
 

@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.database import ColumnType, Database
-from hermes_watch.problems import SourceError
 
 _PROJECT_COLUMNS: dict[str, ColumnType] = {
     "id": "text",

@@ -6,7 +6,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
-from hermes_watch.problems import SourceError
+from hermes_watch.errors import SourceError
 
 # Wherever they are.
 _FILES = (

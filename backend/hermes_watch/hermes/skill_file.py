@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.files import describe, parse_yaml, read_markdown
 from hermes_watch.hermes.values import as_list, as_names
 from hermes_watch.masking import mask
-from hermes_watch.problems import SourceError
 
 LISTED_CHARS = 4000
 MAX_NAME_CHARS = 64

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.files import list_folder, read_json, read_json_map, read_text, stamp
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_text, as_time
-from hermes_watch.problems import SourceError
 
 SKILL_FILE = "SKILL.md"
 MAX_FOLDERS = 10_000

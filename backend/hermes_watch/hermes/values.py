@@ -64,3 +64,17 @@ def as_time(value: object) -> datetime | None:
         return datetime.fromisoformat(value).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def encodable(value: Any) -> Any:
+    """JSON escapes and file names can hold lone surrogates, which UTF-8 cannot carry."""
+    if isinstance(value, str) and not value.isascii():
+        return value.encode(errors="replace").decode()
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        return [encodable(item) for item in value]
+    return value
+
+
+def as_id(value: object) -> str:
+    """Damage can leave a NUL in an id, and SQLite's JSON functions would cut it off there."""
+    return str(value).replace("\0", "\ufffd")

@@ -2,20 +2,7 @@
 import type { components } from "./schema";
 
 export type Schemas = components["schemas"];
-export type Topic =
-  | "status"
-  | "memory"
-  | "skills"
-  | "sessions"
-  | "conversations"
-  | "findings"
-  | "logs"
-  | "system"
-  | "cron"
-  | "costs"
-  | "projects"
-  | "memwatch"
-  | "benchmarks";
+export type Topic = Schemas["Topic"];
 
 export type Finding = Schemas["Finding"];
 export type Problem = Schemas["Problem"];

@@ -1,8 +1,6 @@
 """`hermes-watch report context`"""
 
-import json
 import time
-from heapq import nlargest
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,12 +14,11 @@ from hermes_watch.cli.options import (
     StateDirOption,
 )
 from hermes_watch.cli.output import print_problems, print_table
-from hermes_watch.cli.progress import reading_progress
-from hermes_watch.cli.reading import open_hub
+from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.units import DAY_S
 
 if TYPE_CHECKING:
-    from hermes_watch.collectors.conversations.summary import ConversationSummary
+    from hermes_watch.features.conversations.summary import ConversationSummary
 
 _FIGURES = ("Context", "Compacts at", "Full", "Turns left", "Compactions")
 
@@ -39,25 +36,21 @@ def context(
     as_json: JsonOption = False,
 ) -> None:
     """Rank conversations by how near their prompt is to its limit."""
-    from hermes_watch.collectors.conversations.listing import ConversationListing
-    from hermes_watch.collectors.conversations.summary import summarise
-    from hermes_watch.collectors.sessions.query import SessionFilter
+    from hermes_watch.core.model import time_of
+    from hermes_watch.core.paging import Paging
+    from hermes_watch.core.periods import Period
+    from hermes_watch.features.conversations.routes import list_conversations
 
-    since = days and time.time() - days * DAY_S
-    listing = ConversationListing(SessionFilter(since=since), sort="risk")
-    with (
-        open_hub(home, state_dir, config, ink_dir=ink_dir or None) as hub,
-        reading_progress(hub),
-        hub.library(profile) as library,
-    ):
-        found = [ranked.item(each) for ranked in listing.ranked(library) for each in ranked.ids]
-        riskiest = nlargest(limit, found, key=lambda each: listing.key(each, library))
-        items = [summarise(conversation, library) for conversation in riskiest]
+    since = time_of(max(time.time() - min(days, 10**5) * DAY_S, 0)) if days else None
+    paging, period = Paging(limit, None), Period(since.isoformat() if since else None, None, None)
+    with open_core(home, state_dir, config, ink_dir=ink_dir or None) as core:
+        page = ask(core, lambda: list_conversations(core, profile, paging, period, sort="risk"))
+    items = page.items
     if as_json:
-        page = {"items": items, "total": len(found), "next": None, "problems": library.problems}
-        typer.echo(json.dumps(page, indent=2, default=lambda model: model.model_dump(mode="json")))
+        without_cursor = page.model_copy(update={"next": None})
+        typer.echo(without_cursor.model_dump_json(indent=2, exclude={"sources", "models"}))
         return
-    print_problems(library.problems)
+    print_problems(page.problems)
     print_table(("Conversation", "Id", *_FIGURES), map(_row, items), _FIGURES)
     if any(item.context_source == "estimated" for item in items):
         typer.echo("~ marks an estimate.")

@@ -14,14 +14,13 @@ from hermes_watch.cli.options import (
     StateDirOption,
 )
 from hermes_watch.cli.output import print_problems, print_table, printable
-from hermes_watch.cli.progress import reading_progress
-from hermes_watch.cli.reading import open_hub
+from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.cli.report.figures import cost_text, dollars
-from hermes_watch.settings import SettingsError
+from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:
-    from hermes_watch.analysis.tally import Usage
-    from hermes_watch.api.cost_query import CostPage, CostRow
+    from hermes_watch.features.costs.report import CostPage, CostRow
+    from hermes_watch.features.sessions.usage import Usage
 
 # The API's Dimension, which --help must not wait to load.
 By = Literal[
@@ -61,20 +60,20 @@ def costs(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Sum tokens and cost, as /api/costs does."""
-    with open_hub(home, state_dir, config) as hub, reading_progress(hub):
-        from fastapi import HTTPException
+    from fastapi import HTTPException
 
-        from hermes_watch.api.cost_query import CostQuery
-        from hermes_watch.api.paging import Paging
-        from hermes_watch.api.periods import period_of
+    from hermes_watch.core.paging import Paging
+    from hermes_watch.core.periods import period_of
+    from hermes_watch.features.costs.routes import list_costs
 
+    with open_core(home, state_dir, config) as core:
         if as_json and as_csv:
             raise SettingsError("give --json or --csv, not both")
         try:
-            query = CostQuery(hub, profile, period_of(since, until, tz), {}, (by,))
+            paging, period = Paging(limit=sys.maxsize, cursor=None), period_of(since, until, tz)
+            page = ask(core, lambda: list_costs(core, profile, paging, period, {}, by))
         except HTTPException as error:
             raise SettingsError(f"--{error.detail}") from None
-        page = query.page(by, None, Paging(limit=sys.maxsize, cursor=None))
     print_problems(page.problems)
     if as_json:
         typer.echo(page.model_dump_json(indent=2))

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hermes_watch.analysis.tally import Usage
+    from hermes_watch.features.sessions.usage import Usage
 
 
 def cost_text(usage: "Usage") -> str | None:

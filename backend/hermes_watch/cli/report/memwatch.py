@@ -13,12 +13,11 @@ from hermes_watch.cli.options import (
     StateDirOption,
 )
 from hermes_watch.cli.output import print_problems, print_table, printable
-from hermes_watch.cli.progress import reading_progress
-from hermes_watch.cli.reading import open_hub
+from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.cli.report.figures import duration
 
 if TYPE_CHECKING:
-    from hermes_watch.collectors.memwatch.summary import TraceSummary
+    from hermes_watch.features.memwatch.summary import TraceSummary
 
 _FIGURES = ("Duration", "Samples", "Base MB", "Peak MB", "Last MB", "Slope MB/h")
 _HEADINGS = ("Trace", "Process", *_FIGURES, "Flags", "Verdict")
@@ -32,13 +31,13 @@ def memwatch(
     as_json: JsonOption = False,
 ) -> None:
     """List the memory traces, with their verdicts."""
-    from hermes_watch.analysis.memwatch.verdict import LEAKS
-    from hermes_watch.api.paging import Page
-    from hermes_watch.collectors.memwatch.fleet import MEMWATCH, fleet_order
-    from hermes_watch.collectors.memwatch.summary import TraceSummary
+    from hermes_watch.core.paging import Page
+    from hermes_watch.features.memwatch.fleet import MEMWATCH, fleet_order
+    from hermes_watch.features.memwatch.summary import TraceSummary
+    from hermes_watch.features.memwatch.verdict import LEAKS
 
-    with open_hub(home, state_dir, config) as hub, reading_progress(hub):
-        found, now = hub.gather(MEMWATCH, profile), time.time()
+    with open_core(home, state_dir, config) as core:
+        found, now = ask(core, lambda: core.gather(MEMWATCH, profile)), time.time()
     listed = sorted(found.values[0].of(profile), key=lambda trace: fleet_order(trace, now))
     traces = [trace.summary(now) for trace in listed]
     if as_json:

@@ -14,11 +14,9 @@ from hermes_watch.cli.options import (
     JsonOption,
     ProfileOption,
     StateDirOption,
-    refusing_bad_settings,
 )
-from hermes_watch.cli.progress import reading_progress
-from hermes_watch.cli.reading import hub_of
-from hermes_watch.settings import SettingsError, load_settings
+from hermes_watch.cli.reading import ask, open_core
+from hermes_watch.errors import SettingsError
 
 DEFAULT_OUTPUT = "hermes-watch-report.html"
 
@@ -61,14 +59,9 @@ def whole(
     from hermes_watch.cli.report.snapshot.contents import take_snapshot
     from hermes_watch.cli.report.snapshot.page import snapshot_page
 
-    with refusing_bad_settings():
-        settings = load_settings(
-            home=home, state_dir=state_dir, config=config, ink_dir=ink_dir or None
-        )
-    with hub_of(settings) as hub:
-        path = _destination(output or (DEFAULT_OUTPUT if as_html else "-"), hub.home.root)
-        with reading_progress(hub):
-            snapshot = take_snapshot(hub, settings, profile)
+    with open_core(home, state_dir, config, ink_dir=ink_dir or None) as core:
+        path = _destination(output or (DEFAULT_OUTPUT if as_html else "-"), core.home.root)
+        snapshot = ask(core, lambda: take_snapshot(core, profile))
         text = snapshot_page(snapshot) if as_html else json.dumps(snapshot, indent=2)
         _write(f"{text}\n".encode(), path)
 

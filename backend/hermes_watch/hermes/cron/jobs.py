@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.cron.schedule import Schedule, parse_schedule
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.files import list_folder, read_json, read_text
@@ -14,7 +15,6 @@ from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.processes.records import ProcessRecord
 from hermes_watch.hermes.values import as_count, as_epoch, as_map, as_names, as_text, as_time
 from hermes_watch.masking import masked_start
-from hermes_watch.problems import SourceError
 
 MAX_JOBS = 5000
 

@@ -1,9 +1,12 @@
 """The lines of logs/agent.log that tell of model calls, turns and compactions."""
 
+import hashlib
 import re
-import sys
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from hermes_watch.hermes.values import as_id, as_number
 
 # A review that has been silent this long when a turn starts has died with its process.
 REVIEW_SILENCE_S = 60
@@ -23,101 +26,77 @@ _CALL = re.compile(
 _REVIEW_PROMPT = re.compile(r" history=\d+ msg=['\"]Review the conversation above and ")
 _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*tokens=~([\d,]+)")
 
+EventKind = Literal["call", "turn_started", "turn_ended", "compaction_started", "compaction_done"]
 
-@dataclass(frozen=True, slots=True)
-class LogEvent:
-    wall_time: datetime
-    """On the writer's clock, in a zone that the log does not name."""
+
+class LogEvent(NamedTuple):
+    kind: EventKind
+    wall_s: float
+    """The writer's clock, read as if it were UTC. The log does not name its zone."""
     session_id: str | None
-
-    @property
-    def wall_s(self) -> float:
-        """That time, read as if it were UTC."""
-        return self.wall_time.replace(tzinfo=UTC).timestamp()
-
-
-@dataclass(frozen=True, slots=True)
-class ApiCall(LogEvent):
-    number: int
-    """Counts per agent object and restarts, so it is not a key."""
-    model: str
-    provider: str
-    prompt_tokens: int | None
-    """Includes the cache, unlike the database's input."""
-    output_tokens: int | None
-    cache_read_tokens: int
-    cache_write_tokens: int | None
+    is_review: bool = False
+    """Whether it belongs to a background review, which logs under the conversation's id."""
+    number: int | None = None
+    """A call's number, which restarts with each agent. For a turn that ended, its calls."""
+    model: str | None = None
+    provider: str | None = None
+    prompt_tokens: int | None = None
+    """It includes the cache. For a compaction, it is the size before or after."""
+    output_tokens: int | None = None
+    cache_read_tokens: int = 0
+    cache_write_tokens: int | None = None
     """Hermes logs this only after 0.19."""
-    latency_s: float | None
-    prompt_is_summed: bool
-    """Over server-side tool rounds, so it is not the size of a context."""
-
-    @property
-    def route(self) -> tuple[str | None, str | None]:
-        """The model and the provider, each None where Hermes did not know it."""
-        return self.model or None, None if self.provider in ("", "unknown") else self.provider
+    latency_s: float | None = None
+    prompt_is_summed: bool = False
+    """A prompt that is summed over server-side tool rounds is not the size of a context."""
+    digest: int | None = None
+    """The digest of a call's line, so that a line that is read again is the same call."""
 
 
-@dataclass(frozen=True, slots=True)
-class TurnStarted(LogEvent):
-    is_review: bool
-
-
-@dataclass(frozen=True, slots=True)
-class TurnEnded(LogEvent):
-    api_calls: int | None
-    """None for a turn that failed."""
-
-
-@dataclass(frozen=True, slots=True)
-class CompactionLogged(LogEvent):
-    messages_before: int
-    messages_after: int | None
-    """None on the line that starts a compaction."""
-    tokens: int
-    """Before it on that line, and Hermes's rough figure for after it on the other."""
-
-
-def parse_line(line: str) -> LogEvent | None:
-    if not (record := _RECORD.match(line)):
+def parse_line(line: bytes) -> LogEvent | None:
+    text = line.decode(errors="replace")
+    if not (record := _RECORD.match(text)):
         return None
     try:
-        at = datetime.fromisoformat(record["time"])
+        at = datetime.fromisoformat(f"{record['time']}+00:00").timestamp()
     except ValueError:
         return None
-    # Tens of thousands of events repeat a few names.
-    session_id, rest = record["session"] and sys.intern(record["session"]), line[record.end() :]
+    session_id, rest = record["session"] and as_id(record["session"]), text[record.end() :]
     if record["failure"]:
-        return TurnEnded(at, session_id, api_calls=None)
+        return LogEvent("turn_ended", at, session_id)
     match record["kind"]:
         case "API call #":
-            return _api_call(at, session_id, rest)
+            return _call(at, session_id, rest, line)
         case "conversation turn: ":
-            return TurnStarted(at, session_id, bool(_REVIEW_PROMPT.search(rest)))
+            return LogEvent("turn_started", at, session_id, bool(_REVIEW_PROMPT.search(rest)))
         case "Turn ended":
             calls = re.search(r" api_calls=(\d{1,9})/", rest)
-            return TurnEnded(at, session_id, int(calls[1]) if calls else None)
+            return LogEvent("turn_ended", at, session_id, number=int(calls[1]) if calls else None)
     if not (found := _COMPACTION.match(rest)):
         return None
-    tokens = _number(found[4].replace(",", "")[:12]) or 0
-    return CompactionLogged(at, found[1], int(found[2]), _number(found[3]), tokens)
+    kind: EventKind = "compaction_done" if found[3] else "compaction_started"
+    return LogEvent(
+        kind, at, as_id(found[1]), prompt_tokens=_number(found[4].replace(",", "")[:12]) or 0
+    )
 
 
-def _api_call(at: datetime, session_id: str | None, text: str) -> ApiCall | None:
+def _call(at: float, session_id: str | None, text: str, line: bytes) -> LogEvent | None:
     if not (call := _CALL.match(text)):
         return None
-    return ApiCall(
+    return LogEvent(
+        "call",
         at,
         session_id,
         number=int(call["number"]),
-        model=sys.intern(call["model"]),
-        provider=sys.intern(call["provider"]),
+        model=call["model"] or None,
+        provider=None if call["provider"] in ("", "unknown") else call["provider"],
         prompt_tokens=_number(call["prompt"]),
         output_tokens=_number(call["output"]),
         cache_read_tokens=_number(call["read"]) or 0,
         cache_write_tokens=_number(call["write"]),
-        latency_s=float(call["latency"]) if call["latency"] else None,
+        latency_s=as_number(float(call["latency"])) if call["latency"] else None,
         prompt_is_summed="in_summed=" in text,
+        digest=int.from_bytes(hashlib.blake2b(line.rstrip(), digest_size=8).digest(), signed=True),
     )
 
 
@@ -140,25 +119,25 @@ class Reviews:
     def follow(self, event: LogEvent) -> bool:
         """Takes every event in the log's order. True for a review's."""
         session_id, at = event.session_id or "", event.wall_s
-        if isinstance(event, TurnStarted) and event.is_review:
+        if event.kind == "turn_started" and event.is_review:
             self.in_progress[session_id] = 0, at
             self.overlapped.discard(session_id)
             return True
         if session_id not in self.in_progress:
             return False
         calls, last_at = self.in_progress[session_id]
-        match event:
-            case TurnStarted() if at - last_at > REVIEW_SILENCE_S:
+        match event.kind:
+            case "turn_started" if at - last_at > REVIEW_SILENCE_S:
                 self._forget(session_id)
-            case TurnStarted():
+            case "turn_started":
                 self.overlapped.add(session_id)
-            case ApiCall(number=number) if number == calls + 1:
-                self.in_progress[session_id] = number, at
+            case "call" if event.number == calls + 1:
+                self.in_progress[session_id] = calls + 1, at
                 return True
-            case TurnEnded(api_calls=None) if session_id not in self.overlapped:
+            case "turn_ended" if event.number is None and session_id not in self.overlapped:
                 self._forget(session_id)
                 return True
-            case TurnEnded(api_calls=ended_after) if ended_after == calls:
+            case "turn_ended" if event.number == calls:
                 self._forget(session_id)
                 return True
         return False

@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 from hermes_watch.hermes.messages.tool_calls import FinishedCall
 from hermes_watch.hermes.messages.tool_results import parse_result
 from hermes_watch.hermes.skill_library import SKILL_FILE
-from hermes_watch.hermes.values import as_list, as_map
-from hermes_watch.model import encodable
+from hermes_watch.hermes.values import as_list, as_map, encodable
 
 MEMORY_FILES = {"memory": "MEMORY.md", "user": "USER.md"}
 

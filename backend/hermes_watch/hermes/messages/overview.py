@@ -46,7 +46,7 @@ class MessageOverview:
 
     def sessions_written_after(self, message_id: int) -> set[str]:
         sql = "SELECT DISTINCT CAST(session_id AS TEXT) FROM messages NOT INDEXED WHERE id > ?"
-        return {session_id for (session_id,) in self._query(sql, message_id)}
+        return {session_id for (session_id,) in self._query(sql, message_id) if session_id}
 
     def activity(self, session_ids: list[str]) -> dict[str, list[tuple[float, int]]]:
         """For each slot with messages, the time of its last one and their number."""

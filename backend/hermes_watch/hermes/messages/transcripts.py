@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.messages.text import (
     IMAGE,
@@ -19,9 +19,8 @@ from hermes_watch.hermes.messages.text import (
 )
 from hermes_watch.hermes.messages.tool_requests import ToolRequest, tool_requests
 from hermes_watch.hermes.messages.tool_results import failure_of
+from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, Body, Call, State
 from hermes_watch.hermes.values import as_epoch, as_list, as_text, batches
-from hermes_watch.problems import SourceError
-from hermes_watch.transcript import CHARS_PER_TOKEN, Body, Call, State, StoredBody
 
 _ROWS_PER_QUERY = 500
 # Hermes counts an image as 1,600 tokens.
@@ -101,16 +100,12 @@ class Transcripts:
         return (_message_row(*row) for row in self._by_id(columns, sorted(i for (i,) in ids)))
 
     def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
-        return {each: stored.parse() for each, stored in self.stored_bodies(ids).items()}
-
-    def stored_bodies(self, ids: Iterable[int]) -> dict[int, StoredBody]:
         columns = (
             "id, role, CAST(content AS TEXT), CAST({api_content} AS TEXT), "
             "CAST(coalesce(nullif({reasoning}, ''), {reasoning_content}) AS TEXT), {tool_calls}, "
             "CAST({tool_call_id} AS TEXT), CAST({tool_name} AS TEXT), {codex_message_items}"
         )
-        rows = self._by_id(columns, ids)
-        return {row[0]: StoredBody(hash(row), partial(_body, *row[1:])) for row in rows}
+        return {row[0]: _body(*row[1:]) for row in self._by_id(columns, ids)}
 
     def active_tokens(self, session_id: str) -> int | None:
         """An estimate. None for a session with no messages."""

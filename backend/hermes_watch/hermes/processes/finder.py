@@ -20,10 +20,10 @@ from hermes_watch.hermes.processes.commands import (
     recognise,
     role_of_child,
 )
+from hermes_watch.hermes.processes.label import SAME_START_S, TraceLabel
 from hermes_watch.hermes.processes.records import live_background_commands, live_gateway
-from hermes_watch.hermes.processes.table import Gauge, Glance, Usage, glance
+from hermes_watch.hermes.processes.table import Gauge, Glance, ProcessUsage, glance
 from hermes_watch.hermes.processes.version import running_version
-from hermes_watch.store.traces import SAME_START_S, TraceLabel
 
 # A new process may still exec into Hermes, or not yet have opened its log.
 YOUNG_S = 5.0
@@ -58,7 +58,7 @@ class ProcessFinder:
         self._next_full_search = 0.0
         self._add(psutil.Process(), "dashboard", None, "hermes-watch")
 
-    def measure(self) -> list[tuple[HomeProcess, Usage]]:
+    def measure(self) -> list[tuple[HomeProcess, ProcessUsage]]:
         """Each live process. A child stays in the list after its parent dies."""
         usages = {pid: found.gauge.read() for pid, found in self._found.items()}
         self._found = {pid: found for pid, found in self._found.items() if usages[pid]}

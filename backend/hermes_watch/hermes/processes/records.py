@@ -10,10 +10,10 @@ from typing import Any
 
 import psutil
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import read_json
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_list, as_map, as_number
-from hermes_watch.problems import SourceError
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from contextlib import suppress
 import psutil
 
 from hermes_watch.hermes.processes.finder import HomeProcess
-from hermes_watch.hermes.processes.table import Usage
+from hermes_watch.hermes.processes.table import ProcessUsage
 
 _READINGS = 6
 
@@ -20,7 +20,7 @@ class CpuMeter:
     def __init__(self) -> None:
         self._readings: dict[HomeProcess, deque[tuple[float, float]]] = {}
 
-    def note(self, usages: Mapping[HomeProcess, Usage]) -> None:
+    def note(self, usages: Mapping[HomeProcess, ProcessUsage]) -> None:
         now = time.monotonic()
         self._readings = {p: self._readings.get(p) or deque(maxlen=_READINGS) for p in usages}
         for found, usage in usages.items():

@@ -29,7 +29,7 @@ class Glance(NamedTuple):
     """It can be cut short."""
 
 
-class Usage(NamedTuple):
+class ProcessUsage(NamedTuple):
     rss_kb: int
     cpu_s: float
 
@@ -59,7 +59,7 @@ class Gauge:
         self._process = process
         self._start: bytes | None = None
 
-    def read(self) -> Usage | None:
+    def read(self) -> ProcessUsage | None:
         """None once it has exited. A zombie has no pages."""
         try:
             usage = self._from_proc() if _HAS_PROC else self._from_psutil()
@@ -67,7 +67,7 @@ class Gauge:
             return None
         return usage if usage and usage.rss_kb else None
 
-    def _from_proc(self) -> Usage | None:
+    def _from_proc(self) -> ProcessUsage | None:
         # Identity is checked last, so that it covers the reading.
         pages, fields = _read(self._process.pid, "statm").split()[1], _stat(self._process.pid)
         if self._start is None and self._process.is_running():
@@ -75,12 +75,16 @@ class Gauge:
         if fields[_START_TICKS] != self._start:
             return None
         ticks = int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
-        return Usage(int(pages) * mmap.PAGESIZE // 1024, ticks / _TICKS_PER_S)
+        return ProcessUsage(int(pages) * mmap.PAGESIZE // 1024, ticks / _TICKS_PER_S)
 
-    def _from_psutil(self) -> Usage | None:
+    def _from_psutil(self) -> ProcessUsage | None:
         with self._process.oneshot():
             rss, used = self._process.memory_info().rss, self._process.cpu_times()
-        return Usage(rss // 1024, used.user + used.system) if self._process.is_running() else None
+        return (
+            ProcessUsage(rss // 1024, used.user + used.system)
+            if self._process.is_running()
+            else None
+        )
 
 
 def _stat(pid: int) -> list[bytes]:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import read_text
-from hermes_watch.problems import SourceError
 
 _VERSION = re.compile(r"""^__version__\s*=\s*["']([\w.+-]{1,40})["']""", re.MULTILINE)
 _SOURCE = "hermes_cli/__init__.py"

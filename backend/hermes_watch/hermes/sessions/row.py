@@ -1,7 +1,6 @@
 """One row of `sessions`, with its usage."""
 
 import json
-import sys
 from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any, Literal
@@ -18,7 +17,7 @@ from hermes_watch.hermes.sessions.usage import (
     UsagePart,
     split_usage,
 )
-from hermes_watch.hermes.values import as_count, as_epoch
+from hermes_watch.hermes.values import as_count, as_epoch, as_id, encodable
 from hermes_watch.masking import mask
 
 SESSION_COLUMNS: dict[str, ColumnType] = {
@@ -53,15 +52,11 @@ _MODEL_CONFIG_KEYS = (
     *_MARKERS, "max_tokens", "_usage_anchor.prompt_tokens", "_usage_anchor.base_count",
 )  # fmt: skip
 _FIELDS = (*SESSION_COLUMNS, "newest_message_at", "message_tally", "config", "usage")
-_REPEATED = (
-    "id", "source", "model", "end_reason", "cwd", "git_repo_root", "git_branch", "route",
-    "session_key", "parent_id",
-)  # fmt: skip
 
 Link = Literal["subagent", "branch", "reset"]
 
 
-class SessionRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
+class SessionRow(msgspec.Struct, frozen=True, array_like=True):
     id: str
     title: str | None
     preview: str | None
@@ -97,12 +92,6 @@ class SessionRow(msgspec.Struct, frozen=True, gc=False, array_like=True):
     digest: int
     """Of the line that it was read from."""
 
-    def __post_init__(self) -> None:
-        # Tens of thousands of rows repeat a few values.
-        for name in _REPEATED:
-            if text := getattr(self, name):
-                msgspec.structs.force_setattr(self, name, sys.intern(text))
-
     @property
     def own_usage(self) -> list[UsagePart]:
         """Without auxiliary calls, such as titles."""
@@ -135,10 +124,6 @@ def digest_of(line: bytes) -> int:
     return int.from_bytes(blake2b(line, digest_size=7).digest())
 
 
-def id_in(line: bytes) -> str:
-    return str(_values(line)[0])
-
-
 def session_rows(lines: list[bytes], messages: MessageOverview) -> list[SessionRow]:
     records = [dict(zip(_FIELDS, _values(line), strict=True)) for line in lines]
     activity = messages.activity([str(record["id"]) for record in records]) if records else {}
@@ -161,8 +146,8 @@ def _session_row(
 ) -> SessionRow:
     config = dict(zip(_MODEL_CONFIG_KEYS, json.loads(row["config"] or "[]"), strict=False))
     anchored = as_count(config.get("_usage_anchor.base_count")) or 0
-    parent_id = row["parent_session_id"]
-    session_id = str(row["id"])
+    parent_id = row["parent_session_id"] and as_id(row["parent_session_id"])
+    session_id = as_id(row["id"])
     times = [
         as_epoch(row[name]) for name in ("started_at", "newest_message_at", "last_activity_at")
     ]
@@ -171,7 +156,7 @@ def _session_row(
         id=session_id,
         # Masked already here, since titles are searched and go into cursors.
         title=mask(row["title"]) if row["title"] else None,
-        preview=None if row["title"] else messages.preview(session_id),
+        preview=None if row["title"] else encodable(messages.preview(session_id)),
         # A gateway-run local session has its real surface in created_source.
         source=(row["source"] == "local" and row["created_source"]) or row["source"],
         model=row["model"] or None,

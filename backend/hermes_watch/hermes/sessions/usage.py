@@ -1,7 +1,6 @@
 """Hermes's running sums of tokens and cost, split so that no call counts twice."""
 
 import operator
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -83,12 +82,6 @@ class UsagePart:
     last_seen: float | None
     row_of: str | None
     """The session that its usage row names. None for what only the session's counters hold."""
-
-    def __post_init__(self) -> None:
-        # Tens of thousands of parts repeat a few values.
-        for name in "model", "provider", "task", "row_of":
-            if text := getattr(self, name):
-                object.__setattr__(self, name, sys.intern(text))
 
 
 def split_usage(session: Row, usage_rows: Iterable[Row]) -> Iterator[UsagePart]:

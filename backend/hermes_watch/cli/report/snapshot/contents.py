@@ -11,23 +11,23 @@ from typing import Any
 from fastapi import HTTPException
 
 from hermes_watch import __version__
-from hermes_watch.analysis.memwatch.verdict import LEAKS
-from hermes_watch.analysis.tally import Usage
-from hermes_watch.api.conversations import list_conversations
-from hermes_watch.api.cost_query import CostQuery
-from hermes_watch.api.cron import list_cron_jobs
-from hermes_watch.api.memwatch import get_trace_series, list_traces
-from hermes_watch.api.paging import MAX_LIMIT, Paging
-from hermes_watch.api.periods import Period
-from hermes_watch.api.processes import list_processes
-from hermes_watch.api.system import list_systems
-from hermes_watch.app import create_inspector
-from hermes_watch.collectors.memwatch.summary import TraceSummary
+from hermes_watch.core.core import Core
+from hermes_watch.core.model import Model
+from hermes_watch.core.paging import MAX_LIMIT, Paging
+from hermes_watch.core.periods import Period
+from hermes_watch.features.conversations.routes import list_conversations
+from hermes_watch.features.costs.routes import list_costs
+from hermes_watch.features.cron.routes import list_cron_jobs
+from hermes_watch.features.memwatch.process_routes import list_processes
+from hermes_watch.features.memwatch.routes import get_trace_series, list_traces
+from hermes_watch.features.memwatch.summary import TraceSummary
+from hermes_watch.features.memwatch.verdict import LEAKS
+from hermes_watch.features.sessions.usage import Usage
+from hermes_watch.features.system.routes import list_systems
+from hermes_watch.findings.runner import CheckRunner
 from hermes_watch.hermes.database import SQLITE_VERSION
-from hermes_watch.live.hub import Hub
+from hermes_watch.hermes.values import encodable
 from hermes_watch.masking import mask
-from hermes_watch.model import Model, encodable
-from hermes_watch.settings import Settings
 
 COST_DAYS, CONTEXT_DAYS = 30, 7
 _MOST_CONVERSATIONS, _MOST_TRACES, _CHART_POINTS = 10, 12, 240
@@ -54,28 +54,28 @@ _TRACE = (
 _USAGE = " ".join(Usage.model_fields)
 
 
-def take_snapshot(hub: Hub, settings: Settings, profile: str | None) -> dict[str, Any]:
+def take_snapshot(core: Core, profile: str | None) -> dict[str, Any]:
     """JSON values, masked, with the user's own folder written as ~."""
-    findings = create_inspector(hub, settings).inspect(profile)
-    systems, jobs = list_systems(hub, profile, _ALL), list_cron_jobs(hub, profile, _ALL)
+    findings = core.service(CheckRunner).check_now(profile)
+    systems, jobs = list_systems(core, profile, _ALL), list_cron_jobs(core, profile, _ALL)
     by_day, by_model = (
-        CostQuery(hub, profile, _last(COST_DAYS, hub, profile), {}, (by,)).page(by, None, _ALL)
+        list_costs(core, profile, _ALL, _last(COST_DAYS, core, profile), {}, by)
         for by in ("day", "model")
     )
     conversations = list_conversations(
-        hub,
+        core,
         profile,
         Paging(_MOST_CONVERSATIONS, None),
-        _last(CONTEXT_DAYS, hub, profile),
+        _last(CONTEXT_DAYS, core, profile),
         sort="risk",
     )
-    processes, traces = list_processes(hub, profile, _ALL), list_traces(hub, profile, _ALL)
+    processes, traces = list_processes(core, profile, _ALL), list_traces(core, profile, _ALL)
     leaks_first = sorted(traces.items, key=lambda trace: trace.verdict not in LEAKS)
     answers = findings, systems, jobs, by_day, conversations, processes, traces
     problems = {(p.source, p.message): p for answer in answers for p in answer.problems}
     snapshot = {
         "generated_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "home": str(hub.home.root),
+        "home": str(core.home.root),
         "profile": profile,
         "versions": {
             "hermes_watch": __version__,
@@ -89,7 +89,7 @@ def take_snapshot(hub: Hub, settings: Settings, profile: str | None) -> dict[str
         "schedulers": _rows(jobs.schedulers, "profile state heartbeat_at"),
         "jobs": _rows(jobs.items, _JOB),
         "costs": {
-            "since": _last(COST_DAYS, hub, profile).since,
+            "since": _last(COST_DAYS, core, profile).since,
             "days": COST_DAYS,
             "timezone": by_day.timezone,
             "overall": _row(by_day.overall, _USAGE),
@@ -104,20 +104,20 @@ def take_snapshot(hub: Hub, settings: Settings, profile: str | None) -> dict[str
         "processes": _rows((each for each in processes.items if each.pid != os.getpid()), _PROCESS),
         "traces": {
             "total": traces.total,
-            "items": [_trace(hub, trace) for trace in leaks_first[:_MOST_TRACES]],
+            "items": [_trace(core, trace) for trace in leaks_first[:_MOST_TRACES]],
         },
     }
     return {name: _scrubbed(part) for name, part in snapshot.items()}
 
 
-def _last(days: int, hub: Hub, profile: str | None) -> Period:
-    today = datetime.now(hub.zone(profile)).date()
+def _last(days: int, core: Core, profile: str | None) -> Period:
+    today = datetime.now(core.zone(profile)).date()
     return Period(str(today - timedelta(days - 1)), str(today), None)
 
 
-def _trace(hub: Hub, trace: TraceSummary) -> dict[str, Any]:
+def _trace(core: Core, trace: TraceSummary) -> dict[str, Any]:
     try:
-        series = _row(get_trace_series(hub, None, trace.id, points=_CHART_POINTS), "t rss_kb gaps")
+        series = _row(get_trace_series(core, None, trace.id, points=_CHART_POINTS), "t rss_kb gaps")
     except HTTPException:  # Its file has gone since it was listed.
         series = None
     return _row(trace, _TRACE) | {"series": series}

@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from hermes_watch.analysis.tally import Usage
 from hermes_watch.cli.report.figures import cost_text, dollars, duration
 from hermes_watch.cli.report.snapshot.charts import bars, line
-from hermes_watch.templates import render
+from hermes_watch.features.sessions.usage import Usage
+from hermes_watch.web.templates import render
 
 
 def snapshot_page(snapshot: dict[str, Any]) -> str:

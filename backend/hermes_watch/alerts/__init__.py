@@ -1,0 +1,1 @@
+"""Sends findings to the channels that the user has named."""

@@ -1,1 +1,0 @@
-"""From sessions and their rows to conversations and their context."""

@@ -1,1 +1,0 @@
-"""From logged calls and Hermes's sums to dated, priced entries."""

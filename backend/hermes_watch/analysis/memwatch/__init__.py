@@ -1,1 +1,0 @@
-"""From memory samples to figures, charts and a verdict on leaks."""

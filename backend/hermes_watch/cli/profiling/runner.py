@@ -1,0 +1,134 @@
+"""Runs a scenario in a temporary home, and sums up its iterations."""
+
+import math
+import os
+import platform
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import median
+from typing import BinaryIO
+
+from hermes_watch import __version__
+from hermes_watch.cli.profiling import fixtures, provenance
+from hermes_watch.cli.profiling.credentials import masked, without_credentials
+from hermes_watch.cli.profiling.measure import Measurement, measure
+from hermes_watch.features.benchmarks.scenario import Scenario
+from hermes_watch.features.benchmarks.store import Metric, Result, Status
+
+_METRIC_TAIL_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    scenario: Scenario
+    make_home: Callable[[Path], None] = fixtures.small_home
+    built_in: bool = False
+
+
+def _built_in(name: str, metric: str, make_home: Callable[[Path], None]) -> Plan:
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "hermes_watch.cli.profiling.workloads",
+        name,
+    ]
+    return Plan(name, Scenario(command=command, metric=metric, timeout_s=120), make_home, True)
+
+
+BUILT_IN = (
+    _built_in("startup", "ready_ms", fixtures.small_home),
+    _built_in("trace_parsing", "samples_per_s", fixtures.home_with_traces),
+    _built_in("heavy_transcript", "messages_per_s", fixtures.home_with_heavy_transcript),
+    _built_in("write_stream", "write_to_client_ms", fixtures.small_home),
+    _built_in("timeout_cleanup", "cleanup_ms", fixtures.small_home),
+)
+
+
+def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda _: None) -> Result:
+    scenario, began = plan.scenario, datetime.now(UTC)
+    environment = without_credentials(os.environ)
+    commit, dirty = provenance.commit(Path(__file__) if plan.built_in else Path(), environment)
+    runs: list[Measurement] = []
+    values: list[float] = []
+    status: Status = "ok"
+    error = None
+    with log_path.open("w+b", buffering=0) as log:
+        if shutil.which(scenario.command[0]):
+            runs, values = _iterate(plan, environment, log, on_iteration)
+            status, error = _outcome(runs[-1], scenario)
+        else:
+            status, error = "failed", f"{scenario.command[0]} is not a program that can be run."
+            log.write(os.fsencode(f"{error}\n"))
+    value = median(values) if values else None
+    return Result(
+        scenario=plan.name,
+        generated_at=began,
+        status=status,
+        error=error,
+        iterations=len(runs),
+        elapsed_ms=round(median(r.elapsed_s for r in runs) * 1000, 1) if runs else None,
+        max_rss_mb=round(max(r.peak_rss_kb for r in runs) / 1024, 3) if runs else None,
+        metric=Metric(name=scenario.metric, value=value) if scenario.metric else None,
+        # Not its path, which changes with each install.
+        command=f"built-in {plan.name}" if plan.built_in else masked(scenario.command),
+        commit=commit,
+        dirty=dirty,
+        platform=platform.platform(),
+        machine=provenance.machine(),
+        runtime=provenance.runtime(scenario.command[0], environment),
+        hermes_watch_version=__version__,
+        log=str(log_path),
+    )
+
+
+def _iterate(
+    plan: Plan, environment: dict[str, str], log: BinaryIO, on_iteration: Callable[[int], None]
+) -> tuple[list[Measurement], list[float]]:
+    """Each iteration has a fresh home. The first that fails is the last."""
+    scenario = plan.scenario
+    runs, values = [], []
+    with _temporary_folder() as original:
+        plan.make_home(Path(original))
+        for number in range(1, scenario.iterations + 1):
+            on_iteration(number)
+            log.write(b"--- iteration %d of %d\n" % (number, scenario.iterations))
+            start = log.tell()
+            with _temporary_folder() as folder:
+                home = shutil.copytree(original, os.path.join(folder, "hermes"))
+                variables = environment | {"HERMES_HOME": home}
+                runs.append(measure(scenario.command, variables, log, scenario.timeout_s))
+            log.seek(max(start, log.seek(0, os.SEEK_END) - _METRIC_TAIL_BYTES))
+            output = log.read().decode(errors="replace")
+            if scenario.metric:
+                values += _printed(scenario.metric, output)[-1:]
+            if runs[-1].exit_code:
+                break
+    return runs, values
+
+
+def _temporary_folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="hermes-watch-profile-", ignore_cleanup_errors=True)
+
+
+def _printed(metric: str, output: str) -> list[float]:
+    """As `name=1.5`, `name: 1.5`, or a field of JSON."""
+    pattern = rf'(?<![\w.-]){re.escape(metric)}"? *[=:] *(-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)'
+    return list(filter(math.isfinite, map(float, re.findall(pattern, output))))
+
+
+def _outcome(last: Measurement, scenario: Scenario) -> tuple[Status, str | None]:
+    if last.exit_code == 0:
+        return "ok", None
+    if last.timed_out:
+        return "timed_out", f"Was killed after {scenario.timeout_s:g} s."
+    if last.exit_code < 0:
+        return "failed", f"Was ended by signal {-last.exit_code}."
+    return "failed", f"Exited with status {last.exit_code}."

@@ -1,1 +1,0 @@
-"""Conversations from either source: their transcripts, their context, and search."""

@@ -1,1 +1,0 @@
-"""Cron jobs, their scheduler and their past runs."""

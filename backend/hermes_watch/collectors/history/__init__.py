@@ -1,1 +1,0 @@
-"""What the agent has done and learned, kept in our store since Hermes keeps no account of it."""

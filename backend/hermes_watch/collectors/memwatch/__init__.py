@@ -1,1 +1,0 @@
-"""Memory traces, and the processes that they are of."""

@@ -1,1 +1,0 @@
-"""Where the agent worked: projects, their sessions and their git state."""

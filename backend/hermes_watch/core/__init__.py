@@ -1,0 +1,1 @@
+"""The mechanisms that every feature is built on. Nothing here knows a feature."""

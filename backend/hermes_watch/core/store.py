@@ -1,0 +1,67 @@
+"""The store: a versioned SQLite file of the facts that exist nowhere else."""
+
+import hashlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from hermes_watch.errors import SourceError
+
+# The format version is the number of migrations applied. Add a file; never edit one.
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+
+
+def default_state_dir(home: Path) -> Path:
+    """One folder for each home, so that two homes never share traces."""
+    digest = hashlib.sha256(os.fsencode(home)).hexdigest()[:12]
+    return platformdirs.user_state_path("hermes-watch", appauthor=False) / digest
+
+
+class StoreError(SourceError):
+    """Our own store is at fault, and not the home."""
+
+
+class Store:
+    def __init__(self, state_dir: Path) -> None:
+        self.path = state_dir / "store.db"
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """A connection to a store of the current format, which is created or upgraded first."""
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=2)) as connection, connection:
+                if _version(connection) != len(MIGRATIONS):
+                    self._migrate(connection)
+                yield connection
+        except OSError as error:
+            raise StoreError("unreadable", f"Cannot be written: {error.strerror}.") from None
+        except sqlite3.Error as error:
+            raise StoreError("unreadable", f"Cannot be used: {error}.") from None
+
+    def prepare(self) -> None:
+        """Raises now what a later write would."""
+        with self.transaction() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        version = _version(connection)
+        if version > len(MIGRATIONS):
+            message = f"Has format {version}, from a newer hermes-watch, and is left as it is."
+            raise StoreError("unknown_version", message)
+        self.path.chmod(0o600)
+        for migration in MIGRATIONS[version:]:
+            # Not executescript, which would commit first and let another instance in.
+            for statement in migration.read_text(encoding="utf-8").split(";\n"):
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        connection.commit()
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

@@ -1,0 +1,64 @@
+"""One source as the watcher last saw it."""
+
+import os
+
+from watchfiles import Change
+
+from hermes_watch.core.commit_poller import CommitPoller
+from hermes_watch.core.sources import DatabaseSource, Source
+from hermes_watch.hermes.files import Stamp, stamp
+
+
+class WatchedSource:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.topics: set[str] = set()
+        self.poller = CommitPoller(source.path) if isinstance(source, DatabaseSource) else None
+        self.changes_without_events = 0
+        self._path = str(source.path)
+        self._stamps = source.stamps()
+
+    def scan(self, now: float) -> bool:
+        """True if the source has changed."""
+        before, self._stamps = self._stamps, self.source.stamps()
+        if before == self._stamps:
+            return False
+        return self.poller.renew(now) if self.poller else True
+
+    def on_events(self, events: set[tuple[int, str]], now: float) -> bool:
+        """True if the source has changed."""
+        own = [(change, path) for change, path in events if self._concerns(path)]
+        if not own:
+            return False
+        if self.poller:
+            # Our own reads raise events too, but leave the stamps as they were.
+            return self.scan(now)
+        touched = {path: stamp(path) for _, path in own if _is_file(self._stamps.get(path))}
+        if all(change == Change.modified and touched.get(path) for change, path in own):
+            # An append to one trace must not cost a look at a thousand others.
+            self._stamps |= touched
+            return True
+        return self.scan(now) or bool(touched)
+
+    def folders(self) -> dict[str, int]:
+        """The folders whose events cover this source, with their inodes."""
+        folders = {path: s.inode for path, s in self._stamps.items() if s and s.is_folder}
+        for parent in {os.path.dirname(path) for path in self._stamps} - folders.keys():
+            # For a folder that is not there yet, the one in which it will appear.
+            while not ((found := stamp(parent)) and found.is_folder):
+                if parent == (parent := os.path.dirname(parent)):
+                    break
+            else:
+                folders[parent] = found.inode
+        return folders
+
+    def _concerns(self, path: str) -> bool:
+        return (
+            path in self._stamps
+            or os.path.dirname(path) in self._stamps
+            or self._path.startswith(path + os.sep)
+        )
+
+
+def _is_file(found: Stamp | None) -> bool:
+    return found is not None and not found.is_folder

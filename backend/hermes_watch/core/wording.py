@@ -1,0 +1,35 @@
+"""The parts that findings' sentences, links and commands are made of."""
+
+import shlex
+from collections.abc import Sequence
+from urllib.parse import quote, urlencode
+
+from hermes_watch.hermes.home import DEFAULT_PROFILE
+from hermes_watch.hermes.values import encodable
+
+_NAMED = 3
+
+
+def plural(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    rest = len(names) - _NAMED
+    return ", ".join(names[:_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def size(size_bytes: float) -> str:
+    megabytes = size_bytes / 2**20
+    return f"{megabytes:,.0f} MB" if megabytes < 1024 else f"{megabytes / 1024:,.1f} GB"
+
+
+def link(*path: str, **query: str | None) -> str:
+    given = {name: encodable(value) for name, value in query.items() if value}
+    route = "".join(f"/{quote(encodable(part), safe='')}" for part in path)
+    return f"{route}?{urlencode(given)}" if given else route
+
+
+def hermes(profile: str | None, *arguments: str) -> str:
+    chosen = ("-p", profile) if profile and profile != DEFAULT_PROFILE else ()
+    return shlex.join(("hermes", *chosen, *arguments))

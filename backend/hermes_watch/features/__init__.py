@@ -1,0 +1,32 @@
+"""One folder for each thing that a user sees. A feature uses another only through its exports."""
+
+from hermes_watch.features import (
+    benchmarks,
+    conversations,
+    costs,
+    cron,
+    history,
+    logs,
+    memory,
+    memwatch,
+    projects,
+    sessions,
+    skills,
+    system,
+)
+
+# After a start, scans are finished in this order.
+FEATURES = (
+    memory.FEATURE,
+    skills.FEATURE,
+    sessions.FEATURE,
+    conversations.FEATURE,
+    cron.FEATURE,
+    costs.FEATURE,
+    projects.FEATURE,
+    memwatch.FEATURE,
+    benchmarks.FEATURE,
+    logs.FEATURE,
+    system.FEATURE,
+    history.FEATURE,
+)

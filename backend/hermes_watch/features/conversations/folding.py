@@ -1,0 +1,273 @@
+"""From a conversation's rows to its outline.
+
+Each compaction writes the kept head, a summary and the kept tail as new rows, and before schema 33
+nothing marks them as copies. So they are aligned with what was in context at the time: the head
+with its start, and the tail with its end. Equal text elsewhere is a message of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hermes_watch.hermes.messages.transcripts import MessageRow
+from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, SUMMARY_LABEL, Cut, Entry, Outline
+
+# A compaction writes its rows within this time, unless they keep their originals' times.
+_WRITTEN_TOGETHER_S = 1.0
+_LONGEST_HEAD = 40
+
+
+@dataclass(frozen=True)
+class SessionRows:
+    id: str
+    started_at: float | None
+    rows: Sequence[MessageRow]
+    label: str | None = None
+    """For its user turns, where no person is at the other end."""
+
+
+@dataclass(slots=True, eq=False)
+class _Held:
+    """A row in context, and the entry that it stands for. A summary by itself has none."""
+
+    row: MessageRow
+    entry: Entry | None
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Where a compaction's rows are."""
+
+    start: int
+    summary: int | None
+    stop: int
+
+
+def fold(sessions: Sequence[SessionRows]) -> Outline:
+    outliner = _Outliner()
+    for session in sessions:
+        outliner.add(session, is_first=session is sessions[0], is_last=session is sessions[-1])
+    last = sessions[-1]
+    # Most of the context is the end of the history, whose entries then serve for both.
+    originals = {entry.id: entry for entry in outliner.history if entry.state == "active"}
+    context = [
+        (originals.get(row.id) or _entry(row, last))
+        if row.summary_key is None
+        else _entry(row, last, SUMMARY_LABEL)
+        for row in last.rows
+        if row.state == "active" and row.role != "session_meta"
+    ]
+    return Outline(outliner.history, context, outliner.cuts, outliner.originals)
+
+
+def extend(outline: Outline, session: SessionRows, known_rows: int) -> Outline | None:
+    """The outline once its last session has grown. None where that takes a new `fold`."""
+    rows = session.rows[known_rows - 1 :]
+    ends_with_original = known_rows and [e.id for e in outline.history[-1:]] == [rows[0].id]
+    follows_cut = outline.cuts and len(outline.history) - outline.cuts[-1].position < _LONGEST_HEAD
+    if not ends_with_original or follows_cut or not all(map(_is_ordinary, rows)):
+        return None
+    added = [_entry(row, session) for row in rows[1:]]
+    return replace(outline, history=outline.history + added, context=outline.context + added)
+
+
+def _is_ordinary(row: MessageRow) -> bool:
+    is_shown = not row.hidden and row.role != "session_meta"
+    return is_shown and row.state == "active" and row.summary_key is None
+
+
+class _Outliner:
+    def __init__(self) -> None:
+        self.history: list[Entry] = []
+        self.cuts: list[Cut] = []
+        self.originals: dict[int, int] = {}
+        self._held: list[_Held] = []
+
+    def add(self, session: SessionRows, is_first: bool, is_last: bool) -> None:
+        rows = [row for row in session.rows if row.role != "session_meta"]
+        self._session, self._is_last = replace(session, rows=rows), is_last
+        summaries = _new_summaries(rows)
+        # Where the flags or the session change, a compaction begins, with a summary or without.
+        starts = [] if is_first else [0]
+        last_compacted = max(
+            (i for i, r in enumerate(rows) if r.state == "compacted"), default=None
+        )
+        if last_compacted is not None:
+            starts += [i for i in range(last_compacted, len(rows)) if rows[i].state == "active"][:1]
+        index = 0
+        for anchor in sorted({*summaries, *_without_summary(starts, summaries)}):
+            start = next((s for s in reversed(starts) if index <= s <= anchor), None)
+            if start is None:
+                start = anchor - self._head_length(rows, index, anchor)
+            self._held += map(self._new, rows[index:start])
+            stop = next((s for s in (*summaries, len(rows)) if s > anchor), len(rows))
+            index = self._compact(_Block(start, anchor if anchor in summaries else None, stop))
+        self._held += map(self._new, rows[index:])
+
+    def _head_length(self, rows: Sequence[MessageRow], first: int, summary: int) -> int:
+        """How many rows before a summary repeat the start of the context."""
+        before = [held.row for held in self._held] + list(rows[first:summary])
+        opening = [row for row in before if row.state != "rewound"][:_LONGEST_HEAD]
+        # If the tail was written together with the summary, so was the head.
+        times_tell = any(_together(row, None, rows[summary]) for row in rows[summary + 1 :][:1])
+        for length in range(min(len(opening), len(before) // 2, summary - first), 0, -1):
+            pairs = list(zip(rows[summary - length : summary], opening, strict=False))
+            is_sure = _together(*pairs[0], rows[summary]) or (length > 1 and not times_tell)
+            if is_sure and all(_is_copy(*pair) for pair in pairs):
+                return length
+        return 0
+
+    def _compact(self, block: _Block) -> int:
+        """Returns the index of the first row after the compaction's own."""
+        rows, before = self._session.rows, self._held
+        seen = [held for held in before if held.row.state != "rewound"]
+        head = _match_head(rows[block.start : block.stop], before, block)
+        tail_start = block.start + len(head)
+        summary = None if block.summary is None else rows[block.summary]
+        alone = summary is not None and not (summary.has_text or summary.calls_tools)
+        tail_start += alone
+        rest = [held for held in before if held not in head]
+        tail = _match_tail(rows[tail_start : block.stop], rest, summary)
+        matches = [*head, *[None] * alone, *tail]
+        position = len(self.history)
+        self._held = [
+            self._copy(row, held) if held else self._new(row)
+            for row, held in zip(rows[block.start :], matches, strict=False)
+        ]
+        kept = set(matches)
+        self.cuts.append(
+            Cut(
+                position,
+                at=self._session.started_at if block.start == 0 else rows[block.start].at,
+                removed=sum(held not in kept for held in seen) if seen else None,
+                tokens_before=_tokens(seen) if seen else None,
+                tokens_after=_tokens(self._held) if self._held else None,
+                summary_id=summary.id if summary else None,
+            )
+        )
+        return block.start + len(matches)
+
+    def _new(self, row: MessageRow) -> _Held:
+        if row.hidden or (row.summary_key is not None and not (row.has_text or row.calls_tools)):
+            return _Held(row, None)
+        self.history.append(entry := _entry(row, self._session))
+        return self._hold(row, entry)
+
+    def _copy(self, row: MessageRow, original: _Held) -> _Held:
+        if original.entry is None:
+            return _Held(row, None)
+        self.originals[row.id] = original.entry.id
+        return self._hold(row, original.entry)
+
+    def _hold(self, row: MessageRow, entry: Entry) -> _Held:
+        """A message's state is that of its latest copy."""
+        entry.state = "compacted" if row.state == "active" and not self._is_last else row.state
+        return _Held(row, entry)
+
+
+def _new_summaries(rows: Sequence[MessageRow]) -> list[int]:
+    """Without an older one that a compaction kept, which is written together with the new one."""
+    carriers = [i for i, row in enumerate(rows) if row.summary_key is not None]
+    first_seen = {rows[i].summary_key: i for i in reversed(carriers)}
+    fresh = set(first_seen.values())
+
+    def is_kept_copy(i: int) -> bool:
+        beside = (j for j in fresh if 0 < abs(i - j) <= _LONGEST_HEAD)
+        original = rows[first_seen[rows[i].summary_key]]
+        return any(
+            rows[j] is not original and _together(rows[i], original, rows[j]) for j in beside
+        )
+
+    return [i for i in carriers if i in fresh or not is_kept_copy(i)]
+
+
+def _without_summary(starts: list[int], summaries: list[int]) -> list[int]:
+    stops = [*starts[1:], float("inf")]
+    return [
+        start
+        for start, stop in zip(starts, stops, strict=False)
+        if not any(start <= index < min(stop, start + _LONGEST_HEAD) for index in summaries)
+    ]
+
+
+def _match_head(rows: Sequence[MessageRow], held: list[_Held], block: _Block) -> list[_Held | None]:
+    """For each row of the head, its original, which before 0.19 may never have been saved."""
+    matches: list[_Held | None] = []
+    remaining = iter(held)
+    for row in rows if block.summary is None else rows[: block.summary - block.start]:
+        candidate = next(
+            (h for h in remaining if h.row.state != "rewound" or _is_copy(row, h.row)), None
+        )
+        is_copy = candidate is not None and _is_copy(row, candidate.row)
+        if not is_copy and block.summary is None:
+            break
+        matches.append(candidate if is_copy else None)
+    return matches
+
+
+def _match_tail(
+    rows: Sequence[MessageRow], held: list[_Held], summary: MessageRow | None
+) -> Sequence[_Held | None]:
+    if not rows:
+        return []
+    anchor = summary or rows[0]
+    # Later Hermes gives the originals of a kept tail the same flags as undone turns.
+    for pool in ([h for h in held if h.row.state != "rewound"], held):
+        endings = [
+            pool[start:]
+            for start in range(max(len(pool) - len(rows), 0), len(pool))
+            if all(
+                _is_copy(row, pool[i].row) for i, row in enumerate(rows[: len(pool) - start], start)
+            )
+        ]
+        # Where turns repeat, several fit, and only their times can justify the longer ones.
+        for ending in endings:
+            if all(_together(row, h.row, anchor) for row, h in zip(rows, ending, strict=False)):
+                return ending
+        if endings:
+            return endings[-1]
+    return _match_loosely(rows, held, anchor)
+
+
+def _match_loosely(
+    rows: Sequence[MessageRow], held: list[_Held], anchor: MessageRow
+) -> list[_Held | None]:
+    """For a tail from which Hermes dropped a row, or in which it rewrote one."""
+    matches: list[_Held | None] = []
+    start = 0
+    for row in rows:
+        found = next((i for i in range(start, len(held)) if _is_copy(row, held[i].row)), None)
+        if found is None and not _together(row, None, anchor):
+            break
+        matches.append(None if found is None else held[found])
+        start = start if found is None else found + 1
+    while matches and matches[-1] is None:
+        matches.pop()
+    # One equal line of text proves nothing.
+    sure = [h for h in matches if h and (h.row.uid or h.row.role == "tool" or len(matches) > 1)]
+    return matches if sure else []
+
+
+def _is_copy(row: MessageRow, original: MessageRow) -> bool:
+    if row.uid and original.uid:
+        return row.uid == original.uid
+    # An old tool result is shortened in its copy. Some providers reuse call ids.
+    return row.key == original.key and (row.role != "tool" or row.chars <= max(original.chars, 300))
+
+
+def _together(row: MessageRow, original: MessageRow | None, anchor: MessageRow) -> bool:
+    if original and row.at == original.at:
+        return True
+    return abs((row.at or 0) - (anchor.at or 0)) < _WRITTEN_TOGETHER_S
+
+
+def _tokens(held: list[_Held]) -> int:
+    return sum(each.row.chars for each in held) // CHARS_PER_TOKEN
+
+
+def _entry(row: MessageRow, session: SessionRows, label: str | None = None) -> Entry:
+    label = label or row.label or (session.label if row.role == "user" else None)
+    tokens = row.chars // CHARS_PER_TOKEN
+    return Entry(
+        row.id, session.id, row.role, label, row.at, row.state, tokens,
+        row.calls_tools, row.delegates, row.has_text,
+    )  # fmt: skip

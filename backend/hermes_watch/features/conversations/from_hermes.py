@@ -1,0 +1,266 @@
+"""A conversation in a Hermes database."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from hermes_watch.core.index import Tables
+from hermes_watch.errors import SourceError
+from hermes_watch.features.conversations.base import (
+    Conversation,
+    CutSizes,
+    Facts,
+    Prompts,
+    PromptSize,
+)
+from hermes_watch.features.conversations.collector import ConversationSources
+from hermes_watch.features.conversations.compaction_plan import Plan, hermes_plan
+from hermes_watch.features.conversations.context_budget import (
+    CallHistory,
+    LoggedCompaction,
+    ModelSetup,
+)
+from hermes_watch.features.conversations.outlines import Chain
+from hermes_watch.features.conversations.running import running_sessions
+from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
+from hermes_watch.features.sessions import (
+    ConversationRow,
+    SessionIndex,
+    SessionTable,
+    last_activity_of,
+    own_usage,
+    title_of,
+)
+from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S
+from hermes_watch.hermes.context_windows import Window
+from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.gateway_chats import read_routed_sizes
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.logs.events import LogEvent
+from hermes_watch.hermes.messages.text import injected_label
+from hermes_watch.hermes.messages.transcripts import Transcripts
+from hermes_watch.hermes.processes.monitor import AgentProcess
+from hermes_watch.hermes.sessions.row import SessionRow
+from hermes_watch.hermes.sessions.usage import UsagePart
+from hermes_watch.hermes.transcript import Body, Cut, Outline
+
+_UNATTENDED = ("cron", "webhook")
+_SAME_MOMENT_S = 5
+
+T = TypeVar("T")
+
+
+class ProfileConversations:
+    """One profile's conversations, for the length of one request. It connects only if it must."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        sources: ConversationSources,
+        table: SessionTable,
+        tables: Tables,
+        agents: Sequence[AgentProcess],
+    ) -> None:
+        self.profile, self.sources, self.table = profile, sources, table
+        self.index, self.log = (
+            SessionIndex(tables, profile.name),
+            LoggedEvents(tables, profile.name),
+        )
+        self.running = running_sessions(self.index, table, agents)
+        self.database = Database(profile.state_db)
+        self.failure: SourceError | None = None
+        self._transcripts: Transcripts | None = None
+
+    def transcripts(self) -> Transcripts:
+        # After one wait for a lock, the other rows of a list do not wait for it again.
+        if self.failure and self.failure.kind == "busy":
+            raise self.failure
+        self._transcripts = self._transcripts or Transcripts(self.database)
+        return self._transcripts
+
+    @cached_property
+    def gateway_sizes(self) -> dict[str, int]:
+        return self.sources.mirrored_sizes | read_routed_sizes(self.transcripts().database)
+
+    def find(self, session_id: str) -> "HermesConversation | None":
+        row = self.index.conversation_of(session_id)
+        return HermesConversation(self, row) if row else None
+
+
+class HermesConversation(Conversation):
+    origin = "hermes"
+
+    def __init__(self, of: ProfileConversations, row: ConversationRow) -> None:
+        self._of, self._row = of, row
+        self.id, self.profile, self.relation = row.id, of.profile.name, row.relation
+        self.times_are_events = of.table.era != "0.13"
+
+    @cached_property
+    def members(self) -> list[SessionRow]:
+        return list(self._of.index.rows(self._row.session_ids).values())
+
+    def last_active_at(self) -> float | None:
+        return last_activity_of(self.members)
+
+    def facts(self) -> Facts:
+        first, last = self.members[0], self.members[-1]
+        evidence = self._of.running.get(last.id)
+        turn = self._of.table.open_turns.get(last.id) if evidence else None
+        return Facts(
+            title=title_of(self.members),
+            preview=first.preview,
+            source=first.source,
+            model=self._route[0],
+            models=list(dict.fromkeys(p.model for p in _own_parts(self.members) if p.model)),
+            session_ids=self._row.session_ids,
+            started_at=first.started_at,
+            ended_at=last.ended_at,
+            end_reason=last.end_reason,
+            evidence=evidence,
+            current_tool=turn.tool if turn else None,
+            archived=last.archived,
+            cwd=last.cwd or first.cwd,
+            git_branch=last.git_branch or first.git_branch,
+        )
+
+    def usage(self, with_subagents: bool = False) -> dict[str, Any]:
+        _, *subagents = self._of.index.with_subagents(self._row) if with_subagents else [self._row]
+        ids = [each for subagent in subagents for each in subagent.session_ids]
+        rows = [*self.members, *(self._of.index.rows(ids).values() if ids else ())]
+        return own_usage(rows, self._of.table.missing_counters)
+
+    def remembered(self, name: str, work_out: Callable[[], T]) -> T:
+        of, last = self._of, self._row.session_ids[-1]
+        try:
+            gateway_size = of.gateway_sizes.get(last)
+        except SourceError as error:
+            of.failure = error
+            return work_out()
+        inputs = (
+            of.index.family_revision(self._row),
+            of.index.tables.revision(LOG_CHANGES, of.profile.name, self._row.session_ids),
+            (of.running.get(last), of.table.open_turns.get(last), gateway_size),
+            (of.table.layout, of.table.messages_damaged),
+        )
+        if (known := of.sources.remembered.get((name, self.id))) and known[0] == inputs:
+            return cast(T, known[1])
+        value = work_out()
+        if not of.failure:
+            of.sources.remembered.keep((name, self.id), (inputs, value))
+        return value
+
+    def parent(self) -> Conversation | None:
+        return self._of.find(self._row.parent_id) if self._row.parent_id else None
+
+    def children(self) -> list[Conversation]:
+        return [HermesConversation(self._of, child) for child in self._of.index.children(self.id)]
+
+    def outline(self) -> Outline:
+        return self._outline
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return self._of.sources.outlines.get(self._chain)
+
+    def label_of(self, role: str, text: str) -> str | None:
+        return (injected_label(text) or self._label) if role == "user" else None
+
+    def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
+        return self._of.transcripts().bodies(ids)
+
+    def system_prompt_tokens(self) -> int | None:
+        return self._of.transcripts().system_prompt_tokens(self.members[-1].id)
+
+    def prompt_size(self) -> PromptSize | None:
+        """The best figure that no compaction or undo has overtaken."""
+        last, calls = self.members[-1], self._calls
+        if not (last.was_rewound and self._of.transcripts().ends_undone(last.id)):
+            if calls.compacted_since_last_call:
+                return PromptSize(calls.compactions[-1].tokens_after, "compaction_log")
+            if last.anchor_tokens:
+                return PromptSize(last.anchor_tokens, "anchor")
+            # A continuation that has made no call is smaller than the log's last prompt.
+            if calls.prompts and (len(self.members) == 1 or last.usage or self._logged[last.id]):
+                return PromptSize(calls.prompts[-1], "log")
+            if noted := self._of.gateway_sizes.get(last.id):
+                return PromptSize(noted, "gateway")
+        estimate = self._of.sources.outlines.estimate(self._chain)
+        return None if estimate is None else PromptSize(estimate, "characters")
+
+    def prompts(self) -> Prompts:
+        calls, cuts = self._calls, self.outline().cuts
+        logged: list[LoggedCompaction | None] = [*calls.compactions]
+        if len(logged) != len(cuts):
+            logged = [_logged_at(cut, calls.compactions) for cut in cuts]
+
+        def sizes(compaction: LoggedCompaction) -> CutSizes:
+            before = compaction.calls_before
+            after = next(iter(calls.prompts[before : before + 1]), compaction.tokens_after)
+            return CutSizes(before, compaction.tokens_before, after)
+
+        return Prompts(calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged])
+
+    @cached_property
+    def setup(self) -> ModelSetup:
+        return ModelSetup(*self._route, self.members[-1].route, self.members[-1].max_tokens)
+
+    def window(self) -> Window | None:
+        return self.setup.window(self._of.sources.catalogues)
+
+    def threshold(self, window: int | None = None) -> int | None:
+        return self.setup.threshold(self._of.sources.catalogues, self._of.table.era, window)
+
+    def own_plan(self, threshold: int) -> Plan:
+        config, era = self._of.sources.catalogues.config, self._of.table.era
+        return hermes_plan(self.outline().context, threshold, config, era)
+
+    @property
+    def _chain(self) -> Chain:
+        return Chain(self._of.table.layout, self.members, self._label, self._of.transcripts)
+
+    @property
+    def _label(self) -> str | None:
+        """For its user turns, where no person is at the other end."""
+        source = self.members[0].source
+        return (
+            "parent" if self.relation == "subagent" else source if source in _UNATTENDED else None
+        )
+
+    @cached_property
+    def _logged(self) -> dict[str, list[LogEvent]]:
+        return {each: self._of.log.of_session(each) for each in self._row.session_ids}
+
+    @cached_property
+    def _events(self) -> list[LogEvent]:
+        # Before 0.19, calls after a compaction are logged under the old id until the turn ends.
+        events = [event for own in self._logged.values() for event in own]
+        return sorted(events, key=lambda e: e.wall_s) if len(self._logged) > 1 else events
+
+    @cached_property
+    def _calls(self) -> CallHistory:
+        return CallHistory.of(self._events)
+
+    @cached_property
+    def _route(self) -> tuple[str | None, str | None]:
+        """The model and provider last used, which after a switch `sessions.model` may not be."""
+        for event in reversed(self._events):
+            if event.kind == "call":
+                return event.model, event.provider
+        part = max(_own_parts(self.members[-1:]), key=lambda p: p.last_seen or 0, default=None)
+        return (part.model, part.provider) if part else (self.members[-1].model, None)
+
+
+def _own_parts(rows: Iterable[SessionRow]) -> list[UsagePart]:
+    return [part for row in rows for part in row.own_usage]
+
+
+def _logged_at(cut: Cut, logged: list[LoggedCompaction]) -> LoggedCompaction | None:
+    """The log names no zone, but every zone is a whole number of quarter hours from UTC."""
+
+    def distance_s(compaction: LoggedCompaction) -> float:
+        apart = abs(compaction.done.wall_s - (cut.at or 0))
+        could_be_zone = apart < WIDEST_OFFSET_S + _SAME_MOMENT_S
+        return min(apart % SLOT_S, -apart % SLOT_S) if could_be_zone else apart
+
+    nearest = min(logged, key=distance_s, default=None)
+    return nearest if nearest and distance_s(nearest) < _SAME_MOMENT_S else None

@@ -1,0 +1,73 @@
+"""A conversation as a Markdown document."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hermes_watch.features.conversations.compactions import Compaction
+from hermes_watch.features.conversations.messages import Message, ToolCall
+from hermes_watch.features.conversations.summary import ConversationSummary
+
+
+def as_markdown(
+    conversation: ConversationSummary,
+    messages: Sequence[Message],
+    compactions: Sequence[Compaction],
+) -> str:
+    title = conversation.title or conversation.preview or conversation.id
+    facts = conversation.id, conversation.profile, conversation.source, conversation.model
+    blocks = [f"# {_inline(title)}", " · ".join(_inline(fact) for fact in facts if fact)]
+    before: dict[int, list[str]] = defaultdict(list)
+    for compaction in compactions:
+        before[compaction.position] += _compaction(compaction)
+    for message in messages:
+        blocks += [*before.pop(message.position, ()), *_message(message)]
+    blocks += [block for rest in before.values() for block in rest]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _message(message: Message) -> Iterator[str]:
+    if message.tool:
+        yield from _tool_call(message.tool)
+        yield _fenced(message.content)
+        return
+    if message.content or message.reasoning:
+        at = message.created_at and message.created_at.isoformat(timespec="seconds")
+        speaker = (message.label or message.role).capitalize()
+        undone = "undone" if message.state == "rewound" else None
+        yield f"## {' · '.join(_inline(part) for part in (speaker, at, undone) if part)}"
+    if message.reasoning:
+        yield f"Reasoning:\n\n{_quoted(message.reasoning)}"
+    if message.content:
+        # Quoted, so that an open fence or a heading in it ends with the message.
+        yield _quoted(message.content)
+    for call in message.tool_calls:
+        if call.message_id == message.id:
+            yield from _tool_call(call)
+
+
+def _tool_call(call: ToolCall) -> Iterator[str]:
+    yield f"**Tool {_inline(call.name or 'unknown')}** · {call.status.replace('_', ' ')}"
+    if call.arguments:
+        yield _fenced(call.arguments)
+
+
+def _compaction(compaction: Compaction) -> list[str]:
+    figures = compaction.removed, compaction.tokens_before, compaction.tokens_after
+    removed, before, after = ("unknown" if n is None else f"{n:,}" for n in figures)
+    heading = f"## Compaction {compaction.number}"
+    line = f"Entries removed: {removed}. Tokens ({compaction.tokens_source}): {before} to {after}."
+    return [heading, line, *([_quoted(compaction.summary)] if compaction.summary else [])]
+
+
+def _inline(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"

@@ -1,0 +1,84 @@
+"""Every conversation of some profiles, for the length of one request."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import HTTPException
+
+from hermes_watch.core.collector import Collector
+from hermes_watch.core.core import Core
+from hermes_watch.core.model import Problem
+from hermes_watch.errors import SourceError
+from hermes_watch.features.conversations.base import Conversation
+from hermes_watch.features.conversations.collector import CONVERSATIONS
+from hermes_watch.features.conversations.from_hermes import ProfileConversations
+from hermes_watch.features.conversations.from_ink import INK, InkConversation
+from hermes_watch.features.sessions import SESSIONS
+from hermes_watch.hermes.home import Home
+
+
+@dataclass
+class ConversationQuery:
+    home: Home
+    profiles: list[ProfileConversations]
+    """Those whose sessions can be read."""
+    ink: list[InkConversation]
+    problems: list[Problem]
+
+    def find(self, session_id: str) -> Conversation:
+        """Takes the id of any of its sessions, and answers 404 where there is none."""
+        from_hermes = filter(None, (each.find(session_id) for each in self.profiles))
+        from_ink = (each for each in self.ink if each.id == session_id)
+        if conversation := next(from_hermes, None) or next(from_ink, None):
+            return conversation
+        harmless = "missing", "unknown_version", "partial"
+        damaged = [problem.source for problem in self.problems if problem.kind not in harmless]
+        unread = f" But {damaged[0]} could not be read." if damaged else ""
+        raise HTTPException(404, f"There is no such conversation.{unread}")
+
+    def sources_and_models(self) -> tuple[set[str], set[str]]:
+        """Those of Hermes's sessions."""
+        indexes = [each.index for each in self.profiles]
+        return {s for i in indexes for s in i.sources()}, {m for i in indexes for m in i.models()}
+
+    def problems_of(self, conversation: Conversation) -> list[Problem]:
+        return [problem for problem in self.problems if problem.profile == conversation.profile]
+
+    @contextmanager
+    def reading(self, profile: str | None) -> Iterator[None]:
+        """Messages that cannot be read become a problem, and the block is left."""
+        try:
+            yield
+        except SourceError as error:
+            [failed] = [each for each in self.profiles if each.profile.name == profile]
+            failed.failure, source = error, self.home.label(failed.profile.state_db)
+            if not any(p.source == source and p.kind != "partial" for p in self.problems):
+                self.problems.append(
+                    Problem(source=source, message=str(error), kind=error.kind, profile=profile)
+                )
+
+
+@contextmanager
+def querying_conversations(
+    core: Core, profile: str | None, waits_for: Collector[Any] | None = SESSIONS
+) -> Iterator[ConversationQuery]:
+    """By default it waits until every session is in the index, so that none seems to be missing."""
+    if waits_for:
+        core.gather(waits_for, profile, whole=True)
+    found, transcripts, problems = core.gather(CONVERSATIONS, profile), [], []
+    # Ink transcripts belong to no profile.
+    if profile is None:
+        ink = core.get(INK, core.home.default_profile)
+        transcripts = [InkConversation(file) for file in ink.value.values() if file.outline.history]
+        problems = [problem.model_copy(update={"profile": None}) for problem in ink.problems]
+    with core.index.reading() as tables, ExitStack() as databases:
+        profiles = [
+            ProfileConversations(each.profile, each.value, table, tables, core.processes.agents)
+            for each in found.profiles
+            if (table := each.value.table)
+        ]
+        for each in profiles:
+            databases.enter_context(each.database)
+        yield ConversationQuery(core.home, profiles, transcripts, found.problems + problems)

@@ -1,0 +1,105 @@
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import Field
+
+from hermes_watch.core.model import Problem
+from hermes_watch.core.paging import Page, PagingArg
+from hermes_watch.core.periods import PeriodArg
+from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
+from hermes_watch.features.conversations.context_sizes import CONTEXT_SIZES
+from hermes_watch.features.conversations.filters import (
+    ArchivedArg,
+    ConversationId,
+    ModelArg,
+    OrderArg,
+    ProjectArg,
+    RunningArg,
+    SourceArg,
+    places_of,
+)
+from hermes_watch.features.conversations.listing import ConversationSort, Listing, SessionFilter
+from hermes_watch.features.conversations.messages import Reader, ToolCall
+from hermes_watch.features.conversations.query import querying_conversations
+from hermes_watch.features.conversations.summary import ConversationSummary, listed, summarise
+
+router = new_router("/api/conversations")
+
+
+RECENT_TOOL_CALLS = 25
+
+
+class ConversationPage(Page[ConversationSummary]):
+    sources: list[str] = Field(description="Every source in these profiles, whatever the filters.")
+    models: list[str] = Field(description="Likewise every model.")
+
+
+class ConversationDetail(ConversationSummary):
+    parent_title: str | None
+    children: list[ConversationSummary] = Field(description="Its subagents, branches and resets.")
+    recent_tool_calls: list[ToolCall] = Field(description="The last 25, newest first.")
+    problems: list[Problem]
+
+
+@router.get("")
+def list_conversations(
+    core: CoreArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    period: PeriodArg,
+    q: Annotated[str | None, Query(description="Words in an id, title or folder.")] = None,
+    source: SourceArg = None,
+    model: ModelArg = None,
+    project: ProjectArg = None,
+    running: RunningArg = None,
+    archived: ArchivedArg = None,
+    subagents: Annotated[bool, Query(description="False leaves them to their parents.")] = True,
+    min_cost_usd: Annotated[
+        float | None, Query(allow_inf_nan=False, description="The least `cost_usd`.")
+    ] = None,
+    min_context_tokens: Annotated[
+        int | None, Query(description="The least `context_tokens`.")
+    ] = None,
+    sort: Annotated[
+        ConversationSort,
+        Query(description="A field, or `risk`: how near the prompt is to its limit."),
+    ] = "last_active_at",
+    order: OrderArg = "desc",
+) -> ConversationPage:
+    """Sessions, with each compaction chain as one. Unknown values sort last."""
+    bounds, places = period.bounds(core, profile), places_of(project, core, profile)
+    listing = Listing(
+        SessionFilter(q, source, model, None, *bounds, places),
+        *(running, archived, sort, order == "desc", subagents, min_cost_usd, min_context_tokens),
+    )
+    of_sizes = core.gather(CONTEXT_SIZES, profile).problems if listing.needs_context_sizes else []
+    with querying_conversations(core, profile, waits_for=None) as query:
+        page = listing.of_conversations(query, paging).map(lambda each: listed(each, query))
+        sources, models = query.sources_and_models()
+        ink_models = (model for each in query.ink for model in each.facts().models)
+        return ConversationPage(
+            **vars(page),
+            problems=list(dict.fromkeys(query.problems + of_sizes)),
+            sources=sorted({*sources, *("ink" for _ in query.ink)}),
+            models=sorted({*models, *ink_models}),
+        )
+
+
+@router.get("/{conversation_id:path}")
+def get_conversation(
+    core: CoreArg, profile: ProfileArg, conversation_id: ConversationId
+) -> ConversationDetail:
+    """One conversation, found by the id of any of its sessions."""
+    with querying_conversations(core, profile) as query:
+        conversation, calls = query.find(conversation_id), []
+        summary, parent = summarise(conversation, query), conversation.parent()
+        with query.reading(conversation.profile):
+            calls = Reader(conversation, "history").recent_tool_calls(RECENT_TOOL_CALLS)
+        children = sorted(conversation.children(), key=lambda c: c.facts().started_at or 0)
+        return ConversationDetail(
+            **dict(summary),
+            parent_title=parent and (parent.facts().title or parent.facts().preview),
+            children=[listed(child, query) for child in children],
+            recent_tool_calls=calls,
+            problems=query.problems_of(conversation),
+        )

@@ -1,0 +1,220 @@
+"""Conversations that are too large, or that go round in circles."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import NamedTuple
+
+from pydantic import Field
+
+from hermes_watch.core.checks import (
+    Amount,
+    Finding,
+    Percent,
+    RepeatCount,
+    Severity,
+    TokenCount,
+    identify,
+)
+from hermes_watch.core.model import Model, Section, time_of
+from hermes_watch.core.wording import hermes, link, listed
+from hermes_watch.hermes.sessions.reader import OPEN_TURN_HORIZON_S
+
+LONGEST_CYCLE = 3
+# Asking again and again how a background process is doing is what this tool is for.
+_POLLING_TOOL = "process"
+
+
+class ConversationFacts(Model):
+    conversation_id: str
+    title: str | None
+
+
+class ContextFacts(ConversationFacts):
+    context_tokens: int
+    estimated: bool
+    window_tokens: int | None
+    threshold_tokens: int | None
+
+
+class CompactionLoopFacts(ConversationFacts):
+    compactions: int
+    minutes: float
+
+
+class ToolLoopFacts(ConversationFacts):
+    tools: list[str]
+    repeats: int
+    identical: bool = Field(
+        description="The calls and their results are the same. Otherwise they differ, and all fail."
+    )
+    error: str | None
+
+
+class ConversationLimits(Section):
+    active_hours: Amount = 48
+    context_percent: Percent = 80
+    context_critical_percent: Percent = 95
+    never_compacted_tokens: TokenCount = 200_000
+    compactions: RepeatCount = 4
+    compaction_minutes: Amount = 60
+    tool_repeats: RepeatCount = 5
+    tool_failures: RepeatCount = 8
+
+
+class Step(NamedTuple):
+    """A tool call that has its result."""
+
+    tool: str
+    at: float | None
+    digest: int
+    """Of the tool, its arguments and its result."""
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class Chat:
+    """A conversation that may go on. What was not worth reading is left empty."""
+
+    id: str
+    profile: str | None
+    title: str | None
+    last_active_at: float
+    open_until: float
+    """When it stops counting, unless it is active again."""
+    context_tokens: int | None = None
+    estimated: bool = False
+    window_tokens: int | None = None
+    threshold_tokens: int | None = None
+    compacted_at: Sequence[float | None] = ()
+    steps: Sequence[Step] = ()
+    """The last ones of the turn in progress."""
+
+
+def context_high(chat: Chat, limits: ConversationLimits) -> Iterator[Finding]:
+    """Against the window: nearing the point where Hermes compacts is the normal course."""
+    tokens, window = chat.context_tokens, chat.window_tokens
+    if not tokens or not window or tokens * 100 < window * limits.context_percent:
+        return
+    is_critical = not chat.estimated and tokens * 100 >= window * limits.context_critical_percent
+    yield _finding(
+        "context_high",
+        "critical" if is_critical else "warning",
+        chat,
+        f"fills {'about ' * chat.estimated}{tokens * 100 // window}% of its context window",
+        _context_facts(chat, tokens),
+        "Send /compress in it, or /new to start afresh.",
+    )
+
+
+def never_compacted(chat: Chat, limits: ConversationLimits) -> Iterator[Finding]:
+    tokens = chat.context_tokens
+    if not tokens or tokens < limits.never_compacted_tokens or chat.compacted_at:
+        return
+    yield _finding(
+        "never_compacted",
+        "info" if tokens < (chat.threshold_tokens or 0) else "warning",
+        chat,
+        f"holds {'about ' * chat.estimated}{tokens:,} tokens and has never been compacted",
+        _context_facts(chat, tokens),
+        "Every call sends all of it. Compact it, or start a new one.",
+    )
+
+
+def compaction_loop(chat: Chat, limits: ConversationLimits, now: float) -> Iterator[Finding]:
+    minutes = limits.compaction_minutes
+    recent = [at for at in chat.compacted_at if at and now - at <= minutes * 60]
+    if len(recent) >= limits.compactions:
+        yield _finding(
+            "compaction_loop",
+            "warning",
+            chat,
+            f"was compacted {len(recent)} times in {minutes:g} minutes",
+            CompactionLoopFacts(
+                conversation_id=chat.id, title=chat.title, compactions=len(recent), minutes=minutes
+            ),
+            "Compaction is freeing too little. Send /new, or choose a model with a larger window.",
+            min(recent),
+        )
+
+
+def tool_loop(chat: Chat, limits: ConversationLimits, now: float) -> Iterator[Finding]:
+    if not chat.steps or now - chat.last_active_at > OPEN_TURN_HORIZON_S:
+        return
+    cycles = (_cycling(chat.steps, length) for length in range(1, LONGEST_CYCLE + 1))
+    run, repeats = max(cycles, key=lambda cycle: cycle[1])
+    identical = repeats >= limits.tool_repeats
+    if not identical:
+        run = _failing(chat.steps)
+        if (repeats := len(run)) < limits.tool_failures:
+            return
+    tools, error = sorted({step.tool for step in run}), run[-1].failure
+    if tools == [_POLLING_TOOL] and not error:
+        return
+    outcome = "with the same arguments and result" if identical else "and failed each time"
+    yield _finding(
+        "tool_loop",
+        "warning",
+        chat,
+        f"has called {listed(tools)} {repeats} times in a row {outcome}",
+        ToolLoopFacts(
+            conversation_id=chat.id,
+            title=chat.title,
+            tools=tools,
+            repeats=repeats,
+            identical=identical,
+            error=error,
+        ),
+        "Interrupt it. To have Hermes do so, turn on its hard stop.",
+        run[0].at,
+        hermes(chat.profile, "config", "set", "tool_loop_guardrails.hard_stop_enabled", "true"),
+    )
+
+
+def _cycling(steps: Sequence[Step], length: int) -> tuple[Sequence[Step], int]:
+    """The last steps that repeat with this period, and how many times they go round."""
+    start = max(len(steps) - length, 0)
+    while start and steps[start - 1].digest == steps[start - 1 + length].digest:
+        start -= 1
+    return steps[start:], (len(steps) - start) // length
+
+
+def _failing(steps: Sequence[Step]) -> Sequence[Step]:
+    return [*takewhile(lambda s: s.failure and s.tool == steps[-1].tool, reversed(steps))][::-1]
+
+
+def _context_facts(chat: Chat, tokens: int) -> ContextFacts:
+    return ContextFacts(
+        conversation_id=chat.id,
+        title=chat.title,
+        context_tokens=tokens,
+        estimated=chat.estimated,
+        window_tokens=chat.window_tokens,
+        threshold_tokens=chat.threshold_tokens,
+    )
+
+
+def _finding(
+    kind: str,
+    severity: Severity,
+    chat: Chat,
+    predicate: str,
+    facts: ContextFacts | CompactionLoopFacts | ToolLoopFacts,
+    fix: str,
+    since: float | None = None,
+    command: str | None = None,
+) -> Finding:
+    return Finding(
+        id=identify(kind, chat.profile, chat.id),
+        kind=kind,
+        severity=severity,
+        profile=chat.profile,
+        subject=chat.id,
+        message=f"The conversation {chat.id} {predicate}.",
+        detail=chat.title,
+        facts=facts,
+        since=time_of(since or chat.last_active_at),
+        link=link("conversations", chat.id, of=chat.profile),
+        fix=fix,
+        command=command,
+    )

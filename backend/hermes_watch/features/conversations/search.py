@@ -1,0 +1,196 @@
+"""Search over every transcript. A message matches if it holds each term, ignoring case."""
+
+import heapq
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+
+from pydantic import Field
+
+from hermes_watch.core.model import Model, Time, time_of
+from hermes_watch.features.conversations.base import Conversation
+from hermes_watch.features.conversations.from_hermes import ProfileConversations
+from hermes_watch.features.conversations.query import ConversationQuery
+from hermes_watch.hermes.messages.search import Candidate, MessageSearch
+from hermes_watch.hermes.transcript import SUMMARY_LABEL, Body
+from hermes_watch.hermes.values import as_epoch, batches
+from hermes_watch.hermes.word_search import holds_all
+from hermes_watch.masking import mask
+
+TIME_LIMIT_S = 0.5
+# Up to this many candidates are all checked, so that a total can be exact.
+COUNTED = 100
+SNIPPET_CHARS = 200
+_NEWEST = 2**63 - 1
+_INK = ""
+
+
+class Hit(Model):
+    conversation_id: str
+    profile: str | None
+    title: str | None
+    session_id: str
+    message_id: int
+    role: str
+    label: str | None
+    tool: str | None
+    created_at: Time | None
+    snippet: str = Field(description="The text around the match.")
+
+
+@dataclass(frozen=True)
+class Terms:
+    words: Sequence[str]
+
+    def in_text(self, text: str) -> bool:
+        return holds_all(text, [word.casefold() for word in self.words])
+
+    def snippet(self, text: str) -> str:
+        text = mask(text)
+        found = re.search("|".join(map(re.escape, self.words)), text, re.IGNORECASE)
+        start = max((found.start() if found else 0) - SNIPPET_CHARS // 4, 0)
+        stop = max(start + SNIPPET_CHARS, found.end() if found else 0)
+        return "…" * bool(start) + " ".join(text[start:stop].split()) + "…" * (stop < len(text))
+
+
+@dataclass(slots=True)
+class _Match:
+    place: int
+    """Falls within one source. The next page goes on below it."""
+    conversation: Conversation
+    row: Candidate
+    body: Body
+    label: str | None = None
+
+    @property
+    def text(self) -> str:
+        return (self.body.summary or "") if self.label == SUMMARY_LABEL else self.body.searchable
+
+
+@dataclass
+class _Progress:
+    matches: list[_Match] = field(default_factory=list)
+    floor: int = 0
+    """Below this nothing has been looked at. 0 once the source is exhausted."""
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    more_found: int
+    """Matches seen beyond the page."""
+    exhausted: bool
+    places: dict[str, int]
+    """Where each source that may have more goes on."""
+
+
+def search(
+    query: ConversationQuery, terms: Terms, places: Mapping[str, int] | None, limit: int
+) -> Results:
+    """Newest first. `places` are those of the page before."""
+    progress: dict[str, _Progress] = {}
+    starts = places or dict.fromkeys([_INK, *(s.profile.name for s in query.profiles)], _NEWEST)
+    for own in query.profiles:
+        if (name := own.profile.name) in starts and own.table.session_count:
+            with query.reading(name):
+                share_s = TIME_LIMIT_S / len(query.profiles)
+                progress[name] = _search_profile(own, terms, starts[name], limit, share_s)
+    if _INK in starts:
+        progress[_INK] = _Progress([m for m in _search_ink(query, terms) if m.place < starts[_INK]])
+    streams = [[(name, match) for match in each.matches] for name, each in progress.items()]
+    merged = heapq.merge(*streams, key=lambda pair: -(as_epoch(pair[1].row.at) or 0))
+    page = list(islice(merged, limit))
+    following = {}
+    for name, each in progress.items():
+        shown = [match for source, match in page if source == name]
+        if len(shown) < len(each.matches):
+            following[name] = each.matches[len(shown)].place + 1
+        elif each.floor:
+            following[name] = each.floor
+    return Results(
+        [_hit(match, terms) for _, match in page],
+        more_found=sum(map(len, streams)) - len(page),
+        exhausted=not any(each.floor for each in progress.values()),
+        places=following,
+    )
+
+
+def _search_profile(
+    own: ProfileConversations, terms: Terms, before: int, limit: int, within_s: float
+) -> _Progress:
+    finder, deadline = MessageSearch(own.transcripts(), terms.words), time.monotonic() + within_s
+    progress = _Progress(floor=before)
+    while progress.floor and len(progress.matches) <= limit:
+        candidates = finder.below(progress.floor, max(COUNTED, limit + 1))
+        for batch in batches(candidates.found, limit + 1):
+            if len(progress.matches) > limit and candidates.floor:
+                return progress
+            progress.matches += _check(own, terms, batch)
+            progress.floor = batch[-1].id
+        progress.floor = candidates.floor
+        if time.monotonic() > deadline:
+            break
+    return progress
+
+
+def _check(
+    own: ProfileConversations, terms: Terms, candidates: list[Candidate]
+) -> Iterator[_Match]:
+    """A copy that a compaction made is left out, since its original matches too."""
+    transcripts, find = own.transcripts(), cache(own.find)
+    bodies = transcripts.bodies(candidate.id for candidate in candidates)
+    for row in candidates:
+        body, conversation = bodies.get(row.id), find(row.session_id)
+        if body is None or conversation is None:
+            continue
+        in_summary = body.summary is not None and terms.in_text(body.summary)
+        if not (in_summary or terms.in_text(body.searchable)):
+            continue
+        is_copy, summaries = False, set()
+        # A conversation's first session holds copies only once something in it is inactive.
+        if in_summary or row.session_id != conversation.id or (
+            transcripts.has_inactive_rows(row.session_id)
+        ):  # fmt: skip
+            outline = conversation.outline()
+            is_copy, summaries = row.id in outline.originals, {c.summary_id for c in outline.cuts}
+        if not is_copy and terms.in_text(body.searchable):
+            label = conversation.label_of(row.role, body.content)
+            yield _Match(row.id, conversation, row, body, label)
+        elif in_summary and row.id in summaries:
+            yield _Match(row.id, conversation, row, body, SUMMARY_LABEL)
+
+
+def _search_ink(query: ConversationQuery, terms: Terms) -> list[_Match]:
+    found = []
+    for conversation in query.ink:
+        history = conversation.outline().history
+        bodies = conversation.bodies(entry.id for entry in history)
+        found += [
+            _Match(0, conversation, Candidate(e.id, e.session_id, e.role, e.at), body, e.label)
+            for e in history
+            if terms.in_text((body := bodies[e.id]).searchable)
+        ]
+    found.sort(key=lambda match: as_epoch(match.row.at) or 0)
+    # Counted from the oldest, so that new matches leave these places as they are.
+    for place, match in enumerate(found, 1):
+        match.place = place
+    return found[::-1]
+
+
+def _hit(match: _Match, terms: Terms) -> Hit:
+    conversation, facts = match.conversation, match.conversation.facts()
+    return Hit(
+        conversation_id=conversation.id,
+        profile=conversation.profile,
+        title=facts.title or facts.preview,
+        session_id=match.row.session_id,
+        message_id=match.row.id,
+        role=match.row.role,
+        label=match.label,
+        tool=next((c.name for c in (match.body.answers, *match.body.calls) if c), None),
+        created_at=time_of(as_epoch(match.row.at)),
+        snippet=terms.snippet(match.text),
+    )

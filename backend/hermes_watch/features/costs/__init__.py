@@ -1,0 +1,29 @@
+"""What the agent has spent.
+
+`facts` keeps the calls and sessions that we have seen, `reconcile` turns them into dated and priced
+entries, `ledger` keeps those entries in the index, and `totals` adds them up.
+"""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.costs import routes
+from hermes_watch.features.costs.checks import CHECK_BUDGETS, CHECK_SPEND
+from hermes_watch.features.costs.collector import COSTS, COUNT_COSTS, JOB_NAMES, SAVE_COSTS
+from hermes_watch.features.costs.facts import FACT_TABLES
+from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS
+from hermes_watch.features.costs.report import Scanned, querying_costs, scanned
+from hermes_watch.features.costs.runs import CountedRuns
+from hermes_watch.features.costs.tables import LEDGER_TABLES
+from hermes_watch.features.costs.totals import CostTotals, Group
+
+__all__ = ["FEATURE", "CostTotals", "CountedRuns", "Group", "Scanned", "querying_costs", "scanned"]
+
+FEATURE = Feature(
+    "costs",
+    collectors=[KEPT_SESSIONS, COSTS, JOB_NAMES],
+    routers=[routes.router],
+    checks=[CHECK_BUDGETS, CHECK_SPEND],
+    jobs=[COUNT_COSTS, SAVE_COSTS],
+    tables=FACT_TABLES + LEDGER_TABLES,
+    pages=["costs"],
+    clock=COSTS,
+)

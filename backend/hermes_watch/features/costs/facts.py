@@ -1,0 +1,107 @@
+"""What we have seen of a profile's usage: its logged calls, and notes on its sessions.
+
+These facts outlive Hermes's own records, so their home is the store. The index has a working copy,
+with which costs are still counted while the store cannot be written.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from hermes_watch.core.index import Tables, as_json, placeholders
+from hermes_watch.features.costs.records import MINUTE_S, Batch, KeptSession, LoggedCall, Mark
+
+CALL_COLUMNS = ", ".join(LoggedCall._fields)
+FACT_TABLES = f"""
+CREATE TABLE ledger_calls (
+    profile, is_saved, {CALL_COLUMNS}, PRIMARY KEY (profile, session_id, digest)
+) WITHOUT ROWID;
+CREATE INDEX unsaved_calls ON ledger_calls (profile) WHERE NOT is_saved;
+CREATE TABLE ledger_notes (
+    profile, is_saved, session_id, is_mark, key, note, UNIQUE (profile, session_id, is_mark, key)
+);
+CREATE INDEX unsaved_notes ON ledger_notes (profile) WHERE NOT is_saved;
+"""
+# The feed of changes that names each session whose entries must be worked out again.
+USAGE_CHANGES = "usage"
+
+
+class Note(msgspec.Struct, omit_defaults=True):
+    """The JSON that the store holds for a session or for a mark."""
+
+    session: KeptSession | None = None
+    mark: Mark | None = None
+
+
+NOTES = msgspec.json.Decoder(Note)
+
+
+@dataclass(frozen=True)
+class UsageFacts:
+    tables: Tables
+    profile: str
+
+    def touch(self, session_ids: Iterable[str]) -> None:
+        self.tables.note_changes(USAGE_CHANGES, self.profile, session_ids)
+
+    def sessions(self, session_id: str) -> list[KeptSession]:
+        """One for each start, since an id can be used again after a deletion."""
+        return [note.session for note in self._notes(session_id, False) if note.session]
+
+    def session(self, session_id: str, started_at: float | None) -> KeptSession | None:
+        return next((s for s in self.sessions(session_id) if s.started_at == started_at), None)
+
+    def knows(self, session_id: str) -> bool:
+        sql = "SELECT 1 FROM ledger_notes WHERE profile = ? AND session_id = ? LIMIT 1"
+        return bool(self.tables.value(sql, self.profile, session_id))
+
+    def keep(self, session: KeptSession, is_saved: bool = False) -> None:
+        self._write(Note(session=session), is_saved, session.id, session.started_at)
+
+    def marks(self, session: KeptSession, part: str) -> list[Mark]:
+        marks = (note.mark for note in self._notes(session.id, True) if note.mark)
+        own = (m for m in marks if (m.started_at, m.part) == (session.started_at, part))
+        return sorted(own, key=lambda mark: (mark.at, mark.counters))
+
+    def add_mark(self, mark: Mark, is_saved: bool = False) -> None:
+        """The highest mark of a minute stands for the others."""
+        key = mark.session_id, mark.started_at, mark.part, int(mark.at // MINUTE_S), mark.watched
+        known = self.tables.value(
+            "SELECT note FROM ledger_notes "
+            "WHERE profile = ? AND session_id = ? AND is_mark = 1 AND key = ?",
+            *(self.profile, mark.session_id, json.dumps(key)),
+        )
+        earlier = NOTES.decode(known).mark if known else None
+        if earlier is None or earlier.counters < mark.counters:
+            self._write(Note(mark=mark), is_saved, *key)
+
+    def add_calls(self, calls: Sequence[LoggedCall], is_saved: bool = False) -> None:
+        """A call that is known already stays as it is."""
+        sql = (
+            f"INSERT OR IGNORE INTO ledger_calls VALUES (?, ?, {placeholders(LoggedCall._fields)})"
+        )
+        if self.tables.run_for_each(sql, [(self.profile, is_saved, *call) for call in calls]):
+            self.touch(dict.fromkeys(call.session_id for call in calls))
+
+    def batches(self, session_id: str) -> list[Batch]:
+        sql = f"SELECT {CALL_COLUMNS} FROM ledger_calls WHERE profile = ? AND session_id = ?"
+        found: dict[object, Batch] = {}
+        for row in self.tables.rows(f"{sql} ORDER BY wall_s", self.profile, session_id):
+            batch = Batch.of(LoggedCall._make(row))
+            known = found.get(key := batch.key)
+            found[key] = known.joined(batch) if known else batch
+        return list(found.values())
+
+    def _notes(self, session_id: str, is_mark: bool) -> list[Note]:
+        sql = "SELECT note FROM ledger_notes WHERE profile = ? AND session_id = ? AND is_mark = ?"
+        return list(map(NOTES.decode, self.tables.column(sql, self.profile, session_id, is_mark)))
+
+    def _write(self, note: Note, is_saved: bool, session_id: str, *rest_of_key: object) -> None:
+        self.tables.run(
+            "REPLACE INTO ledger_notes VALUES (?, ?, ?, ?, ?, ?)",
+            *(self.profile, is_saved, session_id, note.mark is not None),
+            *(json.dumps([session_id, *rest_of_key]), as_json(note)),
+        )
+        self.touch([session_id])

@@ -1,0 +1,200 @@
+"""Keeps a note of each session as it changes, and marks the time at which its usage grew."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
+from hermes_watch.features.costs.dating import last_use
+from hermes_watch.features.costs.facts import UsageFacts
+from hermes_watch.features.costs.records import KeptSession, Mark
+from hermes_watch.features.costs.store import fact_store
+from hermes_watch.features.sessions import SESSION_CHANGES, SESSIONS, SessionIndex
+from hermes_watch.hermes.cron.sessions import job_in_id, read_admitted_jobs
+from hermes_watch.hermes.sessions.row import SessionRow
+from hermes_watch.hermes.sessions.usage import UsagePart
+from hermes_watch.hermes.values import as_id
+
+# Growth counts as seen when the look before it was this recent.
+WATCHED_WITHIN_S, LOOK_EVERY_S = 90, 30
+_SESSIONS_PER_STEP = 32
+
+Orphans = dict[str, dict[str, UsagePart]]
+"""The usage rows whose session is gone, by the session's id and the part's key."""
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    at: float
+    """When the notes last caught up with Hermes's table. It is 0 until they first have."""
+
+
+def _read(reading: Reading[Look]) -> Look:
+    profile, last, now = reading.profile, reading.previous or Look(0), time.time()
+    table, path = reading.use(SESSIONS), reading.profile.state_db
+    if not fact_store(reading.scope.core, profile).load(reading.index, reading.has_time):
+        reading.unfinished(path, 0, "Its stored usage is being loaded.")
+    if table is None or is_partial(reading.problems):
+        return Look(last.at)
+    admitted_jobs = cache(lambda: reading.load(path, read_admitted_jobs) or {})
+    while True:
+        with reading.index.reading() as tables:
+            done = tables.state(profile.name, "kept sessions", int) or 0
+            if not (
+                changes := tables.changes(SESSION_CHANGES, profile.name, done, _SESSIONS_PER_STEP)
+            ):
+                break
+            if not reading.has_time():
+                reading.unfinished(path, done / max(table.revision, done + 1), "Is being read.")
+                return Look(last.at)
+            index, facts = SessionIndex(tables, profile.name), UsageFacts(tables, profile.name)
+            rows = index.rows(changes).values()
+            sessions = [_describe(index, facts, row, admitted_jobs) for row in rows]
+        with reading.index.writing() as tables:
+            facts = UsageFacts(tables, profile.name)
+            for session in sessions:
+                _keep(facts, session, last.at, now)
+            facts.touch(changes)
+            tables.set_state(profile.name, "kept sessions", max(changes.values()))
+    with reading.index.writing() as tables:
+        _keep_orphans(UsageFacts(tables, profile.name), table.orphaned_usage)
+    return Look(now)
+
+
+def _describe(
+    index: SessionIndex,
+    facts: UsageFacts,
+    row: SessionRow,
+    admitted_jobs: Callable[[], Mapping[str, str]],
+) -> KeptSession:
+    def cut_off(member: SessionRow) -> KeptSession | None:
+        """The session as it was while its parent existed. Pruning a parent drops the link."""
+        kept = facts.session(member.id, member.started_at)
+        return kept if kept and kept.parent_id and not index.has(kept.parent_id) else None
+
+    first = top = row
+    if row.parent_id and (conversation := index.conversation_of(row.id)):
+        first, top = index.row(conversation.id) or row, index.row(conversation.owner_id) or row
+    earlier = {each.id: cut_off(each) for each in {r.id: r for r in (row, first, top)}.values()}
+    own, old_first, old_top = earlier[row.id], earlier[first.id], earlier[top.id]
+    job = old_top.cron_job if old_top else job_in_id(top.id)
+    if job is None and top.source == "cron":
+        known = _latest(facts.sessions(top.id), top)
+        job = (known and known.cron_job) or admitted_jobs().get(top.id)
+    places = [(each.cwd, each.git_repo_root) for each in (row, first, top)]
+    return KeptSession(
+        id=row.id,
+        started_at=row.started_at,
+        last_active_at=row.last_active_at,
+        title=row.title,
+        source=row.source,
+        parent_id=own.parent_id if own else row.parent_id,
+        chain_id=old_first.chain_id if old_first else first.id,
+        conversation_id=old_top.conversation_id if old_top else top.id,
+        cron_job=job,
+        place=next(filter(any, places), old_top.place if old_top else (None, None)),
+        parts=_keyed(row.usage),
+        usage_is_unknown=row.usage_is_unknown,
+        activity=row.activity,
+    )
+
+
+def _keep(facts: UsageFacts, session: KeptSession, looked_at: float, now: float) -> None:
+    old = facts.session(session.id, session.started_at)
+    if session == old:
+        return
+    facts.keep(session)
+    horizon = now - WATCHED_WITHIN_S
+    # An import or a restore brings in old usage while we watch.
+    watching = looked_at > horizon and (old or (session.started_at or 0) > horizon)
+    for key, part in session.parts.items():
+        was = old.parts.get(key) if old else None
+        if part.counters.total_tokens <= (was.counters.total_tokens if was else 0):
+            continue
+        identity = session.id, session.started_at, key
+        marks = facts.marks(session, key) if was else []
+        if old and was and not (marks and marks[-1].counters == was.counters):
+            # Without it, this growth could not be told from the history before it.
+            until = last_use(old, was) or old.last_active_at or now
+            until = max(until, marks[-1].at) if marks else until
+            facts.add_mark(Mark(*identity, until, was.counters, watched=False))
+        at = part.last_seen or now
+        began = looked_at if was else part.first_seen or now
+        if watching and min(at, began) > horizon and at - began < WATCHED_WITHIN_S:
+            facts.add_mark(Mark(*identity, at, part.counters, watched=True))
+
+
+def _keep_orphans(facts: UsageFacts, usage: Iterable[UsagePart]) -> None:
+    """Usage rows whose session is gone are still recorded, and must not be kept twice."""
+    by_session = defaultdict(list)
+    for part in usage:
+        by_session[as_id(part.row_of or "")].append(part)
+    before, orphans = orphans_of(facts), {i: _keyed(parts) for i, parts in by_session.items()}
+    if orphans == before:
+        return
+    facts.tables.set_state(facts.profile, "orphans", orphans)
+    facts.touch([*before, *orphans])
+    for session_id, parts in orphans.items():
+        old = _latest(facts.sessions(session_id), None) or _unknown_session(session_id)
+        if (session := replace(old, parts=old.parts | parts)) != old:
+            facts.keep(session)
+
+
+def orphans_of(facts: UsageFacts) -> Orphans:
+    return facts.tables.state(facts.profile, "orphans", Orphans) or {}
+
+
+def distinct_sessions(kept: Sequence[KeptSession], row: SessionRow | None) -> list[KeptSession]:
+    """The sessions that have had one id, the latest last. Two that overlap are one, re-dated."""
+    latest = _latest(kept, row)
+    found: list[KeptSession] = []
+    for session in sorted(kept, key=lambda s: (s is not latest, -s.total_tokens)):
+        if not any(_overlap(session, other) for other in found):
+            found.append(session)
+    return found[::-1]
+
+
+def _latest(kept: Sequence[KeptSession], row: SessionRow | None) -> KeptSession | None:
+    current = (session for session in kept if row and session.started_at == row.started_at)
+    return next(current, None) or max(kept, key=lambda s: s.started_at or 0, default=None)
+
+
+def _overlap(one: KeptSession, other: KeptSession) -> bool:
+    starts = one.started_at, other.started_at
+    ends = one.last_active_at or 0, other.last_active_at or 0
+    return None in starts or max(filter(None, starts)) <= min(ends)
+
+
+def _keyed(parts: Iterable[UsagePart]) -> dict[str, UsagePart]:
+    keyed: dict[str, UsagePart] = {}
+    for part in parts:
+        # A session's own model can be overwritten, so it does not name the session's own sum.
+        key = "" if part.row_of is None else f"{part.task}|{part.provider}|{part.model}"
+        # Rows can differ in no more than their endpoint.
+        while key in keyed:
+            key += "+"
+        keyed[key] = part
+    return keyed
+
+
+def _unknown_session(session_id: str) -> KeptSession:
+    return KeptSession(
+        id=session_id,
+        started_at=None,
+        last_active_at=None,
+        title=None,
+        source=None,
+        parent_id=None,
+        chain_id=session_id,
+        conversation_id=session_id,
+        cron_job=job_in_id(session_id),
+        place=(None, None),
+        parts={},
+        usage_is_unknown=False,
+        activity=(),
+    )
+
+
+KEPT_SESSIONS = Collector(None, no_sources, _read, uses=[SESSIONS], max_age_s=LOOK_EVERY_S)

@@ -1,0 +1,108 @@
+"""Prices for the usage that Hermes has no cost for. There is no fallback rate."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hermes_watch.features.costs.bundled_prices import bundled_tiers
+from hermes_watch.features.costs.records import PriceSource
+from hermes_watch.features.costs.settings import ConfiguredPrice
+from hermes_watch.hermes.catalogues import MODELS_DEV_IDS, Prices, Rates, Tiers
+from hermes_watch.hermes.sessions.usage import Counters
+
+# Behind an endpoint of the user's own, only a model that nobody can host has a known price.
+_OWN_ENDPOINT = re.compile(r"(custom|local|auto)(:.*)?|")
+_MAKERS = {
+    "anthropic": re.compile(r"claude-"),
+    "openai": re.compile(r"gpt-[3-9]|o[1-9](-|$)"),
+    "google": re.compile(r"gemini-"),
+    "xai": re.compile(r"grok-[3-9]"),
+}
+
+
+Route = tuple[str | None, str | None]
+"""A model, and its provider."""
+
+
+class Price(NamedTuple):
+    source: PriceSource
+    tiers: Callable[[float | None], Tiers]
+    """As they were at a time."""
+
+    def apply(self, counters: Counters, at: float | None, calls: Counters) -> list[Counters]:
+        """The usage with its cost, and apart from it the kinds of token that have no rate.
+
+        The tier is that of the mean prompt of `calls`.
+        """
+        prompt = calls.prompt_tokens / calls.api_calls if calls.api_calls else 0
+        rates = [rates for above, rates in self.tiers(at) if prompt > above or not above][-1]
+        # The four kinds of token, from input to cache write.
+        kinds = list(zip(counters[1:5], rates, strict=True))
+        unpriced = Counters(0, *(int(tokens) * (rate is None) for tokens, rate in kinds))
+        cost_usd = sum(tokens * (rate or 0) for tokens, rate in kinds) / 1e6
+        return [counters.minus(unpriced)._replace(cost_usd=cost_usd), unpriced]
+
+
+@dataclass
+class PriceList:
+    configured: Mapping[str, ConfiguredPrice]
+    catalogues: list[tuple[PriceSource, Prices]]
+    _found: dict[Route, Price | None] = field(default_factory=dict, compare=False)
+
+    @property
+    def looked_up(self) -> Iterable[Route]:
+        return self._found.keys()
+
+    def terms(self, routes: Iterable[Route]) -> str:
+        """The same for two lists that price `routes` alike, whatever else they list."""
+        listed = sorted(repr((route, self._catalogued(_listings(*route)))) for route in routes)
+        return repr((sorted(self.configured.items()), listed))
+
+    def find(self, model: str | None, provider: str | None) -> Price | None:
+        if (model, provider) not in self._found:
+            price = self.from_config(model, provider) if model else None
+            self._found[model, provider] = price or self._listed(_listings(model, provider))
+        return self._found[model, provider]
+
+    def from_config(self, model: str | None, provider: str | None) -> Price | None:
+        for name in f"{provider}/{model}", model or "":
+            for key, given in self.configured.items():
+                if key.lower() == name.lower():
+                    rates = Rates(given.input, given.output, given.cache_read, given.cache_write)
+                    return _fixed("config", ((0, rates),))
+        return None
+
+    def _listed(self, listings: list[tuple[str, str]]) -> Price | None:
+        if found := self._catalogued(listings):
+            return _fixed(*found)
+        bundled = next(filter(None, (bundled_tiers(*listing) for listing in listings)), None)
+        return bundled and Price("genai_prices", bundled)
+
+    def _catalogued(self, listings: list[tuple[str, str]]) -> tuple[PriceSource, Tiers] | None:
+        for source, catalogue in self.catalogues:
+            for seller, name in listings:
+                if tiers := catalogue.get((MODELS_DEV_IDS.get(seller, seller), name)):
+                    return source, tiers
+        return None
+
+
+def _listings(model: str | None, provider: str | None) -> list[tuple[str, str]]:
+    """The sellers and names under which a price list may have the model."""
+    model, provider = (model or "").lower(), (provider or "").lower()
+    bare = model.rpartition("/")[2]
+    if model and not _OWN_ENDPOINT.fullmatch(provider):
+        return [(provider, model), (provider, bare)]
+    maker = next((name for name, own in _MAKERS.items() if own.match(bare)), None)
+    return [(maker, bare), ("openrouter", model)] if maker else []
+
+
+def _fixed(source: PriceSource, tiers: Tiers) -> Price:
+    return Price(source, lambda _: tiers)
+
+
+def config_to_price(model: str) -> str:
+    """TOML for the user to fill in."""
+    key = json.dumps(model, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return f"[prices.{key}]\n" + "\n".join(f"{kind} = 0" for kind in Rates._fields)

@@ -1,0 +1,163 @@
+"""One compaction chain's usage as entries, each with a time and, where there is one, a cost."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from hermes_watch.features.costs.clock import Offsets
+from hermes_watch.features.costs.dating import date_unlogged
+from hermes_watch.features.costs.matching import Sum, match, task_of
+from hermes_watch.features.costs.prices import Price, PriceList
+from hermes_watch.features.costs.records import (
+    Basis,
+    Batch,
+    CostEntry,
+    KeptSession,
+    Mark,
+    Origin,
+    Owner,
+    PriceSource,
+)
+from hermes_watch.features.costs.shares import apportion
+from hermes_watch.hermes.catalogues import Rates
+from hermes_watch.hermes.cron.sessions import job_in_id
+from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
+
+# The usual proportions between rates. They only divide a cost that Hermes recorded.
+_PROPORTIONS = Price("hermes", lambda _: ((0, Rates(1, 5, 0.1, 1.25)),))
+_EXPLAINED_SHARE = 0.95
+_SOURCES: dict[Pricing, PriceSource] = {
+    "billed": "provider", "priced": "hermes", "partly_priced": "hermes",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reconciler:
+    prices: PriceList
+    origin: Callable[[KeptSession | None, str], Origin]
+    """Of a session's part, or with None of a call that is in none."""
+    marks: Callable[[KeptSession, str], Sequence[Mark]]
+
+    def entries(
+        self, sessions: Sequence[KeptSession], batches: Sequence[Batch], offsets: Offsets
+    ) -> list[CostEntry]:
+        sums, missed = match(sessions, batches)
+        untimed = {id(batch) for batch in batches}
+
+        def logged(batch: Batch, counters: Counters, basis: Basis, owner: Owner) -> CostEntry:
+            at = batch.first_wall_s - offsets(batch.first_wall_s)
+            # A batch can be divided between sums, and its latencies count once.
+            latencies = batch.latencies_s if id(batch) in untimed else ()
+            untimed.discard(id(batch))
+            labels = batch.model, batch.provider, task_of(batch)
+            return CostEntry(at, counters, basis, *labels, owner, latencies)
+
+        entries: list[CostEntry] = []
+        for each in sums:
+            entries += self._recorded(each, logged)
+        by_id = {session.id: session for session in sessions}
+        by_model: dict[str | None, Counters] = defaultdict(Counters)
+        for each in sums:
+            by_model[each.part.model] = by_model[each.part.model].plus(each.part.counters)
+        included = {each.part.provider for each in sums if each.part.pricing == "included"}
+        for batch, counters in missed:
+            session = by_id.get(batch.session_id)
+            owner = owner_of(session) if session else _stray_owner(batch.session_id)
+            subscribed = batch.provider in (*SUBSCRIPTION_PROVIDERS, *included)
+            if not batch.writes_known:
+                counters = _with_writes(counters, by_model[batch.model])
+            pricing: Pricing = "included" if subscribed else "unpriced"
+            basis = Basis(pricing, None, "logged", self.origin(None, ""))
+            entries += self._priced(logged(batch, counters, basis, owner), batch.counters)
+        return entries
+
+    def _recorded(
+        self, each: Sum, logged: Callable[[Batch, Counters, Basis, Owner], CostEntry]
+    ) -> Iterator[CostEntry]:
+        session, part = each.session, each.part
+        owner, origin = owner_of(session), self.origin(session, each.key)
+        *found, (unlogged, pricing) = self._with_costs(each)
+        dated = []
+        for (batch, _), (counters, found_pricing) in zip(each.found, found, strict=True):
+            basis = Basis(found_pricing, _SOURCES.get(found_pricing), "logged", origin)
+            entry = logged(batch, counters, basis, owner)
+            dated.append((entry.at or 0, counters))
+            yield from self._priced(entry, batch.counters)
+        if not any(unlogged):
+            return
+        marks = self.marks(session, each.key)
+        for at, counters, dating in date_unlogged(session, part, unlogged, sorted(dated), marks):
+            basis = Basis(pricing, _SOURCES.get(pricing), dating, origin)
+            entry = CostEntry(at, counters, basis, part.model, part.provider, part.task, owner)
+            yield from self._priced(entry, unlogged)
+
+    def _with_costs(self, each: Sum) -> list[tuple[Counters, Pricing]]:
+        """Divides Hermes's cost between the sum's shares."""
+        part, shares = each.part, each.shares()
+        cost_usd, pricing = part.counters.cost_usd, part.pricing
+        if not each.found:
+            return [(part.counters, pricing)]
+        if not cost_usd:
+            return [(share, pricing) for share in shares]
+        routes = [(batch.model, batch.provider) for batch, _ in each.found]
+        routes.append((part.model, part.provider))
+        used = {route for route, share in zip(routes, shares, strict=True) if any(share)}
+        mixed = len({model for model, _ in used}) > 1
+        if mixed and pricing == "partly_priced":
+            # The status describes the last call, so Hermes had no price for that model.
+            last = max((batch for batch, _ in each.found), key=lambda batch: batch.last_wall_s)
+            used.discard((last.model, last.provider))
+            pricing = "priced"
+
+        def weigh(prices: dict[tuple[str | None, str | None], Price]) -> list[float]:
+            return [
+                prices[route].apply(share, part.last_seen, share)[0].cost_usd
+                if route in prices
+                else 0
+                for route, share in zip(routes, shares, strict=True)
+            ]
+
+        look_up = self.prices.find if mixed else self.prices.from_config
+        prices = {route: price for route in used if (price := look_up(*route))}
+        weights = weigh(prices)
+        # Where the models with a price account for the cost, Hermes had none for the others.
+        needed_usd = 0 if len(prices) == len(used) else cost_usd * _EXPLAINED_SHARE
+        if sum(weights) <= needed_usd:
+            weights = weigh(prices := dict.fromkeys(used, _PROPORTIONS))
+        if not (whole := sum(weights)):
+            rest = shares.pop()._replace(cost_usd=cost_usd)
+            return [(share, part.pricing) for share in (*shares, rest)]
+        return [
+            (Counters._make([*share[:-1], cost_usd * (weight / whole)]), pricing)
+            if route in prices
+            else (share, "unpriced")
+            for route, share, weight in zip(routes, shares, weights, strict=True)
+        ]
+
+    def _priced(self, entry: CostEntry, calls: Counters) -> Sequence[CostEntry]:
+        if entry.basis.pricing != "unpriced":
+            return [entry]
+        if not (price := self.prices.find(entry.model, entry.provider)):
+            return [entry]
+        priced, unpriced = price.apply(entry.counters, entry.at, calls)
+        basis = entry.basis._replace(pricing="priced", price_source=price.source)
+        rest = [entry._replace(counters=unpriced, latencies_s=())] if any(unpriced) else []
+        return [entry._replace(counters=priced, basis=basis), *rest]
+
+
+def owner_of(session: KeptSession) -> Owner:
+    is_subagent = session.chain_id != session.conversation_id
+    return Owner(
+        session.source, session.conversation_id, is_subagent, session.cron_job, session.place
+    )
+
+
+def _stray_owner(session_id: str) -> Owner:
+    job = job_in_id(session_id)
+    return Owner("cron" if job else None, session_id or None, False, job, (None, None))
+
+
+def _with_writes(counters: Counters, like: Counters) -> Counters:
+    """The log hides cache writes in the input, so they get the share that they have in `like`."""
+    fresh, written = apportion(counters.input_tokens, [like.input_tokens, like.cache_write_tokens])
+    return counters._replace(input_tokens=fresh, cache_write_tokens=written)

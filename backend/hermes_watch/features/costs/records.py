@@ -1,0 +1,146 @@
+"""What the ledger is made from, and what it is made of."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from hermes_watch.features.sessions import Place
+from hermes_watch.hermes.sessions.usage import Counters, Pricing, UsagePart
+
+MINUTE_S = 60
+
+Dating = Literal["logged", "timed", "spread"]
+Origin = Literal["recorded", "missed", "pruned"]
+PriceSource = Literal["provider", "hermes", "config", "models_dev", "openrouter", "genai_prices"]
+
+
+# KeptSession, Mark and the types in them are stored as JSON. A new field needs a default.
+
+
+@dataclass(frozen=True, slots=True)
+class KeptSession:
+    """A session as we last saw it, which outlives its row."""
+
+    id: str
+    started_at: float | None
+    """With `id` its identity, since an id can be used again after a deletion."""
+    last_active_at: float | None
+    title: str | None
+    source: str | None
+    parent_id: str | None
+    chain_id: str
+    """The first session of its compaction chain."""
+    conversation_id: str
+    """The chain that it works for, which differs from its own for a subagent."""
+    cron_job: str | None
+    place: Place
+    parts: dict[str, UsagePart]
+    usage_is_unknown: bool
+    activity: tuple[tuple[float, int], ...]
+
+    @property
+    def total_tokens(self) -> int:
+        return sum(part.counters.total_tokens for part in self.parts.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """What one of a session's running sums had reached at some time."""
+
+    session_id: str
+    started_at: float | None
+    part: str
+    at: float
+    counters: Counters
+    watched: bool
+    """The growth since the mark before it was seen as it happened."""
+
+
+class LoggedCall(NamedTuple):
+    """Its fields are the columns of `ledger_calls`, in the store and in the index."""
+
+    digest: int
+    """Of its log line, so that a line that is read again is the same call."""
+    wall_s: float
+    """The writer's clock, read as if it were UTC."""
+    session_id: str
+    model: str | None
+    provider: str | None
+    prompt_tokens: int | None
+    output_tokens: int | None
+    cache_read_tokens: int
+    cache_write_tokens: int | None
+    latency_s: float | None
+    is_review: bool
+
+
+class Batch(NamedTuple):
+    """A session's logged calls to one model within a minute."""
+
+    first_wall_s: float
+    last_wall_s: float
+    session_id: str
+    model: str | None
+    provider: str | None
+    is_review: bool
+    counters: Counters
+    writes_known: bool
+    """If not, the input includes what was written to the cache."""
+    latencies_s: tuple[float, ...]
+
+    @classmethod
+    def of(cls, call: LoggedCall) -> "Batch":
+        prompt = call.prompt_tokens or 0
+        read = min(call.cache_read_tokens, prompt)
+        written = min(call.cache_write_tokens or 0, prompt - read)
+        return cls(
+            call.wall_s,
+            call.wall_s,
+            call.session_id,
+            call.model,
+            call.provider,
+            bool(call.is_review),
+            Counters(1, prompt - read - written, call.output_tokens or 0, read, written),
+            call.cache_write_tokens is not None,
+            () if call.latency_s is None else (call.latency_s,),
+        )
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        return self.first_wall_s // MINUTE_S, self.model, self.provider, self.is_review
+
+    def joined(self, other: "Batch") -> "Batch":
+        return self._replace(
+            first_wall_s=min(self.first_wall_s, other.first_wall_s),
+            last_wall_s=max(self.last_wall_s, other.last_wall_s),
+            counters=self.counters.plus(other.counters),
+            writes_known=self.writes_known or other.writes_known,
+            latencies_s=self.latencies_s + other.latencies_s,
+        )
+
+
+class Owner(NamedTuple):
+    source: str | None
+    conversation_id: str | None
+    is_subagent: bool
+    cron_job: str | None
+    place: Place
+
+
+class Basis(NamedTuple):
+    """What an entry's figures rest on."""
+
+    pricing: Pricing
+    price_source: PriceSource | None
+    dating: Dating
+    origin: Origin
+
+
+class CostEntry(NamedTuple):
+    at: float | None
+    counters: Counters
+    basis: Basis
+    model: str | None
+    provider: str | None
+    task: str
+    owner: Owner
+    latencies_s: tuple[float, ...] = ()

@@ -1,0 +1,132 @@
+"""The index's tables of cost entries and their daily sums.
+
+A chain is a session together with those that compaction continued it in. Entries are always worked
+out and replaced for a whole chain.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
+
+from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
+from hermes_watch.features.costs.records import CostEntry
+from hermes_watch.features.sessions import add_up
+from hermes_watch.hermes.clock import SLOT_S
+from hermes_watch.hermes.sessions.usage import Counters
+
+UNKNOWN_KEY, NO_JOB_KEY = "unknown", "none"
+USE = ("model", "provider", "task", "pricing", "price_source", "dating", "origin")
+OWNER = ("source", "cron_job", "place")
+LABELS = ("conversation", "is_subagent", *OWNER, *USE)
+ENTRIES, CHAIN_DAYS = "cost_entries", "cost_days_by_chain"
+# A question is asked of the first of these that has its columns. In each, `at` is a day's start.
+DAILY_SUMS = {
+    "cost_days_by_model": USE,
+    "cost_days_by_owner": (*OWNER, "pricing"),
+    CHAIN_DAYS: LABELS,
+}
+# Counters are floats here, since damaged ones can add up to more than SQLite's integers.
+COUNTERS = ", ".join(Counters._fields)
+TOTALS = ", ".join(f"total({name})" for name in Counters._fields)
+_COUNTER_COLUMNS = ", ".join(f"{name} REAL" for name in Counters._fields)
+
+LEDGER_TABLES = f"""
+CREATE TABLE cost_members (profile, session_id, chain, PRIMARY KEY (profile, session_id))
+    WITHOUT ROWID;
+CREATE INDEX cost_members_by_chain ON cost_members (profile, chain);
+CREATE TABLE cost_chains (
+    profile, id, due, last_active_at, lacks_clock, title, preview, first_surviving_id,
+    PRIMARY KEY (profile, id)
+) WITHOUT ROWID;
+CREATE INDEX cost_chains_due ON cost_chains (profile, due, last_active_at);
+CREATE TABLE clock_samples (profile, chain, wall_s, offset_s, certain);
+CREATE INDEX clock_samples_by_time ON clock_samples (profile, wall_s, offset_s, certain);
+CREATE INDEX clock_samples_by_chain ON clock_samples (profile, chain);
+CREATE TABLE cost_runs (
+    revision INTEGER PRIMARY KEY AUTOINCREMENT, profile, job, id, started_at, ended_at, is_open,
+    name, is_counted, UNIQUE (profile, id)
+);
+CREATE INDEX cost_runs_by_job ON cost_runs (profile, job, started_at, id);
+
+CREATE TABLE {ENTRIES} (
+    profile, at, chain, number, {", ".join(LABELS)}, {_COUNTER_COLUMNS}, latencies_s,
+    PRIMARY KEY (profile, at, chain, number)
+) WITHOUT ROWID;
+CREATE INDEX cost_entries_by_chain ON {ENTRIES} (profile, chain);
+CREATE TABLE {CHAIN_DAYS} (
+    profile, at, chain, number, {", ".join(LABELS)}, {_COUNTER_COLUMNS},
+    PRIMARY KEY (profile, at, chain, number)
+) WITHOUT ROWID;
+CREATE INDEX cost_days_of_chain ON {CHAIN_DAYS} (profile, chain);
+CREATE INDEX cost_days_of_conversation ON {CHAIN_DAYS} (profile, conversation);
+""" + "".join(
+    f"CREATE TABLE {table} (profile, at, {', '.join(labels)}, {_COUNTER_COLUMNS});\n"
+    f"CREATE INDEX {table}_in_order ON {table} (profile, at);\n"
+    for table, labels in DAILY_SUMS.items()
+    if table != CHAIN_DAYS
+)
+
+
+def replace_entries(
+    tables: Tables, profile: str, zone: tzinfo, by_chain: Mapping[str, Sequence[CostEntry]]
+) -> None:
+    """Usage that has no time is put at 0."""
+    chosen = profile, as_json([*by_chain])
+    of_chains = f"profile = ? AND chain {IN_LIST}"
+    old_days = f"SELECT at FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains}"
+    days = set(tables.column(old_days, *chosen))
+    tables.run(f"DELETE FROM {ENTRIES} INDEXED BY cost_entries_by_chain WHERE {of_chains}", *chosen)
+    tables.run(f"DELETE FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains}", *chosen)
+    rows: list[tuple[object, ...]] = []
+    sums: dict[tuple[float, str, tuple[object, ...]], list[Counters]] = defaultdict(list)
+    for chain, entries in by_chain.items():
+        for number, entry in enumerate(entries):
+            at, labels = entry.at or 0, _labels(entry)
+            latencies = as_json(entry.latencies_s) if entry.latencies_s else None
+            rows.append(
+                (profile, at, chain, number, *labels, *map(float, entry.counters), latencies)
+            )
+            sums[at and day_around(at // SLOT_S * SLOT_S, zone)[0], chain, labels].append(
+                entry.counters
+            )
+    sum_rows = [
+        (profile, day, chain, number, *labels, *map(float, add_up(group)))
+        for number, ((day, chain, labels), group) in enumerate(sums.items())
+    ]
+    for table, own in (ENTRIES, rows), (CHAIN_DAYS, sum_rows):
+        if own:
+            tables.run_for_each(f"INSERT INTO {table} VALUES ({placeholders(own[0])})", own)
+    _sum_days_again(tables, profile, days.union(day for day, _, _ in sums))
+
+
+def _sum_days_again(tables: Tables, profile: str, days: Set[float]) -> None:
+    """Adding and subtracting the change would be quicker, but floats would then drift."""
+    on_days, chosen = f"profile = ? AND at {IN_LIST}", (profile, as_json([*days]))
+    for table in DAILY_SUMS.keys() - {CHAIN_DAYS}:
+        labels = ", ".join(DAILY_SUMS[table])
+        tables.run(f"DELETE FROM {table} WHERE {on_days}", *chosen)
+        tables.run(
+            f"INSERT INTO {table} SELECT profile, at, {labels}, {TOTALS} FROM {CHAIN_DAYS} "
+            f"WHERE {on_days} GROUP BY at, {labels}",
+            *chosen,
+        )
+
+
+def _labels(entry: CostEntry) -> tuple[object, ...]:
+    """In the order of LABELS."""
+    owner = entry.owner
+    job = owner.cron_job or (UNKNOWN_KEY if owner.source == "cron" else NO_JOB_KEY)
+    return (
+        owner.conversation_id or UNKNOWN_KEY, owner.is_subagent, owner.source or UNKNOWN_KEY, job,
+        as_json(owner.place), entry.model, entry.provider or UNKNOWN_KEY, entry.task, *entry.basis,
+    )  # fmt: skip
+
+
+@lru_cache(maxsize=512)
+def day_around(at: float, zone: tzinfo) -> tuple[float, float]:
+    """The start and the end of the day that holds `at`."""
+    start = datetime.fromtimestamp(at, zone).replace(
+        hour=0, minute=0, second=0, microsecond=0, fold=0
+    )
+    return start.timestamp(), (start + timedelta(1)).timestamp()

@@ -1,0 +1,17 @@
+"""Cron jobs, their scheduler and their past runs."""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.cron import job_costs, routes, run_routes
+from hermes_watch.features.cron.checks import CHECK_CRON
+from hermes_watch.features.cron.jobs import CRON
+from hermes_watch.features.cron.records import CRON_RECORDS, CronRecords
+
+__all__ = ["CRON_RECORDS", "FEATURE", "CronRecords"]
+
+FEATURE = Feature(
+    "cron",
+    collectors=[CRON, CRON_RECORDS],
+    routers=[routes.router, run_routes.router, job_costs.router],
+    checks=[CHECK_CRON],
+    pages=["cron"],
+)

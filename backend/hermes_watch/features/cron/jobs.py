@@ -1,0 +1,172 @@
+"""Cron jobs, and the scheduler that should be firing them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from pydantic import Field
+
+from hermes_watch.core.collector import Collector, Reading, Scope
+from hermes_watch.core.model import Model, Time, time_of
+from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
+from hermes_watch.features.cron.health import (
+    Obstacle,
+    SchedulerState,
+    is_overdue,
+    obstacle_to_firing,
+    scheduler_state,
+)
+from hermes_watch.hermes.clock import hermes_zone
+from hermes_watch.hermes.cron.jobs import (
+    CronFiles,
+    JobRecord,
+    count_outputs,
+    output_folders,
+    read_jobs,
+    read_tick,
+    read_unfinished_runs,
+)
+from hermes_watch.hermes.cron.schedule import MONTH_DAYS
+from hermes_watch.hermes.gateway import gateway_is_alive
+from hermes_watch.hermes.processes.records import gateway_files, live_gateway
+
+_BUILT_IN_PROVIDERS = (None, "builtin", "in-process", "inprocess")
+
+
+class CronJob(Model):
+    id: str | None = Field(description="Null for a job written by hand, until Hermes gives it one.")
+    profile: str
+    name: str
+    state: str = Field(description="As Hermes stored it. `can_fire` tells whether it will run.")
+    enabled: bool
+    schedule: str = Field(description="As Hermes displays it.")
+    schedule_words: str | None = Field(
+        description="In English. Its clock times are in the scheduler's `timezone`."
+    )
+    next_run_at: Time | None = Field(description="As Hermes stored it; never recomputed.")
+    last_run_at: Time | None = Field(description="When the last run finished.")
+    last_status: str | None = Field(description="As Hermes stored it, such as `ok` or `error`.")
+    last_error: str | None
+    last_delivery_error: str | None
+    delivery_failed: bool
+    can_fire: bool = Field(description="Whether a running scheduler would ever start it.")
+    cannot_fire_reason: Obstacle | None = Field(description="Set where `can_fire` is false.")
+    overdue: bool = Field(
+        description="Whether its time passed over 200 seconds ago, and it has not started."
+    )
+    running: bool
+    paused_reason: str | None
+    runs_completed: int | None
+    runs_allowed: int | None = Field(description="Null for a job that repeats for ever.")
+    output_files: int | None = Field(description="How many saved outputs it has.")
+    skills: list[str]
+    script_only: bool = Field(description="Whether it runs a script and no agent.")
+    model: str | None
+    runs_per_month: float | None = Field(
+        description="What its schedule and its remaining repeats allow in 30 days."
+    )
+
+
+class Scheduler(Model):
+    profile: str
+    state: SchedulerState
+    heartbeat_at: Time | None
+    last_success_at: Time | None
+    timezone: str = Field(description="The zone in which schedules are read.")
+
+
+@dataclass(frozen=True)
+class Cron:
+    jobs: list[CronJob]
+    scheduler: Scheduler
+
+
+def _sources(scope: Scope) -> list[Source]:
+    files = CronFiles(scope.profile)
+    plain = files.jobs, files.heartbeat, files.last_success, scope.profile.config_file
+    return [
+        *map(Source, (*plain, *gateway_files(scope.profile))),
+        DatabaseSource(files.ledger),
+        FolderSource(files.output, output_folders),
+    ]
+
+
+def _read(reading: Reading[Cron]) -> Cron:
+    files, now = CronFiles(reading.profile), datetime.now(UTC)
+    listed = reading.load(files.jobs, read_jobs)
+    if listed and listed.skipped:
+        message = f"Has entries that are not jobs, which are left out: {listed.skipped}."
+        reading.report(files.jobs, "corrupt", message)
+    scheduler = _scheduler(reading, files, now)
+    outputs = reading.load(files.output, count_outputs)
+    # A row outlives a dead owner until a scheduler starts and clears it.
+    running = {
+        job_id
+        for job_id, owner in (reading.load(files.ledger, read_unfinished_runs) or {}).items()
+        if owner.is_alive() or (scheduler.state == "running" and not live_gateway(reading.profile))
+    }
+    jobs = [
+        _job(record, reading.profile.name, record.id in running, outputs, now)
+        for record in (listed.jobs if listed else ())
+    ]
+    return Cron(jobs, scheduler)
+
+
+def _scheduler(reading: Reading[Cron], files: CronFiles, now: datetime) -> Scheduler:
+    config = reading.config()
+    heartbeat = reading.load(files.heartbeat, read_tick)
+    last_success = reading.load(files.last_success, read_tick)
+    gateway_alive = gateway_is_alive(reading.profile)
+    state = scheduler_state(heartbeat, last_success, gateway_alive, now.timestamp())
+    return Scheduler(
+        profile=reading.profile.name,
+        state=state if config.cron_provider in _BUILT_IN_PROVIDERS else "external",
+        heartbeat_at=time_of(heartbeat),
+        last_success_at=time_of(last_success),
+        timezone=str(hermes_zone(config)),
+    )
+
+
+def _job(
+    record: JobRecord, profile: str, running: bool, outputs: dict[str, int] | None, now: datetime
+) -> CronJob:
+    obstacle = obstacle_to_firing(record, now)
+    return CronJob(
+        id=record.id,
+        profile=profile,
+        name=record.name,
+        state=record.state,
+        enabled=record.enabled,
+        schedule=record.schedule_display,
+        schedule_words=record.schedule.words,
+        next_run_at=record.next_run_at,
+        last_run_at=record.last_run_at,
+        last_status=record.last_status,
+        last_error=record.last_error,
+        last_delivery_error=record.last_delivery_error,
+        delivery_failed=bool(record.last_delivery_error) or record.last_status == "delivery_failed",
+        can_fire=obstacle is None,
+        cannot_fire_reason=obstacle,
+        overdue=obstacle is None and is_overdue(record, running, now),
+        running=running,
+        paused_reason=record.paused_reason,
+        runs_completed=record.runs_completed,
+        runs_allowed=record.runs_allowed,
+        output_files=None if outputs is None else outputs.get(record.id or "", 0),
+        skills=record.skills,
+        script_only=record.script_only,
+        model=record.model,
+        runs_per_month=_runs_per_month(record, now) if obstacle is None else 0,
+    )
+
+
+def _runs_per_month(record: JobRecord, now: datetime) -> float | None:
+    runs = record.schedule.runs_per_month()
+    if runs is None:
+        due = record.next_run_at or record.schedule.run_at
+        return float(due < now + timedelta(MONTH_DAYS)) if due else None
+    if record.runs_allowed:
+        runs = min(runs, max(record.runs_allowed - (record.runs_completed or 0), 0))
+    return round(runs, 4)
+
+
+CRON = Collector("cron", _sources, _read, max_age_s=5)

@@ -1,0 +1,212 @@
+"""One job's runs, pieced together by time. No record of Hermes's names another."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from itertools import pairwise
+from typing import Literal
+
+from hermes_watch.features.cron.health import STALLED_AFTER_S
+from hermes_watch.hermes.cron.executions import Execution
+from hermes_watch.hermes.cron.jobs import JobRecord
+from hermes_watch.hermes.cron.output import Result
+from hermes_watch.hermes.cron.schedule import MOST_DUE_TIMES
+
+Outcome = Literal["ok", "silent", "failed", "running", "interrupted", "missed", "unknown"]
+
+# File names and session ids are cut to the second.
+_ROUNDING_S = 2
+# From a run's last message to its output, or from there to the end of its delivery.
+_WRAP_UP_S = 300
+_NOT_FAILURES = ("ok", "delivery_failed", "delivery_queued")
+
+
+@dataclass(frozen=True, slots=True)
+class SavedOutput:
+    name: str
+    at: float
+    result: Result
+    job_name: str | None
+    schedule: str | None
+    used_model: bool
+    summary: str | None
+    """The start of its response, or of its error."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunSession:
+    id: str
+    started_at: float
+    last_active_at: float
+    is_open: bool
+    job_name: str | None
+
+
+@dataclass
+class Evidence:
+    executions: list[Execution] = field(default_factory=list)
+    outputs: list[SavedOutput] = field(default_factory=list)
+    sessions: list[RunSession] = field(default_factory=list)
+    failed_deliveries: list[tuple[float, str]] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Run:
+    id: str
+    outcome: Outcome
+    started_at: float | None
+    finished_at: float | None
+    error: str | None = None
+    delivery_failed: bool = False
+    delivery_error: str | None = None
+    output: SavedOutput | None = None
+    session: RunSession | None = None
+    missed_count: int | None = None
+    missed_more: bool = False
+
+    @property
+    def at(self) -> float:
+        return self.started_at or self.finished_at or 0
+
+
+def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> list[Run]:
+    """Oldest first. `job` is None once it has been deleted."""
+    runs = sorted(map(_executed, evidence.executions), key=_start)
+    executed = runs.copy()
+    for output in evidence.outputs:
+        run = _covering(executed, output.at)
+        if run is None or run.output:
+            runs.append(run := Run(output.name, "unknown", None, output.at))
+        _add_output(run, output)
+    saved = sorted((run for run in runs if run.started_at is None), key=_start)
+    saved_at = [run.at for run in saved]
+    # Newest first, so that a session that left no output does not take the next one's.
+    for session in sorted(evidence.sessions, key=lambda session: -session.started_at):
+        following = saved[bisect_left(saved_at, session.started_at - _ROUNDING_S) :][:1]
+        near = (r for r in following if r.at <= session.last_active_at + _WRAP_UP_S)
+        run = _covering(executed, session.started_at) or next(near, None)
+        if run is None or run.session:
+            finished_at = None if session.is_open else session.last_active_at
+            runs.append(run := Run(session.id, "unknown", session.started_at, finished_at))
+        run.session, run.started_at = session, run.started_at or session.started_at
+    runs.sort(key=_start)
+    if job:
+        _add_last_run(runs, job)
+    _settle_unfinished(runs, is_running)
+    _add_failed_deliveries(runs, evidence.failed_deliveries)
+    return runs
+
+
+def _start(run: Run) -> float:
+    return run.at
+
+
+def _executed(execution: Execution) -> Run:
+    outcomes: dict[str | None, Outcome] = {
+        "completed": "ok",
+        "failed": "failed",
+        "claimed": "running",
+        "running": "running",
+        # Hermes's word for a run whose process died, and it stamps the time that it noticed.
+        "unknown": "interrupted",
+    }
+    outcome = outcomes.get(execution.status, "unknown")
+    finished_at = None if outcome == "interrupted" else execution.finished_at
+    return Run(
+        execution.id,
+        outcome,
+        execution.started_at,
+        finished_at,
+        execution.error,
+        execution.undelivered,
+    )
+
+
+def _covering(runs: Sequence[Run], at: float) -> Run | None:
+    index = bisect_right(runs, at + _ROUNDING_S, key=_start)
+    if not index:
+        return None
+    run = runs[index - 1]
+    end = at if run.outcome == "running" else run.finished_at or run.at + _WRAP_UP_S
+    return run if at <= end + _ROUNDING_S else None
+
+
+def _add_output(run: Run, output: SavedOutput) -> None:
+    run.output = output
+    if run.outcome == "unknown" or (run.outcome, output.result) == ("ok", "silent"):
+        run.outcome = output.result
+    if output.result == "failed":
+        run.error = run.error or output.summary
+
+
+def _add_last_run(runs: list[Run], job: JobRecord) -> None:
+    """jobs.json has the last word on the newest run, and may be all that is left of it."""
+    if job.last_run_at is None:
+        return
+    ended = job.last_run_at.timestamp()
+    run = _just_finished(runs, ended)
+    if run is None:
+        runs.append(run := Run(f"{ended:.0f}", "unknown", None, ended))
+        runs.sort(key=_start)
+    if job.last_status and job.last_status not in _NOT_FAILURES:
+        run.outcome, run.error = "failed", job.last_error or run.error
+    elif job.last_status and run.outcome == "unknown":
+        run.outcome = "ok"
+    if job.last_delivery_error or job.last_status == "delivery_failed":
+        run.delivery_failed, run.delivery_error = True, job.last_delivery_error
+
+
+def _just_finished(runs: Sequence[Run], at: float) -> Run | None:
+    index = bisect_right(runs, at + _ROUNDING_S, key=_start)
+    for run in reversed(runs[max(index - 2, 0) : index]):
+        end = run.finished_at or (run.output and run.output.at)
+        if end and at <= end + _WRAP_UP_S:
+            return run
+    return None
+
+
+def _settle_unfinished(runs: Sequence[Run], is_running: bool) -> None:
+    for run in runs:
+        if run.finished_at is None and run.outcome in ("running", "unknown"):
+            run.outcome = "running" if is_running and run is runs[-1] else "interrupted"
+
+
+def _add_failed_deliveries(runs: Sequence[Run], failures: Iterable[tuple[float, str]]) -> None:
+    for at, reason in failures:
+        if run := _just_finished(runs, at):
+            run.delivery_failed, run.delivery_error = True, run.delivery_error or reason
+
+
+def missed_runs(
+    runs: Sequence[Run], job: JobRecord, can_fire: bool, zone: tzinfo, now: float
+) -> Iterator[Run]:
+    """One for each stretch of due times that has no run. Hermes records none of them."""
+    if not runs and not job.runs_completed and job.created_at:
+        runs = [Run("created", "ok", None, job.created_at.timestamp())]
+    for before, after in pairwise([*runs, None]):
+        if before is None or not _next_run_would_show(before, job) or not (after or can_fire):
+            continue
+        since = before.finished_at or before.at
+        due = job.schedule.due_times(since, after.at if after else now, zone)
+        is_cut = len(due) == MOST_DUE_TIMES
+        # A run of unknown length may have been under way for a while.
+        begun = now if after is None else after.started_at or after.at - _WRAP_UP_S
+        # A late run stands for the last time that it was due.
+        unserved = due[:-1] if after and not is_cut else due
+        if missed := [at for at in unserved if at < begun - STALLED_AFTER_S]:
+            yield Run(
+                f"missed-{missed[0]:.0f}",
+                "missed",
+                missed[0],
+                None if is_cut else missed[-1],
+                missed_count=len(missed),
+                missed_more=is_cut,
+            )
+
+
+def _next_run_would_show(run: Run, job: JobRecord) -> bool:
+    """Not where Hermes has pruned its records, nor under a schedule that has since been edited."""
+    then = run.output and run.output.schedule
+    is_session_only = run.session is not None and run.id == run.session.id
+    return run.outcome != "running" and not is_session_only and then in (None, job.schedule_display)

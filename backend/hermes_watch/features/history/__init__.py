@@ -1,0 +1,13 @@
+"""What the agent has done and learned, kept in our store since Hermes keeps no account of it."""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.history import routes, tool_routes
+from hermes_watch.features.history.snapshots import SNAPSHOTS, TAKE_SNAPSHOTS
+from hermes_watch.features.history.tool_calls import INDEX_HISTORY, TOOL_CALLS
+
+FEATURE = Feature(
+    "history",
+    collectors=[SNAPSHOTS, TOOL_CALLS],
+    routers=[routes.router, tool_routes.router],
+    jobs=[INDEX_HISTORY, TAKE_SNAPSHOTS],
+)

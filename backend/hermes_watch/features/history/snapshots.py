@@ -1,0 +1,107 @@
+"""Keeps each version of a profile's memory and skills that we see."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hermes_watch.core.collector import Collector, Reading
+from hermes_watch.core.scheduler import Job
+from hermes_watch.core.sources import Source
+from hermes_watch.errors import SourceError
+from hermes_watch.features.history.store import File, HistoryStore, open_history, reporting_failures
+from hermes_watch.features.memory import memory_files
+from hermes_watch.features.skills import SKILLS, Skill
+from hermes_watch.hermes.files import Stamp, read_markdown, stamp
+from hermes_watch.hermes.memory import SEPARATOR, read_entries
+from hermes_watch.hermes.messages.edits import MEMORY_FILES
+from hermes_watch.hermes.skill_library import SKILL_FILE
+
+# Hermes itself writes no skill of more than 100,000 characters.
+MOST_BYTES = 2**19
+
+
+def skill_names(skills: Sequence[Skill]) -> dict[str, Skill]:
+    """By the name that `skill_manage` finds each by, which is its folder's, or else by id."""
+    named: dict[str, Skill] = {}
+    for skill in skills:
+        if skill.status != "archived":
+            name = skill.id.rpartition("/")[2]
+            named[skill.id if name in named else name] = skill
+    return named
+
+
+def holds_entries(file: File) -> bool:
+    return not file.skill and file.name in MEMORY_FILES.values()
+
+
+Stamped = dict[File, Stamp | None]
+
+
+def _read(reading: Reading[Stamped | None]) -> Stamped | None:
+    """The value says how each file was when we last kept it."""
+    skills = reading.used[SKILLS]
+    # The pages of memory and skills name their own problems.
+    reading.problems.clear()
+    with reporting_failures(reading):
+        return _take_changed(reading, skills.value, are_all=not skills.problems)
+    return None
+
+
+def _take_changed(
+    reading: Reading[Stamped | None], skills: Sequence[Skill], are_all: bool
+) -> Stamped:
+    """Unless the skills `are_all`, none is taken to have gone."""
+    if (known := reading.previous) is None:
+        with open_history(reading.scope) as store:
+            known = dict.fromkeys(store.snapshot_files(), _UNSEEN)
+    paths: dict[File, Path | None] = dict.fromkeys(known if are_all else ())
+    paths |= {File("", path.name): path for path in memory_files(reading.profile).values()}
+    paths |= {File(name, SKILL_FILE): Path(s.path) for name, s in skill_names(skills).items()}
+    stamps = {file: stamp(path) if path else None for file, path in paths.items()}
+    if changed := [file for file in paths if known.get(file, _UNSEEN) != stamps[file]]:
+        with open_history(reading.scope) as store:
+            store.lock()
+            if is_first := store.since() is None:
+                store.begin_at(time.time())
+            for file in changed:
+                # What cannot be read has not been emptied.
+                with suppress(SourceError, FileNotFoundError):
+                    _take(store, file, paths[file], stamps[file], is_first)
+    return known | stamps
+
+
+_UNSEEN = Stamp(0, 0, 0, 0, False)
+
+
+def _take(
+    store: HistoryStore, file: File, path: Path | None, found: Stamp | None, is_first: bool
+) -> None:
+    if found and found.size > MOST_BYTES:
+        return
+    at, text = time.time(), None
+    if path:
+        text = SEPARATOR.join(read_entries(path)) if holds_entries(file) else read_markdown(path)
+    last = store.last_snapshot(file)
+    if last and last[2] == text:
+        return
+    is_first = is_first or not (last or file.skill)
+    if path and found and not is_first:
+        # A copy can carry its mtime over from long ago, but not its ctime.
+        status = os.stat(path)
+        at = min(max(status.st_mtime, status.st_ctime), at)
+    store.add_snapshot(file, max(at, last[1]) if last else at, text, is_first)
+
+
+SNAPSHOTS = Collector(
+    None, lambda scope: [*map(Source, memory_files(scope.profile).values())], _read, uses=[SKILLS]
+)
+TAKE_SNAPSHOTS = Job(
+    "take_snapshots",
+    lambda core: core.gather(SNAPSHOTS, None),
+    every_s=60,
+    topics={"memory", "skills"},
+    least_gap_s=1,
+    start_after_s=1,
+)

@@ -1,0 +1,270 @@
+"""A profile's history in our store: its tool calls counted by day, and its files' changes.
+
+A fact is a call that edited a file, or a snapshot of one, which has no `result_id`. Changes are
+worked out from the facts, and are replaced when a fact arrives late.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from hermes_watch.core.collector import Reading, Scope
+from hermes_watch.core.core import Core
+from hermes_watch.core.model import Problem
+from hermes_watch.core.store import Store, StoreError
+from hermes_watch.errors import SourceError
+from hermes_watch.hermes.home import Profile
+from hermes_watch.units import DAY_S
+
+T = TypeVar("T")
+
+
+class File(NamedTuple):
+    skill: str
+    """Empty for memory."""
+    name: str
+
+
+class ToolCount(NamedTuple):
+    tool: str
+    calls: int
+    failures: int
+    last_at: float
+    failed_at: float | None
+    """This and the rest are of the last failure."""
+    failure: str | None
+    session_id: str | None
+    message_id: int | None
+
+
+class StoredChange(NamedTuple):
+    at: float
+    fact: int
+    number: int
+    skill: str
+    file: str
+    action: Any
+    exact: bool
+    lines: str
+    session_id: str | None
+    message_id: int | None
+
+
+class ChangeFilter(NamedTuple):
+    kind: Literal["memory", "skill"] | None = None
+    skill: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+class HistoryStore:
+    """Each instance is one transaction."""
+
+    def __init__(self, connection: sqlite3.Connection, history_id: int) -> None:
+        self._connection, self._id = connection, history_id
+
+    @classmethod
+    @contextmanager
+    def open(cls, database: Store, profile: Path) -> Iterator["HistoryStore"]:
+        with database.transaction() as connection:
+            path = [os.fsencode(profile)]
+            find = "SELECT id FROM histories WHERE profile_path = ?"
+            if not (found := connection.execute(find, path).fetchone()):
+                connection.execute(
+                    "INSERT OR IGNORE INTO histories (profile_path) VALUES (?)", path
+                )
+                found = connection.execute(find, path).fetchone()
+                connection.commit()
+            yield cls(connection, found[0])
+
+    def lock(self) -> None:
+        """Before reading what will be written back, since another instance may share the store."""
+        self._connection.execute("BEGIN IMMEDIATE")
+
+    def place(self) -> tuple[int, str | None]:
+        found = self._run("SELECT message_id, fingerprint FROM histories WHERE id = ?1").fetchone()
+        return found[0], found[1]
+
+    def move_to(self, message_id: int, fingerprint: str | None) -> None:
+        sql = "UPDATE histories SET message_id = ?2, fingerprint = ?3 WHERE id = ?1"
+        self._run(sql, message_id, fingerprint)
+
+    def since(self) -> float | None:
+        """When the first snapshots were taken."""
+        since: float | None = self._run("SELECT since FROM histories WHERE id = ?1").fetchone()[0]
+        return since
+
+    def begin_at(self, at: float) -> None:
+        self._run("UPDATE histories SET since = ?2 WHERE id = ?1", at)
+
+    def counted_as(self, key: int) -> int | None:
+        """The id of the result that a call with this key was last seen with."""
+        sql = "SELECT result_id FROM counted_calls WHERE history = ?1 AND key = ?2"
+        found = self._run(sql, key).fetchone()
+        return found[0] if found else None
+
+    def count_as(self, key: int, result_id: int) -> None:
+        self._run("REPLACE INTO counted_calls VALUES (?1, ?2, ?3)", key, result_id)
+
+    def add_to_day(self, count: ToolCount) -> None:
+        is_newer = "excluded.failed_at >= coalesce(failed_at, 0)"
+        last_failure = ", ".join(
+            f"{column} = CASE WHEN {is_newer} THEN excluded.{column} ELSE {column} END"
+            for column in ToolCount._fields[4:]
+        )
+        self._run(
+            "INSERT INTO tool_days VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
+            "ON CONFLICT (history, day, tool) DO UPDATE SET calls = calls + excluded.calls, "
+            "failures = failures + excluded.failures, last_at = max(last_at, excluded.last_at), "
+            + last_failure,
+            int(count.last_at // DAY_S),
+            *count,
+        )
+
+    def tool_counts(self, since: float) -> list[ToolCount]:
+        """From the start of the UTC day that holds `since`."""
+        days = "FROM tool_days WHERE history = ?1 AND day >= ?2 GROUP BY tool"
+        # Beside a lone max(), SQLite takes the other columns from the row that has it.
+        rows = self._run(
+            "SELECT * FROM "
+            f"(SELECT tool, sum(calls), sum(failures), max(last_at) {days}) JOIN "
+            f"(SELECT tool, max(failed_at), failure, session_id, message_id {days}) USING (tool)",
+            int(since // DAY_S),
+        )
+        return list(map(ToolCount._make, rows))
+
+    def add_call(
+        self, file: File, at: float, edit: tuple[str, str, str], where: tuple[int, str, int]
+    ) -> None:
+        """`where` is the result's id, the session's, and that of the message that made the call."""
+        self._run(
+            "INSERT INTO file_facts "
+            "(history, skill, file, at, verb, old, new, result_id, session_id, message_id) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            *(*file, at, *edit, *where),
+        )
+
+    def move_call(self, result_id: int, where: tuple[int, str, int]) -> None:
+        self._run(
+            "UPDATE file_facts SET result_id = ?3, session_id = ?4, message_id = ?5 "
+            "WHERE history = ?1 AND result_id = ?2",
+            result_id,
+            *where,
+        )
+
+    def add_snapshot(self, file: File, at: float, text: str | None, is_first: bool) -> None:
+        self._run(
+            "INSERT INTO file_facts (history, skill, file, at, verb, new) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            *(*file, at, "first" if is_first else "snapshot", text),
+        )
+
+    def snapshot_files(self) -> list[File]:
+        sql = f"SELECT DISTINCT skill, file FROM {_SNAPSHOTS} history = ?1"
+        return list(map(File._make, self._run(sql)))
+
+    def last_snapshot(
+        self, file: File, before: float = 1e18
+    ) -> tuple[int, float, str | None] | None:
+        """Its id, time and text."""
+        found: tuple[int, float, str | None] | None = self._run(
+            f"SELECT id, at, new FROM {_SNAPSHOTS} {_OF_FILE} AND at < ?4 ORDER BY id DESC LIMIT 1",
+            *(*file, before),
+        ).fetchone()
+        return found
+
+    def files_to_replay(self) -> dict[File, float]:
+        """Each with the time of its oldest new fact."""
+        rows = self._run(
+            "SELECT skill, file, min(at) FROM file_facts INDEXED BY file_facts_to_replay "
+            "WHERE history = ?1 AND NOT replayed GROUP BY skill, file"
+        )
+        return {File(skill, name): at for skill, name, at in rows}
+
+    def calls_after(self, file: File, snapshot_id: int) -> list[Any]:
+        """Those that it does not show: id, time, verb, old text, new text."""
+        calls = (
+            "SELECT id, at, verb, old, new FROM file_facts INDEXED BY file_facts_by_snapshot "
+            f"WHERE {_OF_FILE} AND result_id IS NOT NULL AND seen_in"
+        )
+        sql = f"{calls} IS NULL UNION ALL {calls} > ?4 ORDER BY at, id"
+        return self._run(sql, *file, snapshot_id).fetchall()
+
+    def snapshots_after(self, file: File, snapshot_id: int) -> list[Any]:
+        """Id, time, text, and whether it is the first."""
+        columns = "id, at, new, verb = 'first'"
+        sql = f"SELECT {columns} FROM {_SNAPSHOTS} {_OF_FILE} AND id > ?4 ORDER BY id"
+        return self._run(sql, *file, snapshot_id).fetchall()
+
+    def settle(
+        self, fact: int, seen_in: int | None, changes: Iterable[tuple[str, float, str, bool, str]]
+    ) -> None:
+        """A change is its skill, time, action, exactness and lines."""
+        execute = self._connection.execute
+        execute("UPDATE file_facts SET replayed = 1, seen_in = ? WHERE id = ?", (seen_in, fact))
+        execute("DELETE FROM file_changes WHERE fact = ?", [fact])
+        self._connection.executemany(
+            "INSERT INTO file_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(fact, number, self._id, *change) for number, change in enumerate(changes)],
+        )
+
+    def changes(
+        self, wanted: ChangeFilter, before: tuple[float, int, int] | None, limit: int
+    ) -> tuple[list[StoredChange], int]:
+        """The newest that are older than `before`, and how many there are on all pages."""
+        kinds = {"memory": "c.skill = ''", "skill": "c.skill != ''", None: "1"}
+        where = (
+            f"c.history = ?1 AND {kinds[wanted.kind]} AND (?2 IS NULL OR c.skill = ?2) "
+            "AND c.at >= coalesce(?3, 0) AND c.at < coalesce(?4, 1e18)"
+        )
+        count = f"SELECT count(*) FROM file_changes c WHERE {where}"
+        rows = self._run(
+            "SELECT c.at, fact, number, c.skill, file, action, exact, lines, session_id, "
+            f"message_id FROM file_changes c CROSS JOIN file_facts f ON f.id = fact "
+            f"WHERE {where} AND (c.at, fact, number) < (?5, ?6, ?7) "
+            "ORDER BY c.at DESC, fact DESC, number DESC LIMIT ?8",
+            *(*wanted[1:], *(before or (1e18, 0, 0)), limit),
+        )
+        return list(map(StoredChange._make, rows)), self._run(count, *wanted[1:]).fetchone()[0]
+
+    def _run(self, sql: str, *arguments: object) -> sqlite3.Cursor:
+        """?1 is the history's id."""
+        return self._connection.execute(sql, (self._id, *arguments))
+
+
+_OF_FILE = "history = ?1 AND skill = ?2 AND file = ?3"
+_SNAPSHOTS = "file_facts INDEXED BY file_snapshots WHERE result_id IS NULL AND"
+
+
+def open_history(scope: Scope) -> AbstractContextManager[HistoryStore]:
+    return HistoryStore.open(scope.core.store, scope.profile.path)
+
+
+@contextmanager
+def reporting_failures(reading: Reading[Any]) -> Iterator[None]:
+    """Leaves the block, and names the store or Hermes's database, whichever failed."""
+    try:
+        yield
+    except SourceError as error:
+        is_ours = isinstance(error, StoreError)
+        path = reading.scope.core.store.path if is_ours else reading.profile.state_db
+        reading.report(path, error.kind, str(error))
+
+
+def ask_history(
+    core: Core, profile: Profile, problems: list[Problem], question: Callable[[HistoryStore], T]
+) -> T | None:
+    """Where the store fails, this gives None and makes sure that `problems` names it."""
+    try:
+        with open_history(Scope(core, profile)) as store:
+            return question(store)
+    except StoreError as error:
+        source, name = str(core.store.path), profile.name
+        if not any((each.source, each.profile) == (source, name) for each in problems):
+            problems.append(
+                Problem(source=source, message=str(error), kind=error.kind, profile=name)
+            )
+        return None

@@ -1,0 +1,284 @@
+"""The records of several profiles' logs, newest first, and the repeats among them."""
+
+import heapq
+import math
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, tzinfo
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic import Field
+
+from hermes_watch.core.collector import Result
+from hermes_watch.core.core import Core
+from hermes_watch.core.index import IN_LIST, Tables, as_json
+from hermes_watch.core.model import Model, Time
+from hermes_watch.core.recent import Recent
+from hermes_watch.core.tail import Tail
+from hermes_watch.features.logs.collector import MAX_RECORD_BYTES, LogFile, Logs
+from hermes_watch.hermes.logs.records import LEVELS, record_text
+from hermes_watch.hermes.word_search import holds_all
+
+_LEVEL_NAMES = {number: name for name, number in LEVELS.items()}
+_COLUMNS = "offset, size, wall_s, level, session_id, fault"
+_REMEMBERED_MATCHES = 500_000
+_RECORDS_PER_QUERY = 2000
+
+Places = Mapping[str, tuple[str, int]]
+"""By profile, the file and offset of the next record. Rotation changes neither."""
+
+
+class LogRecord(Model):
+    id: str
+    profile: str
+    file: str = Field(
+        description="agent.log, or errors.log for a warning that is older than all of agent.log."
+    )
+    at: Time | None
+    level: str | None = Field(description="Null for lines that come before a file's first record.")
+    logger: str | None
+    session_id: str | None
+    message: str
+    detail: str | None = Field(description="The lines after the first, such as a traceback.")
+    truncated: bool
+    group: str | None = Field(description="Shared by the repeats of a warning or an error.")
+
+
+class LogGroup(Model):
+    id: str
+    profile: str
+    count: int
+    session_count: int = Field(description="How many sessions it was logged in.")
+    first_at: Time | None
+    last_at: Time | None
+    latest: LogRecord
+
+
+@dataclass(frozen=True)
+class LogFilter:
+    level: int = 0
+    """The lowest level that passes."""
+    words: tuple[str, ...] = ()
+    """They are case-folded, and a record must hold them all."""
+    sessions: frozenset[str] | None = None
+    fault: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+
+class Found(NamedTuple):
+    """Where a record is, and what the index knows of it."""
+
+    query: "LogQuery"
+    file: LogFile
+    offset: int
+    size: int
+    wall_s: float
+    level: int
+    session_id: str | None
+    fault: str | None
+
+    @property
+    def at(self) -> datetime | None:
+        wall = datetime.fromtimestamp(round(self.wall_s, 3), UTC)
+        return wall.replace(tzinfo=self.query.zone).astimezone(UTC) if self.wall_s else None
+
+    @property
+    def seconds(self) -> float:
+        return at.timestamp() if (at := self.at) else 0
+
+
+@dataclass
+class Repeats:
+    id: str
+    first: Found
+    last: Found
+    records: int
+    sessions: set[str | None]
+
+
+@dataclass(frozen=True)
+class LogQuery:
+    """One profile's log under a filter."""
+
+    tables: Tables
+    profile: str
+    logs: Logs
+    zone: tzinfo
+    """The writer's zone, which the log does not name."""
+    wanted: LogFilter
+    searches: Recent[object, tuple[int, Sequence[int]]]
+
+    def count(self) -> int:
+        total = 0
+        for file, where, arguments in self._files:
+            sql = f"SELECT count(*) FROM log_records WHERE {where}"
+            if not arguments:
+                sql = f"SELECT records FROM log_files WHERE key = {file.key}"
+            total += self.tables.value(sql, *arguments) or 0
+        return total
+
+    def newest(self, most: int = -1, place: tuple[str, int] | None = None) -> list[Found]:
+        """Up to `most` records, or all of them, from `place` backwards."""
+        found: list[Found] = []
+        for file, where, arguments in self._files:
+            if (place and file.id != place[0]) or len(found) == most:
+                continue
+            rows = self.tables.rows(
+                f"SELECT {_COLUMNS} FROM log_records WHERE {where} AND offset <= ? "
+                "ORDER BY offset DESC LIMIT ?",
+                *(*arguments, place[1] if place else math.inf, max(most - len(found), -1)),
+            )
+            found += [Found(self, file, *row) for row in rows]
+            place = None
+        return found
+
+    def repeats(self) -> list[Repeats]:
+        groups: dict[str, Repeats] = {}
+        for found in self.newest():
+            if found.fault:
+                group = groups.setdefault(found.fault, Repeats(found.fault, found, found, 0, set()))
+                group.first, group.records = found, group.records + 1
+                group.sessions.add(found.session_id)
+        return list(groups.values())
+
+    @cached_property
+    def _files(self) -> list[tuple[LogFile, str, list[object]]]:
+        """The newest first, each with its condition in SQL and the arguments for that."""
+        since, until = self._on_the_wall(self.wanted.since), self._on_the_wall(self.wanted.until)
+        first = "SELECT wall_s FROM log_records WHERE file = ? AND wall_s ORDER BY offset LIMIT 1"
+        starts = (self.tables.value(first, file.key) for file in self.logs.agent)
+        # errors.log repeats agent.log, so only its older records count.
+        errors_until = min(filter(None, (until, next(filter(None, starts), None))), default=None)
+        found = []
+        for files, end in (self.logs.agent, until), (self.logs.errors, errors_until):
+            for file in reversed(files):
+                tests = self._tests() | {"wall_s >= ?": since, "wall_s < ?": end}
+                if self.wanted.words:
+                    tests[f"offset {IN_LIST}"] = as_json([*self._holding_words(file)])
+                found.append((file, *_condition(file, tests)))
+        return found
+
+    def _tests(self) -> dict[str, object]:
+        wanted, are_faults = self.wanted, self.wanted.level >= LEVELS["WARNING"]
+        return {
+            f"{'fault IS NOT NULL AND ' * are_faults}level >= ?": wanted.level or None,
+            f"session_id {IN_LIST}": wanted.sessions and as_json([*wanted.sessions]),
+            "fault = ?": wanted.fault,
+        }
+
+    def _holding_words(self, file: LogFile) -> Sequence[int]:
+        """The offsets of the records that match. A repeated search reads only the newer ones."""
+        key = file.key, file.id, replace(self.wanted, since=None, until=None)
+        start, known = self.searches.get(key) or (0, ())
+        # The last record is searched again, since it may have grown.
+        offsets = array("q", known[: bisect_left(known, start)])
+        where, arguments = _condition(file, self._tests())
+        sql = f"SELECT offset, size FROM log_records WHERE {where} AND offset >= ? ORDER BY offset"
+        following = start
+        with _opened(file) as read:
+            while rows := self.tables.rows(
+                f"{sql} LIMIT {_RECORDS_PER_QUERY}", *arguments, following
+            ):
+                offsets.extend(
+                    offset
+                    for offset, size in rows
+                    if holds_all(read(offset, size).decode(errors="replace"), self.wanted.words)
+                )
+                start, following = rows[-1][0], rows[-1][0] + 1
+        return self.searches.keep(key, (start, offsets))[1]
+
+    def _on_the_wall(self, seconds: float | None) -> float | None:
+        if seconds is None:
+            return None
+        bounded = min(max(seconds, 1), 10**10)
+        return datetime.fromtimestamp(bounded, self.zone).replace(tzinfo=UTC).timestamp()
+
+
+def _condition(file: LogFile, tests: Mapping[str, object]) -> tuple[str, list[object]]:
+    given = {test: argument for test, argument in tests.items() if argument is not None}
+    return " AND ".join([f"file = {file.key}", *given]), list(given.values())
+
+
+def _searches(core: Core) -> Recent[object, tuple[int, Sequence[int]]]:
+    return Recent(_REMEMBERED_MATCHES, lambda search: 1000 + len(search[1]))
+
+
+@contextmanager
+def querying_logs(
+    core: Core, results: Sequence[Result[Logs]], wanted: LogFilter
+) -> Iterator[list[LogQuery]]:
+    zones, searches = [core.log_zone(each.profile) for each in results], core.service(_searches)
+    with core.index.reading() as tables:
+        yield [
+            LogQuery(tables, each.profile.name, each.value, zone, wanted, searches)
+            for each, zone in zip(results, zones, strict=True)
+        ]
+
+
+def newest_records(
+    queries: Sequence[LogQuery], places: Places | None, limit: int
+) -> tuple[list[Found], Places]:
+    """A page, and where the next one starts."""
+    queries = [query for query in queries if places is None or query.profile in places]
+    lists = [query.newest(limit + 1, (places or {}).get(query.profile)) for query in queries]
+    page = list(islice(heapq.merge(*lists, key=lambda found: -found.seconds), limit))
+    taken = Counter(found.query.profile for found in page)
+    following = {
+        query.profile: (found.file.id, found.offset)
+        for query, own in zip(queries, lists, strict=True)
+        for found in own[taken[query.profile] :][:1]
+    }
+    return page, following
+
+
+def as_groups(groups: Sequence[Repeats]) -> list[LogGroup]:
+    return [
+        LogGroup(
+            id=group.id,
+            profile=latest.profile,
+            count=group.records,
+            session_count=len(group.sessions - {None}),
+            first_at=group.first.at,
+            last_at=latest.at,
+            latest=latest,
+        )
+        for group, latest in zip(groups, as_records([g.last for g in groups]), strict=True)
+    ]
+
+
+def as_records(page: Sequence[Found]) -> list[LogRecord]:
+    with ExitStack() as stack:
+        readers = {file: stack.enter_context(_opened(file)) for file in {f.file for f in page}}
+        return [_record(found, readers[found.file](found.offset, found.size)) for found in page]
+
+
+@contextmanager
+def _opened(log_file: LogFile) -> Iterator[Callable[[int, int], bytes]]:
+    """Reads a record by its offset and size. A file that rotation has just deleted gives none."""
+    with Tail(log_file.log, is_log=True).open() as files:
+        file = next((each for each in files if each.id == log_file.id), None)
+        yield lambda offset, size: file.read(offset, min(size, MAX_RECORD_BYTES)) if file else b""
+
+
+def _record(found: Found, record: bytes) -> LogRecord:
+    text = record_text(record)
+    return LogRecord(
+        id=f"{found.file.id}-{found.offset}",
+        profile=found.query.profile,
+        file=found.file.log.name,
+        at=found.at,
+        level=_LEVEL_NAMES.get(found.level),
+        logger=text.logger,
+        session_id=found.session_id,
+        message=text.message,
+        detail=text.detail,
+        truncated=found.size > MAX_RECORD_BYTES,
+        group=found.fault,
+    )

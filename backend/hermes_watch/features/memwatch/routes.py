@@ -1,0 +1,153 @@
+import math
+import time
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import HTTPException, Path, Query
+from pydantic import Field
+
+from hermes_watch.core.core import Core
+from hermes_watch.core.model import Model
+from hermes_watch.core.paging import Page, PagingArg
+from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
+from hermes_watch.errors import SourceError
+from hermes_watch.features.cron import CRON_RECORDS
+from hermes_watch.features.logs import AGENT_LOG
+from hermes_watch.features.memwatch.fleet import MEMWATCH, Fleet, fleet_order, make_room
+from hermes_watch.features.memwatch.marks import Mark, SessionMarks, mark_order, process_marks
+from hermes_watch.features.memwatch.sampler import Sampler, SamplerStatus
+from hermes_watch.features.memwatch.series import MIN_POINTS
+from hermes_watch.features.memwatch.summary import ListedTrace, TraceSummary
+from hermes_watch.features.sessions import SESSIONS, SessionIndex
+
+router = new_router("/api/memwatch")
+
+_TraceId = Annotated[str, Path(description="A trace's `id`, which is its file's stem.")]
+
+Seconds = Annotated[float | None, Query(description="Unix seconds.", allow_inf_nan=False)]
+
+
+class TracePage(Page[TraceSummary]):
+    sampler: SamplerStatus
+
+
+class MarkPage(Page[Mark]):
+    pass
+
+
+class TraceSeries(Model):
+    """Columns of equal length. A value that was not measured is null."""
+
+    t: list[int | float] = Field(description="Unix seconds, rising.")
+    rss_kb: list[int]
+    heap_used_kb: list[int | None] = Field(
+        description="The JavaScript heap, of a TUI that traces itself."
+    )
+    external_kb: list[int | None] = Field(
+        description="What JavaScript objects hold outside that heap."
+    )
+    mounted: list[int | None]
+    gaps: list[tuple[float, float]] = Field(
+        description="The last time before, and the first after, each stretch with no samples."
+    )
+    samples: int = Field(description="How many samples the columns stand for.")
+
+
+@router.get("")
+def list_traces(
+    core: CoreArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    live: Annotated[bool | None, Query(description="Only the live, or only the others.")] = None,
+) -> TracePage:
+    """The fleet table: live traces first, then the most recently started."""
+    found, now = core.gather(MEMWATCH, profile), time.time()
+    page = paging.cut(
+        (t for t in found.values[0].of(profile) if live in (None, t.file.is_live(now))),
+        lambda trace: fleet_order(trace, now),
+    )
+    return TracePage(
+        **vars(page.map(lambda trace: trace.summary(now))),
+        problems=found.problems + core.service(Sampler).problems(),
+        sampler=core.service(Sampler).status,
+    )
+
+
+@router.get("/{trace_id}")
+def get_trace(core: CoreArg, profile: ProfileArg, trace_id: _TraceId) -> TraceSummary:
+    """One row of the fleet table."""
+    return _find(trace_id, _fleet(core, profile, trace_id), profile).summary(time.time())
+
+
+@router.get("/{trace_id}/series")
+def get_trace_series(
+    core: CoreArg,
+    profile: ProfileArg,
+    trace_id: _TraceId,
+    since: Seconds = None,
+    until: Seconds = None,
+    points: Annotated[
+        int, Query(ge=MIN_POINTS, le=100_000, description="The most samples to give.")
+    ] = 2000,
+) -> TraceSeries:
+    """At most `points` samples, chosen so that every peak and trough of RSS shows."""
+    fleet = _fleet(core, profile, trace_id)
+    file = _find(trace_id, fleet, profile).file
+    try:
+        series = file.series(since or 0, math.inf if until is None else until, points)
+    except SourceError as error:
+        raise HTTPException(404, f"{file.path.name}: {error}") from None
+    make_room(fleet)
+    return TraceSeries(
+        t=[int(t) if t.is_integer() else t for t in series.t],
+        rss_kb=series.rss_kb,
+        gaps=series.gaps,
+        samples=series.samples,
+        **series.optional,
+    )
+
+
+@router.get("/{trace_id}/marks")
+def list_trace_marks(
+    core: CoreArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    trace_id: _TraceId,
+    since: Seconds = None,
+    until: Seconds = None,
+) -> MarkPage:
+    """What happened in the trace's profile, newest first; by default, while the trace ran."""
+    fleet = _fleet(core, profile, trace_id)
+    trace = _find(trace_id, fleet, profile)
+    if not (own := next((p for p in core.home.profiles() if p.name == trace.profile), None)):
+        return MarkPage(items=[], total=0, next=None, problems=[])
+    first = trace.figures.first_t if since is None else since
+    last = trace.figures.last_t if until is None else until
+    sessions, log, cron = (
+        core.get(SESSIONS, own),
+        core.get(AGENT_LOG, own),
+        core.get(CRON_RECORDS, own),
+    )
+    zone = core.log_zone(own)
+    few = [mark for mark in process_marks(fleet.of(own.name)) if first <= mark.t <= last]
+    with core.index.reading() as tables:
+        marks = SessionMarks(SessionIndex(tables, own.name), first, last)
+        few += [*marks.logged_compactions(zone), *marks.script_runs(cron.value)]
+        near, many = marks.near_page(paging) if sessions.value else ([], 0)
+    page = replace(paging.cut(few + near, mark_order, descending=True), total=len(few) + many)
+    problems = sessions.problems + log.problems + cron.problems
+    return MarkPage(**vars(page), problems=[p for p in problems if p.kind != "missing"])
+
+
+def _fleet(core: Core, profile: str | None, trace_id: str) -> Fleet:
+    """It waits for a scan only if the trace has not been read yet."""
+    [fleet] = core.gather(MEMWATCH, profile).values
+    is_read = any(trace.id == trace_id for trace in fleet.of(profile))
+    return fleet if is_read else core.gather(MEMWATCH, profile, whole=True).values[0]
+
+
+def _find(trace_id: str, fleet: Fleet, profile: str | None) -> ListedTrace:
+    for trace in fleet.of(profile):
+        if trace.id == trace_id:
+            return trace
+    raise HTTPException(404, "There is no such trace.")

@@ -1,0 +1,94 @@
+"""A parsed trace in the state folder: one line of JSON, and then its arrays, raw."""
+
+import mmap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from hermes_watch import __version__
+from hermes_watch.core.tail import Cursor
+from hermes_watch.features.memwatch.disk_cache import DiskCache
+from hermes_watch.features.memwatch.series import Columns
+from hermes_watch.features.memwatch.trace import Figures, Totals, Trace
+from hermes_watch.features.memwatch.verdict import Judgement
+from hermes_watch.hermes.files import Stamp
+
+# Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
+_FORMAT = f"{__version__}/5"
+
+
+@dataclass(frozen=True)
+class Digest:
+    """What is known of a trace without its samples."""
+
+    figures: Figures | None = None
+    judgement: Judgement | None = None
+    bad_lines: int = 0
+    out_of_order: int = 0
+    ends_torn: bool = False
+
+
+@dataclass(frozen=True)
+class Header:
+    format: str
+    stamp: Stamp
+    digest: Digest
+    cursors: dict[str, Cursor]
+    totals: Totals
+    columns: list[str]
+    sizes: list[int]
+    """Of the arrays, in bytes."""
+
+
+@dataclass(frozen=True)
+class SavedTrace:
+    header: Header
+    _arrays: memoryview
+
+    @classmethod
+    def find(cls, cache: DiskCache, source: Path) -> Self | None:
+        """The file is mapped, so only what is looked at is read."""
+        try:
+            with cache.path(source).open("rb") as file:
+                header = msgspec.json.decode(file.readline(), type=Header)
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                arrays = memoryview(mapped)[file.tell() :]
+        except (OSError, ValueError, msgspec.DecodeError):
+            return None
+        is_whole = header.format == _FORMAT and len(arrays) == sum(header.sizes)
+        return cls(header, arrays) if is_whole else None
+
+    def columns(self) -> Columns:
+        """To chart from, with nothing copied."""
+        kinds: list[Any] = [each.typecode for each in Trace(columns=self.header.columns).arrays()]
+        views = [raw.cast(kind) for raw, kind in zip(self._raw(), kinds, strict=True)]
+        return Columns.of(views, self.header.columns)
+
+    def trace(self) -> Trace:
+        """A copy that can grow."""
+        trace = Trace(self.header.totals, self.header.columns)
+        for column, raw in zip(trace.arrays(), self._raw(), strict=True):
+            column.frombytes(raw)
+        return trace
+
+    def _raw(self) -> Iterator[memoryview]:
+        end = 0
+        for size in self.header.sizes:
+            yield self._arrays[end : (end := end + size)]
+
+
+def save_trace(
+    cache: DiskCache,
+    source: Path,
+    stamp: Stamp,
+    digest: Digest,
+    cursors: dict[str, Cursor],
+    trace: Trace,
+) -> None:
+    arrays = trace.arrays()
+    sizes = [len(each) * each.itemsize for each in arrays]
+    header = Header(_FORMAT, stamp, digest, cursors, trace.totals, list(trace.optional), sizes)
+    cache.save(source, msgspec.json.encode(header), b"\n", *arrays)

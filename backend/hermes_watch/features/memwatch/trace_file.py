@@ -1,0 +1,211 @@
+"""One trace file: its figures always, and its samples while they are wanted."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hermes_watch.core.tail import Tail
+from hermes_watch.errors import SourceError
+from hermes_watch.features.memwatch.disk_cache import DiskCache
+from hermes_watch.features.memwatch.floor import bucket_size
+from hermes_watch.features.memwatch.saved_trace import Digest, SavedTrace, save_trace
+from hermes_watch.features.memwatch.series import Series, downsample
+from hermes_watch.features.memwatch.trace import Trace
+from hermes_watch.features.memwatch.verdict import Judgement, judge
+from hermes_watch.hermes.files import Stamp, stamp
+from hermes_watch.hermes.traces import MAX_TRACE_BYTES, parse_sample, parse_samples
+
+LIVE_FOR_S = 30
+LONG_READ_BYTES = 2**16
+_JUDGE_EVERY_S = 30
+# Enough for the charts of the last ten minutes.
+TAIL_SAMPLES = 1000
+# A trace that is cut to its tail is read whole after one to two times this, so that many such
+# traces do not all fall due at once.
+CATCH_UP_S = 300
+# Saving rewrites all of it, so a growing trace is saved only when it is this much longer.
+_SAVE_AFTER_GROWTH = 1.05
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """Of a trace whose tail alone is in memory."""
+
+    samples: int
+    """Those before the tail."""
+    until_t: float
+
+
+class TraceFile:
+    def __init__(self, path: Path, parsed: DiskCache) -> None:
+        self.path = path
+        self.digest = Digest()
+        self.read_at: float | None = None
+        self.failed = False
+        """Whether a read has ever failed. A scan does not wait for such a file."""
+        self.used_at = 0.0
+        """When it was last charted or seen to grow."""
+        self._parsed = parsed
+        self._charted_whole_at = 0.0
+        self._lock = threading.Lock()
+        self._stamp: Stamp | None = None
+        self._saved_stamp: Stamp | None = None
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._tail, self._trace = Tail(self.path), Trace()
+        self._bad_lines, self._ends_torn = 0, False
+        self._judged: tuple[int, float] | None = None
+        self._cut: _Cut | None = None
+
+    @property
+    def samples_held(self) -> int:
+        return len(self._trace)
+
+    def is_live(self, now: float) -> bool:
+        """By its last sample alone: the PID may belong to another container."""
+        if (figures := self.digest.figures) is None or self._stamp is None:
+            return False
+        # A sample from the future is as old as the write that brought it.
+        return now - min(figures.last_t, self._stamp.mtime_ns / 1e9) < LIVE_FOR_S
+
+    def needs_long_read(self) -> bool:
+        """Whether it is large, and has never been parsed."""
+        with self._lock:
+            current = None if self._stamp else stamp(self.path)
+            if current:
+                self._restore(current, with_samples=False)
+            return current is not None and not self._stamp and current.size > LONG_READ_BYTES
+
+    def refresh(self) -> None:
+        with self._lock:
+            current = stamp(self.path)
+            if current is not None and self._stamp is None:
+                self._restore(current, with_samples=False)
+            if current != self._stamp or current is None:
+                self.used_at = time.time() if self._stamp else 0
+                self._read(current)
+
+    def series(self, since: float, until: float, points: int) -> Series:
+        with self._lock:
+            self.used_at, current = time.time(), stamp(self.path)
+            saved = None if self._trace else SavedTrace.find(self._parsed, self.path)
+            if saved and saved.header.stamp == current:
+                return downsample(saved.columns(), since, until, points)
+            self._read(current)
+            if self._cut and since <= self._trace.t[0]:
+                self._start_over()
+                self._read(current)
+            if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
+                self._charted_whole_at = self.used_at
+            return downsample(self._trace, since, until, points)
+
+    def release_samples(self) -> None:
+        """They go to the state folder, which charts then read, and come back if the file grows."""
+        with self._lock:
+            if self._cut and self._stamp != self._saved_stamp:
+                with suppress(SourceError):
+                    self._start_over()
+                    self._read(stamp(self.path))
+            self._save()
+            self._start_over()
+
+    def cut_to_tail(self, now: float) -> None:
+        """For a live trace. Its slope, plateau and verdict then follow every few minutes."""
+        with self._lock:
+            is_on_show = now - self._charted_whole_at < LIVE_FOR_S
+            if self._cut or is_on_show or len(self._trace) < 2 * TAIL_SAMPLES or not self._stamp:
+                return
+            saved = self._saved_stamp
+            if not saved or self._stamp.size > saved.size * _SAVE_AFTER_GROWTH:
+                self._save()
+            until_t = self._trace.t[-1] + CATCH_UP_S + hash(self.path) % CATCH_UP_S
+            self._cut = _Cut(len(self._trace) - TAIL_SAMPLES, until_t)
+            self._trace = self._trace.tail(TAIL_SAMPLES)
+
+    def _save(self) -> None:
+        if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._cut:
+            self._saved_stamp, cursors = self._stamp, self._tail.cursors
+            save_trace(self._parsed, self.path, self._stamp, self.digest, cursors, self._trace)
+
+    def _restore(self, current: Stamp, with_samples: bool) -> None:
+        if not (saved := SavedTrace.find(self._parsed, self.path)):
+            return
+        header, then = saved.header, saved.header.stamp
+        if then == current or (then.inode == current.inode and then.size < current.size):
+            if with_samples:
+                self._tail, self._trace = Tail(self.path, header.cursors), saved.trace()
+                self._bad_lines, self._ends_torn = header.digest.bad_lines, header.digest.ends_torn
+            self.digest, self._stamp, self._saved_stamp = header.digest, then, then
+
+    def _read(self, current: Stamp | None) -> None:
+        if current and not self._tail.cursors:
+            self._saved_stamp = None
+            self._restore(current, with_samples=True)
+        if current and current == self._stamp and self._trace:
+            return
+        self._read_new()
+        if self._cut and (
+            self._trace.t[-1] >= self._cut.until_t or self._trace.totals.out_of_order
+        ):
+            self._start_over()
+            self._read(current)
+            return
+        self._stamp = current
+        self.digest = self._digest_of_tail(self._cut) if self._cut else self._digest()
+
+    def _digest_of_tail(self, cut: _Cut) -> Digest:
+        whole, tail = self.digest.figures, self._trace.figures()
+        assert whole
+        assert tail
+        figures = replace(
+            whole,
+            samples=cut.samples + tail.samples,
+            last_t=tail.last_t,
+            last_kb=tail.last_kb,
+            peak_kb=max(whole.peak_kb, tail.peak_kb),
+            peak_mounted=tail.peak_mounted,
+        )
+        return replace(
+            self.digest,
+            figures=figures,
+            bad_lines=self._bad_lines,
+            ends_torn=self._ends_torn,
+        )
+
+    def _digest(self) -> Digest:
+        return Digest(
+            self._trace.figures(),
+            self._judgement(),
+            self._bad_lines,
+            self._trace.totals.out_of_order,
+            self._ends_torn,
+        )
+
+    def _read_new(self) -> None:
+        with self._tail.open_one(MAX_TRACE_BYTES) as file:
+            if not file.cursor.offset:
+                self._trace, self._bad_lines, self._judged, self._cut = Trace(), 0, None, None
+            for _, block in file.blocks(lambda line: parse_sample(line) is not None):
+                parsed = parse_samples(block)
+                samples = [sample for sample in parsed if sample is not None]
+                self._bad_lines += len(parsed) - len(samples)
+                self._trace.extend(samples)
+            self._ends_torn = file.ends_torn
+
+    def _judgement(self) -> Judgement | None:
+        """One more sample cannot move the verdict on a long trace, so the last one is kept."""
+        trace, last = self._trace, self.digest.judgement
+        if len(trace) < 2:
+            return None
+        if self._judged and last and last.verdict != "too_short":
+            samples, t = self._judged
+            if (
+                0 <= len(trace) - samples < bucket_size(samples)
+                and trace.t[-1] - t < _JUDGE_EVERY_S
+            ):
+                return last
+        self._judged = len(trace), trace.t[-1]
+        return judge(trace)

@@ -1,0 +1,40 @@
+"""Hermes's sessions, and the conversations that they form, kept in the index."""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.sessions.collector import (
+    AUDIT_SESSIONS,
+    SESSIONS,
+    SessionTable,
+    surviving_sessions,
+)
+from hermes_watch.features.sessions.lineage import Relation
+from hermes_watch.features.sessions.tables import (
+    SESSION_CHANGES,
+    SESSION_TABLES,
+    ConversationRow,
+    Place,
+    SessionIndex,
+    last_activity_of,
+    title_of,
+)
+from hermes_watch.features.sessions.usage import Usage, add_up, own_usage, tally
+
+__all__ = [
+    "FEATURE",
+    "SESSIONS",
+    "SESSION_CHANGES",
+    "ConversationRow",
+    "Place",
+    "Relation",
+    "SessionIndex",
+    "SessionTable",
+    "Usage",
+    "add_up",
+    "last_activity_of",
+    "own_usage",
+    "surviving_sessions",
+    "tally",
+    "title_of",
+]
+
+FEATURE = Feature("sessions", collectors=[SESSIONS], jobs=[AUDIT_SESSIONS], tables=SESSION_TABLES)

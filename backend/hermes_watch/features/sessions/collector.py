@@ -1,0 +1,261 @@
+"""Keeps the index in step with a profile's `sessions` table.
+
+Hermes does not record which rows have changed, and a scan reads past every system prompt. So after
+a write, only new sessions and those in use are read. The job `audit_sessions` then compares all the
+others with the index, which finds an edit to an idle session.
+"""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from hermes_watch.core.collector import Collector, Reading, Scope
+from hermes_watch.core.core import Core
+from hermes_watch.core.index import IN_LIST, Index, as_json
+from hermes_watch.core.scheduler import Job
+from hermes_watch.core.sources import DatabaseSource, Source, Stamps
+from hermes_watch.errors import SourceError
+from hermes_watch.features.sessions.tables import SESSION_CHANGES, SessionIndex
+from hermes_watch.features.sessions.writer import SessionWriter
+from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.home import DEFAULT_PROFILE, Profile
+from hermes_watch.hermes.messages.overview import OpenTurn
+from hermes_watch.hermes.sessions.reader import (
+    NEWEST_KNOWN_SCHEMA,
+    OPEN_TURN_HORIZON_S,
+    SESSIONS_PER_QUERY,
+    Era,
+    Position,
+    RowRange,
+    SessionReader,
+    TurnLease,
+)
+from hermes_watch.hermes.sessions.row import SessionRow, digest_of, session_rows
+from hermes_watch.hermes.sessions.usage import COUNTER_COLUMNS, UsagePart
+from hermes_watch.hermes.values import batches
+
+# A table this small is read whole after every write.
+FEW_SESSIONS = 256
+# A first scan begins with this many sessions, and with those that have this many last messages.
+_NEWEST_SESSIONS, _NEWEST_MESSAGES = 32, 1000
+
+
+@dataclass
+class _Progress:
+    """What is carried from one read to the next."""
+
+    position: Position | None = None
+    unread: list[RowRange] = field(default_factory=list)
+    """The newest is last, and is read first."""
+    orphaned_usage: tuple[UsagePart, ...] | None = None
+    """None while it must be read again."""
+    messages_damaged: bool = False
+
+
+@dataclass(frozen=True)
+class SessionTable:
+    """What is known of a state.db besides its rows, which are in the index."""
+
+    revision: int
+    session_count: int
+    layout: object
+    recent: frozenset[str]
+    """The sessions that were active within the horizon of an open turn, or are leased for one."""
+    open_turns: dict[str, OpenTurn]
+    leases: dict[str, TurnLease]
+    orphaned_usage: tuple[UsagePart, ...]
+    missing_counters: frozenset[str]
+    schema_version: int | None
+    messages_damaged: bool
+    era: Era
+    last_message_id: int
+    progress: _Progress = field(compare=False, default_factory=_Progress)
+
+
+_UNUSED = SessionTable(0, 0, None, frozenset(), {}, {}, (), frozenset(), None, False, "0.19", 0)
+SessionsReading = Reading[SessionTable | None]
+
+
+def _sources(scope: Scope) -> list[Source]:
+    return [DatabaseSource(scope.profile.state_db)]
+
+
+def _read(reading: SessionsReading) -> SessionTable | None:
+    """None where the database cannot be read, which is not the same as having no sessions."""
+    profile, path = reading.profile, reading.profile.state_db
+    if not os.path.lexists(path):
+        _remove_all_but(reading, set(), frozenset())
+        if not os.path.exists(profile.agent_log) and profile.name != DEFAULT_PROFILE:
+            return replace(_UNUSED, progress=_Progress())
+    table = reading.load(path, lambda _: _update_despite_damage(reading))
+    if table and (table.schema_version or 0) > NEWEST_KNOWN_SCHEMA:
+        message = (
+            f"Has schema version {table.schema_version}, and the newest known is "
+            f"{NEWEST_KNOWN_SCHEMA}. It is read by column name, so figures may be incomplete."
+        )
+        reading.report(path, "unknown_version", message)
+    if table and table.messages_damaged:
+        message = "Its messages are corrupt. Sessions are listed, and dated by their start."
+        reading.report(path, "corrupt", message)
+    if table and table.missing_counters:
+        columns = ", ".join(sorted(COUNTER_COLUMNS[name] for name in table.missing_counters))
+        message = f"The sessions table lacks {columns}, so totals leave that out."
+        reading.report(path, "unknown_version", message)
+    return table
+
+
+def _update_despite_damage(reading: SessionsReading) -> SessionTable:
+    progress = reading.previous.progress if reading.previous else _Progress()
+    # Damaged messages are tried again in case they were repaired, but not in the middle of a scan.
+    if progress.messages_damaged and not progress.unread:
+        progress = _Progress()
+    try:
+        return _update(reading, progress)
+    except SourceError as error:
+        if error.kind != "corrupt" or progress.messages_damaged:
+            raise
+        return _update(reading, _Progress(messages_damaged=True))
+
+
+def _update(reading: SessionsReading, progress: _Progress) -> SessionTable:
+    path = reading.profile.state_db
+    with Database(path) as database:
+        source = SessionReader(database, path, progress.messages_damaged)
+        now, since = source.position, progress.position
+        is_small = now.sessions <= FEW_SESSIONS
+        if is_small or not since or since.layout != now.layout:
+            progress.unread, progress.orphaned_usage = source.ranges(), None
+            since = now._replace(
+                last_session_rowid=now.last_session_rowid - _NEWEST_SESSIONS,
+                last_message_id=now.last_message_id - _NEWEST_MESSAGES,
+            )
+        in_use = source.ids_written_since(since) if not is_small else set()
+        in_use |= reading.previous.recent if reading.previous and not is_small else set()
+        for ids in batches(in_use, SESSIONS_PER_QUERY):
+            _write_changed(reading, source, source.lines_of(ids))
+        progress.position = now
+        while progress.unread and (is_small or reading.has_time()):
+            _write_changed(reading, source, source.lines_in(progress.unread[-1]))
+            progress.unread.pop()
+        if progress.unread:
+            done = max(1 - len(progress.unread) * SESSIONS_PER_QUERY / now.sessions, 0)
+            reading.unfinished(path, done, f"Is being read, {done:.0%} so far, the newest first.")
+        else:
+            _remove_deleted(reading, source, progress)
+        return _describe(reading, source, progress)
+
+
+def _write_changed(reading: SessionsReading, source: SessionReader, lines: list[bytes]) -> None:
+    name = reading.profile.name
+    if changed := _differing(reading.index, name, lines):
+        rows = session_rows(changed, source.messages)
+        with reading.index.writing() as tables:
+            SessionWriter(SessionIndex(tables, name), source.missing_counters).write(rows)
+
+
+def _differing(index: Index, profile: str, lines: list[bytes]) -> list[bytes]:
+    by_digest = {digest_of(line): line for line in lines}
+    sql = f"SELECT digest FROM sessions WHERE profile = ? AND digest {IN_LIST}"
+    with index.reading() as tables:
+        known = set(tables.column(sql, profile, as_json([*by_digest])))
+    return [line for digest, line in by_digest.items() if digest not in known]
+
+
+def _remove_deleted(reading: SessionsReading, source: SessionReader, progress: _Progress) -> None:
+    with reading.index.reading() as tables:
+        indexed = tables.value(
+            "SELECT count(*) FROM sessions WHERE profile = ?", reading.profile.name
+        )
+    if indexed != source.position.sessions or progress.orphaned_usage is None:
+        _remove_all_but(reading, source.ids(), source.missing_counters)
+        progress.orphaned_usage = source.orphaned_usage()
+
+
+def _remove_all_but(reading: SessionsReading, kept: set[str], missing: frozenset[str]) -> None:
+    name = reading.profile.name
+    with reading.index.reading() as tables:
+        indexed = tables.column("SELECT id FROM sessions WHERE profile = ?", name)
+    for gone in batches((each for each in indexed if each not in kept), SESSIONS_PER_QUERY):
+        with reading.index.writing() as tables:
+            SessionWriter(SessionIndex(tables, name), missing).write([], gone)
+
+
+def _describe(reading: SessionsReading, source: SessionReader, progress: _Progress) -> SessionTable:
+    with reading.index.reading() as tables:
+        index = SessionIndex(tables, reading.profile.name)
+        revision, leases = tables.revision(SESSION_CHANGES, index.profile), source.leases(index.has)
+        recent = index.rows([*index.active_since(time.time() - OPEN_TURN_HORIZON_S), *leases])
+    return SessionTable(
+        revision=revision,
+        session_count=source.position.sessions,
+        layout=source.position.layout,
+        recent=frozenset(recent),
+        open_turns={
+            row.id: turn
+            for row in recent.values()
+            if not row.ended and (turn := source.messages.open_turn(row.id))
+        },
+        leases=leases,
+        orphaned_usage=progress.orphaned_usage or (),
+        missing_counters=source.missing_counters,
+        schema_version=source.schema_version(),
+        messages_damaged=progress.messages_damaged,
+        era=source.era,
+        last_message_id=source.position.last_message_id,
+        progress=progress,
+    )
+
+
+def surviving_sessions(
+    core: Core, profile: Profile, ids: Iterable[str | None]
+) -> dict[str, SessionRow]:
+    """Those of these sessions that Hermes still has."""
+    if not (wanted := set(filter(None, ids))) or not core.get(SESSIONS, profile, whole=True).value:
+        return {}
+    with core.index.reading() as tables:
+        return SessionIndex(tables, profile.name).rows(wanted)
+
+
+def _audit(core: Core) -> None:
+    for profile in core.home.profiles():
+        if not (cached := core.cache.peek(SESSIONS, profile)) or cached.result.is_partial:
+            continue
+        table = core.get(SESSIONS, profile).value
+        source = DatabaseSource(profile.state_db)
+        stamps = source.stamps()
+        audited = core.service(_audited_stamps)
+        if not table or table.session_count <= FEW_SESSIONS or stamps == audited.get(profile):
+            continue
+        # The collector reports a database that cannot be read.
+        with suppress(SourceError):
+            if _finds_changes(core, profile, table):
+                core.watcher.announce_change(source)
+            audited[profile] = stamps
+
+
+def _audited_stamps(core: Core) -> dict[Profile, Stamps]:
+    return {}
+
+
+def _finds_changes(core: Core, profile: Profile, table: SessionTable) -> bool:
+    """Leaves what differs from the index for the collector's next read."""
+    differing = []
+    with Database(profile.state_db) as database:
+        source = SessionReader(database, profile.state_db, table.messages_damaged)
+        for rows in source.ranges():
+            core.scheduler.give_way()
+            if _differing(core.index, profile.name, source.lines_in(rows)):
+                differing.append(rows)
+        orphans_differ = source.orphaned_usage() != table.orphaned_usage
+    # They go to the front, since a read that is under way takes from the end.
+    table.progress.unread[:0] = differing
+    if orphans_differ:
+        table.progress.orphaned_usage = None
+    return bool(differing) or orphans_differ
+
+
+# The age covers a commit that becomes visible long after its last event.
+SESSIONS = Collector("sessions", _sources, _read, max_age_s=60)
+AUDIT_SESSIONS = Job("audit_sessions", _audit, topics={"sessions"}, least_gap_s=1, cpu_share=0.02)

@@ -1,0 +1,141 @@
+"""The index's tables of sessions and conversations, and what other features ask of them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from hermes_watch.core.index import IN_LIST, Tables, as_json
+from hermes_watch.features.sessions.lineage import Relation
+from hermes_watch.hermes.sessions.row import SessionRow
+
+SESSION_TABLES = """
+CREATE TABLE sessions (
+    profile, id, digest, conversation_id, parent_id, source, model, started_at, last_active_at,
+    ended_at, end_reason, archived, cwd, git_repo_root, title, sort_title, search_text,
+    message_count, total_tokens, cost_usd, UNIQUE (profile, id)
+);
+CREATE INDEX sessions_by_digest ON sessions (profile, digest);
+CREATE INDEX sessions_by_parent ON sessions (profile, parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX sessions_by_source ON sessions (profile, source, started_at);
+CREATE INDEX sessions_by_folder ON sessions (profile, cwd, git_repo_root, last_active_at);
+CREATE INDEX sessions_by_split ON sessions (profile, ended_at) WHERE end_reason = 'compression';
+CREATE INDEX sessions_by_activity
+    ON sessions (last_active_at IS NOT NULL, coalesce(last_active_at, 0), id, profile);
+CREATE TABLE session_rows (profile, id, json, UNIQUE (profile, id));
+CREATE TABLE session_models (profile, model, id, PRIMARY KEY (profile, model, id)) WITHOUT ROWID;
+
+CREATE TABLE conversations (
+    revision INTEGER PRIMARY KEY AUTOINCREMENT, profile, id, relation, parent_id, owner_id,
+    session_ids, last_session_id, source, started_at, last_active_at, archived, sort_title,
+    total_tokens, cost_usd, UNIQUE (profile, id)
+);
+CREATE INDEX conversations_by_parent ON conversations (profile, parent_id, relation);
+CREATE INDEX conversations_by_owner ON conversations (profile, owner_id);
+CREATE INDEX conversations_by_activity
+    ON conversations (last_active_at IS NOT NULL, coalesce(last_active_at, 0), id, profile);
+"""
+# The feed of changes that names each session that was added, changed, moved or removed.
+SESSION_CHANGES = "sessions"
+
+Place = tuple[str | None, str | None]
+"""A working folder, and the root of its repository where Hermes recorded one."""
+
+# Its terms are those of the index `sessions_by_activity`.
+_ACTIVE_SINCE = (
+    "SELECT id FROM sessions "
+    "WHERE (last_active_at IS NOT NULL) = 1 AND coalesce(last_active_at, 0) >= ? AND +profile = ?"
+)
+_ROWS = msgspec.json.Decoder(SessionRow)
+
+
+class ConversationRow(NamedTuple):
+    """A session, together with those that compaction continued it in."""
+
+    id: str
+    relation: Relation
+    parent_id: str | None
+    owner_id: str
+    """The conversation that a subagent works for. For any other, it is its own id."""
+    session_ids: list[str]
+
+
+@dataclass(frozen=True)
+class SessionIndex:
+    """One profile's part of the index."""
+
+    tables: Tables
+    profile: str
+
+    def rows(self, ids: Iterable[str]) -> dict[str, SessionRow]:
+        """Those that exist, in the order given."""
+        sql = f"SELECT id, json FROM session_rows WHERE profile = ? AND id {IN_LIST}"
+        found = dict(self.tables.rows(sql, self.profile, as_json(wanted := [*ids])))
+        return {each: _ROWS.decode(found[each]) for each in wanted if each in found}
+
+    def row(self, session_id: str | None) -> SessionRow | None:
+        return self.rows([session_id]).get(session_id) if session_id else None
+
+    def has(self, session_id: str | None) -> bool:
+        sql = "SELECT 1 FROM sessions WHERE profile = ? AND id = ?"
+        return bool(self.tables.value(sql, self.profile, session_id))
+
+    def conversation_of(self, session_id: str) -> ConversationRow | None:
+        where = "id = (SELECT conversation_id FROM sessions WHERE profile = ?1 AND id = ?2)"
+        return next(iter(self._conversations(where, session_id)), None)
+
+    def children(self, conversation_id: str) -> list[ConversationRow]:
+        return self._conversations("parent_id = ?2 ORDER BY +started_at, +id", conversation_id)
+
+    def with_subagents(self, conversation: ConversationRow) -> Iterator[ConversationRow]:
+        """The conversation first, and then its subagents at any depth."""
+        pending = [conversation]
+        while pending:
+            yield (each := pending.pop())
+            pending += [child for child in self.children(each.id) if child.relation == "subagent"]
+
+    def family_revision(self, conversation: ConversationRow) -> object:
+        """It differs once the conversation or any of its subagents has changed."""
+        sql = (
+            "SELECT max(+revision), count(*) FROM conversations WHERE profile = ? AND owner_id = ?"
+        )
+        return self.tables.rows(sql, self.profile, conversation.owner_id)
+
+    def active_since(self, at: float) -> list[str]:
+        return self.tables.column(_ACTIVE_SINCE, at, self.profile)
+
+    def open_since(self, at: float) -> list[str]:
+        return self.tables.column(f"{_ACTIVE_SINCE} AND ended_at IS NULL", at, self.profile)
+
+    def sources(self) -> list[str]:
+        return self._distinct("sessions", "source")
+
+    def models(self) -> list[str]:
+        return self._distinct("session_models", "model")
+
+    def _distinct(self, table: str, column: str) -> list[str]:
+        """Jumps from each value to the next, since SELECT DISTINCT would visit every row."""
+        following = f"SELECT min({column}) FROM {table} WHERE profile = ? AND {column} > ?"
+        found = [""]
+        while value := self.tables.value(following, self.profile, found[-1]):
+            found.append(value)
+        return found[1:]
+
+    def _conversations(self, where: str, key: str) -> list[ConversationRow]:
+        sql = f"SELECT {', '.join(ConversationRow._fields)} FROM conversations WHERE profile = ?1"
+        return [
+            ConversationRow._make((*row[:-1], msgspec.json.decode(row[-1])))
+            for row in self.tables.rows(f"{sql} AND {where}", self.profile, key)
+        ]
+
+
+def title_of(members: Sequence[SessionRow]) -> str | None:
+    """A conversation's newest title, without the number that Hermes gives each continuation."""
+    title = next((row.title for row in reversed(members) if row.title), None)
+    return re.sub(r" #\d+$", "", title) if title and title != members[0].title else title
+
+
+def last_activity_of(members: Sequence[SessionRow]) -> float | None:
+    return members[-1].last_active_at or members[0].last_active_at

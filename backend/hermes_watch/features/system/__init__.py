@@ -1,0 +1,39 @@
+"""What a profile is set up with, its gateway, and what hermes-watch itself uses."""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.system import routes
+from hermes_watch.features.system.checks import CHECK_DATABASES
+from hermes_watch.features.system.gateway import GATEWAY, Gateway
+from hermes_watch.features.system.gateway_rules import (
+    GATEWAY_DOWN,
+    GatewayLimits,
+    connected_platforms,
+    gateway_down,
+    no_reply_sentence,
+    platform_failed,
+)
+from hermes_watch.features.system.kanban import KANBAN
+from hermes_watch.features.system.liveness import Liveness
+from hermes_watch.features.system.setup import SETUP
+
+__all__ = [
+    "FEATURE",
+    "GATEWAY",
+    "GATEWAY_DOWN",
+    "SETUP",
+    "Gateway",
+    "GatewayLimits",
+    "Liveness",
+    "connected_platforms",
+    "gateway_down",
+    "no_reply_sentence",
+    "platform_failed",
+]
+
+FEATURE = Feature(
+    "system",
+    collectors=[GATEWAY, SETUP, KANBAN],
+    routers=[routes.router],
+    checks=[CHECK_DATABASES],
+    pages=["system"],
+)

@@ -1,0 +1,199 @@
+"""Runs each check as a job of its own, and publishes the findings as soon as any check ends.
+
+The absence of a finding proves nothing while its check has not run, is stuck, or has read only
+part of its evidence. The report therefore lists such kinds as unsure.
+"""
+
+import logging
+import threading
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from hermes_watch.core.checks import Check, CheckContext
+from hermes_watch.core.collector import is_partial
+from hermes_watch.core.core import Core
+from hermes_watch.core.index import IndexLostError
+from hermes_watch.core.model import Problem
+from hermes_watch.core.scheduler import Job
+from hermes_watch.findings.kinds import CHECKS, KINDS, Finding, FindingKind, rank
+from hermes_watch.findings.snoozes import Snoozes
+from hermes_watch.findings.unreadable import SOURCE_UNREADABLE, source_unreadable
+from hermes_watch.hermes.home import DEFAULT_PROFILE
+
+FINDINGS_TOPIC = "findings"
+# A request waits this long for the checks, and then answers with those that have ended.
+WAIT_FOR_CHECKS_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: list[Finding]
+    problems: list[Problem]
+    crashed: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: list[Finding]
+    """Ranked."""
+    problems: list[Problem]
+    unsure: frozenset[tuple[FindingKind, str | None]]
+    """Kinds and profiles whose evidence could not be read. None stands for every profile."""
+
+    def is_sure_of(self, kind: FindingKind, profile: str | None) -> bool:
+        """Whether the absence of such a finding means that it has cleared."""
+        return not any(k == kind and (not p or profile in (None, p)) for k, p in self.unsure)
+
+    def of(self, profile: str | None) -> "Report":
+        def concerns(owner: str | None) -> bool:
+            return profile is None or owner in (None, profile)
+
+        return Report(
+            [finding for finding in self.findings if concerns(finding.profile)],
+            [problem for problem in self.problems if concerns(problem.profile)],
+            self.unsure,
+        )
+
+
+class CheckRunner:
+    def __init__(self, core: Core) -> None:
+        self.snoozes = Snoozes(core.store)
+        self.report = Report([], [], frozenset((kind, None) for kind in KINDS))
+        """The one that was last published."""
+        self.alert_problems: list[Problem] = []
+        self._core = core
+        self._outcomes: dict[Check[Any], Outcome] = {}
+        self._since: dict[str, datetime] = {}
+        self._publishing = threading.Lock()
+
+    def check_now(self, profile: str | None = None) -> Report:
+        self._core.profiles(profile)  # This refuses a profile that does not exist.
+        late = self._core.scheduler.run_now(list(CHECK_JOBS.values()), WAIT_FOR_CHECKS_S)
+        return self.publish(late).of(profile)
+
+    def run(self, check: Check[Any]) -> None:
+        is_first, before = check not in self._outcomes, self._outcomes.get(check, Outcome([], []))
+        try:
+            self._outcomes[check] = self._outcome_of(check, before)
+        except IndexLostError:
+            raise
+        except Exception as error:
+            # One check's fault must not hide the others' findings, or pass for all clear.
+            source = ", ".join(kind.name for kind in check.kinds) or check.name
+            if not before.crashed:
+                log.exception("The check for %s failed.", source)
+            message = f"Could not be checked ({type(error).__name__}); the log has more."
+            problem = Problem(source=source, message=message, kind="stopped")
+            self._outcomes[check] = Outcome([], [problem], crashed=True)
+        if is_first or self._outcomes[check] != before:
+            self.publish()
+
+    def _outcome_of(self, check: Check[Any], before: Outcome) -> Outcome:
+        core, index = self._core, self._core.index
+        results = {collector: core.gather(collector, None) for collector in check.uses}
+        problems = [problem for each in results.values() for problem in each.problems]
+        context, found = CheckContext(core, core.settings.findings, results, problems), []
+        if check.accepts_partial or not is_partial(problems):
+            found = [Finding.model_construct(**dict(each)) for each in check.run(context)]
+        if index.is_lost:
+            raise IndexLostError
+        if is_partial(context.problems):
+            # What was found on the whole evidence stands until the evidence is whole again.
+            found = before.findings + [f for f in found if check.accepts_partial]
+            found = list({finding.id: finding for finding in found}.values())
+        return Outcome(found, context.problems)
+
+    def publish(self, late: Collection[Job] = ()) -> Report:
+        """The report of the latest outcomes. If it has changed, clients and alerts are told."""
+        with self._publishing:
+            before, report = self.report, self._report(late)
+            self.report = report
+        if (report.findings, report.unsure) != (before.findings, before.unsure):
+            self._core.topics.announce({FINDINGS_TOPIC})
+        return report
+
+    def _report(self, late: Collection[Job]) -> Report:
+        scheduler, outcomes = self._core.scheduler, dict(self._outcomes)
+        unfinished = [
+            check
+            for check, job in CHECK_JOBS.items()
+            if check not in outcomes or job in late or scheduler.is_stalled(job)
+        ]
+        met = [p for check in CHECKS if check in outcomes for p in outcomes[check].problems]
+        if unfinished:
+            message = f"Some checks have not finished: {', '.join(c.name for c in unfinished)}."
+            met.append(Problem(source="findings", message=message, kind="partial"))
+        met += self.snoozes.problems() + self.alert_problems + scheduler.problems()
+        problems = list(dict.fromkeys(met))
+        found = [finding for outcome in outcomes.values() for finding in outcome.findings]
+        found += [
+            Finding.model_construct(**dict(f)) for p in problems for f in source_unreadable(p)
+        ]
+        unsure: set[tuple[str, str | None]] = {
+            (kind.name, problem.profile)
+            for check, outcome in outcomes.items()
+            for problem in filter(_hides_evidence, outcome.problems)
+            for kind in check.kinds
+        }
+        unsure |= {(kind.name, None) for check in unfinished for kind in check.kinds}
+        if is_partial(problems):
+            unsure.add((SOURCE_UNREADABLE.name, None))
+        return Report(self._finished(found), problems, frozenset(unsure))
+
+    def _finished(self, found: Iterable[Finding]) -> list[Finding]:
+        ignored = self._core.settings.findings.ignore
+        # Where one file has several problems, the gravest is kept.
+        distinct = {f.id: f for f in sorted(found, key=rank, reverse=True) if f.kind not in ignored}
+        since = self._date(distinct.values())
+        findings = [
+            finding.model_copy(
+                update={
+                    "since": since[finding.id],
+                    "command": self._for_this_home(finding.command),
+                    "snoozed_until": self.snoozes.until(finding),
+                }
+            )
+            for finding in distinct.values()
+        ]
+        return sorted(findings, key=rank)
+
+    def _date(self, findings: Iterable[Finding]) -> dict[str, datetime]:
+        """A job that fails again has been failing since the first time."""
+        now, known = datetime.now(UTC), self._since
+        self._since = since = {f.id: min(f.since or now, known.get(f.id, now)) for f in findings}
+        return since
+
+    def _for_this_home(self, command: str | None) -> str | None:
+        """After `hermes profile use`, the default profile must be named too."""
+        if not command or not command.startswith("hermes ") or command.startswith("hermes -p "):
+            return command
+        is_default = self._core.home.active_profile() == DEFAULT_PROFILE
+        return command if is_default else command.replace(" ", f" -p {DEFAULT_PROFILE} ", 1)
+
+
+def _hides_evidence(problem: Problem) -> bool:
+    """A log or a trace in poor shape can stay so for good, and hides little."""
+    is_grave = any(finding.severity != "info" for finding in source_unreadable(problem))
+    return is_grave or problem.kind == "partial"
+
+
+def _job_of(check: Check[Any]) -> Job:
+    return Job(
+        f"check_{check.name}",
+        lambda core: core.service(CheckRunner).run(check),
+        every_s=check.every_s,
+        topics={collector.topic for collector in check.uses if collector.topic},
+        least_gap_s=check.least_gap_s,
+        start_after_s=1,
+    )
+
+
+CHECK_JOBS = {check: _job_of(check) for check in CHECKS}
+# This notices what no check does: a snooze that has run out, and a job that has stalled.
+PUBLISH_FINDINGS = Job(
+    "publish_findings", lambda core: core.service(CheckRunner).publish(), every_s=5, start_after_s=1
+)

@@ -1,1 +1,0 @@
-"""What keeps answers fresh: the cache, the watcher, the broadcast and the sampler."""

@@ -1,1 +1,0 @@
-"""Our own state: one SQLite file, the traces that the sampler writes, and caches."""

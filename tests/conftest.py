@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
@@ -9,11 +10,12 @@ from types import SimpleNamespace
 import hypothesis
 import pytest
 
+from hermes_watch.core import cache
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.features.memwatch.sampler import Sampler
 from tests.support.app import run_app, run_core
 from tests.support.homes import reference_material
-from tests.support.server import run_server
+from tests.support.server import PATIENCE_S, run_server
 
 pytest_plugins = [
     "tests.support.browser",
@@ -136,3 +138,12 @@ def recorded(request, tmp_path, open_api):
 def demo():
     with run_server("--demo", "--base-path", "/agent/watch") as server:
         yield server
+
+
+@pytest.fixture
+def may_scan(monkeypatch):
+    """Any home counts as large, and its scans wait until this event is set."""
+    event, step = threading.Event(), cache.Cache._scan_step
+    monkeypatch.setattr(cache, "LARGE_BYTES", 0)
+    monkeypatch.setattr(cache.Cache, "_scan_step", lambda *a: event.wait(PATIENCE_S) and step(*a))
+    return event

@@ -64,6 +64,8 @@ def test_each_source_announces_its_topic_from_an_empty_home(home, serve, flags):
 
 def test_only_the_topics_that_changed_are_announced(home, db, server):
     with server.listen() as client:
+        # The first round of checks announces the findings, so it must be over.
+        server.get("findings")
         client.until_quiet(0.5)
         write(home / "SOUL.md", "Be brief.")
         write(home / "hermes-agent/main.py", "")

@@ -48,6 +48,11 @@ def stored_calls(store):
     return None
 
 
+def fill(path):
+    with pytest.raises(OSError, match="No space"), path.open("ab") as file:
+        file.write(bytes(2**22))
+
+
 def test_a_full_disk_is_named_and_what_it_held_up_is_saved_later(
     home, db, state_dir, serve, tmp_path
 ):
@@ -57,17 +62,21 @@ def test_a_full_disk_is_named_and_what_it_held_up_is_saved_later(
     store, filler = (server.sees(state_dir / name) for name in ("store.db", "filler"))
     spend(home, db, "before")
     eventually(lambda: tokens(server) == TOKENS_PER_CALL and store.exists())
-    with pytest.raises(OSError, match="No space"):
-        filler.write_bytes(bytes(2**22))
+    # The index moves to a temporary file, which leaves its room to the store.
+    fill(filler)
+    spend(home, db, "first")
+    eventually(lambda: tokens(server) == 2 * TOKENS_PER_CALL)
+    assert not store.with_name("index.db").exists()
+    fill(filler)
     spend(home, db, "during")
     [problem] = eventually(lambda: server.get("costs")["problems"])
     assert (problem["source"], "full" in problem["message"]) == (str(state_dir / "store.db"), True)
-    assert tokens(server) == 2 * TOKENS_PER_CALL
+    assert tokens(server) == 3 * TOKENS_PER_CALL
     filler.unlink()
     eventually(lambda: not server.problems("costs") and server.get("status")["sampler"]["running"])
     psutil.Process(server.process.pid).suspend()
     try:
-        assert tokens_kept(home, store, tmp_path / "copy") == 2 * TOKENS_PER_CALL
+        assert tokens_kept(home, store, tmp_path / "copy") == 3 * TOKENS_PER_CALL
     finally:
         server.process.kill()
     assert len(log.read_text().splitlines()) <= 1

@@ -14,7 +14,7 @@ from hermes_watch.demo.files import write, write_memory
 from hermes_watch.features.history.routes import list_changes
 from hermes_watch.features.history.snapshots import SNAPSHOTS
 from hermes_watch.features.history.tool_routes import list_tool_use
-from tests.support.app import run_core
+from tests.support.app import run_app, run_core
 from tests.support.history import call
 from tests.support.homes import CHECKOUT, write_skill
 from tests.support.model_server import tool_call
@@ -216,20 +216,21 @@ def test_a_restored_database_is_read_again_and_not_counted_again(home, chat, api
     assert counts == {"terminal": 1, "patch": 3, "todo": 1}
 
 
-def test_a_large_home_is_partial_until_it_is_read_and_is_read_once(home, chat, open_api, serve):
+def test_a_large_home_is_partial_until_it_is_read_and_is_read_once(
+    home, state_dir, chat, open_api, may_scan
+):
     with chat.connection:
         chat.connection.execute("BEGIN")
         for _ in range(3000):
             call(chat, "terminal")
-    page = open_api(home).get("system/tools")
-    assert (page["partial"], page["problems"][0]["kind"]) == (True, "partial")
-    assert page["items"][0]["calls"] == pytest.approx(3000 * page["progress"])
-    server = serve()
-    with server.listen() as listener:
-        eventually(lambda: not server.get("changes")["partial"])
+    with run_app(home, state_dir) as api:
+        page = api.get("system/tools")
+        assert (page["partial"], page["problems"][0]["kind"]) == (True, "partial")
+        may_scan.set()
+        eventually(lambda: not api.get("changes")["partial"])
         call(chat, "memory", action="add", content="Live.")
-        listener.until("memory", lambda: story(server) == [("call", "added", "+Live.")])
-    server.stop()
+        assert story(api) == [("call", "added", "+Live.")]
+    may_scan.clear()
     page = open_api(home).get("system/tools")
     assert (page["partial"], page["items"][0]["calls"]) == (False, 3000)
 

@@ -1,7 +1,6 @@
 """Whatever is kept between reads must equal what a fresh start would find."""
 
 import json
-import threading
 import time
 from contextlib import closing
 from itertools import chain, count
@@ -10,7 +9,6 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hermes_watch.core import cache
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.features.sessions import collector
 from hermes_watch.features.sessions.collector import FEW_SESSIONS
@@ -165,14 +163,9 @@ def test_an_edit_of_an_idle_session_is_found_beside_an_active_one(db, serve):
 
 
 def test_a_first_scan_lists_the_newest_at_once_and_says_that_it_is_partial(
-    home, db, open_api, monkeypatch
+    home, db, open_api, may_scan
 ):
     fill(db, 2 * FEW_SESSIONS)
-    may_scan, step = threading.Event(), cache.Cache._scan_step
-    monkeypatch.setattr(cache, "LARGE_BYTES", 0)
-    monkeypatch.setattr(
-        cache.Cache, "_scan_step", lambda *a: may_scan.wait(PATIENCE_S) and step(*a)
-    )
     api = open_api(home)
     first = api.get("conversations", limit=3)
     assert [problem["kind"] for problem in first["problems"]] == ["partial"]

@@ -44,7 +44,9 @@ def test_an_installed_copy_serves_the_page_and_every_asset(clone, tmp_path, home
     with run_server("--home", home, command=command, cwd=tmp_path) as server, server.listen():
         page = server.http.get("/costs").text
         linked = set(re.findall(r'"\./assets/([^"]+)"', page))
-        [script] = [name for name in linked if name.startswith("index") and name.endswith(".js")]
+        [script] = [
+            name for name in linked if name.startswith("first-page") and name.endswith(".js")
+        ]
         lazy = set(re.findall(r"\./([\w-]+\.js)", server.http.get(f"/assets/{script}").text))
         assert lazy
         assert {server.http.get(f"/assets/{name}").status_code for name in linked | lazy} == {200}

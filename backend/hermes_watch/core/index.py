@@ -287,7 +287,7 @@ def _inode_of(path: Path) -> int | None:
 
 
 def _remove_earlier_caches(state_dir: Path) -> None:
-    """The index has replaced these. Their files were named by a digest, and no others are touched."""
+    """Earlier releases kept these. Only their own files, named by a hash, are removed."""
     for folder in state_dir / "sessions", state_dir / "books":
         with suppress(OSError):
             for file in folder.glob("[0-9a-f]" * 32):

@@ -77,7 +77,8 @@ class TraceFile:
             current = None if self._stamp else stamp(self.path)
             if current:
                 self._restore(current, with_samples=False)
-            return current is not None and not self._stamp and current.size > LONG_READ_BYTES
+            size = current.size if current and not self._stamp else 0
+            return LONG_READ_BYTES < size <= MAX_TRACE_BYTES
 
     def refresh(self) -> None:
         with self._lock:

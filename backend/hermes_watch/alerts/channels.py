@@ -1,4 +1,4 @@
-"""The one place where text leaves for another host."""
+"""This is the one place where text leaves for another host."""
 
 import hashlib
 import logging
@@ -13,15 +13,15 @@ class Notice(NamedTuple):
     title: str
     body: str
     severity: Severity | None
-    """None for good news."""
+    """This is None for good news."""
 
 
 class Channel:
     def __init__(self, url: str, number: int) -> None:
-        # Here, since it takes 20 MB that a user with no alerts should not pay.
+        # Apprise is imported here, since it takes 20 MB that a user with no alerts should not pay.
         import apprise
 
-        # Its log can quote a URL, and a URL holds the credential.
+        # Apprise's log is silenced, since it can quote a URL, and a URL holds the credential.
         logging.getLogger("apprise").propagate = False
         # Without images, no message points at a third party's host.
         asset = apprise.AppriseAsset(
@@ -36,11 +36,11 @@ class Channel:
             )
         self.name = f"alerts.urls, number {number} ({url.partition(':')[0]})"
         self.key = hashlib.sha256(url.encode()).hexdigest()[:16]
-        """Names it in the store, which must not hold the URL."""
+        """This names the channel in the store, which must not hold the URL."""
 
     def send(self, notice: Notice) -> bool:
         types = {None: "success", "info": "info", "warning": "warning", "critical": "failure"}
-        # Declared as text, it is escaped for a service that reads HTML or Markdown.
+        # A body that is declared as text is escaped for a service that reads HTML or Markdown.
         return bool(
             self._apprise.notify(
                 notice.body, notice.title, types[notice.severity], body_format="text"

@@ -23,10 +23,10 @@ from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.settings import Alerts
 
 FIRST_RETRY_S, LAST_RETRY_S = 5, 600
-# More than this at one moment go out as one message.
+# More alerts than this at one moment go out as one message.
 MOST_SEPARATE = 5
 _MOST_LISTED = 20
-# So that a channel that fails once is not a finding, which every other channel would hear of.
+# One failure is not reported, since it would be a finding that every other channel hears of.
 _FAILURES_TO_REPORT = 3
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 class _Outbox:
     channel: Channel
     sent: dict[str, SentAlert] | None = None
-    """None until it has been read from the store."""
+    """This is None until the sent alerts have been read from the store."""
     unsaved: bool = False
     failures: int = 0
     retry_at: float = 0
@@ -106,7 +106,7 @@ class Alerter:
             self._save(outbox)
 
     def _is_news(self, finding: Finding, sent: SentAlert | None, now: float) -> bool:
-        """One that gets worse is told once more."""
+        """A finding that was already sent is sent once more if its severity rises."""
         if finding.snoozed_until or (sent and gravity(finding.severity) <= gravity(sent.severity)):
             return False
         since = self._present_since[finding.id, finding.severity if sent else "any"]
@@ -158,7 +158,7 @@ def _batches(items: list[T]) -> list[list[T]]:
 
 
 def _lines(items: Sequence[Finding] | Sequence[SentAlert], prefix: str = "") -> str:
-    """From `message` alone: a finding's detail and facts can quote a transcript."""
+    """Uses `message` alone, since a finding's detail and facts can quote a transcript."""
     lines = [
         prefix
         + item.message

@@ -8,7 +8,7 @@ from hermes_watch.core.store import Store
 
 
 class SentAlert(NamedTuple):
-    """A finding that a channel was told of, and has yet to be told the end of."""
+    """A channel was told of this finding, and has yet to be told that it cleared."""
 
     finding_id: str
     kind: str

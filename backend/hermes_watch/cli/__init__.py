@@ -1,4 +1,4 @@
-"""The `hermes-watch` command."""
+"""Defines the `hermes-watch` command."""
 
 from typing import Annotated
 
@@ -29,7 +29,7 @@ app = typer.Typer(
 app.command()(check)
 app.command()(get)
 app.add_typer(report.app, name="report")
-# Options after the first word of a command are that command's own.
+# Options after the first word of the measured command belong to that command.
 for _runner in (record, profile):
     app.command(
         options_metavar="[OPTIONS] --", context_settings={"allow_interspersed_args": False}
@@ -37,7 +37,7 @@ for _runner in (record, profile):
 
 
 def _show_version(context: typer.Context, asked: bool) -> None:
-    # Completion parses the line too.
+    # Shell completion parses the line too, and must not print the version.
     if asked and not context.resilient_parsing:
         typer.echo(f"hermes-watch {__version__}")
         raise typer.Exit
@@ -99,7 +99,7 @@ def dashboard(
         if any(context.params.values()):
             context.fail(f"Options go after the command's name: hermes-watch {command} --help")
         return
-    # Here, so that --help does not wait for the web stack to load.
+    # The import is here so that --help does not wait for the web stack to load.
     with loading_code():
         from hermes_watch.cli.serve import serve
 
@@ -126,7 +126,7 @@ def main() -> None:
     try:
         raise SystemExit(app(prog_name="hermes-watch", standalone_mode=False))
     except typer.TyperException as error:
-        # One line, like every other refusal, where typer would draw a box under the usage.
+        # A usage error is one line like every other refusal, where typer would draw a box.
         if message := " ".join(error.format_message().split()):
             typer.echo(f"hermes-watch: {message.rstrip('.')}. See --help.", err=True)
         raise SystemExit(error.exit_code) from None

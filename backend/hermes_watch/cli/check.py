@@ -1,4 +1,4 @@
-"""`hermes-watch check`"""
+"""`hermes-watch check` prints the findings without a server."""
 
 import socket
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""`hermes-watch get`"""
+"""`hermes-watch get` prints a running server's answer."""
 
 import json
 import sys

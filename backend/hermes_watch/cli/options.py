@@ -1,4 +1,4 @@
-"""What the commands share: their options, and how they refuse."""
+"""The commands share these options, and this way of refusing a bad setting."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

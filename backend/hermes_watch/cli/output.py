@@ -1,4 +1,4 @@
-"""Printing to a terminal, where text from the home must stay text."""
+"""Prints to a terminal, where text from the home must not act as control codes."""
 
 import re
 import sys
@@ -14,7 +14,7 @@ _PIPED_WIDTH = 1000
 
 
 def printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
+    """Removes control characters, which a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
 
 
@@ -22,7 +22,7 @@ def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str | None]], numeric: Iterable[str] = ()
 ) -> None:
     """A cell that is None reads "unknown". The columns named in `numeric` align right."""
-    # Here, so that the server does not pay for it.
+    # Rich is imported here, so that the server does not pay for it.
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -38,7 +38,7 @@ def print_table(
 
 
 def say(text: str) -> None:
-    """On standard error, since standard output is for the answer."""
+    """Prints on standard error, since standard output is for the answer."""
     typer.echo(printable(f"hermes-watch: {text}"), err=True)
 
 

@@ -1,4 +1,4 @@
-"""`hermes-watch profile`"""
+"""`hermes-watch profile` measures commands and keeps their results."""
 
 import os
 import signal
@@ -134,7 +134,7 @@ def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) 
     from hermes_watch.cli.profiling import summary
     from hermes_watch.features.benchmarks.regressions import with_deltas
 
-    # By default these would end us at once, and leave the scenario running.
+    # By default these signals would end us at once, and leave the scenario running.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
         if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -10,7 +10,7 @@ from hermes_watch.cli.output import printable
 
 @contextmanager
 def progress(describe: Callable[[], str]) -> Iterator[None]:
-    """`describe` is called from another thread. The line is erased at the end."""
+    """Shows a passing status line, on a terminal only. Another thread calls `describe`."""
     if not sys.stderr.isatty():
         yield
         return

@@ -1,4 +1,4 @@
-"""For a command that reads the home by itself. It asks the same core as the server does."""
+"""Lets a command read the home without a server, through the same core that the server uses."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager

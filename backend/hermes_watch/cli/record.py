@@ -1,4 +1,4 @@
-"""`hermes-watch record -- COMMAND`"""
+"""`hermes-watch record -- COMMAND` traces the memory of a command."""
 
 import math
 from typing import Annotated
@@ -65,7 +65,7 @@ def record(
     if file and (figures := file.digest.figures) and (judgement := file.digest.judgement):
         label = recording.label
         trace = ListedTrace(file.path.stem, file, figures, judgement, "sampled", None, label)
-        # Its last sample is fresh, but it has ended.
+        # The last sample is fresh, so only a time far in the future shows the trace as ended.
         summary = trace.summary(now=math.inf)
         peak = f"{summary.peak_kb / 1024:,.1f} MB"
         say(f"{summary.samples:,} samples, peak {peak}, {summary.verdict}: {judgement.reason}")

@@ -64,7 +64,7 @@ def _is_not_cancellation(record: logging.LogRecord) -> bool:
 
 
 class _MaskingFormatter(logging.Formatter):
-    """An exception's message can quote the home."""
+    """This masks each log line, since an exception's message can quote the home."""
 
     def __init__(self, token: SecretStr | None) -> None:
         super().__init__("%(asctime)s %(levelname)s %(message)s")

@@ -1,4 +1,4 @@
-"""Settings of the interpreter and the allocator, for a server that scans in the background."""
+"""Tunes the interpreter and the allocator for a server that scans in the background."""
 
 import ctypes
 import gc
@@ -11,7 +11,7 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 @contextmanager
 def loading_code() -> Iterator[None]:
-    """Imports make many objects and no garbage, so collections would only slow them."""
+    """Pauses garbage collection, since imports make many objects and no garbage."""
     gc.disable()
     try:
         yield

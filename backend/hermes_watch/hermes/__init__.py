@@ -1,1 +1,1 @@
-"""All knowledge of what Hermes writes. Nothing here changes a home or imports Hermes."""
+"""This package knows what Hermes writes. Nothing here changes a home or imports Hermes."""

@@ -1,4 +1,4 @@
-"""The lists of models that Hermes caches in a profile: their prices and context windows."""
+"""Reads the lists of models that Hermes caches in a profile: their prices and context windows."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from hermes_watch.hermes.files import Stamp, read_json_map, stamp
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_number
 
-# Where models.dev has another id for a provider than Hermes has.
+# models.dev knows these providers by another id than Hermes does.
 MODELS_DEV_IDS = {
     "copilot": "github-copilot",
     "fireworks": "fireworks-ai",
@@ -28,7 +28,7 @@ MODELS_DEV_IDS = {
 
 
 class Rates(NamedTuple):
-    """US dollars per million tokens, in the order of the counters. None where there is no rate."""
+    """Rates are US dollars per million tokens, in the order of the counters, or None if unknown."""
 
     input: float | None
     output: float | None
@@ -37,11 +37,11 @@ class Rates(NamedTuple):
 
 
 Tiers = tuple[tuple[int, Rates], ...]
-"""Rising. Each applies to the whole of a call whose prompt has more tokens than its number."""
+"""Tiers rise. Each applies to the whole of a call whose prompt has more tokens than its number."""
 Prices = dict[tuple[str, str], Tiers]
-"""By provider and model, in lower case."""
+"""Prices are keyed by provider and model, in lower case."""
 Windows = dict[tuple[str, str], int]
-"""By model and route, which is a provider or a base URL."""
+"""Windows are keyed by model and route, which is a provider or a base URL."""
 
 
 class Catalogue(NamedTuple):

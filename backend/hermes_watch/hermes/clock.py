@@ -1,4 +1,4 @@
-"""The time zone that Hermes works in. Its logs and file names do not name it."""
+"""Finds the time zone that Hermes works in, since its logs and file names do not name it."""
 
 import os
 from contextlib import suppress
@@ -28,12 +28,12 @@ def zone_named(name: str) -> ZoneInfo | None:
 
 
 def hermes_zone(config: Config) -> ZoneInfo:
-    """The zone that Hermes schedules in."""
+    """Returns the zone that Hermes schedules in."""
     return configured_zone(config) or system_zone()
 
 
 def configured_zone(config: Config) -> ZoneInfo | None:
-    """Like Hermes, passes over a name that is not a zone."""
+    """Passes over a name that is not a zone, as Hermes does."""
     name = os.environ.get("HERMES_TIMEZONE", "").strip() or config.timezone
     return zone_named(name) if name else None
 
@@ -45,7 +45,7 @@ def system_zone() -> ZoneInfo:
 
 
 def zone_with(offset_s: int, wall_s: float) -> ZoneInfo | None:
-    """A named zone that had this offset then."""
+    """Returns a named zone that had this offset at that local time."""
     hours, rest = divmod(offset_s, HOUR_S)
     # These names have their signs the other way round.
     names = _ZONES_OFF_THE_HOUR if rest else [f"Etc/GMT{-hours:+}" if hours else "UTC"]

@@ -1,4 +1,4 @@
-"""The few settings that we take from config.yaml. The rest of it holds keys, and is dropped."""
+"""Reads the few settings that we need from config.yaml. The rest holds keys, and is dropped."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ class Config:
     timezone: str | None = None
     context: ContextConfig = field(default_factory=ContextConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
-    """For recognising MCP processes. Arguments can hold keys, so they are never served."""
+    """These serve to recognise MCP processes. Arguments can hold keys, so they are never served."""
 
 
 def read_config(path: Path) -> Config:
@@ -37,7 +37,7 @@ def read_config(path: Path) -> Config:
 
 
 def config_or_defaults(profile: Profile) -> Config:
-    """For callers with nowhere to report a broken file; Hermes too falls back to its defaults."""
+    """Returns the defaults for a broken file, as Hermes does, where no problem can be reported."""
     with suppress(SourceError):
         return read_config(profile.config_file)
     return Config()

@@ -1,4 +1,4 @@
-"""The settings in config.yaml that decide the window, and when and how Hermes compacts."""
+"""Reads the settings in config.yaml that decide the window, and when and how Hermes compacts."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class ContextConfig:
     max_tokens: int | None = None
     custom_windows: dict[tuple[str, str], int] = field(default_factory=dict, repr=False)
     compacts: bool = True
-    """False if compaction is off, or another context engine decides."""
+    """This is false if compaction is off, or if another context engine decides."""
     threshold: float = 0.5
     model_thresholds: dict[str, float] = field(default_factory=dict)
     threshold_tokens: int | None = None
@@ -72,7 +72,7 @@ def parse_context_config(config: dict[Any, Any]) -> ContextConfig:
 
 
 def _number(value: object) -> float | None:
-    """Hermes takes these in quotes too."""
+    """Accepts a number in quotes too, as Hermes does."""
     with suppress(ValueError):
         number = as_number(float(value) if isinstance(value, str) else value)
         return number if number is not None and number >= 0 else None

@@ -1,4 +1,4 @@
-"""A model's context window, from what the home holds. Hermes does not store it per session."""
+"""Works out a model's context window from the home, since Hermes stores none for a session."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +14,7 @@ from hermes_watch.hermes.values import as_count, as_map
 
 WindowSource = Literal["config", "probe_cache", "models_dev", "openrouter"]
 
-# These serve another provider's models, with its windows but not at its prices.
+# The two added providers serve another's models, with its windows but not at its prices.
 _MODELS_DEV_IDS = MODELS_DEV_IDS | {"openai-codex": "openai", "moonshot": "kimi-for-coding"}
 
 
@@ -49,7 +49,7 @@ class Catalogues:
     openrouter: Windows
 
     def window(self, model: str | None, provider: str | None, route: str | None) -> Window | None:
-        """In Hermes's order, but where it would assume a size, this stays unknown."""
+        """Looks in the same order as Hermes, but returns None where Hermes would assume a size."""
         if not model:
             return None
         config = self.config
@@ -67,7 +67,7 @@ class Catalogues:
 
 
 def _for_route(windows: Windows, model: str, route: str | None) -> int | None:
-    """With no URL on record, a size that all of the model's routes agree on."""
+    """Returns the route's window, or with no route, the size that all routes agree on."""
     by_route = {route_of(url): tokens for (name, url), tokens in windows.items() if name == model}
     if route:
         return by_route.get(route) or by_route.get("")

@@ -1,4 +1,4 @@
-"""The state of each credential in auth.json. No token, key, label or message leaves this file."""
+"""Reads the state of each credential in auth.json. No token, key, label or message is kept."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +9,7 @@ from hermes_watch.hermes.files import read_json
 from hermes_watch.hermes.values import as_count, as_epoch, as_list, as_map, as_number, as_time
 from hermes_watch.units import HOUR_S
 
-# How long Hermes rests a credential where the provider names no time.
+# Hermes rests a credential this long, by HTTP status, where the provider names no time.
 _COOLDOWNS_S = {401: 300}
 _COOLDOWN_S = HOUR_S
 
@@ -57,7 +57,7 @@ def _credential(entry: dict[str, Any]) -> Credential:
 
 
 def _instant(value: object) -> float | None:
-    """Seconds, milliseconds or an ISO time."""
+    """Accepts seconds, milliseconds or an ISO time."""
     if moment := as_time(value):
         return as_epoch(moment.timestamp())
     return as_epoch(value) or as_epoch((as_number(value) or 0) / 1000)

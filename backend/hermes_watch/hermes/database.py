@@ -1,4 +1,4 @@
-"""The only door to Hermes's SQLite databases. docs/internals.md gives the reason for each rule.
+"""This is the only door to Hermes's databases. docs/internals.md gives the reason for each rule.
 
 A database or side file is never opened as a plain file: closing it would cancel the locks of
 every connection in this process.
@@ -36,7 +36,7 @@ _AS_JSON_VALUE: dict[ColumnType, str] = {
 
 
 def database_files(path: Path) -> tuple[str, str, str]:
-    """The files that a commit changes. Not -shm, which our own reads touch."""
+    """Returns the files that a commit changes, without -shm, which our own reads touch."""
     real = os.path.realpath(path)
     return real, f"{real}-wal", f"{real}-journal"
 
@@ -45,13 +45,13 @@ def database_files(path: Path) -> tuple[str, str, str]:
 class _Connection:
     sqlite: sqlite3.Connection
     files: object
-    """What it was opened on. None unless it is in WAL mode and waits as long as any other."""
+    """This identifies its files. It is None, barring reuse, without a WAL or the default wait."""
     schema: object = None
     columns: dict[str, set[str]] = field(default_factory=dict)
 
 
 class SpareConnection:
-    """While one is open, a read leaves its connection to the next. Opening parses the schema."""
+    """While this is open, reads reuse one connection, since each new one parses the schema."""
 
     _of: ClassVar[dict[str, "SpareConnection"]] = {}
     _lock: ClassVar = threading.Lock()
@@ -72,7 +72,7 @@ class SpareConnection:
 
     @classmethod
     def swap(cls, file: str, connection: _Connection | None) -> _Connection | None:
-        """Gives back the idle connection, or the given one where none is kept."""
+        """Keeps `connection` and returns the idle one, or returns it if none is being kept."""
         with cls._lock:
             if spare := cls._of.get(file):
                 connection, spare._idle = spare._idle, connection
@@ -80,7 +80,7 @@ class SpareConnection:
 
 
 class Database:
-    """A read-only connection for the length of one `with` block. Each query stands alone."""
+    """This is a read-only connection for one `with` block. Its queries share no transaction."""
 
     def __init__(self, path: Path, busy_wait_s: float = BUSY_WAIT_S) -> None:
         self._files = database_files(path)
@@ -121,7 +121,7 @@ class Database:
                 raise SourceError("busy", "Keeps changing while it is being read.")
 
     def columns(self, table: str) -> set[str]:
-        """Empty where this version of Hermes has no such table."""
+        """Returns the column names, or none where this version of Hermes has no such table."""
         if not self._connection:
             self.query("SELECT 1")
         assert self._connection
@@ -131,7 +131,7 @@ class Database:
         return names
 
     def select(self, table: str, wanted: dict[str, ColumnType]) -> list[str]:
-        """An expression for each wanted column: NULL where this version of Hermes lacks it."""
+        """Returns an SQL expression for each column, or NULL where Hermes's table lacks it."""
         present = self.columns(table)
         return [
             _AS_JSON_VALUE[kind].format(name) if name in present else "NULL"
@@ -139,7 +139,7 @@ class Database:
         ]
 
     def records(self, table: str, wanted: dict[str, ColumnType], where: str = "1") -> list[Any]:
-        """The rows of a small table as dicts; none where the table is absent."""
+        """Returns the rows of a small table as dicts, or none where the table is absent."""
         if not self.columns(table):
             return []
         expressions = ", ".join(self.select(table, wanted))
@@ -175,7 +175,7 @@ class Database:
             return spare
         options = "mode=ro&immutable=1" if self._unlocked_at else "mode=ro"
         if is_guest:
-            # Even where we could, and even if Hermes removes its index at this very moment.
+            # Another user never writes the -shm file, even if allowed or if Hermes removes it now.
             options += "&readonly_shm=1"
         connection = sqlite3.connect(
             f"{path.as_uri()}?{options}",
@@ -212,7 +212,7 @@ class Database:
 
 
 def _identity(stamps: list[Stamp | None]) -> object:
-    """With the file's whole stamp, since SQLite would not notice it being overwritten in place."""
+    """Uses the main file's whole stamp, since SQLite would not notice an overwrite in place."""
     main, wal, _ = stamps
     return (main, wal.inode) if wal else None
 

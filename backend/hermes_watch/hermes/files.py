@@ -1,4 +1,4 @@
-"""Reading plain files, and telling whether one has changed."""
+"""Reads plain files, and tells whether one has changed."""
 
 import json
 import os
@@ -30,7 +30,7 @@ class Stamp(NamedTuple):
     mtime_ns: int
     mode: int
     settled: bool
-    """False while a file system with whole-second times could hide a second write."""
+    """This is false while a file system with whole-second times could hide a second write."""
 
     @property
     def is_folder(self) -> bool:
@@ -52,7 +52,7 @@ def modified_at(path: Path) -> float | None:
 
 
 def stat_file(path: Path) -> os.stat_result | None:
-    """None for a missing file. Refuses anything else, since opening a pipe would block."""
+    """Returns None for a missing file, and refuses a special file, since a pipe would block."""
     try:
         found = path.stat()
     except FileNotFoundError:
@@ -65,7 +65,7 @@ def stat_file(path: Path) -> os.stat_result | None:
 
 
 def list_folder(path: str | Path) -> list[os.DirEntry[str]]:
-    """The entries by name; none for a missing folder."""
+    """Returns the entries by name, or none for a missing folder."""
     try:
         with os.scandir(path) as entries:
             return sorted(entries, key=lambda entry: entry.name)
@@ -85,7 +85,7 @@ def visible_folders(parent: str | Path) -> list[str]:
 
 
 def read_text(path: Path, kind: str = "") -> str | None:
-    """The text, with any line ending read as a newline; None for a missing file."""
+    """Returns the text with any line ending read as a newline, or None for a missing file."""
     found = stat_file(path)
     if found is None:
         return None
@@ -103,7 +103,7 @@ def read_text(path: Path, kind: str = "") -> str | None:
 
 
 def read_markdown(path: Path) -> str | None:
-    """Text that is served whole, so a link must not lead from it to .env or a key."""
+    """Reads text that is served whole, so a link must not lead from it to .env or a key."""
     return read_text(path, ".md")
 
 
@@ -126,14 +126,14 @@ def read_json(path: Path, missing: Any = None) -> Any:
 
 
 def read_json_map(path: Path) -> dict[str, Any]:
-    """Empty for a missing file."""
+    """Returns an empty map for a missing file."""
     if not isinstance(document := read_json(path, missing={}), dict):
         raise SourceError("corrupt", "Does not hold a JSON object.")
     return document
 
 
 def read_yaml_map(path: Path) -> dict[Any, Any]:
-    """Empty for a missing or empty file."""
+    """Returns an empty map for a missing or empty file."""
     return parse_yaml_map(read_text(path) or "")
 
 
@@ -175,5 +175,5 @@ def _refuse_oversized_yaml(text: str) -> None:
 
 
 def describe(value: object) -> str:
-    """A parsed value as text, kept short where it is a list or a map."""
+    """Returns a parsed value as text, kept short where it is a list or a map."""
     return reprlib.repr(value) if isinstance(value, list | dict) else str(value)

@@ -1,4 +1,4 @@
-"""What a gateway wrote about itself, and whether its process can be seen."""
+"""Reads what a gateway wrote about itself, and whether its process can be seen."""
 
 import os
 from contextlib import suppress
@@ -23,12 +23,12 @@ class PlatformRecord:
     error_message: str | None
     updated_at: datetime | None
     writer_pid: int | None
-    """After 0.19. Entries carry over from earlier runs."""
+    """Hermes records this after 0.19. It matters because entries carry over from earlier runs."""
 
 
 @dataclass(frozen=True)
 class GatewayRecord:
-    """gateway_state.json or gateway.pid. Both outlive a crash."""
+    """This is the content of gateway_state.json or gateway.pid. Both files outlive a crash."""
 
     process: ProcessRecord
     program: str | None = None
@@ -49,13 +49,13 @@ class GatewayRecord:
         return False
 
     def would_be_visible(self) -> bool:
-        """Not from another container or machine, which lacks its program, nor under hidepid."""
+        """Returns false under hidepid, and where the program is missing, as in a container."""
         is_installed_here = os.path.isabs(self.program or "") and os.path.exists(self.program or "")
         return is_installed_here and (not psutil.LINUX or os.path.exists("/proc/1/stat"))
 
 
 def heartbeat_file(profile: Profile) -> Path:
-    """Rewritten every 30 seconds by the gateway's event loop, since Hermes 0.19."""
+    """Since Hermes 0.19, the gateway's event loop rewrites this file every 30 seconds."""
     return profile.path / "state" / "gateway.heartbeat"
 
 

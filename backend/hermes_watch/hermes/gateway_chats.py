@@ -1,4 +1,4 @@
-"""The prompt size that the gateway notes for each of its chats, at the end of a turn."""
+"""Reads the prompt size that the gateway notes for each of its chats, at the end of a turn."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +11,7 @@ from hermes_watch.hermes.values import as_count, as_map
 
 
 def mirror_file(profile: Profile) -> Path:
-    """All that Hermes before 0.19 has, and since then a copy of a table."""
+    """Hermes before 0.19 has only this file, and later versions keep it as a copy of a table."""
     return profile.path / "sessions" / "sessions.json"
 
 
@@ -25,7 +25,7 @@ def read_routed_sizes(database: Database) -> dict[str, int]:
 
 
 def _sizes(chats: Iterable[object]) -> dict[str, int]:
-    """By session. 0 stands for unknown."""
+    """Returns the prompt size of each session, with 0 for unknown."""
     return {
         str(chat.get("session_id")): as_count(chat.get("last_prompt_tokens")) or 0
         for chat in map(as_map, chats)

@@ -1,4 +1,4 @@
-"""The state of a repository that the agent worked in, read without running any of its code."""
+"""Reads the state of a repository that the agent worked in, without running any of its code."""
 
 import os
 import subprocess
@@ -34,7 +34,7 @@ class GitStatus:
 
 
 def checkout_of(folder: str) -> Path | None:
-    """The top of the working tree that holds `folder`, even if that folder has been deleted."""
+    """Returns the top of the working tree that holds `folder`, even if the folder was deleted."""
     path = Path(folder)
     if not path.is_absolute():
         return None
@@ -42,7 +42,7 @@ def checkout_of(folder: str) -> Path | None:
 
 
 def repository_of(checkout: Path) -> Path:
-    """The main working tree, where `checkout` is a linked one."""
+    """Returns the main working tree if `checkout` is a linked one, and otherwise `checkout`."""
     with suppress(SourceError):
         git_dir = (read_text(checkout / ".git") or "").removeprefix("gitdir:").strip()
         linked = Path(os.path.normpath(checkout / git_dir))
@@ -82,7 +82,7 @@ class _Git:
         self._deadline = time.monotonic() + TIME_LIMIT_S
 
     def disable_filters(self) -> None:
-        """`git status` pipes each touched file through the repository's clean filter."""
+        """Turns filters off, since `git status` would run the repository's clean filter."""
         for key in self.run("config", "--list", "--name-only", "--null").split("\0"):
             if key.startswith("filter."):
                 self._config[key] = ""
@@ -109,7 +109,7 @@ class _Git:
         environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
         # A damaged .git must be an error, not a reason to report an enclosing repository.
         environment["GIT_CEILING_DIRECTORIES"] = str(self._checkout.parent)
-        # Not -c, which cannot name a filter that has "=" in its name.
+        # Settings go in variables, since -c cannot name a filter that has "=" in its name.
         environment["GIT_CONFIG_COUNT"] = str(len(self._config))
         for index, (key, value) in enumerate(self._config.items()):
             environment[f"GIT_CONFIG_KEY_{index}"] = key

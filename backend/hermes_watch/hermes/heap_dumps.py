@@ -1,4 +1,4 @@
-"""The heap dumps that the TUI writes. They hold everything it had in memory, so none is opened."""
+"""Lists the TUI's heap dumps. They hold everything it had in memory, so none is opened."""
 
 import os
 import re
@@ -30,7 +30,7 @@ def dump_folders(home: Home) -> list[Path]:
     folders.append(Path.home() / ".hermes" / "heapdumps")
     if named := os.environ.get("HERMES_HEAPDUMP_DIR", "").strip():
         folders.append(Path(named))
-    # The first spelling of each, which is the one inside the home.
+    # Of two paths to one folder the first is kept, which is the one inside the home.
     return list({os.path.realpath(folder): folder for folder in reversed(folders)}.values())
 
 

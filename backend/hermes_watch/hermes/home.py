@@ -1,4 +1,4 @@
-"""Where a Hermes home is, and the profiles in it."""
+"""Finds where a Hermes home is, and the profiles in it."""
 
 import os
 import re
@@ -39,7 +39,7 @@ class Home:
 
     @classmethod
     def locate(cls, given: Path | None = None) -> "Home":
-        """The home at `given`, or else the one that Hermes would use."""
+        """Returns the home at `given`, or else the one that Hermes would use."""
         if given is None:
             named = os.environ.get("HERMES_HOME", "").strip()
             return cls.of_variable(Path(named).expanduser() if named else platform_home())
@@ -49,7 +49,7 @@ class Home:
 
     @classmethod
     def of_variable(cls, path: Path) -> "Home":
-        """The home that HERMES_HOME=path means: anything inside the default home is that home."""
+        """Returns the home that HERMES_HOME=path means. A path inside the default home means it."""
         default = os.path.realpath(platform_home())
         inside_default = Path(os.path.realpath(path)).is_relative_to(default)
         return cls.locate(Path(default) if inside_default else path)
@@ -71,7 +71,7 @@ class Home:
         return [Profile(folder.name, folder) for folder in folders]
 
     def profiles(self) -> list[Profile]:
-        """Every profile that can be listed; none while the home is missing."""
+        """Returns every profile that can be listed, or none while the home is missing."""
         if not self.exists:
             return []
         with suppress(SourceError):
@@ -79,13 +79,13 @@ class Home:
         return [self.default_profile]
 
     def active_profile(self) -> str:
-        """The profile that `hermes` uses when it is given none."""
+        """Returns the profile that `hermes` uses when it is given none."""
         with suppress(SourceError):
             return (read_text(self.root / "active_profile") or "").strip() or DEFAULT_PROFILE
         return DEFAULT_PROFILE
 
     def label(self, path: Path) -> str:
-        """How a source is named to the user."""
+        """Returns the name by which a source is shown to the user."""
         if path != self.root and path.is_relative_to(self.root):
             return path.relative_to(self.root).as_posix()
         return str(path)

@@ -1,4 +1,4 @@
-"""The kanban boards, which belong to the root and are shared by all profiles."""
+"""Reads the kanban boards, which belong to the root and are shared by all profiles."""
 
 import os
 from pathlib import Path
@@ -14,7 +14,7 @@ def boards_folder(root: Path) -> Path:
 
 
 def count_tasks(path: Path) -> dict[str, int] | None:
-    """By status, in the order that a task goes through them. None where there is no board."""
+    """Counts by status, in the order that a task goes through, or returns None with no board."""
     if not os.path.lexists(path):
         return None
     with Database(path) as database:

@@ -1,4 +1,4 @@
-"""MEMORY.md and USER.md, split and counted as Hermes does."""
+"""Splits and counts MEMORY.md and USER.md as Hermes does."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ SEPARATOR = "\n§\n"
 
 
 def read_entries(path: Path) -> list[str]:
-    """Trimmed, without empty entries or exact repeats. A missing file has none."""
+    """Returns trimmed entries, without empty ones or exact repeats. A missing file has none."""
     entries = (entry.strip() for entry in (read_markdown(path) or "").split(SEPARATOR))
     return list(dict.fromkeys(filter(None, entries)))
 

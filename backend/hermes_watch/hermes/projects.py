@@ -1,4 +1,4 @@
-"""The projects that the user declared in projects.db. Hermes before 0.19 has none."""
+"""Reads the projects that the user declared in projects.db. Hermes before 0.19 has none."""
 
 import os
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class DeclaredProject:
     name: str
     description: str | None
     folders: tuple[str, ...]
-    """The primary folder first."""
+    """The primary folder comes first."""
     archived: bool
 
 

@@ -1,4 +1,4 @@
-"""The files of a home that hold credentials. No route names them, but a link could lead there."""
+"""Guards the files that hold credentials. No route names them, but a link could lead there."""
 
 import os
 import re
@@ -8,13 +8,13 @@ from pathlib import Path
 
 from hermes_watch.errors import SourceError
 
-# Wherever they are.
+# Files with these names hold credentials wherever they are.
 _FILES = (
     ".env", "auth.json", ".anthropic_oauth.json", "webhook_subscriptions.json", "slack_tokens.json",
     "bws_cache.json", "honcho.json", "mem0.json",
 )  # fmt: skip
 _PATTERNS = (*_FILES, ".env.*", "*.env", "google_chat_user_*", "*.heapsnapshot")
-# From the top of a home or a profile.
+# These paths hold credentials, and start at the top of a home or a profile.
 _PLACES = (
     "auth", "mcp-tokens", "pairing", "platforms", "whatsapp/session", "matrix/store", "shared",
     "hindsight/config.json", "home", "chrome-debug", "backups", "state-snapshots",
@@ -47,7 +47,7 @@ def _is_secret(target: Path, link: Path) -> bool:
 
 
 def _has_twin(path: Path) -> bool:
-    """A hard link does not say where its other name is."""
+    """Looks for a credentials file with the same inode, since a hard link names no target."""
     for folder in path.parents:
         for name in _FILES:
             with suppress(OSError):

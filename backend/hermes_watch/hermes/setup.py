@@ -1,4 +1,4 @@
-"""The model, plugins and MCP servers that a profile is set up with. Names only, never a value.
+"""Reads the names of the model, plugins and MCP servers that a profile is set up with.
 
 Keys, headers, arguments and URLs can all hold secrets, and are dropped here.
 """
@@ -58,7 +58,7 @@ def read_setup(path: Path) -> Setup:
 
 
 def plugin_paths(folder: Path) -> Iterator[str]:
-    """Each folder where a plugin can be, and each manifest. A plugin's insides are left alone."""
+    """Yields each folder where a plugin can be, and each manifest, but nothing inside a plugin."""
     for child in visible_folders(folder):
         yield child
         if manifest := _manifest_in(child):
@@ -94,7 +94,7 @@ def _mcp_entry(name: str, fields: dict[Any, Any]) -> McpEntry:
 
 
 def _name(value: object) -> str | None:
-    """Never a map written out, which could hold a key."""
+    """Accepts only a scalar, since a map that was written out could hold a key."""
     return str(value).strip() or None if isinstance(value, str | int | float) else None
 
 

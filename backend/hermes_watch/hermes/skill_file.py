@@ -1,4 +1,4 @@
-"""What Hermes 0.19 makes of one SKILL.md, including the files that it silently drops."""
+"""Reads one SKILL.md as Hermes 0.19 does, and says why Hermes would silently drop it."""
 
 import os
 import re
@@ -27,7 +27,7 @@ class SkillFile:
     dropped_because: str | None = None
     warning: str | None = None
     broken: bool = False
-    """Dropped for a fault, and not because it is meant for another system."""
+    """This is true if it was dropped for a fault, and not for being meant for another system."""
 
 
 def read_skill(path: Path, config: Config) -> SkillFile:

@@ -1,4 +1,4 @@
-"""Where Hermes finds skills, and the records that it keeps about them."""
+"""Finds skills where Hermes does, and reads the records that it keeps about them."""
 
 import os
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ class SkillLibrary:
 class SkillTree:
     folders: list[str] = field(default_factory=list)
     skill_files: list[str] = field(default_factory=list)
-    """In the order that decides which of two skills with one name Hermes loads."""
+    """These are in the order that decides which of two skills with one name Hermes loads."""
     errors: dict[str, SourceError] = field(default_factory=dict)
 
 
@@ -114,7 +114,7 @@ class SkillUsage:
 
 
 def read_usage(path: Path) -> dict[str, SkillUsage]:
-    """By the skill's declared name."""
+    """Returns the records by each skill's declared name."""
     records = read_json(path, missing={})
     if not isinstance(records, dict):
         raise SourceError("corrupt", "Does not hold a map of skills.")
@@ -141,6 +141,6 @@ def read_bundled_names(path: Path) -> set[str]:
 
 
 def read_hub_installs(path: Path) -> dict[str, str | None]:
-    """Each installed name, with its folder under skills/."""
+    """Returns each installed name, with its folder under skills/."""
     installed = as_map(read_json_map(path).get("installed"))
     return {name: as_text(as_map(entry).get("install_path")) for name, entry in installed.items()}

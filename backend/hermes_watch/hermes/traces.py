@@ -1,4 +1,4 @@
-"""Memory traces: one JSON sample per line."""
+"""Parses memory traces, which hold one JSON sample on each line."""
 
 import re
 from codecs import BOM_UTF8

@@ -1,4 +1,4 @@
-"""A transcript, whatever wrote it: a light outline of every message, and bodies read on demand."""
+"""A transcript from any writer has a light outline of every message, and bodies read on demand."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,11 +17,11 @@ class Entry:
     session_id: str
     role: str
     label: str | None
-    """What a turn is, where nobody typed it."""
+    """This says what kind of message it is, where nobody typed it."""
     at: float | None
     state: State
     tokens: int
-    """An estimate."""
+    """This count is an estimate."""
     calls_tools: bool = False
     delegates: bool = False
     has_text: bool = True
@@ -41,14 +41,14 @@ class Call:
 @dataclass(frozen=True, slots=True)
 class Body:
     content: str
-    """The message's own words, without a summary that was merged into it."""
+    """These are the message's own words, without a summary that was merged into it."""
     sent: str
-    """What the model is given."""
+    """This is what the model is given."""
     summary: str | None = None
     reasoning: str | None = None
     calls: tuple[Call, ...] = ()
     answers: Call | None = None
-    """For a tool's result, as much of its call as the result itself tells."""
+    """For a tool's result, this is as much of its call as the result itself tells."""
     failure: str | None = None
 
     @property
@@ -59,27 +59,27 @@ class Body:
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    """One compaction."""
+    """A cut is the place of one compaction in the history."""
 
     position: int
-    """How many entries of the history come before it."""
+    """This many entries of the history come before the compaction."""
     at: float | None
     removed: int | None
     tokens_before: int | None
     tokens_after: int | None
-    """Estimates over the messages alone."""
+    """Both counts are estimates over the messages alone."""
     summary_id: int | None
 
 
 @dataclass(frozen=True)
 class Outline:
     history: list[Entry]
-    """Each message once, under the id of its first row."""
+    """This holds each message once, under the id of its first row."""
     context: list[Entry]
-    """What the model sees."""
+    """This is what the model sees."""
     cuts: list[Cut]
     originals: dict[int, int] = field(default_factory=dict)
-    """For each copy that a compaction made, the id of its entry in the history."""
+    """This maps each copy that a compaction made to the id of its entry in the history."""
 
     def entries(self, view: View) -> list[Entry]:
         return self.history if view == "history" else self.context

@@ -1,4 +1,4 @@
-"""Why a line that looks right does not parse."""
+"""Explains why a line that looks right does not parse."""
 
 import re
 
@@ -15,7 +15,7 @@ _CAUSES_IN = {
 
 
 def likely_typo(text: str, line_number: int, language: str) -> str:
-    """A sentence to append, or nothing. It never quotes the line, which may hold a key."""
+    """Returns a sentence to append, or "". It never quotes the line, which may hold a key."""
     lines, causes = text.split("\n"), _CAUSES | _CAUSES_IN[language]
     # A parser often stumbles only on the line after.
     for number in line_number, line_number - 1:

@@ -1,4 +1,4 @@
-"""Typed values out of records that people edit by hand, where any field can hold anything."""
+"""Takes typed values out of records that people edit by hand, where a field can hold anything."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -57,7 +57,7 @@ def as_epoch(value: object) -> float | None:
 
 
 def as_time(value: object) -> datetime | None:
-    """An ISO time. Like Hermes, takes one without an offset as system local time."""
+    """Parses an ISO time. As in Hermes, one without an offset is in the system's local time."""
     if not isinstance(value, str):
         return None
     try:

@@ -1,4 +1,4 @@
-"""Whether a text holds some words. Logs and transcripts are searched alike."""
+"""Tells whether a text holds some words. Logs and transcripts are searched alike."""
 
 from collections.abc import Sequence
 

@@ -11,11 +11,11 @@ from hermes_watch.masking.shapes import Span
 
 MASK = "[redacted]"
 _SHORTEST = 8
-# How far past a cut the proof of a secret can lie, such as the @ after a password in a URL.
+# The proof of a secret, such as the @ after a password in a URL, can lie this far past a cut.
 _LOOKAHEAD_CHARS = 2048
 _MOST_REMEMBERED, _MOST_SPANS_REMEMBERED = 8192, 8
 
-# By hash and length, so that no text is kept alive.
+# Results are remembered by the text's hash and length, so that no text is kept alive.
 _remembered: dict[int, tuple[Span, ...]] = {}
 
 
@@ -24,7 +24,7 @@ def mask(text: str) -> str:
 
 
 def masked_start(text: str, most: int) -> str:
-    """What the first `most` characters say, with a secret that straddles the cut masked too."""
+    """Returns the first `most` characters, with a secret that straddles the cut masked too."""
     if len(text) <= most:
         return mask(text)
     spans = _spans(text[: most + _LOOKAHEAD_CHARS])
@@ -32,7 +32,7 @@ def masked_start(text: str, most: int) -> str:
 
 
 def masked_lines(lines: Sequence[str]) -> list[str]:
-    """Line for line, where a private key runs over several."""
+    """Masks the lines together, since a private key runs over several, and keeps their number."""
     spans, masked, start = find_secrets("\n".join(lines)), [], 0
     for line in lines:
         stop = start + len(line)
@@ -43,8 +43,8 @@ def masked_lines(lines: Sequence[str]) -> list[str]:
 
 
 def find_secrets(text: str) -> tuple[Span, ...]:
-    """In order, and not overlapping. The time taken is linear in the text's length."""
-    # One byte for each character, so that places in it are places in the text.
+    """Returns spans in order and without overlaps, in time that is linear in the text's length."""
+    # Each character becomes one byte, so that places in the bytes are places in the text.
     folded = text.encode("ascii", "replace").lower()
     merged: list[Span] = []
     for start, stop in sorted([*shapes.find(text, folded), *pairs.find(text, folded)]):

@@ -1,4 +1,4 @@
-"""Secrets that are known by their name: in a .env file, JSON, YAML, a URL, a header or a flag."""
+"""Finds secrets by their name, in a .env file, JSON, YAML, a URL, a header or a flag."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from hermes_watch.masking.shapes import Span
 
 _NAME_CHARS, _VALUE_CHARS = 40, 20_000
 _CLOSERS = ",;:.)]}>"
-# What follows the telling word: the rest of the name, a closing quote, and a separator.
+# After a word such as "key" come the rest of the name, a closing quote and a separator.
 _AFTER_WORD = (
     rb"(?P<suffix>(?:_[a-z0-9]{1,12}){0,2})"
     rb"(?P<separator>(?:\\{0,3}[\"']\]?|\*\*|`)?[ \t]{0,20}"
@@ -51,7 +51,8 @@ _PLACEHOLDER = re.compile(
 _CODE = re.compile(
     r"[A-Za-z_][A-Za-z_.]{0,80}[(\[]|[a-z_]{1,40}(?:\.[A-Za-z_]{1,40}){1,5}(?![\w.@-])"
 )
-# It ends before the next pair of a query or a connection string, and before Chinese or Japanese.
+# An unquoted value ends before the next pair of a query or a connection string, and before Chinese
+# or Japanese.
 _BARE = re.compile(
     rf"(?:(?![&;,][\w.-]{{1,40}}=|\)\])[^\s\"'`\\\u2e80-\uffef]){{1,{_VALUE_CHARS}}}"
 )
@@ -69,7 +70,7 @@ class _Name(NamedTuple):
     text: str
     separator: bytes
     is_sure: bool
-    """Otherwise its value is a secret only if it looks like one."""
+    """If this is false, the value is a secret only if it looks like one."""
     is_password: bool
 
     @property
@@ -91,7 +92,7 @@ def find(text: str, folded: bytes) -> Iterator[Span]:
 
 
 def _name(text: str, folded: bytes, pair: re.Match[bytes]) -> _Name | None:
-    """None unless it can name a secret."""
+    """Returns the name before the separator, or None if it cannot name a secret."""
     separator, suffix, stop = pair["separator"], pair["suffix"].decode(), pair.start("suffix")
     before = folded[max(stop - _NAME_CHARS, 0) : stop]
     lead = before.rstrip(_NAME_BYTES)
@@ -100,7 +101,7 @@ def _name(text: str, folded: bytes, pair: re.Match[bytes]) -> _Name | None:
     if (separator == b" " or b"," in separator) and not name.startswith("--"):
         return None
     if separator == b"= " and name.isupper():
-        # An empty variable, and then another word.
+        # This is an empty variable followed by another word, which is not its value.
         return None
     lower, is_assigned = name.lower(), separator == b"="
     if _HARMLESS.search(lower) or _HARMLESS_SUFFIX.search(suffix):
@@ -122,7 +123,7 @@ def _name(text: str, folded: bytes, pair: re.Match[bytes]) -> _Name | None:
 
 
 def _value(text: str, start: int, name: _Name) -> tuple[int, int, bool]:
-    """Its span, empty for a placeholder or an expression, and whether it is in quotes."""
+    """Returns the value's span, empty for a placeholder or code, and whether it is in quotes."""
     if quote := _QUOTE.match(text, start):
         start = quote.end()
     if name.text.lower().endswith("authorization") and (scheme := _SCHEME.match(text, start)):
@@ -148,7 +149,7 @@ def _is_secret(name: _Name, value: str, is_quoted: bool, ends_line: bool) -> boo
     if not _WORDY.fullmatch(value):
         return True
     if name.separator == b"=":
-        # Not an argument in code, as in connect(password=password).
+        # An argument in code, as in connect(password=password), is no secret.
         return not (value.endswith(name.text) or value.isupper())
     if name.text.startswith("--"):
         return name.is_password

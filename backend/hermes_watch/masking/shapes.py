@@ -1,4 +1,4 @@
-"""Secrets that are known by their looks: vendors' keys, private keys, credentials in URLs."""
+"""Finds secrets by their looks: vendors' keys, private keys and credentials in URLs."""
 
 import re
 import string
@@ -11,7 +11,7 @@ _WORD_BYTES = (string.ascii_letters + string.digits + "_-").encode()
 _IS_WORD = bytes(byte in _WORD_BYTES for byte in range(256))
 _LONG_WORD = b"\1" * 16
 
-# A prefix that ordinary names share, so what follows must hold a long stretch without a break.
+# Ordinary names share these prefixes, so what follows must hold a long stretch without a break.
 _PREFIXES = (
     r"sk[-_]|rk_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|hf_|gsk_|xai-"
     r"|pplx-|nvapi-|tvly-|r8_|npm_|pypi-|do[opr]_v1_|ntn_|syt_|hsk-|csk-|brv_|fpk_|mem0_|bb_live_"
@@ -22,17 +22,17 @@ _KEY = re.compile(
     r"(?:(?<=\\)[nrt]|(?<=%)[0-9A-Fa-f]{2}|(?<=\[)\d{1,2}m|[-_]{1,2})?("
     rf"(?:{_PREFIXES})(?=[\w-]{{0,80}}?(?:[A-Za-z0-9]{{16}}|\d[A-Za-z0-9]{{7}}|[A-Za-z0-9]{{7}}\d))"
     r"[\w-]{12,}"
-    # Not fc_, which starts the id of a function call.
+    # The prefix fc_ is left out, since it starts the id of a function call.
     r"|(?:fal_|fc-|fw[-_]|exa_|am_)(?=[\w-]{0,80}?[A-Za-z0-9]{20})[\w-]+"
     r"|AIza[\w-]{30,}|A[KS]IA[A-Z0-9]{16}\b"
-    # A JSON Web Token, a Discord bot's token, and the second halves of three more.
+    # These match a JSON Web Token, a Discord bot's token, and the ends of three more tokens.
     r"|eyJ[\w-]{10,}\.[\w-]{2,}(?:\.[\w-]+){0,3}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}"
     r"|(?<=\bya29\.)[\w.-]+|(?<=\bSG\.)[\w-]+\.[\w-]{16,}|(?<=\d{6}:)(?=[\w-]{0,34}[A-Z])[\w-]{30,}"
     r")",
     re.ASCII,
 )
 _BASE64 = "[A-Za-z0-9+/=]"
-# Each is tried only where its landmark is.
+# Each pattern is tried only where its key occurs in the text, which is faster than a search.
 _AFTER_LANDMARK = {
     b"://": re.compile(
         r"://(?:[^\s:/@\"'\\]{0,200}:(?![$<{\[*]|\d{1,5}[/?#,])([^\s/\"'\\]{1,2000})@"
@@ -51,7 +51,7 @@ _AFTER_LANDMARK = {
 _PEM_OPENING = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr]){0,8}"
 )
-# Between the lines can be escapes, line numbers or headers.
+# Escapes, line numbers or headers can stand between the lines of a key.
 _PEM_LINE = re.compile(rf"(?:(?!-----).){{0,120}}?(?<!{_BASE64}){_BASE64}{{40,}}", re.DOTALL)
 _PEM_REST = re.compile(r"(?:(?!-----).){0,400}?(?=(?:\s|\\{1,4}[nr]){0,8}-----END)", re.DOTALL)
 _PEM_TORN_LINE = re.compile(rf"(?:\s|\\+[nr]){{1,8}}{_BASE64}+")

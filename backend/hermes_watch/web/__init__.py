@@ -1,1 +1,1 @@
-"""The HTTP interface: one thin router per topic. `routing.py` lists them."""
+"""This package holds the HTTP parts that belong to no feature: guards, status, metrics and docs."""

@@ -1,4 +1,4 @@
-"""Serving under a reverse proxy's sub-path, whether the proxy strips it or passes it on."""
+"""Serves under a reverse proxy's sub-path, whether the proxy strips it or passes it on."""
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 

@@ -20,7 +20,7 @@ def get_reference(request: Request, core: CoreArg) -> HTMLResponse:
 
 @router.get("/reference.css")
 def get_style() -> Response:
-    """A file of its own, since the content security policy allows no inline style."""
+    """Serves the style as a file, since the content security policy allows no inline style."""
     return _file("reference.css", "text/css")
 
 

@@ -21,7 +21,7 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(SourceError)
     async def unreadable_source(_: Request, error: SourceError) -> JSONResponse:
-        """For an answer that has no room for problems, and would mislead if it were partial."""
+        """Refuses an answer that has no room for problems, and would mislead if partial."""
         return _respond(503, f"state.db: {error}")
 
     @app.exception_handler(Exception)

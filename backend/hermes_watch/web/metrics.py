@@ -1,4 +1,4 @@
-"""Prometheus's view. An unknown figure has no series, and no label grows with use."""
+"""Serves Prometheus metrics. An unknown figure has no series, and no label grows with use."""
 
 import time
 from collections import Counter, defaultdict
@@ -165,7 +165,7 @@ def _cron(core: Core) -> Iterator[_Sample]:
         yield "hermes_cron_jobs", len(jobs), profile | {"state": "enabled"}
         yield "hermes_cron_jobs", sum(map(has_failed, jobs)), profile | {"state": "failing"}
         yield "hermes_cron_jobs", sum(j.overdue for j in jobs), profile | {"state": "overdue"}
-        # One-offs come and go, and each would leave series behind.
+        # One-off jobs are left out, since they come and go and each would leave series behind.
         recurring = {job.id: job for job in jobs if job.id and job.runs_allowed != 1}
         for job_id, job in list(recurring.items())[:MOST_JOBS]:
             labels = profile | {"cron_job_id": job_id, "cron_job": job.name}

@@ -13,7 +13,7 @@ _Question = tuple[str, bytes]
 class _Queue:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     begun: int = 0
-    """How many answers have been begun."""
+    """This counts the answers that have been begun."""
     latest: tuple[int, list[Message]] = field(default_factory=lambda: (0, []))
 
 

@@ -14,7 +14,7 @@ from starlette.types import Scope
 
 
 class _PagePath(PathConvertor):
-    """Anything but the API, whose unknown routes must stay errors."""
+    """This matches any path outside the API, whose unknown routes must stay errors."""
 
     regex = "(?!api(?:/|$)).*"
 
@@ -22,13 +22,13 @@ class _PagePath(PathConvertor):
 class _Assets(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        # Each name holds a hash of its content.
+        # An asset can be cached for good, since its name holds a hash of its content.
         response.headers["Cache-Control"] = "max-age=31536000, immutable"
         return response
 
 
 class Pages(frozenset[str]):
-    """The first part of each page's path."""
+    """This set holds the first part of each page's path."""
 
     def include(self, path: str) -> bool:
         return path.removeprefix("/").partition("/")[0] in self

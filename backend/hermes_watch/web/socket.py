@@ -1,4 +1,4 @@
-"""The WebSocket that says which topics changed."""
+"""This WebSocket tells its clients which topics changed."""
 
 from fastapi import WebSocket
 

@@ -24,7 +24,7 @@ class TokenGuard:
     def __init__(self, app: ASGIApp, token: str, base_path: str, pages: Pages) -> None:
         self._pages = pages
         self._app, self._token, self._base_path = app, token.encode(), base_path
-        # So that the browser's cookie jar does not hold the token itself.
+        # The cookie is derived from the token, so that the browser does not hold the token itself.
         self._cookie = hmac.new(self._token, b"cookie", hashlib.sha256).hexdigest()
         page = (files(__package__) / "sign_in.html").read_text(encoding="utf-8")
         self._page, self._page_headers = page, _page_headers(page)
@@ -64,7 +64,7 @@ class TokenGuard:
                 return self._sign_in_page(failed=True)
         if not self._is_token(parse_qs(form.decode(errors="replace")).get("token", [""])[0]):
             return self._sign_in_page(failed=True)
-        # Relative, since a proxy may have changed the host and the start of the path.
+        # The redirect is relative, since a proxy may have changed the host and the path's start.
         page = request.scope["raw_path"].rpartition(b"/")[2]
         query = request.scope["query_string"]
         response = RedirectResponse(quote(b"./" + page + (query and b"?" + query), "/?&=%+"), 303)
@@ -75,7 +75,7 @@ class TokenGuard:
             path=self._base_path or "/",
             secure=request.headers.get("origin", "").startswith("https:"),
             httponly=True,
-            # Not strict, or the link in an alert would lead to this page every time.
+            # With "strict", the link in an alert would lead to the sign-in page every time.
             samesite="lax",
         )
         return response
@@ -97,6 +97,6 @@ def _page_headers(page: str) -> dict[str, str]:
 
 
 def _cookie_name(connection: HTTPConnection) -> str:
-    """Cookies ignore ports, so two servers on one host would sign each other out."""
+    """Names the cookie by port, or two servers on one host would sign each other out."""
     port = connection.headers.get("host", "").rpartition(":")[2]
     return f"hermes_watch_{port}" if port.isdecimal() else "hermes_watch"

@@ -1,1 +1,1 @@
-"""Running a command in order to measure it: `hermes-watch record` and `hermes-watch profile`."""
+"""These modules run a command in order to measure it, for `hermes-watch profile`."""

@@ -1,4 +1,4 @@
-"""Keeping what looks like a credential from a scenario, and out of the history."""
+"""Keeps what looks like a credential away from a scenario, and out of the history."""
 
 import re
 import shlex
@@ -18,7 +18,7 @@ _MASK = "***"
 
 
 def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
-    """Hermes's own variables go too, since they lead back to the real home."""
+    """Drops Hermes's own variables too, since they lead back to the real home."""
     return {
         name: value
         for name, value in environment.items()

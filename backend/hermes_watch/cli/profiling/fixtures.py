@@ -1,4 +1,4 @@
-"""Synthetic homes for scenarios. They are the same on every run, so that runs compare."""
+"""Builds synthetic homes for scenarios. They are always the same, so that runs compare."""
 
 import random
 from contextlib import closing

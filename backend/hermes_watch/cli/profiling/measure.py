@@ -1,4 +1,4 @@
-"""One run of a command: its elapsed time and its peak RSS as the kernel counted it."""
+"""Measures one run of a command: its elapsed time and its peak RSS as the kernel counted it."""
 
 import ctypes
 import os
@@ -23,7 +23,7 @@ _MAXRSS_PER_KB = 1024 if sys.platform == "darwin" else 1
 @dataclass(frozen=True)
 class Measurement:
     exit_code: int
-    """Negative for a signal."""
+    """This is negative if a signal ended the command."""
     timed_out: bool
     elapsed_s: float
     peak_rss_kb: int
@@ -63,7 +63,7 @@ def measure(
 def _start(
     command: Sequence[str], environment: Mapping[str, str], log: BinaryIO
 ) -> tuple[psutil.Process, float]:
-    """The command as our own child, and when it began.
+    """Starts the command as our own child, and returns it with the time when it began.
 
     On Linux a child's peak starts at the RSS of whatever forked it, which here would be tens of
     megabytes. So a small shell forks it and is then killed, and we inherit the orphan.
@@ -94,7 +94,7 @@ def _start(
 
 
 def _end_descendants(others: set[psutil.Process]) -> list[int]:
-    """Kills and reaps them, those that left the session too, and returns their peaks."""
+    """Kills and reaps our new descendants, even in other sessions, and returns their peak RSS."""
     peaks = []
     while left := set(psutil.Process().children(recursive=True)) - others:
         for process in left:

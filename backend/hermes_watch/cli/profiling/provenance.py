@@ -1,4 +1,4 @@
-"""Where and on what a scenario ran. What cannot be found out is None."""
+"""Finds out where and on what a scenario ran. What cannot be found out is None."""
 
 import os
 import platform
@@ -17,7 +17,7 @@ def machine() -> str:
 
 
 def runtime(program: str, environment: Mapping[str, str]) -> str | None:
-    """Only a known interpreter is asked: to another program, --version could mean anything."""
+    """Asks only a known interpreter, since to another program --version could mean anything."""
     words = [program] if _is_interpreter(program) else _shebang(program)
     interpreter = next(filter(_is_interpreter, words), None)
     if interpreter is None or not (said := _ask([interpreter, "--version"], environment)):
@@ -28,7 +28,7 @@ def runtime(program: str, environment: Mapping[str, str]) -> str | None:
 
 
 def commit(path: Path, environment: Mapping[str, str]) -> tuple[str | None, bool | None]:
-    """The commit of the repository that tracks `path`, and whether its files differ from it."""
+    """Returns the commit of the repository that tracks `path`, and whether its files differ."""
     git = ["git", "--no-optional-locks", "-C", str(path if path.is_dir() else path.parent)]
     if not path.is_dir() and not _ask([*git, "ls-files", path.name], environment):
         return None, None

@@ -77,7 +77,7 @@ def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda
         elapsed_ms=round(median(r.elapsed_s for r in runs) * 1000, 1) if runs else None,
         max_rss_mb=round(max(r.peak_rss_kb for r in runs) / 1024, 3) if runs else None,
         metric=Metric(name=scenario.metric, value=value) if scenario.metric else None,
-        # Not its path, which changes with each install.
+        # A built-in scenario is recorded by name, since its path changes with each install.
         command=f"built-in {plan.name}" if plan.built_in else masked(scenario.command),
         commit=commit,
         dirty=dirty,
@@ -92,7 +92,7 @@ def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda
 def _iterate(
     plan: Plan, environment: dict[str, str], log: BinaryIO, on_iteration: Callable[[int], None]
 ) -> tuple[list[Measurement], list[float]]:
-    """Each iteration has a fresh home. The first that fails is the last."""
+    """Runs each iteration in a fresh home, and stops at the first that fails."""
     scenario = plan.scenario
     runs, values = [], []
     with _temporary_folder() as original:
@@ -119,7 +119,7 @@ def _temporary_folder() -> "tempfile.TemporaryDirectory[str]":
 
 
 def _printed(metric: str, output: str) -> list[float]:
-    """As `name=1.5`, `name: 1.5`, or a field of JSON."""
+    """Finds the metric's values, printed as `name=1.5`, `name: 1.5` or a field of JSON."""
     pattern = rf'(?<![\w.-]){re.escape(metric)}"? *[=:] *(-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)'
     return list(filter(math.isfinite, map(float, re.findall(pattern, output))))
 

@@ -1,4 +1,4 @@
-"""The files that a run of `hermes-watch profile` leaves."""
+"""Writes the files that sum up a run of `hermes-watch profile`."""
 
 import re
 from collections.abc import Sequence
@@ -74,6 +74,6 @@ def _row(values: Sequence[str | None]) -> str:
 
 
 def _text(value: str | None) -> str:
-    """Escaped, so that a command reads as it was typed. An underscore inside a word is safe."""
+    """Escapes Markdown, so that a command reads as typed. An underscore inside a word is safe."""
     words = " ".join(("unknown" if value is None else value).split())
     return re.sub(r"[\\`*\[\]<>|&~]|\b_|_\b", r"\\\g<0>", words)

@@ -1,4 +1,4 @@
-"""The built-in scenarios, as programs. Each checks its own result and prints one metric."""
+"""Each built-in scenario is a program here, which checks its own result and prints one metric."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from hermes_watch.demo.database import StateWriter
 
 WRITES = 100
 _TIMEOUT_S = 0.5
-# Ignores SIGTERM, and has a child in a session of its own.
+# This program ignores SIGTERM, and has a child in a session of its own.
 _STUBBORN = """
 import os, signal, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""`hermes-watch report`: one module per report. None needs a running server."""
+"""`hermes-watch report` has one module for each report. None needs a running server."""
 
 import typer
 

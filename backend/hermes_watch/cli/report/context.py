@@ -1,4 +1,4 @@
-"""`hermes-watch report context`"""
+"""`hermes-watch report context` ranks conversations by how full their context is."""
 
 import time
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,4 @@
-"""`hermes-watch report costs`."""
+"""`hermes-watch report costs` sums tokens and cost."""
 
 import csv
 import sys
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hermes_watch.features.costs.report import CostPage, CostRow
     from hermes_watch.features.sessions.usage import Usage
 
-# The API's Dimension, which --help must not wait to load.
+# This repeats the API's Dimension, which --help must not wait to load.
 By = Literal[
     "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation"
 ]

@@ -1,4 +1,4 @@
-"""How the reports write money and time."""
+"""Formats money and time for the reports."""
 
 from datetime import timedelta
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""`hermes-watch report memwatch`"""
+"""`hermes-watch report memwatch` lists the memory traces."""
 
 import time
 from typing import TYPE_CHECKING

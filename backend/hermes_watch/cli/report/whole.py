@@ -1,4 +1,4 @@
-"""`hermes-watch report --html` and `--json`, with no report named."""
+"""`hermes-watch report --html` and `--json` write a snapshot of the whole home."""
 
 import json
 import os
@@ -67,7 +67,7 @@ def whole(
 
 
 def _destination(name: str, home: Path) -> Path | None:
-    """Checked before the home is read, which can take minutes."""
+    """Checks the output path early, since reading the home can take minutes."""
     if name == "-":
         return None
     path = Path(os.path.expanduser(name)).absolute()

@@ -1,4 +1,4 @@
-"""The results of `hermes-watch profile`."""
+"""This feature shows the results of `hermes-watch profile`."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.benchmarks import routes

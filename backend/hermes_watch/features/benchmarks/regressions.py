@@ -1,4 +1,4 @@
-"""Each benchmark result against the last comparable one."""
+"""Compares each benchmark result against the last comparable one."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -36,7 +36,7 @@ class Benchmark(Result):
 
 
 def with_deltas(results: Mapping[int, Result]) -> list[Benchmark]:
-    """Takes them oldest first. A run that did not succeed is compared with nothing."""
+    """Takes the results oldest first. A run that did not succeed is compared with nothing."""
     last_good: dict[str, dict[tuple[str | None, ...], int]] = defaultdict(dict)
     benchmarks = []
     for result_id, result in results.items():

@@ -1,4 +1,4 @@
-"""The benchmark history. Rows are only ever added."""
+"""Stores the benchmark history. Rows are only ever added."""
 
 import os
 from typing import Literal
@@ -21,7 +21,7 @@ class Metric(Model):
 
 
 class Result(Model):
-    """One scenario in one run. It is stored as JSON, so a new field needs a default."""
+    """This is one scenario's result. It is stored as JSON, so a new field needs a default."""
 
     scenario: str
     generated_at: Time
@@ -48,10 +48,10 @@ class BenchmarkHistory:
         self.database = database
         self.folder = database.path.with_name("benchmarks")
         self.latest = self.folder / "latest-id"
-        """Rewritten after each commit: the database itself also changes for other reasons."""
+        """This file signals a new result, since the store also changes for other reasons."""
 
     def results(self) -> dict[int, Result]:
-        """By id, oldest first."""
+        """Returns the results by id, oldest first."""
         if not os.path.exists(self.database.path):
             return {}
         with self.database.transaction() as connection:

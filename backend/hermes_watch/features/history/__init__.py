@@ -1,4 +1,4 @@
-"""What the agent has done and learned, kept in our store since Hermes keeps no account of it."""
+"""This feature records what the agent has done and learned, since Hermes keeps no history."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.history import routes, tool_routes

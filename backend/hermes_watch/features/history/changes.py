@@ -64,10 +64,10 @@ def work_out_changes(store: HistoryStore) -> None:
 
 
 def _steps(store: HistoryStore, file: File, oldest_at: float) -> Iterable[Step]:
-    """From the last snapshot that no new fact can bear on."""
+    """Replays a file from the last snapshot that no new fact can affect."""
     if settled := store.last_snapshot(file, oldest_at - LATEST_RESULT_S):
         return _replay(store, file, settled[0], settled[2])
-    # In the hours after the first snapshot, that would be every call ever made. They are needed
+    # In the hours after the first snapshot, a full replay would take every call ever made. They are
     # only for a call whose write the snapshot already shows, and such a call does not fit it.
     for first in map(Snapshot._make, store.snapshots_after(file, 0)[:1]):
         if first.is_first and first.at < oldest_at:
@@ -91,7 +91,7 @@ def _settle(store: HistoryStore, file: File, steps: Iterable[Step]) -> None:
 
 
 def _lines(difference: Difference) -> str:
-    """One more of each than is served, which shows that there was more."""
+    """Keeps one line and one character more than is served, which shows that there was more."""
     lines = list(islice(difference.lines(), MOST_LINES + 1))
     texts = masked_lines([text for _, text in lines])
     cut = [(kind, t[: MOST_LINE_CHARS + 1]) for (kind, _), t in zip(lines, texts, strict=True)]

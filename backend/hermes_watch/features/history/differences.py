@@ -1,4 +1,4 @@
-"""How one text became another: by entries for a memory, and by lines for any other file."""
+"""Works out how one text became another: by entries for a memory, and otherwise by lines."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from hermes_watch.hermes.messages.edits import Edit
 
 CONTEXT_LINES = 2
 _ALIKE = 0.5
-# Pairing is quadratic, and so much at once is a rewrite anyway.
+# Pairing entries takes quadratic time, and a change with more pairs than this is a rewrite anyway.
 _MOST_PAIRS = 2500
 
 Action = Literal["added", "changed", "removed"]
@@ -22,7 +22,7 @@ class Difference(NamedTuple):
     before: str | None
     after: str | None
     exact: bool = True
-    """False where the earlier text is unknown, or known only as far as the call quotes it."""
+    """This is false where the earlier text is unknown, or known only as the call quotes it."""
 
     def lines(self) -> Iterator[tuple[LineKind, str]]:
         old, new = (self.before or "").splitlines(), (self.after or "").splitlines()
@@ -43,7 +43,7 @@ def entries_of(text: str | None) -> list[str]:
 
 
 def apply(edit: Edit, text: str | None, later: str | None) -> tuple[str | None, Difference | None]:
-    """The new text and the difference. `later` is the next text that the file was seen with."""
+    """Returns the new text and the change. `later` is the next text that the file was seen with."""
     match edit.verb:
         case "add" | "replace" | "remove":
             entries, difference = _apply_to_entries(edit, entries_of(text))
@@ -58,7 +58,7 @@ def apply(edit: Edit, text: str | None, later: str | None) -> tuple[str | None, 
             return None, Difference("removed", text, None, exact=text is not None)
     if text is not None and (patched := _patch(edit, text)) is not None:
         return patched, Difference("changed", text, patched)
-    # Hermes matches more loosely than we do.
+    # Hermes matches a patch more loosely than we do, so the next snapshot may show its result.
     if text and later and edit.new.strip() in later and edit.new.strip() not in text:
         return later, Difference("changed", text, later)
     return text, Difference("changed", edit.old, edit.new, exact=False)
@@ -69,7 +69,8 @@ def _apply_to_entries(edit: Edit, entries: list[str]) -> tuple[list[str], Differ
         if edit.new in entries:
             return entries, None
         return [*entries, edit.new], Difference("added", None, edit.new)
-    # Hermes refuses where several match, so all but the newest had gone without our knowing.
+    # Hermes refuses an edit that matches several entries, so all but the newest must have been
+    # removed without our knowing.
     old = next((entry for entry in reversed(entries) if edit.old in entry), None)
     rest = [entry for entry in entries if entry != old]
     if edit.verb == "remove":
@@ -97,7 +98,7 @@ def between_texts(before: str | None, after: str | None) -> Iterator[Difference]
 
 
 def between_entries(before: str | None, after: str | None) -> Iterator[Difference]:
-    """An entry that went and a like one that came are one change. Order does not count."""
+    """Counts a removed entry and a similar new one as one change. Order does not count."""
     old, new = dict.fromkeys(entries_of(before)), dict.fromkeys(entries_of(after))
     gone, come = [e for e in old if e not in new], [e for e in new if e not in old]
     pairs_up = len(gone) * len(come) <= _MOST_PAIRS
@@ -113,6 +114,6 @@ def between_entries(before: str | None, after: str | None) -> Iterator[Differenc
 
 
 def _likeness(one: str, other: str) -> float:
-    # By words, or by characters in a script without spaces.
+    # Texts are compared by words, or by characters in a script that has no spaces.
     token = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+")
     return SequenceMatcher(None, token.findall(one), token.findall(other)).ratio()

@@ -1,4 +1,4 @@
-"""One file's history, from the calls that edited it and from our snapshots of it.
+"""Rebuilds one file's history from the calls that edited it and from our snapshots of it.
 
 The calls are replayed. Whatever a snapshot then shows besides was changed some other way.
 """
@@ -36,9 +36,9 @@ class Snapshot(NamedTuple):
     id: int
     at: float
     text: str | None
-    """None while there is no such file."""
+    """This is None while there is no such file."""
     is_first: bool
-    """What it holds came at an unknown time, and so is no change."""
+    """The text of a first snapshot was written at an unknown time, so it counts as no change."""
 
 
 class Step(NamedTuple):
@@ -46,13 +46,13 @@ class Step(NamedTuple):
     at: float
     differences: list[Difference]
     seen_in: int | None
-    """The first snapshot that shows it."""
+    """This is the id of the first snapshot that shows the change."""
 
 
 def replay(
     text: str | None, calls: Iterable[Call], snapshots: Iterable[Snapshot], by_entries: bool
 ) -> Iterator[Step]:
-    """From `text` on. Both come oldest first, and so do the steps."""
+    """Replays the calls and snapshots on top of `text`. Inputs and results come oldest first."""
     waiting = deque(calls)
 
     def take(snapshot: Snapshot | None) -> Step:
@@ -81,7 +81,7 @@ def replay(
 
 
 def _already_made(text: str | None, calls: Sequence[Call], snapshot: Snapshot) -> int:
-    """How many of the later calls the snapshot shows: the fewest that come closest to it."""
+    """Returns how many later calls the snapshot already shows: the fewest that fit it best."""
     wanted = _parts(snapshot.text)
     distances = [len(_parts(text) ^ wanted)]
     for call in calls:

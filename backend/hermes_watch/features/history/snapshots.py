@@ -23,7 +23,7 @@ MOST_BYTES = 2**19
 
 
 def skill_names(skills: Sequence[Skill]) -> dict[str, Skill]:
-    """By the name that `skill_manage` finds each by, which is its folder's, or else by id."""
+    """Indexes skills by their folder's name, as `skill_manage` does, or by id where names clash."""
     named: dict[str, Skill] = {}
     for skill in skills:
         if skill.status != "archived":
@@ -40,7 +40,7 @@ Stamped = dict[File, Stamp | None]
 
 
 def _read(reading: Reading[Stamped | None]) -> Stamped | None:
-    """The value says how each file was when we last kept it."""
+    """Takes the snapshots that are due, and returns each file's stamp as of its last one."""
     skills = reading.used[SKILLS]
     # The pages of memory and skills name their own problems.
     reading.problems.clear()
@@ -52,7 +52,7 @@ def _read(reading: Reading[Stamped | None]) -> Stamped | None:
 def _take_changed(
     reading: Reading[Stamped | None], skills: Sequence[Skill], are_all: bool
 ) -> Stamped:
-    """Unless the skills `are_all`, none is taken to have gone."""
+    """Snapshots each changed file. A missing skill counts as deleted only if `are_all` is true."""
     if (known := reading.previous) is None:
         with open_history(reading.scope) as store:
             known = dict.fromkeys(store.snapshot_files(), _UNSEEN)
@@ -66,7 +66,8 @@ def _take_changed(
             if is_first := store.since() is None:
                 store.begin_at(time.time())
             for file in changed:
-                # What cannot be read has not been emptied.
+                # A file that cannot be read is skipped, so that it does not seem to have been
+                # emptied.
                 with suppress(SourceError, FileNotFoundError):
                     _take(store, file, paths[file], stamps[file], is_first)
     return known | stamps

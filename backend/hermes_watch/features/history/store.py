@@ -1,4 +1,4 @@
-"""A profile's history in our store: its tool calls counted by day, and its files' changes.
+"""Stores a profile's history: its tool calls counted by day, and the changes to its files.
 
 A fact is a call that edited a file, or a snapshot of one, which has no `result_id`. Changes are
 worked out from the facts, and are replaced when a fact arrives late.
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 class File(NamedTuple):
     skill: str
-    """Empty for memory."""
+    """This is empty for memory."""
     name: str
 
 
@@ -34,7 +34,7 @@ class ToolCount(NamedTuple):
     failures: int
     last_at: float
     failed_at: float | None
-    """This and the rest are of the last failure."""
+    """This field and the following ones describe the last failure."""
     failure: str | None
     session_id: str | None
     message_id: int | None
@@ -81,7 +81,7 @@ class HistoryStore:
             yield cls(connection, found[0])
 
     def lock(self) -> None:
-        """Before reading what will be written back, since another instance may share the store."""
+        """Takes the write lock ahead of a read, since another instance may share the store."""
         self._connection.execute("BEGIN IMMEDIATE")
 
     def place(self) -> tuple[int, str | None]:
@@ -93,7 +93,7 @@ class HistoryStore:
         self._run(sql, message_id, fingerprint)
 
     def since(self) -> float | None:
-        """When the first snapshots were taken."""
+        """Returns when the first snapshots were taken."""
         since: float | None = self._run("SELECT since FROM histories WHERE id = ?1").fetchone()[0]
         return since
 
@@ -101,7 +101,7 @@ class HistoryStore:
         self._run("UPDATE histories SET since = ?2 WHERE id = ?1", at)
 
     def counted_as(self, key: int) -> int | None:
-        """The id of the result that a call with this key was last seen with."""
+        """Returns the id of the result that a call with this key was last seen with."""
         sql = "SELECT result_id FROM counted_calls WHERE history = ?1 AND key = ?2"
         found = self._run(sql, key).fetchone()
         return found[0] if found else None
@@ -125,7 +125,7 @@ class HistoryStore:
         )
 
     def tool_counts(self, since: float) -> list[ToolCount]:
-        """From the start of the UTC day that holds `since`."""
+        """Sums each tool's calls from the start of the UTC day that holds `since`."""
         days = "FROM tool_days WHERE history = ?1 AND day >= ?2 GROUP BY tool"
         # Beside a lone max(), SQLite takes the other columns from the row that has it.
         rows = self._run(
@@ -169,7 +169,7 @@ class HistoryStore:
     def last_snapshot(
         self, file: File, before: float = 1e18
     ) -> tuple[int, float, str | None] | None:
-        """Its id, time and text."""
+        """Returns the id, time and text of the file's last snapshot before a time."""
         found: tuple[int, float, str | None] | None = self._run(
             f"SELECT id, at, new FROM {_SNAPSHOTS} {_OF_FILE} AND at < ?4 ORDER BY id DESC LIMIT 1",
             *(*file, before),
@@ -177,7 +177,7 @@ class HistoryStore:
         return found
 
     def files_to_replay(self) -> dict[File, float]:
-        """Each with the time of its oldest new fact."""
+        """Returns each file that has new facts, with the time of the oldest of them."""
         rows = self._run(
             "SELECT skill, file, min(at) FROM file_facts INDEXED BY file_facts_to_replay "
             "WHERE history = ?1 AND NOT replayed GROUP BY skill, file"
@@ -185,7 +185,7 @@ class HistoryStore:
         return {File(skill, name): at for skill, name, at in rows}
 
     def calls_after(self, file: File, snapshot_id: int) -> list[Any]:
-        """Those that it does not show: id, time, verb, old text, new text."""
+        """Returns the id, time, verb, old and new text of each call that a snapshot predates."""
         calls = (
             "SELECT id, at, verb, old, new FROM file_facts INDEXED BY file_facts_by_snapshot "
             f"WHERE {_OF_FILE} AND result_id IS NOT NULL AND seen_in"
@@ -194,7 +194,7 @@ class HistoryStore:
         return self._run(sql, *file, snapshot_id).fetchall()
 
     def snapshots_after(self, file: File, snapshot_id: int) -> list[Any]:
-        """Id, time, text, and whether it is the first."""
+        """Returns each later snapshot's id, time and text, and whether it is the first."""
         columns = "id, at, new, verb = 'first'"
         sql = f"SELECT {columns} FROM {_SNAPSHOTS} {_OF_FILE} AND id > ?4 ORDER BY id"
         return self._run(sql, *file, snapshot_id).fetchall()
@@ -202,7 +202,7 @@ class HistoryStore:
     def settle(
         self, fact: int, seen_in: int | None, changes: Iterable[tuple[str, float, str, bool, str]]
     ) -> None:
-        """A change is its skill, time, action, exactness and lines."""
+        """Replaces a fact's changes. Each is its skill, time, action, exactness and lines."""
         execute = self._connection.execute
         execute("UPDATE file_facts SET replayed = 1, seen_in = ? WHERE id = ?", (seen_in, fact))
         execute("DELETE FROM file_changes WHERE fact = ?", [fact])
@@ -214,7 +214,7 @@ class HistoryStore:
     def changes(
         self, wanted: ChangeFilter, before: tuple[float, int, int] | None, limit: int
     ) -> tuple[list[StoredChange], int]:
-        """The newest that are older than `before`, and how many there are on all pages."""
+        """Returns the newest changes that are older than `before`, and the count on all pages."""
         kinds = {"memory": "c.skill = ''", "skill": "c.skill != ''", None: "1"}
         where = (
             f"c.history = ?1 AND {kinds[wanted.kind]} AND (?2 IS NULL OR c.skill = ?2) "
@@ -231,7 +231,7 @@ class HistoryStore:
         return list(map(StoredChange._make, rows)), self._run(count, *wanted[1:]).fetchone()[0]
 
     def _run(self, sql: str, *arguments: object) -> sqlite3.Cursor:
-        """?1 is the history's id."""
+        """Runs a statement in which ?1 stands for the history's id."""
         return self._connection.execute(sql, (self._id, *arguments))
 
 
@@ -245,7 +245,7 @@ def open_history(scope: Scope) -> AbstractContextManager[HistoryStore]:
 
 @contextmanager
 def reporting_failures(reading: Reading[Any]) -> Iterator[None]:
-    """Leaves the block, and names the store or Hermes's database, whichever failed."""
+    """Turns a failure in the block into a problem that names the store or Hermes's database."""
     try:
         yield
     except SourceError as error:

@@ -30,7 +30,7 @@ _Read = tuple[FinishedCall, list[tuple[str, str, Edit]]]
 class Places(NamedTuple):
     saved: MessagePlace
     read: MessagePlace
-    """It can be ahead by messages that held no call, which are not worth a write."""
+    """This can be ahead of `saved` by messages that held no call, which are not worth a write."""
 
 
 def _read(reading: Reading[Places | None]) -> Places | None:
@@ -45,7 +45,7 @@ def _advance(reading: Reading[Places | None], source: ToolCalls) -> Places | Non
     with open_history(reading.scope) as store:
         saved = MessagePlace(*store.place())
     place = reading.previous.read if reading.previous and reading.previous.saved == saved else saved
-    # In another database it starts again, and the keys keep it from counting twice.
+    # If the database was replaced, the scan starts again. The calls' keys prevent double counts.
     is_rescan = not source.still_holds(place)
     place = MessagePlace() if is_rescan else place
     first_id, last_id = source.id_range()
@@ -115,7 +115,8 @@ def _count(calls: list[FinishedCall]) -> ToolCount:
     return ToolCount(*totals, last.at, reason, last.session_id, last.message_id)
 
 
-# It has no topic, so that a message with no tool call does not make pages ask for memory again.
+# This collector has no topic, so that a message with no tool call does not make pages ask for
+# memory again.
 TOOL_CALLS = Collector(None, lambda scope: [DatabaseSource(scope.profile.state_db)], _read)
 INDEX_HISTORY = Job(
     "index_history",

@@ -1,4 +1,4 @@
-"""How often each tool was called, and how often it failed."""
+"""Reports how often each tool was called, and how often it failed."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""What the agent remembers."""
+"""This feature shows what the agent remembers."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.memory import routes

@@ -1,4 +1,4 @@
-"""The finding for a memory store that is nearly full."""
+"""Raises the finding for a memory store that is nearly full."""
 
 from collections.abc import Iterator
 from typing import Literal

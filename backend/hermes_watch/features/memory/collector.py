@@ -1,4 +1,4 @@
-"""What the agent remembers, how full each store is, and its SOUL.md."""
+"""Reads what the agent remembers, how full each store is, and its SOUL.md."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Memory traces, and the processes that they are of."""
+"""This feature shows memory traces, and the processes that they measure."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.memwatch import process_routes, routes

@@ -1,4 +1,4 @@
-"""Processes that grow, or that should have ended."""
+"""Raises findings for processes that grow, or that should have ended."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -25,7 +25,7 @@ from hermes_watch.hermes.processes.headroom import Limit
 from hermes_watch.units import HOUR_S
 
 _SETTLES_IN = timedelta(seconds=60)
-# Nobody can talk to one of these once its parent is gone.
+# Nobody can talk to a process in one of these roles once its parent is gone.
 _SERVANTS = ("mcp", "tui_backend")
 
 
@@ -96,7 +96,7 @@ def memory_leak(trace: TraceSummary, limits: ProcessLimits) -> Iterator[Finding]
 def orphan_processes(
     profile: str, processes: Sequence[RunningProcess], limits: ProcessLimits, now: datetime
 ) -> Iterator[Finding]:
-    """A command can be left running on purpose, so those count only once they are large."""
+    """A command can be left running on purpose, so orphaned commands count only once large."""
     settled = [p for p in processes if not p.started_at or now - p.started_at > _SETTLES_IN]
     orphans = [p for p in settled if p.orphaned]
     if sum(p.tree.rss_kb for p in orphans) < limits.orphan_mb * 1024:

@@ -1,4 +1,4 @@
-"""A column of samples that gives the extremes of a long stretch without reading all of it."""
+"""A column of samples gives the extremes of a long stretch without reading all of it."""
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +16,7 @@ _Pick = Callable[[Sequence[int]], int]
 
 
 def aligned(size: int) -> int:
-    """`size`, rounded up so that stretches which start at its multiples are quick to read."""
+    """Rounds `size` up, so that stretches which start at its multiples are quick to read."""
     block = max(block for block in _BLOCKS if block == 1 or 2 * block <= size)
     return -(-size // block) * block
 
@@ -25,7 +25,7 @@ class Extremes(Generic[S]):
     """Level n of `_lows` and `_highs` holds the extremes of each block of 8**n values."""
 
     def __init__(self, arrays: Iterator[S]) -> None:
-        """Takes as many as it needs, in the order of `arrays()`."""
+        """Takes as many arrays as it needs from the iterator, in the order of `arrays()`."""
         self._lows = list(islice(arrays, len(_BLOCKS)))
         self.values = self._lows[0]
         self._highs = [self.values, *islice(arrays, len(_BLOCKS) - 1)]
@@ -34,7 +34,7 @@ class Extremes(Generic[S]):
         return [*self._lows, *self._highs[1:]]
 
     def lowest(self, start: int, stop: int) -> int:
-        """ABSENT only if every value is."""
+        """Returns the lowest measured value, and ABSENT only if no value was measured."""
         level, first, last = self._blocks(start, stop)
         return _lowest(self._lows[level][first:last])
 
@@ -43,7 +43,7 @@ class Extremes(Generic[S]):
         return max(self._highs[level][first:last])
 
     def places_of_extremes(self, start: int, stop: int) -> tuple[int, int]:
-        """The indexes of the lowest and the highest value."""
+        """Returns the indexes of the lowest and the highest value."""
         level, first, last = self._blocks(start, stop)
         lows, highs = self._lows[level], self._highs[level]
         low, high = min(lows[first:last]), max(highs[first:last])
@@ -54,7 +54,7 @@ class Extremes(Generic[S]):
         return low_at, high_at
 
     def _blocks(self, start: int, stop: int) -> tuple[int, int, int]:
-        """The coarsest level whose blocks cover exactly this stretch, and their range in it."""
+        """Returns the coarsest level whose blocks cover exactly this stretch, and their range."""
         edges = start if stop == len(self.values) else start | stop
         level = 0
         while level + 1 < len(_BLOCKS) and edges % _BLOCKS[level + 1] == 0:

@@ -1,4 +1,4 @@
-"""Memory traces: those that Hermes's TUI writes, and those that our sampler writes."""
+"""Reads the memory traces that Hermes's TUI writes, and those that our sampler writes."""
 
 import time
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from hermes_watch.features.memwatch.trace_file import LIVE_FOR_S, TraceFile
 from hermes_watch.hermes.files import jsonl_files
 from hermes_watch.hermes.traces import pid_of, trace_folder
 
-# Samples of finished traces that stay in memory, most recently used first.
+# This many samples of finished traces stay in memory, and the most recently used are preferred.
 MAX_FINISHED_SAMPLES = 300_000
 # Past this many samples of live traces, each further one keeps only its tail in memory.
 MAX_LIVE_SAMPLES = 200_000
@@ -32,12 +32,12 @@ class Fleet:
 
 
 def fleet_order(trace: ListedTrace, now: float) -> tuple[bool, float, str, str]:
-    """Live traces first, then the most recently started."""
+    """Returns a sort key that puts live traces first, and then the most recently started."""
     return not trace.file.is_live(now), -trace.figures.first_t, trace.id, trace.profile or ""
 
 
 def _folders(scope: Scope) -> dict[Path, str | None]:
-    """Each folder of traces, with its profile; None for our own."""
+    """Returns each folder of traces with its profile, which is None for our sampler's folder."""
     return {
         **{trace_folder(p): p.name for p in scope.home.profiles()},
         TraceStore(scope.core.state_dir).folder: None,
@@ -53,7 +53,7 @@ def _read(reading: Reading[Fleet]) -> Fleet:
     known = reading.previous.files if reading.previous else {}
     folders = _folders(reading.scope)
     listings = {folder: reading.load(folder, jsonl_files) for folder in folders}
-    # After the listing, since a label is stored before its file is made.
+    # Labels are read after the folders are listed, since a label is stored before its file is made.
     labels = reading.load(store.database.path, lambda _: store.labels()) or {}
     files: dict[str, TraceFile] = {}
     traces: list[ListedTrace] = []
@@ -100,7 +100,7 @@ def _refresh(file: TraceFile, reading: Reading[Fleet], now: float) -> None:
 
 
 def _one_per_process(traces: list[ListedTrace]) -> list[ListedTrace]:
-    """A TUI that traces itself is sampled too. Its own trace has the heap, but can stop early."""
+    """Keeps one trace of a TUI that has two. Its own has the heap, but can stop before ours."""
     chosen = {(t.id, t.profile): t for t in traces if t.origin == "hermes"}
     by_pid = {(pid_of(t.id), t.profile): t for t in chosen.values()}
     for sampled in (trace for trace in traces if trace.origin == "sampled"):
@@ -128,7 +128,7 @@ def _limit_samples(finished: list[TraceFile]) -> None:
 
 
 def make_room(fleet: Fleet) -> None:
-    """A chart brings a finished trace's samples back where they could not be saved."""
+    """Releases samples after a chart, which loads a whole trace if it has no saved copy."""
     now = time.time()
     _limit_samples([f for f in fleet.files.values() if f.samples_held and not f.is_live(now)])
 

@@ -1,4 +1,4 @@
-"""The floor of a trace: at each moment, the memory that was never given back afterwards.
+"""The floor of a trace is, at each moment, the memory that was never given back afterwards.
 
 Garbage collection and passing spikes leave no mark on it. It is drawn from a bounded number of
 buckets, so its cost does not depend on the length of the trace.
@@ -16,7 +16,7 @@ from hermes_watch.features.memwatch.trace import SHORTEST_GAP_S
 from hermes_watch.units import HOUR_S
 
 BUCKETS = 160
-# Less than this is within what any allocator does by itself.
+# Any allocator moves memory by this much by itself, so a smaller change means nothing.
 LEAST_MB = 1.0
 _NEIGHBOURS = 12
 _LONGEST_TOOTH = 0.35
@@ -26,9 +26,9 @@ _STEP_WIDTH = 0.04
 @dataclass(frozen=True)
 class Buckets:
     edges: list[int]
-    """Sample indexes; one more than there are buckets."""
+    """These are sample indexes, and there is one more of them than there are buckets."""
     hours: list[float]
-    """The middle of each bucket, on a clock that stops during gaps."""
+    """This is the middle of each bucket, on a clock that stops during gaps."""
     awake_s: float
 
 
@@ -37,7 +37,7 @@ def bucket_size(samples: int) -> int:
 
 
 def buckets_of(t: Sequence[float], start: int) -> Buckets:
-    """From about `start` to the last whole bucket."""
+    """Divides the samples into buckets, from about `start` to the last whole bucket."""
     size = bucket_size(len(t) - start)
     edges = list(range(start - start % size, len(t) + 1, size))
     spans = [t[min(stop, len(t) - 1)] - t[first] for first, stop in pairwise(edges)]
@@ -57,7 +57,7 @@ def buckets_of(t: Sequence[float], start: int) -> Buckets:
 @dataclass(frozen=True)
 class Step:
     share: float
-    """Where it ends, from 0 at the floor's start to 1 at its end."""
+    """This is where the rise ends, from 0 at the floor's start to 1 at its end."""
     mb: float
 
 
@@ -65,22 +65,22 @@ class Step:
 class Floor:
     hours: list[float]
     mb: list[float]
-    """Never falling."""
+    """These levels never fall."""
     given_back_mb: float
-    """The most that was taken and later released."""
+    """This is the most memory that was taken and later released."""
     unrest_mb: float
-    """How far the level wanders above the floor, beyond the quick teeth of a collector."""
+    """This is how far the level wanders above the floor, beyond the quick cycles of a GC."""
 
     @property
     def span_h(self) -> float:
         return self.hours[-1] - self.hours[0]
 
     def rise(self, start: float, stop: float) -> float:
-        """Between two shares of its span."""
+        """Returns how many MB the floor gains between two shares of its span."""
         return self._at(stop) - self._at(start)
 
     def steps(self, after: float) -> list[Step]:
-        """The sudden rises, largest first, each less what the floor was gaining anyway."""
+        """Returns the sudden rises, largest first, each less what the floor was gaining anyway."""
         return [step for step, _, _ in self._steps(after)]
 
     def without_largest_step(self, after: float) -> "Floor":
@@ -119,7 +119,7 @@ class Floor:
 
 
 def floor_of(column: Column, buckets: Buckets) -> Floor | None:
-    """None where most of the column was not measured."""
+    """Returns None where most of the column was not measured."""
     lowest = (column.lowest(start, stop) for start, stop in pairwise(buckets.edges))
     known = [(h, kb / 1024) for h, kb in zip(buckets.hours, lowest, strict=True) if kb != ABSENT]
     if len(known) * 2 < len(buckets.hours) or known[0][0] == known[-1][0]:
@@ -127,7 +127,7 @@ def floor_of(column: Column, buckets: Buckets) -> Floor | None:
     hours, lows = [hour for hour, _ in known], _without_dips([mb for _, mb in known])
     floor = list(accumulate(reversed(lows), min))[::-1]
     above = [low - level for low, level in zip(lows, floor, strict=True)]
-    # The last tooth has yet to be collected, so it would pass for growth.
+    # The last GC cycle has yet to be collected, so it would pass for growth.
     end = len(floor) - _tooth_length(above)
     if hours[end - 1] == hours[0]:
         return None
@@ -137,7 +137,7 @@ def floor_of(column: Column, buckets: Buckets) -> Floor | None:
 
 
 def _without_dips(lows: list[float]) -> list[float]:
-    """One low reading, as when pages are swapped out, must not drag down all before it."""
+    """Raises lone low readings, as from swapping, which would drag down the floor before them."""
     raised = list(lows)
     for at in range(2, len(lows)):
         if lows[at] < max(lows[at - 2 : at]) - LEAST_MB:
@@ -146,7 +146,7 @@ def _without_dips(lows: list[float]) -> list[float]:
 
 
 def _tooth_length(above: list[float]) -> int:
-    """How many buckets the level stays off the floor, where it does so again and again."""
+    """Returns how many buckets a GC cycle lasts, where the level leaves the floor repeatedly."""
     near = max(LEAST_MB, median(above) / 4)
     touches = [-1, *(at for at, mb in enumerate(above) if mb < near)]
     lengths = sorted(later - earlier - 1 for earlier, later in pairwise(touches))

@@ -1,4 +1,4 @@
-"""Traces in groups, to compare one engine or one version with another."""
+"""Groups traces, to compare one engine or one version with another."""
 
 import re
 from collections import defaultdict
@@ -60,7 +60,7 @@ def group_traces(traces: Iterable[ListedTrace], by: GroupBy) -> list[TraceGroup]
 
 
 def group_order(group: TraceGroup) -> tuple[str, bool, str]:
-    """0.9 comes before 0.10, and the unknown last."""
+    """Returns a sort key that puts 0.9 before 0.10, and an unknown version last."""
     padded = re.sub(r"\d+", lambda number: number[0].zfill(10), group.key or "")
     return group.role, group.key is None, padded
 

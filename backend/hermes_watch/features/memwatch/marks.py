@@ -1,4 +1,4 @@
-"""Events that can explain a jump in a trace."""
+"""Finds the events that can explain a jump in a trace."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from hermes_watch.features.sessions import SessionIndex
 from hermes_watch.hermes.clock import WIDEST_OFFSET_S, offset_in
 from hermes_watch.hermes.cron.sessions import BUILDING_AN_AGENT_S, job_in_id
 
-# A profile has one of each, so a second trace is a restart and not another instance.
+# A profile has one process in each of these roles, so a second trace means a restart.
 _SERVICES = ("gateway", "hermes_dashboard")
 _SAME_COMPACTION_S = 120
 _ROUNDING_S = 2
@@ -37,7 +37,7 @@ class Mark(Model):
 
 
 def process_marks(traces: Iterable[ListedTrace]) -> Iterator[Mark]:
-    """From the traces of one profile."""
+    """Yields the restarts and upgrades that the traces of one profile show."""
     last_seen: dict[str | None, float] = {}
     versions: list[str] = []
     for trace in sorted(traces, key=lambda trace: trace.figures.first_t):
@@ -48,7 +48,7 @@ def process_marks(traces: Iterable[ListedTrace]) -> Iterator[Mark]:
             if role in last_seen and last_seen[role] <= began:
                 yield Mark(t=t, kind="restart", subject=role)
             last_seen[role] = max(trace.figures.last_t, last_seen.get(role, 0))
-        # Once for each version, as two installs can take turns.
+        # Each version is marked only once, since two installs can take turns.
         if version and version not in versions:
             if versions:
                 yield Mark(t=began, kind="upgrade", subject=version, previous_version=versions[-1])
@@ -63,14 +63,14 @@ _SPLITS = "FROM sessions WHERE profile = ? AND end_reason = 'compression' AND en
 
 @dataclass(frozen=True)
 class SessionMarks:
-    """Those of one profile between two times."""
+    """This finds the marks that one profile's sessions give between two times."""
 
     index: SessionIndex
     first: float
     last: float
 
     def near_page(self, paging: Paging) -> tuple[list[Mark], int]:
-        """Of the cron runs and splits, those that can be on the page, and how many there are."""
+        """Returns the cron runs and compactions that can be on this page, and the count of all."""
         tables, arguments = self.index.tables, (self.index.profile, self.first, self.last)
         marks, total = [], 0
         for kind, at, rows in (
@@ -88,7 +88,7 @@ class SessionMarks:
         return marks, total
 
     def logged_compactions(self, log_zone: tzinfo) -> Iterator[Mark]:
-        """Those that are in the log alone."""
+        """Yields the compactions that only the log records, because they split no session."""
         log = LoggedEvents(self.index.tables, self.index.profile)
         for event in log.compactions(self.first - WIDEST_OFFSET_S, self.last + WIDEST_OFFSET_S):
             if (
@@ -106,7 +106,7 @@ class SessionMarks:
                 yield Mark(t=t, kind="compaction", subject=title, session_id=event.session_id)
 
     def script_runs(self, cron: CronRecords) -> Iterator[Mark]:
-        """The cron runs that have no session: those of a script, and those that failed early."""
+        """Yields the cron runs with no session: those of a script, and those that failed early."""
         sql = f"SELECT id {_CRON_RUNS} BETWEEN ? AND ?"
         for run in cron.executions:
             start, end = run.started_at, run.finished_at or run.started_at + BUILDING_AN_AGENT_S

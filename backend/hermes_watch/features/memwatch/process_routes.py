@@ -1,4 +1,4 @@
-"""Views across traces and processes. They change with the `memwatch` topic."""
+"""These routes look across traces and processes. They change with the `memwatch` topic."""
 
 import time
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The running processes as a tree, with sums, repeats and orphans."""
+"""Arranges the running processes as a tree, with sums, repeats and orphans."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -62,7 +62,7 @@ def total(parts: Sequence[Resources]) -> Resources:
 def process_tree(
     running: Sequence[tuple[HomeProcess, int, float | None]], live_traces: Iterable[ListedTrace]
 ) -> list[RunningProcess]:
-    """Each parent is followed by its descendants. hermes-watch itself comes last."""
+    """Lists each parent followed by its descendants, with hermes-watch itself last."""
     own = {found: _own(found, rss_kb, cpu_percent) for found, rss_kb, cpu_percent in running}
     parents = {found: resources.parent_pid(found.process) for found in own}
     trace_ids = {(t.label.pid, t.role): t.id for t in live_traces if t.label}
@@ -103,7 +103,7 @@ def process_tree(
 
 
 def _lost_parent(found: HomeProcess, parent_pid: int | None, is_root: bool) -> bool:
-    """In a container, PID 1 can be Hermes itself."""
+    """A parent of PID 1 does not prove an orphan, since in a container it can be Hermes itself."""
     return parent_pid not in (None, found.parent_pid) or (parent_pid == 1 and is_root)
 
 

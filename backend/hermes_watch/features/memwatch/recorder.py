@@ -13,7 +13,7 @@ from hermes_watch.features.memwatch.store import RECORDED, TraceStore, TraceWrit
 from hermes_watch.hermes.processes.label import TraceLabel
 from hermes_watch.hermes.values import encodable
 
-# So that a brief command still has the two samples that a trace needs.
+# The first wait is short, so that a brief command still has the two samples that a trace needs.
 _FIRST_WAIT_S = 0.05
 
 
@@ -29,7 +29,7 @@ class Recording:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Waits for the command on leaving: a failure of ours must not end it."""
+        """Waits for the command when the block is left, since a failure of ours must not end it."""
         # The terminal sends Ctrl-C to the command itself, which decides what it means.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, lambda *_: self._child.terminate())
@@ -40,7 +40,7 @@ class Recording:
 
     @property
     def exit_status(self) -> int:
-        """As a shell reports it."""
+        """Returns the status as a shell reports it, which is 128 plus the number for a signal."""
         code = self._child.returncode
         return 128 - code if code < 0 else code
 
@@ -59,7 +59,7 @@ class Recording:
 
     def _rss_kb(self) -> int:
         """A descendant stays in the sum after its parent has gone."""
-        # In the order found, so that one look at a parent covers its descendants.
+        # Processes stay in the order they were found, so that a parent covers its descendants.
         alive: dict[psutil.Process, None] = {}
         for process in self._followed:
             with suppress(psutil.Error):

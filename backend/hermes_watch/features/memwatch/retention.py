@@ -30,7 +30,8 @@ class Retention:
 
         while finished and files[finished[0]].st_mtime < now - self.max_age_s:
             drop(finished[0])
-        # Shortest first: a busy day of shell commands must not push out last week's gateway.
+        # The shortest go first, so that a busy day of shell commands does not push out last week's
+        # gateway.
         for path in sorted(finished, key=sizes.__getitem__)[: max(len(sizes) - self.max_traces, 0)]:
             drop(path)
         while finished and sum(sizes.values()) > self.max_bytes:
@@ -44,7 +45,7 @@ class Retention:
             sizes[largest] = _keep_from(largest, sizes[largest] // 2)
 
     def _drop_old_samples(self, path: Path, now: float) -> int | None:
-        """The new size, if it was cut. A day's slack keeps this to one rewrite a day."""
+        """Returns the new size if the file was cut. A day's slack limits it to a rewrite a day."""
         cutoff = now - self.max_age_s
         offset = 0
         with path.open("rb") as file:

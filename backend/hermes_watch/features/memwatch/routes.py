@@ -140,7 +140,7 @@ def list_trace_marks(
 
 
 def _fleet(core: Core, profile: str | None, trace_id: str) -> Fleet:
-    """It waits for a scan only if the trace has not been read yet."""
+    """Returns the traces, and waits for a running scan only if this one has not been read yet."""
     [fleet] = core.gather(MEMWATCH, profile).values
     is_read = any(trace.id == trace_id for trace in fleet.of(profile))
     return fleet if is_read else core.gather(MEMWATCH, profile, whole=True).values[0]

@@ -76,7 +76,7 @@ class Sampler:
             self._writers[found].append(second, rss_kb)
         if self._writers and time.monotonic() >= self._next_tidy:
             self._next_tidy = time.monotonic() + TIDY_EVERY_S
-            # Those of `record` and of another instance are in use too.
+            # A file that was written lately is in use too, by `record` or by another instance.
             files = self._store.folder.glob("*.jsonl")
             in_use = {path for path in files if second - (modified_at(path) or 0) < LIVE_FOR_S}
             in_use |= {writer.path for writer in self._writers.values()}

@@ -1,4 +1,4 @@
-"""A parsed trace in the state folder: one line of JSON, and then its arrays, raw."""
+"""Saves a parsed trace in the state folder, as one line of JSON followed by its raw arrays."""
 
 import mmap
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _FORMAT = f"{__version__}/5"
 
 @dataclass(frozen=True)
 class Digest:
-    """What is known of a trace without its samples."""
+    """These facts about a trace stay in memory after its samples have been released."""
 
     figures: Figures | None = None
     judgement: Judgement | None = None
@@ -40,7 +40,7 @@ class Header:
     totals: Totals
     columns: list[str]
     sizes: list[int]
-    """Of the arrays, in bytes."""
+    """This is the size of each array, in bytes."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class SavedTrace:
 
     @classmethod
     def find(cls, cache: DiskCache, source: Path) -> Self | None:
-        """The file is mapped, so only what is looked at is read."""
+        """Maps the saved file into memory, so that only the parts in use are read from disk."""
         try:
             with cache.path(source).open("rb") as file:
                 header = msgspec.json.decode(file.readline(), type=Header)
@@ -62,13 +62,13 @@ class SavedTrace:
         return cls(header, arrays) if is_whole else None
 
     def columns(self) -> Columns:
-        """To chart from, with nothing copied."""
+        """Returns views of the mapped arrays, so that a chart copies no samples."""
         kinds: list[Any] = [each.typecode for each in Trace(columns=self.header.columns).arrays()]
         views = [raw.cast(kind) for raw, kind in zip(self._raw(), kinds, strict=True)]
         return Columns.of(views, self.header.columns)
 
     def trace(self) -> Trace:
-        """A copy that can grow."""
+        """Returns a copy in memory, to which new samples can be added."""
         trace = Trace(self.header.totals, self.header.columns)
         for column, raw in zip(trace.arrays(), self._raw(), strict=True):
             column.frombytes(raw)

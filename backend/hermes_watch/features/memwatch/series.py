@@ -1,4 +1,4 @@
-"""A stretch of a trace, reduced to what a chart can show without losing its peaks."""
+"""Reduces a stretch of a trace to what a chart can show, without losing its peaks."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -21,7 +21,7 @@ _Column = Extremes[Sequence[int]]
 
 @dataclass(frozen=True)
 class Columns:
-    """What a chart reads of a Trace."""
+    """A chart reads only these parts of a Trace, which can come from a mapped file."""
 
     t: Sequence[float]
     pauses: Sequence[int]
@@ -30,7 +30,7 @@ class Columns:
 
     @classmethod
     def of(cls, arrays: Sequence[Sequence[Any]], optional: Sequence[str]) -> Self:
-        """Takes them in the order of `Trace.arrays()`."""
+        """Takes the arrays in the order of `Trace.arrays()`."""
         rest = iter(arrays[2:])
         return cls(
             arrays[0], arrays[1], Extremes(rest), {name: Extremes(rest) for name in optional}
@@ -47,7 +47,7 @@ class Series:
 
 
 def downsample(trace: Trace | Columns, since: float, until: float, points: int) -> Series:
-    """At most `points` samples: the first, the last, and each bucket's lowest and highest RSS.
+    """Keeps at most `points` samples: the first, the last, and each bucket's extremes of RSS.
 
     The other columns give their bucket's peak at the point of highest RSS.
     """
@@ -68,7 +68,7 @@ def downsample(trace: Trace | Columns, since: float, until: float, points: int) 
 
 
 def _choose(rss: _Column, start: int, stop: int, points: int) -> dict[int, _Stretch | None]:
-    """The index of each sample to keep, with the others that it stands for."""
+    """Returns the index of each sample to keep, with the stretch that it stands for."""
     if stop - start <= points:
         return dict.fromkeys(range(start, stop))
     # Buckets start at multiples of their size, so a live chart does not shimmer as it grows.

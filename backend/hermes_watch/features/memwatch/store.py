@@ -1,4 +1,4 @@
-"""Sampled traces: files in the format of Hermes's own, and a label for each in the store."""
+"""Keeps sampled traces as files in Hermes's own format, with a label for each in the store."""
 
 import os
 from dataclasses import astuple

@@ -1,4 +1,4 @@
-"""One row of the fleet table."""
+"""Builds the row that describes one trace in the list of traces."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -96,7 +96,7 @@ class ListedTrace:
 
     @property
     def engine(self) -> Engine | None:
-        """Only OpenTUI counts its mounted rows."""
+        """Tells the engines apart by their columns, since only OpenTUI counts mounted rows."""
         if self.origin != "hermes":
             return None
         if "mounted" in self.figures.columns or self.figures.peak_mounted is not None:

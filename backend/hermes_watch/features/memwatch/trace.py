@@ -1,4 +1,4 @@
-"""A memory trace as columns, with the fleet figures of Hermes's own memwatch report."""
+"""Holds a memory trace as columns, and computes the figures of Hermes's own memwatch report."""
 
 from array import array
 from bisect import bisect_left, bisect_right
@@ -18,7 +18,8 @@ PEAK_FLAG_MB = 450
 MOUNTED_FLAG_ROWS = 200
 SHORTEST_GAP_S = 10
 OPTIONAL_COLUMNS = ("heap_used_kb", "external_kb", "mounted")
-# A process is still loading at first, and may be at work after a minute.
+# A process is still loading at first and may be busy after a minute, so its idle size is measured
+# between these ages.
 COLD_FROM_S, COLD_UNTIL_S = 10, 60
 _PLATEAU_SAMPLES = 200
 
@@ -37,9 +38,9 @@ class Figures:
     slope_mb_per_hour: float | None
     cold_floor_kb: int | None
     late_median_kb: int
-    """Over the last quarter of the samples."""
+    """This is the median RSS over the last quarter of the samples."""
     columns: tuple[str, ...]
-    """The optional ones that have any value."""
+    """These are the optional columns that hold any value."""
 
     @property
     def duration_s(self) -> float:
@@ -58,7 +59,7 @@ class Figures:
 
 @dataclass
 class _LeastSquares:
-    """Sums in integers, so that taking points out again leaves no rounding error."""
+    """The sums are integers, so that taking points out again leaves no rounding error."""
 
     n: int = 0
     x: int = 0
@@ -80,16 +81,16 @@ class _LeastSquares:
 
 @dataclass
 class Totals:
-    """All that a trace holds beside its arrays."""
+    """These running totals are all that a trace holds beside its arrays."""
 
     peak_mounted: int | None = None
     out_of_order: int = 0
-    """Samples left out because the clock stepped back."""
+    """This counts the samples that were left out because the clock stepped back."""
     second_half: _LeastSquares = field(default_factory=_LeastSquares)
 
 
 class Trace:
-    """Its times never fall. Adding a sample costs the same however long the trace is."""
+    """A trace's times never fall. Adding a sample costs the same however long the trace is."""
 
     def __init__(self, totals: Totals | None = None, columns: Sequence[str] = ()) -> None:
         self.totals = totals or Totals()
@@ -97,7 +98,7 @@ class Trace:
         self.rss = Column()
         self.optional = {name: Column() for name in columns}
         self.pauses = array("i")
-        """The index of each sample that follows a pause."""
+        """This holds the index of each sample that follows a pause."""
         self._behind: list[Sample] = []
 
     def __len__(self) -> int:
@@ -123,7 +124,7 @@ class Trace:
         self._append(in_order)
 
     def figures(self) -> Figures | None:
-        """None under two samples, which Hermes's report skips too."""
+        """Returns None for fewer than two samples, since Hermes's report skips such a trace too."""
         if len(self) < 2:
             return None
         kb_per_ms, rss_kb = self.totals.second_half.slope(), self.rss.values
@@ -147,7 +148,7 @@ class Trace:
         )
 
     def tail(self, samples: int) -> "Trace":
-        """A trace of the last samples alone."""
+        """Returns a trace of the last samples alone."""
         start, tail = max(len(self) - samples, 0), Trace(columns=list(self.optional))
         tail.t = self.t[start:]
         tail.pauses.extend(i - start for i in self.pauses[bisect_right(self.pauses, start) :])
@@ -159,7 +160,7 @@ class Trace:
         return tail
 
     def _skip(self, sample: Sample) -> None:
-        """A clock that never catches up was wrong when it ran ahead, so those samples go."""
+        """Leaves out a sample from the past. If the clock never catches up, drops those ahead."""
         self.totals.out_of_order += 1
         if self._behind and sample.t < self._behind[-1].t:
             self._behind = []

@@ -1,4 +1,4 @@
-"""One trace file: its figures always, and its samples while they are wanted."""
+"""Follows one trace file. Its figures stay in memory, and its samples only while needed."""
 
 import threading
 import time
@@ -20,21 +20,21 @@ from hermes_watch.hermes.traces import MAX_TRACE_BYTES, parse_sample, parse_samp
 LIVE_FOR_S = 30
 LONG_READ_BYTES = 2**16
 _JUDGE_EVERY_S = 30
-# Enough for the charts of the last ten minutes.
+# This many samples are enough for a chart of the last ten minutes.
 TAIL_SAMPLES = 1000
 # A trace that is cut to its tail is read whole after one to two times this, so that many such
 # traces do not all fall due at once.
 CATCH_UP_S = 300
-# Saving rewrites all of it, so a growing trace is saved only when it is this much longer.
+# Saving rewrites the whole trace, so a growing one is saved only when it is this much longer.
 _SAVE_AFTER_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
 class _Cut:
-    """Of a trace whose tail alone is in memory."""
+    """This describes a trace of which only the latest samples are in memory."""
 
     samples: int
-    """Those before the tail."""
+    """This counts the samples that come before those in memory."""
     until_t: float
 
 
@@ -44,9 +44,9 @@ class TraceFile:
         self.digest = Digest()
         self.read_at: float | None = None
         self.failed = False
-        """Whether a read has ever failed. A scan does not wait for such a file."""
+        """This is true once a read has failed. A scan does not wait for such a file."""
         self.used_at = 0.0
-        """When it was last charted or seen to grow."""
+        """This is when the trace was last charted or seen to grow."""
         self._parsed = parsed
         self._charted_whole_at = 0.0
         self._lock = threading.Lock()
@@ -65,7 +65,7 @@ class TraceFile:
         return len(self._trace)
 
     def is_live(self, now: float) -> bool:
-        """By its last sample alone: the PID may belong to another container."""
+        """Judges by the last sample alone, since the PID may belong to another container."""
         if (figures := self.digest.figures) is None or self._stamp is None:
             return False
         # A sample from the future is as old as the write that brought it.
@@ -104,7 +104,7 @@ class TraceFile:
             return downsample(self._trace, since, until, points)
 
     def release_samples(self) -> None:
-        """They go to the state folder, which charts then read, and come back if the file grows."""
+        """Moves the samples to the state folder. Charts read them there until the file grows."""
         with self._lock:
             if self._cut and self._stamp != self._saved_stamp:
                 with suppress(SourceError):
@@ -114,7 +114,7 @@ class TraceFile:
             self._start_over()
 
     def cut_to_tail(self, now: float) -> None:
-        """For a live trace. Its slope, plateau and verdict then follow every few minutes."""
+        """Keeps a live trace's tail only. Its slope, plateau and verdict then lag by minutes."""
         with self._lock:
             is_on_show = now - self._charted_whole_at < LIVE_FOR_S
             if self._cut or is_on_show or len(self._trace) < 2 * TAIL_SAMPLES or not self._stamp:

@@ -1,4 +1,4 @@
-"""Whether a trace leaks, judged by its floor."""
+"""Judges whether a trace leaks by its floor, which is the memory that is never given back."""
 
 import math
 from collections.abc import Iterator
@@ -11,9 +11,10 @@ from hermes_watch.features.memwatch.trace import Trace
 
 SHORTEST_S = 600
 FEWEST_SAMPLES = 10
-# Slower growth counts only once it has added up.
+# Growth that is slower than the first number counts only once it adds up to the second.
 LEAST_MB_PER_HOUR, ADDS_UP_MB = 5, 50
-# From one quarter to the next, growth may fall to the first share once, or to the second twice.
+# From one quarter of a trace to the next, a leak's growth may fall to the first share once, or to
+# the second share twice.
 KEEPS_PACE, LEVELS_OFF = 0.6, 0.75
 DRIFT_MB = 20
 HEAP_SHARE = 0.3
@@ -44,7 +45,7 @@ class Judgement:
 class _Growth:
     floor: Floor
     since: float
-    """The share of the floor's span at which the growth is measured from."""
+    """The growth is measured from this share of the floor's span onwards."""
     stairs: int = 0
 
 
@@ -60,14 +61,14 @@ def judge(trace: Trace) -> Judgement:
     if growth := _steady(whole) or _stairs(whole) or _straight(whole) or _interrupted(whole):
         return _leak(trace, buckets, growth)
     for recent, floor in _recent_stretches(trace):
-        # A high bar, since one tooth or spike can fill a short stretch.
+        # The growth must be large here, since one GC cycle or spike can fill a short stretch.
         if (growth := _steady(floor)) and _outgrows(growth.floor, whole.given_back_mb):
             return _leak(trace, recent, growth)
     return Judgement("stable", _why_stable(whole), _rate(whole.without_largest_step(0.5), 0.5))
 
 
 def _recent_stretches(trace: Trace) -> Iterator[tuple[Buckets, Floor]]:
-    """In a trace of many quiet days, a leak of some hours looks like one step."""
+    """Yields ever shorter endings, since after quiet days a leak of hours looks like one step."""
     samples = len(trace) // 3
     while samples >= 3 * FEWEST_SAMPLES:
         buckets = buckets_of(trace.t, len(trace) - samples)
@@ -83,7 +84,7 @@ def _outgrows(floor: Floor, given_back_mb: float) -> bool:
 
 
 def _steady(floor: Floor) -> _Growth | None:
-    """Growth in both of the last two quarters, which one step does not explain."""
+    """Finds growth in both of the last two quarters, which one step does not explain."""
     smooth = floor.without_largest_step(_WARM_UP)
     second, third, last = (smooth.rise(start, start + 0.25) for start in (0.25, 0.5, 0.75))
     least_mb = max(LEAST_MB, floor.unrest_mb, _residue_mb(floor))
@@ -100,7 +101,7 @@ def _steady(floor: Floor) -> _Growth | None:
 
 
 def _stairs(floor: Floor) -> _Growth | None:
-    """Three or more steps of like size, the last of them no longer ago than is usual."""
+    """Finds three or more steps of like size, the last of them no longer ago than is usual."""
     steps = floor.steps(_WARM_UP)
     if len(steps) < 3:
         return None
@@ -112,14 +113,14 @@ def _stairs(floor: Floor) -> _Growth | None:
 
 
 def _straight(floor: Floor) -> _Growth | None:
-    """Like growth in each of the last three quarters. Under a spike it shows as one step."""
+    """Finds like growth in each of the last three quarters, which a spike can turn into a step."""
     least, _, most = sorted(floor.rise(start, start + 0.25) for start in (0.25, 0.5, 0.75))
     is_even = least >= max(LEVELS_OFF * most, 5 * LEAST_MB, 2 * floor.unrest_mb, _residue_mb(floor))
     return _Growth(floor, 0.25) if is_even and _matters(floor, 0.25) else None
 
 
 def _interrupted(floor: Floor) -> _Growth | None:
-    """Even growth through most of the trace and at its end, broken by a release or a spike."""
+    """Finds even growth through most of the trace and at its end, despite a release or a spike."""
     rises = [floor.rise(eighth / 8, (eighth + 1) / 8) for eighth in range(2, 8)]
     _, second, _, fourth, _, _ = sorted(rises, reverse=True)
     is_even = min(fourth, rises[-1]) >= max(second / 2, 4 * LEAST_MB, floor.unrest_mb)
@@ -127,7 +128,7 @@ def _interrupted(floor: Floor) -> _Growth | None:
 
 
 def _residue_mb(floor: Floor) -> float:
-    """A large warm-up has a long tail, and large teeth leave a ragged floor."""
+    """Returns the rise to ignore, since a large warm-up or GC cycle leaves an uneven floor."""
     return min(max(floor.rise(0, 1) / 50, floor.given_back_mb / 10), 5 * LEAST_MB)
 
 

@@ -1,4 +1,4 @@
-"""Where the agent worked: projects, their sessions and their git state."""
+"""This feature shows where the agent worked: projects, their sessions and their git state."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.projects import routes

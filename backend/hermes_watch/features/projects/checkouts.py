@@ -1,4 +1,4 @@
-"""The git state of project folders. It is cached by age, so a busy agent causes no git runs."""
+"""Reads the git state of project folders. It is cached by age, so a busy agent adds no git runs."""
 
 import os
 import threading

@@ -1,4 +1,4 @@
-"""Declared projects, and the repositories and folders that sessions worked in."""
+"""Lists declared projects, and the repositories and folders that sessions worked in."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
@@ -44,7 +44,7 @@ class Project(Model):
 class Use(NamedTuple):
     sessions: int
     last_active_at: float
-    """0 where none of them has a time."""
+    """This is 0 where none of the sessions has a time."""
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Workspace:
     declared: DeclaredProject | None = field(default=None, repr=False)
     use: dict[Place, Use] = field(default_factory=dict)
     is_counted: bool = True
-    """False where the sessions cannot be read."""
+    """This is false where the sessions cannot be read."""
 
     @property
     def last_active_at(self) -> float | None:
@@ -125,7 +125,7 @@ def _declared(profile: str, project: DeclaredProject) -> Workspace:
 
 
 def _undeclared(profile: str, cwd: str | None, recorded_root: str | None) -> Workspace:
-    """A repository with its worktrees; failing that, the folder itself."""
+    """Returns the repository around `cwd` with its worktrees, or else the folder itself."""
     checkout = checkout_of(cwd) if cwd else None
     root = recorded_root or (str(repository_of(checkout)) if checkout else None)
     path = root or cwd

@@ -8,7 +8,7 @@ from hermes_watch.hermes.projects import DeclaredProject
 def owning_project(
     paths: Iterable[str | None], projects: Sequence[DeclaredProject]
 ) -> DeclaredProject | None:
-    """For the first path that has one: the unarchived project with the longest folder around it."""
+    """Returns the unarchived project whose folder is closest around the first path that has one."""
     for path in filter(None, paths):
         owners = [
             (len(folder), project)
@@ -23,6 +23,6 @@ def owning_project(
 
 
 def _contains(folder: str, path: str) -> bool:
-    """By whole components, with either separator: the home may come from another system."""
+    """Compares whole components, with either separator, as the home may be from another system."""
     stem = folder.rstrip("/\\")
     return path == stem or path.startswith((f"{stem}/", f"{stem}\\"))

@@ -1,4 +1,4 @@
-"""The skills on disk, and whether Hermes loads them."""
+"""This feature shows the skills on disk, and whether Hermes loads them."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.skills import routes

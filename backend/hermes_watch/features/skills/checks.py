@@ -1,4 +1,4 @@
-"""The finding for a skill that Hermes cannot load as it is written."""
+"""Raises the finding for a skill that Hermes cannot load as it is written."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Every skill on disk, and whether Hermes loads it."""
+"""Reads every skill on disk, and works out whether Hermes loads it."""
 
 from collections.abc import Iterator
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""What a profile is set up with, its gateway, and what hermes-watch itself uses."""
+"""This feature shows each profile's setup and gateway, and what hermes-watch itself uses."""
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.system import routes

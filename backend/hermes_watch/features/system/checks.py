@@ -1,4 +1,4 @@
-"""The finding for a database that is large, or is growing fast."""
+"""Raises the finding for a database that is large, or is growing fast."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class MeasuredDatabase:
     wal_bytes: int = 0
     free_bytes: int | None = None
     earlier: Sequence[tuple[float, int]] = ()
-    """Times and sizes within the last day."""
+    """These are the times and sizes that were noted within the last day."""
 
 
 def database_growth(database: MeasuredDatabase, limits: DatabaseLimits) -> Iterator[Finding]:
@@ -96,7 +96,7 @@ def _check(context: CheckContext[DatabaseLimits]) -> Iterator[Finding]:
 def _earlier_sizes(
     context: CheckContext[DatabaseLimits], profile: str, size_bytes: int
 ) -> list[tuple[float, int]]:
-    """Notes the size once an hour, and gives those of the last day."""
+    """Notes the size once an hour, and returns the sizes of the last day."""
     now, store = context.now.timestamp(), context.core.store
     sql = "SELECT at, size_bytes FROM database_sizes WHERE profile = ? AND at >= ? ORDER BY at"
     try:

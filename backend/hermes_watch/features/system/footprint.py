@@ -1,4 +1,4 @@
-"""What takes up room or time: Hermes's database, and the dashboard itself."""
+"""Measures what takes up room or time: Hermes's database, and the dashboard itself."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""Each profile's gateway and its platforms, judged by evidence."""
+"""Reads each profile's gateway and its platforms, and judges their state by evidence."""
 
 import os
 import time
@@ -61,7 +61,7 @@ class Gateway(Model):
 class GatewayReading:
     gateway: Gateway
     seen: ProcessRecord | None
-    """The last process that we saw alive."""
+    """This is the last gateway process that we saw alive."""
 
 
 def _files(profile: Profile) -> list[Source]:
@@ -87,7 +87,7 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
     pid_file, state_file = gateway_files(owner)
     status = reading.load(state_file, read_gateway_record)
     records = [status] if status else []
-    # It is briefly empty at each start.
+    # The PID file is briefly empty at each start, so a failure to read it is no problem.
     with suppress(SourceError):
         records += filter(None, [read_gateway_record(pid_file)])
     heartbeat = reading.load(heartbeat_file(owner), read_heartbeat)

@@ -1,4 +1,4 @@
-"""The findings for a gateway that is down. The cron feature's check raises them."""
+"""Builds the findings for a gateway that is down. The cron feature's check raises them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -26,7 +26,7 @@ GATEWAY_DOWN = Kind("gateway_down", GatewayFacts, rank=10)
 
 
 def gateway_down(gateway: Gateway, limits: GatewayLimits, now: datetime) -> Iterator[Finding]:
-    """Quiet for one that was stopped on purpose, never ran, or cannot be seen from here."""
+    """Yields nothing for a gateway that was stopped on purpose, never ran, or is out of sight."""
     profile = gateway.profile
     if gateway.served_by or gateway.state not in ("down", "unresponsive"):
         return

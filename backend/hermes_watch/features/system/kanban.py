@@ -1,4 +1,4 @@
-"""How many tasks each kanban board has in each state."""
+"""Counts how many tasks each kanban board has in each state."""
 
 from contextlib import suppress
 from pathlib import Path

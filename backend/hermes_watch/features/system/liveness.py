@@ -1,9 +1,9 @@
-"""Whether a gateway is running. Its state file goes on saying so after a crash."""
+"""Decides whether a gateway is running, since its state file goes on saying so after a crash."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-# Four missed beats.
+# This is the time of four missed heartbeats.
 SILENT_AFTER_S = 120
 
 Liveness = Literal["running", "unresponsive", "stopped", "down", "unknown", "absent"]
@@ -19,17 +19,17 @@ class GatewaySigns:
     process_alive: bool = False
     process_started_at: float | None = None
     was_seen: bool = False
-    """We saw this very process earlier, so its absence is proof."""
+    """This is true if we saw this very process earlier, so that its absence proves an exit."""
     would_be_visible: bool = False
-    """It appears to have run beside us, and not in another container."""
+    """This is true if the gateway appears to have run beside us, and not in another container."""
 
 
 def gateway_liveness(signs: GatewaySigns, now: float) -> tuple[Liveness, Evidence | None]:
-    """`stopped` was asked for, and `down` was not. What we cannot see is `unknown`."""
+    """Returns `stopped` for an intended exit, `down` for any other, and `unknown` without proof."""
     beat = signs.heartbeat_at
     is_silent = beat is not None and now - beat > SILENT_AFTER_S
     if signs.process_alive:
-        # A heartbeat from before it started is an earlier gateway's.
+        # A heartbeat from before the process started belongs to an earlier gateway.
         if beat and is_silent and beat > (signs.process_started_at or 0):
             return "unresponsive", "heartbeat"
         return "running", "process"

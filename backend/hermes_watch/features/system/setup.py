@@ -1,4 +1,4 @@
-"""What a profile is set up with: its model, providers, plugins and MCP servers."""
+"""Reads what a profile is set up with: its model, providers, plugins and MCP servers."""
 
 import time
 from collections.abc import Iterator, Sequence

@@ -1,1 +1,1 @@
-"""Finding Hermes's processes, and measuring them from outside."""
+"""This package finds Hermes's processes, and measures them from outside."""

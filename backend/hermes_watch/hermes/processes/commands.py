@@ -1,4 +1,4 @@
-"""Recognising Hermes's processes by their command lines."""
+"""Recognises Hermes's processes by their command lines."""
 
 import re
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ from hermes_watch.hermes.home import PROFILE_NAME
 Role = Literal[
     "gateway", "cli", "tui", "tui_backend", "hermes_dashboard", "mcp", "shell", "child", "dashboard"
 ]
-# The roles that can run a turn.
+# A process in one of these roles can run a turn.
 AGENT_ROLES: frozenset[Role] = frozenset({"gateway", "cli", "tui_backend", "hermes_dashboard"})
 HERMES_ROLES: frozenset[Role] = AGENT_ROLES | {"tui"}
-# The roles that should end when their parent does.
+# A process in one of these roles should end when its parent does.
 CHILD_ROLES: frozenset[Role] = frozenset({"tui_backend", "mcp", "shell", "child"})
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
@@ -35,7 +35,7 @@ class HermesCommand:
 
 
 def recognise(argv: Sequence[str]) -> HermesCommand | None:
-    """None for any other program, even one that has "hermes" among its arguments."""
+    """Returns None for any other program, even one that has "hermes" among its arguments."""
     if not argv:
         return None
     if _program_name(argv[0]) in ("node", "bun"):
@@ -80,7 +80,7 @@ def _program_name(path: str) -> str:
 
 
 def _without_interpreter(argv: Sequence[str]) -> Sequence[str]:
-    """The script or module, then its arguments."""
+    """Returns the script or module, followed by its arguments."""
     if not _PYTHON.fullmatch(_program_name(argv[0])):
         return argv
     for index, word in enumerate(argv[1:], 1):
@@ -92,7 +92,7 @@ def _without_interpreter(argv: Sequence[str]) -> Sequence[str]:
 
 
 def _split_arguments(arguments: Sequence[str]) -> tuple[list[str], str | None]:
-    """The subcommand's words, and the profile that -p or --profile names."""
+    """Returns the subcommand's words, and the profile that -p or --profile names."""
     words: list[str] = []
     profile = ""
     rest = iter(arguments)

@@ -1,4 +1,4 @@
-"""Finding the processes of one home, and following them until they exit."""
+"""Finds the processes of one home, and follows them until they exit."""
 
 import os
 import time
@@ -38,13 +38,13 @@ class HomeProcess:
     role: Role
     profile: str | None
     name: str
-    """The program or the MCP server. Never an argument, since those can hold keys."""
+    """This names the program or the MCP server. It is never an argument, which can hold a key."""
     parent_pid: int | None
-    """When it was first seen."""
+    """This is the parent that the process had when it was first seen."""
     started_at: float
     hermes_version: str | None = None
     command_hash: int = 0
-    """Tells copies of one command from others without keeping their arguments."""
+    """This tells copies of one command from other commands without keeping their arguments."""
 
 
 class ProcessFinder:
@@ -59,7 +59,7 @@ class ProcessFinder:
         self._add(psutil.Process(), "dashboard", None, "hermes-watch")
 
     def measure(self) -> list[tuple[HomeProcess, ProcessUsage]]:
-        """Each live process. A child stays in the list after its parent dies."""
+        """Returns each live process with its usage. A child stays listed after its parent dies."""
         usages = {pid: found.gauge.read() for pid, found in self._found.items()}
         self._found = {pid: found for pid, found in self._found.items() if usages[pid]}
         self._search()
@@ -70,7 +70,7 @@ class ProcessFinder:
         ]
 
     def adopt(self, labels: Iterable[TraceLabel]) -> None:
-        """Children that an earlier run saw, whose parents may since have died."""
+        """Follows the children that an earlier run saw, whose parents may since have died."""
         for label in labels:
             role = next((role for role in CHILD_ROLES if role == label.role), None)
             if role and label.pid not in self._found:
@@ -83,7 +83,7 @@ class ProcessFinder:
     def _search(self) -> None:
         glances = sorted(filter(None, map(glance, self._due() - self._found.keys())))
         recorded = self._recorded() if glances else {}
-        # Oldest first, so that a parent is known before its children.
+        # The oldest come first, so that a parent is known before its children.
         for each in glances:
             if each.pid in recorded or each.parent_pid in self._found or recognise(each.argv):
                 with suppress(psutil.Error, OSError):
@@ -97,7 +97,7 @@ class ProcessFinder:
             self._young_until |= dict.fromkeys(self._pids - before, now + YOUNG_S)
         if now < self._next_full_search:
             return set(self._young_until)
-        # The second comes early, for those that were young at the first.
+        # The second full search comes early, for processes that had just started at the first.
         self._next_full_search = now + (FULL_SEARCH_EVERY_S if before else YOUNG_S)
         return self._pids
 
@@ -136,7 +136,7 @@ class ProcessFinder:
     def _profile_of(
         self, process: psutil.Process, command: HermesCommand, parent: HomeProcess | None
     ) -> str | None:
-        """None for a process of another home."""
+        """Returns the profile that the process works in, or None if it is of another home."""
         profiles = {os.path.realpath(p.path): p.name for p in self._home.profiles()}
         # The log that it holds open is the surest sign: Hermes picks its profile after it has
         # started, so the environment seen from outside can be wrong.
@@ -192,7 +192,7 @@ def _homes_logged_to(process: psutil.Process) -> set[str]:
 
 
 def _home_variable(process: psutil.Process) -> Path | None:
-    """The only variable that we take from an environment, since the others hold keys."""
+    """Returns HERMES_HOME. No other variable is taken, since the others hold keys."""
     with suppress(psutil.AccessDenied):
         if named := process.environ().get("HERMES_HOME", "").strip():
             return Path(named) if os.path.isabs(named) else Path(process.cwd(), named)

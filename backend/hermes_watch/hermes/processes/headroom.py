@@ -1,4 +1,4 @@
-"""How much more memory a process can take before its machine or its container runs out."""
+"""Works out how much more memory a process can take before its machine or container runs out."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +10,8 @@ import psutil
 
 Limit = Literal["machine", "container"]
 
-# By cgroup version: its folder, the limit, the use, and the cache that the kernel drops first.
+# Each cgroup version has its own names for the folder, the limit, the use, and the cache that the
+# kernel drops first.
 _V1 = "memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"
 _V2 = "", "memory.max", "memory.current", "inactive_file"
 
@@ -22,7 +23,7 @@ class Headroom:
 
 
 def headroom(pid: int | None, root: Path = Path("/")) -> Headroom:
-    """The tightest of the machine's available memory and each cgroup above the process."""
+    """Returns the tightest of the machine's available memory and each cgroup above the process."""
     limits = [Headroom(psutil.virtual_memory().available / 2**20, "machine")]
     if pid is not None:
         limits += [Headroom(free / 2**20, "container") for free in _free_in_cgroups(pid, root)]
@@ -42,7 +43,7 @@ def _free_in_cgroups(pid: int, root: Path) -> Iterator[int]:
         # A group outside our namespace cannot be read, and ours says nothing about it.
         for level in () if ".." in group.parts else (group, *group.parents):
             folder = root / "sys/fs/cgroup" / mount / level
-            # No limit reads "max", and a container sees only its own level.
+            # A level is skipped if it has no limit ("max"), or if a container hides it from us.
             with suppress(OSError, ValueError):
                 free = int((folder / limit).read_bytes()) - int((folder / usage).read_bytes())
                 words = (folder / "memory.stat").read_text(encoding="utf-8").split()

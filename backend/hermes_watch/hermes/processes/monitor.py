@@ -1,4 +1,4 @@
-"""The home's processes as they were last measured, and the agents among them."""
+"""Keeps the home's processes as they were last measured, and the agents among them."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -19,7 +19,7 @@ REMEMBER_EXITS_S = 15 * 60
 
 @dataclass(frozen=True)
 class AgentProcess:
-    """A Hermes process that can run turns."""
+    """This is a Hermes process that can run turns."""
 
     pid: int
     role: Role
@@ -31,9 +31,9 @@ class AgentProcess:
 class ProcessMonitor:
     def __init__(self, home: Home) -> None:
         self.seen_before: Callable[[], Iterable[TraceLabel]] = tuple
-        """Gives the processes that an earlier run saw, whose parents may since have died."""
+        """This gives the processes that an earlier run saw, whose parents may since have died."""
         self.agents: list[AgentProcess] = []
-        """Those that are alive, and those that have lately exited."""
+        """These are the agents that are alive, and those that have lately exited."""
         self.measured: dict[HomeProcess, ProcessUsage] | None = None
         self._home = home
         self._finder: ProcessFinder | None = None
@@ -56,7 +56,7 @@ class ProcessMonitor:
         return changed
 
     def running(self) -> list[tuple[HomeProcess, int, float | None]]:
-        """Each process with its RSS in KB and its CPU in percent."""
+        """Returns each process with its RSS in KB and its CPU in percent."""
         measured = dict(self._new_finder().measure()) if self.measured is None else self.measured
         return [(found, used.rss_kb, self._cpu.percent(found)) for found, used in measured.items()]
 

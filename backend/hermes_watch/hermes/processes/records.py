@@ -1,4 +1,4 @@
-"""The processes that a home's own files name."""
+"""Reads the processes that a home's own files name."""
 
 import os
 import sys
@@ -20,10 +20,10 @@ from hermes_watch.hermes.values import as_count, as_list, as_map, as_number
 class ProcessRecord:
     pid: int | None
     start_time: float | None
-    """Clock ticks since boot on Linux, and hundredths of a second since 1970 elsewhere."""
+    """This is in clock ticks since boot on Linux, and elsewhere in 1/100 s since 1970."""
 
     def is_alive(self) -> bool:
-        """True only if the start time matches too, since PIDs are reused."""
+        """Requires the start time to match too, since PIDs are reused."""
         if not self.pid or self.start_time is None:
             return False
         try:
@@ -36,7 +36,7 @@ class ProcessRecord:
 
 
 def recorded_start_time(process: psutil.Process) -> int:
-    """The start time as Hermes records it."""
+    """Returns the start time as Hermes records it."""
     if sys.platform == "linux":
         return round((process.create_time() - psutil.boot_time()) * os.sysconf("SC_CLK_TCK"))
     return round(process.create_time() * 100)

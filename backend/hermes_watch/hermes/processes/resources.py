@@ -1,4 +1,4 @@
-"""What a process uses besides memory."""
+"""Measures what a process uses besides memory."""
 
 import sys
 import time
@@ -15,7 +15,7 @@ _READINGS = 6
 
 
 class CpuMeter:
-    """CPU use over the last few readings, in percent of one core."""
+    """This measures CPU use over the last few readings, in percent of one core."""
 
     def __init__(self) -> None:
         self._readings: dict[HomeProcess, deque[tuple[float, float]]] = {}
@@ -45,7 +45,7 @@ def descriptors(process: psutil.Process) -> int | None:
 
 
 def parent_pid(process: psutil.Process) -> int | None:
-    """1 for an orphan, also on Windows, which does not give it a new parent."""
+    """Returns 1 for an orphan, even on Windows, which does not give it a new parent."""
     pid = _if_allowed(process.ppid)
     return 1 if psutil.WINDOWS and pid and not psutil.pid_exists(pid) else pid
 

@@ -1,4 +1,4 @@
-"""The two questions that are asked of many processes, again and again.
+"""Reads a process's identity and its usage, which are asked of many processes every second.
 
 psutil takes several times as long over them as Linux does, so there /proc is read directly.
 """
@@ -15,18 +15,18 @@ if sys.platform == "linux":
     _TICKS_PER_S = os.sysconf("SC_CLK_TCK")
 else:
     _TICKS_PER_S = 0
-# Fields of /proc/<pid>/stat, counted from the one after the program's name.
+# These are fields of /proc/<pid>/stat, counted from the one after the program's name.
 _PARENT, _USER_TICKS, _SYSTEM_TICKS, _START_TICKS = 1, 11, 12, 19
 _MOST_BYTES = 4096
 
 
 class Glance(NamedTuple):
     start: float
-    """In a unit that serves only to put processes in order."""
+    """The unit differs between systems, so this serves only to put processes in order."""
     pid: int
     parent_pid: int
     argv: list[str]
-    """It can be cut short."""
+    """A very long command line is cut short."""
 
 
 class ProcessUsage(NamedTuple):
@@ -35,7 +35,7 @@ class ProcessUsage(NamedTuple):
 
 
 def glance(pid: int) -> Glance | None:
-    """None for a process that has gone, is closed to us or is the kernel's."""
+    """Returns None for a process that has gone, is closed to us or is the kernel's."""
     try:
         if _HAS_PROC:
             if not (line := os.fsdecode(_read(pid, "cmdline")).rstrip("\0")):
@@ -60,7 +60,7 @@ class Gauge:
         self._start: bytes | None = None
 
     def read(self) -> ProcessUsage | None:
-        """None once it has exited. A zombie has no pages."""
+        """Returns None once the process has exited, or is a zombie and so has no pages."""
         try:
             usage = self._from_proc() if _HAS_PROC else self._from_psutil()
         except (OSError, IndexError, psutil.Error):

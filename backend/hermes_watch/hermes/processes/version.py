@@ -1,4 +1,4 @@
-"""Which version of Hermes a process runs, from the source that its command line points to."""
+"""Finds the Hermes version of a process, in the source that its command line points to."""
 
 import os
 import re
@@ -13,25 +13,26 @@ from hermes_watch.hermes.files import read_text
 
 _VERSION = re.compile(r"""^__version__\s*=\s*["']([\w.+-]{1,40})["']""", re.MULTILINE)
 _SOURCE = "hermes_cli/__init__.py"
-# As deep as <checkout>/venv/bin/hermes, or <site-packages>/hermes_cli/tui_dist/entry.js.
+# A program lies at most this deep, as in <checkout>/venv/bin/hermes or <site-
+# packages>/hermes_cli/tui_dist/entry.js.
 _LEVELS = 3
 # A start time is known only to the second, since the boot time is.
 _START_ERROR_S = 1
 
 
 def running_version(process: psutil.Process) -> str | None:
-    """None if the source has changed since the process loaded it."""
+    """Returns None if the source has changed since the process loaded it."""
     with suppress(psutil.Error, OSError, SourceError):
         for source in _sources(process):
             if found := _VERSION.search(read_text(source) or ""):
-                # Not mtime, which an installer can carry over from its cache.
+                # The ctime is used, since an installer can carry the mtime over from its cache.
                 is_as_loaded = source.stat().st_ctime < process.create_time() + _START_ERROR_S
                 return found[1] if is_as_loaded else None
     return None
 
 
 def _sources(process: psutil.Process) -> Iterator[Path]:
-    """Beside the script, and failing that beside the interpreter."""
+    """Yields the places to look: beside the script, and then beside the interpreter."""
     interpreter, *arguments = process.cmdline() or [""]
     script = next((word for word in arguments if not word.startswith("-")), "")
     # Only the script's links are followed: an interpreter's lead out of its environment.

@@ -1,4 +1,4 @@
-"""The page at /docs, made from the OpenAPI document. FastAPI's own loads scripts from a CDN."""
+"""Builds the page at /docs from the OpenAPI document, since FastAPI's own needs a CDN."""
 
 from collections import defaultdict
 from typing import NamedTuple

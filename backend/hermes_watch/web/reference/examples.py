@@ -1,10 +1,10 @@
-"""A shell command for each route, which works as it stands on any home that has such an item."""
+"""Writes a shell command for each route, which works as it is on any home with such an item."""
 
 import re
 from dataclasses import dataclass
 
 _RUN = "/api/cron/{job_id}/runs/{run_id}"
-# Elsewhere an id is the `id` of the first item of the list at the path before it.
+# An id that is not listed here is the `id` of the first item of the list at the path before it.
 _ID_SOURCES = {
     (_RUN, "job_id"): ("/api/cron/runs?limit=1", "job_id"),
     (_RUN, "run_id"): ("/api/cron/runs?job=$job_id&limit=1", "id"),
@@ -27,7 +27,7 @@ _AUTHORIZATION = '"Authorization: Bearer $HERMES_WATCH_TOKEN"'
 @dataclass(frozen=True)
 class Examples:
     url: str
-    """The server as the reader reached it, with the base path."""
+    """This is the server's address as the reader reached it, with the base path."""
     has_token: bool
 
     def request(self, operation_id: str, method: str, path: str) -> str:

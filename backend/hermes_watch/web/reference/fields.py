@@ -1,4 +1,4 @@
-"""JSON Schema in words."""
+"""Describes JSON Schema in words."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ _BOUNDS = {
 class Field(NamedTuple):
     name: str
     type: list[str]
-    """Pieces of a phrase. The name of another type is a piece by itself."""
+    """These are pieces of a phrase. The name of another type is a piece by itself."""
     description: str
 
 
@@ -27,7 +27,7 @@ class NamedType(NamedTuple):
 
 
 def parameter(declared: Schema) -> Field:
-    # A parameter is left out, never null.
+    # An optional parameter is left out and is never null, so only its first type is shown.
     schema = declared["schema"]
     value = schema.get("anyOf", [schema])[0]
     notes = [text.format(f"{value[key]:,.10g}") for key, text in _BOUNDS.items() if key in value]
@@ -40,7 +40,7 @@ def parameter(declared: Schema) -> Field:
 
 
 def answer_fields(answer: Schema, schemas: dict[str, Schema]) -> Iterator[Field]:
-    """With a list's item spelled out in place."""
+    """Yields the fields of an answer, with those of a list's item spelled out in place."""
     for name, schema in schemas.get(_name_of(answer), {}).get("properties", {}).items():
         if name == "items" and (item := _name_of(schema["items"])):
             yield from _fields(schemas[item], "items[].")
@@ -49,7 +49,7 @@ def answer_fields(answer: Schema, schemas: dict[str, Schema]) -> Iterator[Field]
 
 
 def named_types(fields: Iterable[Field], schemas: dict[str, Schema]) -> dict[str, NamedType]:
-    """Those that the fields lead to, by name."""
+    """Returns the types that the fields lead to, by name."""
     found: dict[str, NamedType] = {}
     waiting = list(fields)
     while waiting:

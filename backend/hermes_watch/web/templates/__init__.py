@@ -1,4 +1,4 @@
-"""Pages that are rendered here and need no script: the API reference and the HTML report."""
+"""Renders the pages that need no script: the API reference and the HTML report."""
 
 from importlib.resources import files
 

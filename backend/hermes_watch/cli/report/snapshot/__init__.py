@@ -1,1 +1,1 @@
-"""The state of a home, fit to attach to a bug report: `report --html` and `report --json`."""
+"""A snapshot is the state of a home for a bug report, from `report --html` or `report --json`."""

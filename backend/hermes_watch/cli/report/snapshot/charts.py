@@ -1,4 +1,4 @@
-"""The geometry of the snapshot's charts, in a box of 100 by 100 with zero at the bottom."""
+"""Lays out the snapshot's charts, in a box of 100 by 100 with zero at the bottom."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ def bars(values: Sequence[float]) -> list[Bar]:
 
 
 def line(times: Sequence[float], values: Sequence[float], gaps: Sequence[Sequence[float]]) -> str:
-    """An SVG path, broken at each gap."""
+    """Returns an SVG path that is broken at each gap."""
     span, top = times[-1] - times[0] or 1, max(values) or 1
     steps, before = [], None
     for time, value in zip(times, values, strict=True):

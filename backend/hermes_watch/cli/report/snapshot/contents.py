@@ -1,4 +1,4 @@
-"""What the snapshot holds. Fields are listed by name, so a new one stays out until it is added."""
+"""Gathers the snapshot. Fields are listed by name, so a new one stays out until it is added."""
 
 import os
 import platform
@@ -33,11 +33,11 @@ COST_DAYS, CONTEXT_DAYS = 30, 7
 _MOST_CONVERSATIONS, _MOST_TRACES, _CHART_POINTS = 10, 12, 240
 _ALL = Paging(MAX_LIMIT, None)
 
-# Not `detail` or `facts`, which can hold a title or what a tool printed.
+# `detail` and `facts` are left out, since they can hold a title or what a tool printed.
 _FINDING = "kind severity profile message fix since snoozed_until"
 _PROBLEM = "source kind profile message last_good_at"
 _SYSTEM = "profile model provider gateway database"
-# Not `last_error`, which can hold the agent's answer or a script's output.
+# `last_error` is left out, since it can hold the agent's answer or a script's output.
 _JOB = (
     "id profile name state schedule next_run_at last_run_at last_status delivery_failed overdue "
     "cannot_fire_reason"
@@ -55,7 +55,7 @@ _USAGE = " ".join(Usage.model_fields)
 
 
 def take_snapshot(core: Core, profile: str | None) -> dict[str, Any]:
-    """JSON values, masked, with the user's own folder written as ~."""
+    """Returns masked JSON values, with the user's own folder written as ~."""
     findings = core.service(CheckRunner).check_now(profile)
     systems, jobs = list_systems(core, profile, _ALL), list_cron_jobs(core, profile, _ALL)
     by_day, by_model = (

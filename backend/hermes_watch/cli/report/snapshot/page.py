@@ -1,4 +1,4 @@
-"""The snapshot as one HTML page, with no script and nothing to fetch."""
+"""Renders the snapshot as one HTML page, with no script and nothing to fetch."""
 
 from datetime import UTC, date, datetime, timedelta
 from typing import Any

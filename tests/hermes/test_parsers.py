@@ -218,7 +218,7 @@ def test_a_trace_reads_the_same_however_it_is_torn_on_the_way(scratch, rng):
     for _ in arrive_in_pieces(path, odd_text(good, rng).encode(), rng):
         followed.refresh()
     whole.refresh()
-    assert followed.digest.out_of_order == whole.digest.out_of_order
+    assert followed.stats.out_of_order == whole.stats.out_of_order
     assert followed.series(0, 1e10, 1000) == whole.series(0, 1e10, 1000)
 
 

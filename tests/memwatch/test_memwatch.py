@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_watch.features.memwatch import fleet as memwatch
+from hermes_watch.features.memwatch import collector as memwatch
 from hermes_watch.features.memwatch import trace_file
 from hermes_watch.features.memwatch.column import Column
 from hermes_watch.features.memwatch.disk_cache import DiskCache
@@ -258,7 +258,7 @@ def test_a_long_live_trace_catches_up_with_a_fresh_reading(home, api, cut_trace,
     api.get(f"memwatch/{ID}")
     fresh = TraceFile(path, DiskCache(tmp_path / "fresh"))
     fresh.refresh()
-    assert (file.digest, file.samples_held) == (fresh.digest, TAIL_SAMPLES)
+    assert (file.stats, file.samples_held) == (fresh.stats, TAIL_SAMPLES)
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 40, 2000])

@@ -69,14 +69,14 @@ def test_proc_and_psutil_tell_the_same_of_a_process(start, monkeypatch, has_proc
     child = start("gateway", "two words")
     process = psutil.Process(child.pid)
     eventually(lambda: process.status() == psutil.STATUS_SLEEPING)
-    gauge, seen = process_table.Gauge(process), process_table.glance(child.pid)
+    gauge, seen = process_table.UsageReader(process), process_table.process_info(child.pid)
     assert (seen.parent_pid, seen.argv) == (process.ppid(), process.cmdline())
     cpu_s = pytest.approx(sum(process.cpu_times()[:2]))
     assert gauge.read() == (process.memory_info().rss // 1024, cpu_s)
     child.kill()
     eventually(lambda: gauge.read() is None)
     child.wait(PATIENCE_S)
-    assert (gauge.read(), process_table.glance(child.pid)) == (None, None)
+    assert (gauge.read(), process_table.process_info(child.pid)) == (None, None)
 
 
 def test_a_recorded_pid_counts_only_with_its_start_time(home, start):

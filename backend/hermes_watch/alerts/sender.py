@@ -64,19 +64,21 @@ class Alerter:
 
     def step(self, report: Report, now: float) -> None:
         least = gravity(self._settings.min_severity)
-        grave = [finding for finding in report.findings if gravity(finding.severity) >= least]
+        eligible = [finding for finding in report.findings if gravity(finding.severity) >= least]
         self._present_since = {
             key: self._present_since.get(key, now)
-            for finding in grave
+            for finding in eligible
             for key in ((finding.id, "any"), (finding.id, finding.severity))
         }
         for outbox in self._outboxes:
-            self._serve(outbox, grave, report, now)
+            self._send_due(outbox, eligible, report, now)
 
-    def _serve(self, outbox: _Outbox, grave: list[Finding], report: Report, now: float) -> None:
+    def _send_due(
+        self, outbox: _Outbox, eligible: list[Finding], report: Report, now: float
+    ) -> None:
         if outbox.sent is None:
             outbox.sent = self._load(outbox.channel)
-        sent, present = outbox.sent, {finding.id for finding in grave}
+        sent, present = outbox.sent, {finding.id for finding in eligible}
         outbox.absent_since = {
             alert.finding_id: outbox.absent_since.get(alert.finding_id, now)
             for alert in sent.values()
@@ -87,7 +89,9 @@ class Alerter:
             for finding_id, since in outbox.absent_since.items()
             if now - since >= self._settings.clear_after_s
         ]
-        opened = [finding for finding in grave if self._is_news(finding, sent.get(finding.id), now)]
+        opened = [
+            finding for finding in eligible if self._is_due(finding, sent.get(finding.id), now)
+        ]
         if not opened and not cleared:
             outbox.failures = 0
         for findings in _batches(opened):
@@ -105,7 +109,7 @@ class Alerter:
         if outbox.unsaved:
             self._save(outbox)
 
-    def _is_news(self, finding: Finding, sent: SentAlert | None, now: float) -> bool:
+    def _is_due(self, finding: Finding, sent: SentAlert | None, now: float) -> bool:
         """A finding that was already sent is sent once more if its severity rises."""
         if finding.snoozed_until or (sent and gravity(finding.severity) <= gravity(sent.severity)):
             return False

@@ -20,10 +20,10 @@ from hermes_watch.cli.reading import open_core
 from hermes_watch.errors import SettingsError, SourceError
 
 if TYPE_CHECKING:
-    from hermes_watch.cli.profiling.runner import Plan
+    from hermes_watch.cli.profiling.runner import ScenarioPlan
     from hermes_watch.cli.profiling.summary import ProfileRun
     from hermes_watch.features.benchmarks.scenario import Scenario
-    from hermes_watch.features.benchmarks.store import BenchmarkHistory, Result
+    from hermes_watch.features.benchmarks.store import BenchmarkHistory, ScenarioResult
 
 
 def profile(
@@ -98,8 +98,8 @@ def profile(
 
 def _plans(
     command: list[str] | None, name: str | None, run_all: bool, configured: dict[str, "Scenario"]
-) -> list["Plan"]:
-    from hermes_watch.cli.profiling.runner import BUILT_IN, Plan
+) -> list["ScenarioPlan"]:
+    from hermes_watch.cli.profiling.runner import BUILT_IN, ScenarioPlan
     from hermes_watch.features.benchmarks.scenario import Scenario, ScenarioName
 
     if command:
@@ -107,9 +107,9 @@ def _plans(
             name = TypeAdapter(ScenarioName).validate_python(name or Path(command[0]).name)
         except ValidationError:
             raise SettingsError("name: use up to 64 letters, digits, '_', '.' and '-'") from None
-        return [Plan(str(name), Scenario.model_construct(command=command))]
+        return [ScenarioPlan(str(name), Scenario.model_construct(command=command))]
     known = {plan.name: plan for plan in BUILT_IN}
-    known |= {key: Plan(key, scenario) for key, scenario in configured.items()}
+    known |= {key: ScenarioPlan(key, scenario) for key, scenario in configured.items()}
     if run_all:
         return list(known.values())
     if name not in known:
@@ -119,7 +119,7 @@ def _plans(
     return [known[name]]
 
 
-def _adjusted(plan: "Plan", given: Mapping[str, object]) -> "Plan":
+def _adjusted(plan: "ScenarioPlan", given: Mapping[str, object]) -> "ScenarioPlan":
     from hermes_watch.features.benchmarks.scenario import Scenario
 
     fields = dict(plan.scenario) | {key: value for key, value in given.items() if value is not None}
@@ -130,7 +130,9 @@ def _adjusted(plan: "Plan", given: Mapping[str, object]) -> "Plan":
         raise SettingsError(f"{str(first['loc'][0]).removesuffix('_s')}: {first['msg']}") from None
 
 
-def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) -> "ProfileRun":
+def _run(
+    plans: list["ScenarioPlan"], history: "BenchmarkHistory", output: Path | None
+) -> "ProfileRun":
     from hermes_watch.cli.profiling import summary
     from hermes_watch.features.benchmarks.regressions import with_deltas
 
@@ -159,7 +161,7 @@ def _run(plans: list["Plan"], history: "BenchmarkHistory", output: Path | None) 
     return run
 
 
-def _measure(plan: "Plan", log: Path) -> "Result":
+def _measure(plan: "ScenarioPlan", log: Path) -> "ScenarioResult":
     from hermes_watch.cli.profiling import runner
 
     begun: list[int] = []

@@ -62,7 +62,7 @@ def record(
             say(f"recording has stopped, and the command goes on: {error}")
             file = None
     summary = None
-    if file and (figures := file.digest.figures) and (judgement := file.digest.judgement):
+    if file and (figures := file.stats.figures) and (judgement := file.stats.judgement):
         label = recording.label
         trace = ListedTrace(file.path.stem, file, figures, judgement, "sampled", None, label)
         # The last sample is fresh, so only a time far in the future shows the trace as ended.

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from hermes_watch.errors import SourceError
-from hermes_watch.hermes.database import Database, SpareConnection, database_files
+from hermes_watch.hermes.database import Database, ReusedConnection, database_files
 from hermes_watch.hermes.files import modified_at, stamp
 
 HOLD_S = 1.0
@@ -25,7 +25,7 @@ class CommitPoller:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database: Database | None = None
-        self._spare: SpareConnection | None = None
+        self._spare: ReusedConnection | None = None
         self._seen: tuple[object, ...] | None = None
         self._inodes: list[int | None] = []
         self._until: float | None = None
@@ -53,7 +53,7 @@ class CommitPoller:
             # With a rollback journal, the commit is the journal's removal: an event of its own.
             return True
         self._until, self._awaited_since = now + HOLD_S, now
-        self._spare = self._spare or SpareConnection(self._path)
+        self._spare = self._spare or ReusedConnection(self._path)
         # Where no version can be had, the database may have just been damaged.
         return self.poll(now) or self._seen is None
 

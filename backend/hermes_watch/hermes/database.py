@@ -50,10 +50,10 @@ class _Connection:
     columns: dict[str, set[str]] = field(default_factory=dict)
 
 
-class SpareConnection:
+class ReusedConnection:
     """While this is open, reads reuse one connection, since each new one parses the schema."""
 
-    _of: ClassVar[dict[str, "SpareConnection"]] = {}
+    _of: ClassVar[dict[str, "ReusedConnection"]] = {}
     _lock: ClassVar = threading.Lock()
 
     def __init__(self, path: Path) -> None:
@@ -74,8 +74,8 @@ class SpareConnection:
     def swap(cls, file: str, connection: _Connection | None) -> _Connection | None:
         """Keeps `connection` and returns the idle one, or returns it if none is being kept."""
         with cls._lock:
-            if spare := cls._of.get(file):
-                connection, spare._idle = spare._idle, connection
+            if holder := cls._of.get(file):
+                connection, holder._idle = holder._idle, connection
         return connection
 
 
@@ -101,7 +101,7 @@ class Database:
         # Holding on to a file that has been replaced would stop Hermes.
         is_sound = connection and connection.files and not self._has_failed
         if connection and is_sound and connection.files == _identity(self._stamps()):
-            connection = SpareConnection.swap(self._files[0], connection)
+            connection = ReusedConnection.swap(self._files[0], connection)
         if connection:
             connection.sqlite.close()
 
@@ -110,11 +110,11 @@ class Database:
         while True:
             try:
                 rows = self._fetch(sql, arguments)
-                if not self._overtaken():
+                if not self._changed_meanwhile():
                     return rows
             except sqlite3.Error as error:
                 self._has_failed = True
-                if not self._overtaken():
+                if not self._changed_meanwhile():
                     raise _explain(error) from None
             self.close()
             if time.monotonic() > give_up_at:
@@ -160,8 +160,8 @@ class Database:
             raise SourceError("missing", "Does not exist.")
         stamps = self._stamps()
         _, wal, journal = stamps
-        is_guest = not _may_create_files_of(found.st_uid)
-        if is_guest and wal and not os.path.exists(f"{path}-shm"):
+        is_other_user = not _may_create_files_of(found.st_uid)
+        if is_other_user and wal and not os.path.exists(f"{path}-shm"):
             raise SourceError(
                 "unreadable",
                 "Reading it would leave a -shm file of another user. Run as its owner.",
@@ -171,10 +171,10 @@ class Database:
         self._unlocked_at = None if wal or journal else stamps
         self._query_limit_s = LOCKING_QUERY_LIMIT_S if journal else WAL_QUERY_LIMIT_S
         files = _identity(stamps) if self._busy_wait_s == BUSY_WAIT_S else None
-        if files and (spare := self._spare_on(files)):
-            return spare
+        if files and (idle := self._idle_connection(files)):
+            return idle
         options = "mode=ro&immutable=1" if self._unlocked_at else "mode=ro"
-        if is_guest:
+        if is_other_user:
             # Another user never writes the -shm file, even if allowed or if Hermes removes it now.
             options += "&readonly_shm=1"
         connection = sqlite3.connect(
@@ -192,22 +192,22 @@ class Database:
         connection.text_factory = methodcaller("decode", "utf-8", "replace")
         return _Connection(connection, files)
 
-    def _spare_on(self, files: object) -> _Connection | None:
-        if not (spare := SpareConnection.swap(self._files[0], None)):
+    def _idle_connection(self, files: object) -> _Connection | None:
+        if not (idle := ReusedConnection.swap(self._files[0], None)):
             return None
         with suppress(sqlite3.Error):
-            if spare.files == files:
-                schema = spare.sqlite.execute("PRAGMA schema_version").fetchall()
-                if schema != spare.schema:
-                    spare.schema, spare.columns = schema, {}
-                return spare
-        spare.sqlite.close()
+            if idle.files == files:
+                schema = idle.sqlite.execute("PRAGMA schema_version").fetchall()
+                if schema != idle.schema:
+                    idle.schema, idle.columns = schema, {}
+                return idle
+        idle.sqlite.close()
         return None
 
     def _stamps(self) -> list[Stamp | None]:
         return [stamp(file) for file in self._files]
 
-    def _overtaken(self) -> bool:
+    def _changed_meanwhile(self) -> bool:
         return self._unlocked_at is not None and self._unlocked_at != self._stamps()
 
 

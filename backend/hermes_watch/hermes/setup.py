@@ -17,7 +17,7 @@ _MANIFESTS = "plugin.yaml", "plugin.yml"
 Transport = Literal["stdio", "http"]
 
 
-class Route(NamedTuple):
+class ModelChoice(NamedTuple):
     model: str | None
     provider: str | None
 
@@ -37,8 +37,8 @@ class Manifest(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
-    route: Route = field(default=Route(None, None))
-    fallbacks: list[Route] = field(default_factory=list)
+    route: ModelChoice = field(default=ModelChoice(None, None))
+    fallbacks: list[ModelChoice] = field(default_factory=list)
     plugins_enabled: list[str] = field(default_factory=list)
     plugins_disabled: list[str] = field(default_factory=list)
     mcp_servers: list[McpEntry] = field(default_factory=list)
@@ -49,7 +49,7 @@ def read_setup(path: Path) -> Setup:
     model, plugins = config.get("model"), as_map(config.get("plugins"))
     fallbacks = [*as_list(config.get("fallback_providers")), *as_list(config.get("fallback_model"))]
     return Setup(
-        Route(_name(model), None) if isinstance(model, str) else _route(as_map(model)),
+        ModelChoice(_name(model), None) if isinstance(model, str) else _route(as_map(model)),
         [route for route in dict.fromkeys(_route(as_map(f)) for f in fallbacks) if all(route)],
         _names(plugins.get("enabled")),
         _names(plugins.get("disabled")),
@@ -82,8 +82,10 @@ def _manifest_in(folder: str) -> str | None:
     return next(filter(os.path.lexists, (os.path.join(folder, name) for name in _MANIFESTS)), None)
 
 
-def _route(fields: dict[Any, Any]) -> Route:
-    return Route(_name(fields.get("default") or fields.get("model")), _name(fields.get("provider")))
+def _route(fields: dict[Any, Any]) -> ModelChoice:
+    return ModelChoice(
+        _name(fields.get("default") or fields.get("model")), _name(fields.get("provider"))
+    )
 
 
 def _mcp_entry(name: str, fields: dict[Any, Any]) -> McpEntry:

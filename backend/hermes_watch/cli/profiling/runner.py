@@ -19,20 +19,20 @@ from hermes_watch.cli.profiling import fixtures, provenance
 from hermes_watch.cli.profiling.credentials import masked, without_credentials
 from hermes_watch.cli.profiling.measure import Measurement, measure
 from hermes_watch.features.benchmarks.scenario import Scenario
-from hermes_watch.features.benchmarks.store import Metric, Result, Status
+from hermes_watch.features.benchmarks.store import Metric, ScenarioResult, Status
 
 _METRIC_TAIL_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScenarioPlan:
     name: str
     scenario: Scenario
     make_home: Callable[[Path], None] = fixtures.small_home
     built_in: bool = False
 
 
-def _built_in(name: str, metric: str, make_home: Callable[[Path], None]) -> Plan:
+def _built_in(name: str, metric: str, make_home: Callable[[Path], None]) -> ScenarioPlan:
     command = [
         sys.executable,
         "-P",
@@ -40,7 +40,9 @@ def _built_in(name: str, metric: str, make_home: Callable[[Path], None]) -> Plan
         "hermes_watch.cli.profiling.workloads",
         name,
     ]
-    return Plan(name, Scenario(command=command, metric=metric, timeout_s=120), make_home, True)
+    return ScenarioPlan(
+        name, Scenario(command=command, metric=metric, timeout_s=120), make_home, True
+    )
 
 
 BUILT_IN = (
@@ -52,7 +54,9 @@ BUILT_IN = (
 )
 
 
-def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda _: None) -> Result:
+def run(
+    plan: ScenarioPlan, log_path: Path, on_iteration: Callable[[int], None] = lambda _: None
+) -> ScenarioResult:
     scenario, began = plan.scenario, datetime.now(UTC)
     environment = without_credentials(os.environ)
     commit, dirty = provenance.commit(Path(__file__) if plan.built_in else Path(), environment)
@@ -68,7 +72,7 @@ def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda
             status, error = "failed", f"{scenario.command[0]} is not a program that can be run."
             log.write(os.fsencode(f"{error}\n"))
     value = median(values) if values else None
-    return Result(
+    return ScenarioResult(
         scenario=plan.name,
         generated_at=began,
         status=status,
@@ -90,7 +94,10 @@ def run(plan: Plan, log_path: Path, on_iteration: Callable[[int], None] = lambda
 
 
 def _iterate(
-    plan: Plan, environment: dict[str, str], log: BinaryIO, on_iteration: Callable[[int], None]
+    plan: ScenarioPlan,
+    environment: dict[str, str],
+    log: BinaryIO,
+    on_iteration: Callable[[int], None],
 ) -> tuple[list[Measurement], list[float]]:
     """Runs each iteration in a fresh home, and stops at the first that fails."""
     scenario = plan.scenario

@@ -32,13 +32,13 @@ def memwatch(
 ) -> None:
     """List the memory traces, with their verdicts."""
     from hermes_watch.core.paging import Page
-    from hermes_watch.features.memwatch.fleet import MEMWATCH, fleet_order
+    from hermes_watch.features.memwatch.collector import MEMWATCH, trace_order
     from hermes_watch.features.memwatch.summary import TraceSummary
     from hermes_watch.features.memwatch.verdict import LEAKS
 
     with open_core(home, state_dir, config) as core:
         found, now = ask(core, lambda: core.gather(MEMWATCH, profile)), time.time()
-    listed = sorted(found.values[0].of(profile), key=lambda trace: fleet_order(trace, now))
+    listed = sorted(found.values[0].of(profile), key=lambda trace: trace_order(trace, now))
     traces = [trace.summary(now) for trace in listed]
     if as_json:
         page = Page[TraceSummary](

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from hermes_watch.core.model import Model
-from hermes_watch.features.benchmarks.store import Result
+from hermes_watch.features.benchmarks.store import ScenarioResult
 
 INVESTIGATE_ABOVE = 0.05
 
@@ -21,7 +21,7 @@ class Difference(Model):
     current: str | None
 
 
-class Benchmark(Result):
+class Benchmark(ScenarioResult):
     id: int
     delta: float | None = Field(
         description="(current - previous) / previous peak RSS: 0.1 is 10% more."
@@ -35,7 +35,7 @@ class Benchmark(Result):
     )
 
 
-def with_deltas(results: Mapping[int, Result]) -> list[Benchmark]:
+def with_deltas(results: Mapping[int, ScenarioResult]) -> list[Benchmark]:
     """Takes the results oldest first. A run that did not succeed is compared with nothing."""
     last_good: dict[str, dict[tuple[str | None, ...], int]] = defaultdict(dict)
     benchmarks = []
@@ -65,7 +65,7 @@ def with_deltas(results: Mapping[int, Result]) -> list[Benchmark]:
     return benchmarks
 
 
-def _differences(previous: Result, current: Result) -> list[Difference]:
+def _differences(previous: ScenarioResult, current: ScenarioResult) -> list[Difference]:
     return [
         Difference(field=name, previous=getattr(previous, name), current=getattr(current, name))
         for name in _CONDITIONS

@@ -20,7 +20,7 @@ class Metric(Model):
     )
 
 
-class Result(Model):
+class ScenarioResult(Model):
     """This is one scenario's result. It is stored as JSON, so a new field needs a default."""
 
     scenario: str
@@ -50,18 +50,18 @@ class BenchmarkHistory:
         self.latest = self.folder / "latest-id"
         """This file signals a new result, since the store also changes for other reasons."""
 
-    def results(self) -> dict[int, Result]:
+    def results(self) -> dict[int, ScenarioResult]:
         """Returns the results by id, oldest first."""
         if not os.path.exists(self.database.path):
             return {}
         with self.database.transaction() as connection:
             rows = connection.execute("SELECT id, result FROM benchmark_runs ORDER BY id")
             try:
-                return {row_id: Result.model_validate_json(text) for row_id, text in rows}
+                return {row_id: ScenarioResult.model_validate_json(text) for row_id, text in rows}
             except ValidationError:
                 raise SourceError("corrupt", "Holds a benchmark that cannot be read.") from None
 
-    def append(self, result: Result) -> int:
+    def append(self, result: ScenarioResult) -> int:
         with self.database.transaction() as connection:
             row_id = connection.execute(
                 "INSERT INTO benchmark_runs (result) VALUES (?)", (result.model_dump_json(),)

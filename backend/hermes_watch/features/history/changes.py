@@ -8,10 +8,16 @@ from typing import Literal
 from pydantic import Field
 
 from hermes_watch.core.model import Model, Time, time_of
-from hermes_watch.features.history.differences import Action, Difference, LineKind
-from hermes_watch.features.history.replay import LATEST_RESULT_S, Call, Snapshot, Step, replay
+from hermes_watch.features.history.differences import Action, LineKind, TextChange
+from hermes_watch.features.history.replay import (
+    LATEST_RESULT_S,
+    EditCall,
+    ReplayedFact,
+    Snapshot,
+    replay,
+)
 from hermes_watch.features.history.snapshots import holds_entries
-from hermes_watch.features.history.store import File, HistoryStore, StoredChange
+from hermes_watch.features.history.store import HistoryStore, StoredChange, TrackedFile
 from hermes_watch.hermes.messages.edits import Edit
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.masking import masked_lines
@@ -63,7 +69,7 @@ def work_out_changes(store: HistoryStore) -> None:
         _settle(store, file, _steps(store, file, oldest_at))
 
 
-def _steps(store: HistoryStore, file: File, oldest_at: float) -> Iterable[Step]:
+def _steps(store: HistoryStore, file: TrackedFile, oldest_at: float) -> Iterable[ReplayedFact]:
     """Replays a file from the last snapshot that no new fact can affect."""
     if settled := store.last_snapshot(file, oldest_at - LATEST_RESULT_S):
         return _replay(store, file, settled[0], settled[2])
@@ -72,25 +78,27 @@ def _steps(store: HistoryStore, file: File, oldest_at: float) -> Iterable[Step]:
     for first in map(Snapshot._make, store.snapshots_after(file, 0)[:1]):
         if first.is_first and first.at < oldest_at:
             steps = list(_replay(store, file, first.id, first.text))
-            of_calls = (step.differences for step in steps if isinstance(step.cause, Call))
+            of_calls = (step.differences for step in steps if isinstance(step.cause, EditCall))
             if all(found and found[0].exact for found in of_calls):
                 return steps
     return _replay(store, file, 0, None)
 
 
-def _replay(store: HistoryStore, file: File, after: int, text: str | None) -> Iterable[Step]:
-    calls = (Call(row[0], row[1], Edit(*row[2:])) for row in store.calls_after(file, after))
+def _replay(
+    store: HistoryStore, file: TrackedFile, after: int, text: str | None
+) -> Iterable[ReplayedFact]:
+    calls = (EditCall(row[0], row[1], Edit(*row[2:])) for row in store.calls_after(file, after))
     snapshots = map(Snapshot._make, store.snapshots_after(file, after))
     return replay(text, calls, snapshots, holds_entries(file))
 
 
-def _settle(store: HistoryStore, file: File, steps: Iterable[Step]) -> None:
+def _settle(store: HistoryStore, file: TrackedFile, steps: Iterable[ReplayedFact]) -> None:
     for step in steps:
         changes = ((file.skill, step.at, d.action, d.exact, _lines(d)) for d in step.differences)
-        store.settle(step.cause.id, step.seen_in, changes)
+        store.save_changes(step.cause.id, step.seen_in, changes)
 
 
-def _lines(difference: Difference) -> str:
+def _lines(difference: TextChange) -> str:
     """Keeps one line and one character more than is served, which shows that there was more."""
     lines = list(islice(difference.lines(), MOST_LINES + 1))
     texts = masked_lines([text for _, text in lines])

@@ -17,7 +17,7 @@ Action = Literal["added", "changed", "removed"]
 LineKind = Literal["added", "removed", "kept", "gap"]
 
 
-class Difference(NamedTuple):
+class TextChange(NamedTuple):
     action: Action
     before: str | None
     after: str | None
@@ -42,42 +42,42 @@ def entries_of(text: str | None) -> list[str]:
     return text.split(SEPARATOR) if text else []
 
 
-def apply(edit: Edit, text: str | None, later: str | None) -> tuple[str | None, Difference | None]:
+def apply(edit: Edit, text: str | None, later: str | None) -> tuple[str | None, TextChange | None]:
     """Returns the new text and the change. `later` is the next text that the file was seen with."""
     match edit.verb:
         case "add" | "replace" | "remove":
             entries, difference = _apply_to_entries(edit, entries_of(text))
             return SEPARATOR.join(entries), difference
         case "create":
-            return edit.new, Difference("added", None, edit.new)
+            return edit.new, TextChange("added", None, edit.new)
         case "write":
             if text == edit.new:
                 return text, None
-            return edit.new, Difference("changed", text, edit.new, exact=text is not None)
+            return edit.new, TextChange("changed", text, edit.new, exact=text is not None)
         case "delete":
-            return None, Difference("removed", text, None, exact=text is not None)
+            return None, TextChange("removed", text, None, exact=text is not None)
     if text is not None and (patched := _patch(edit, text)) is not None:
-        return patched, Difference("changed", text, patched)
+        return patched, TextChange("changed", text, patched)
     # Hermes matches a patch more loosely than we do, so the next snapshot may show its result.
     if text and later and edit.new.strip() in later and edit.new.strip() not in text:
-        return later, Difference("changed", text, later)
-    return text, Difference("changed", edit.old, edit.new, exact=False)
+        return later, TextChange("changed", text, later)
+    return text, TextChange("changed", edit.old, edit.new, exact=False)
 
 
-def _apply_to_entries(edit: Edit, entries: list[str]) -> tuple[list[str], Difference | None]:
+def _apply_to_entries(edit: Edit, entries: list[str]) -> tuple[list[str], TextChange | None]:
     if edit.verb == "add":
         if edit.new in entries:
             return entries, None
-        return [*entries, edit.new], Difference("added", None, edit.new)
+        return [*entries, edit.new], TextChange("added", None, edit.new)
     # Hermes refuses an edit that matches several entries, so all but the newest must have been
     # removed without our knowing.
     old = next((entry for entry in reversed(entries) if edit.old in entry), None)
     rest = [entry for entry in entries if entry != old]
     if edit.verb == "remove":
-        return rest, Difference("removed", old or edit.old, None, exact=old is not None)
+        return rest, TextChange("removed", old or edit.old, None, exact=old is not None)
     if old == edit.new:
         return entries, None
-    return [*rest, edit.new], Difference("changed", old or edit.old, edit.new, old is not None)
+    return [*rest, edit.new], TextChange("changed", old or edit.old, edit.new, old is not None)
 
 
 def _patch(edit: Edit, text: str) -> str | None:
@@ -89,15 +89,15 @@ def _patch(edit: Edit, text: str) -> str | None:
     return patched if loosely and found else None
 
 
-def between_texts(before: str | None, after: str | None) -> Iterator[Difference]:
+def between_texts(before: str | None, after: str | None) -> Iterator[TextChange]:
     if before is None or after is None:
         if before != after:
-            yield Difference("added" if before is None else "removed", before, after)
+            yield TextChange("added" if before is None else "removed", before, after)
     elif before.splitlines() != after.splitlines():
-        yield Difference("changed", before, after)
+        yield TextChange("changed", before, after)
 
 
-def between_entries(before: str | None, after: str | None) -> Iterator[Difference]:
+def between_entries(before: str | None, after: str | None) -> Iterator[TextChange]:
     """Counts a removed entry and a similar new one as one change. Order does not count."""
     old, new = dict.fromkeys(entries_of(before)), dict.fromkeys(entries_of(after))
     gone, come = [e for e in old if e not in new], [e for e in new if e not in old]
@@ -107,10 +107,10 @@ def between_entries(before: str | None, after: str | None) -> Iterator[Differenc
         likeness, successor = max(scored, default=(0, ""))
         if likeness >= _ALIKE:
             come.remove(successor)
-            yield Difference("changed", entry, successor)
+            yield TextChange("changed", entry, successor)
         else:
-            yield Difference("removed", entry, None)
-    yield from (Difference("added", None, entry) for entry in come)
+            yield TextChange("removed", entry, None)
+    yield from (TextChange("added", None, entry) for entry in come)
 
 
 def _likeness(one: str, other: str) -> float:

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from hermes_watch.features.history.differences import (
-    Difference,
+    TextChange,
     apply,
     between_entries,
     between_texts,
@@ -26,7 +26,7 @@ _MOST_LATE_CALLS = 50
 _MOST_UNCHECKED_ENTRIES = 200
 
 
-class Call(NamedTuple):
+class EditCall(NamedTuple):
     id: int
     at: float
     edit: Edit
@@ -41,21 +41,21 @@ class Snapshot(NamedTuple):
     """The text of a first snapshot was written at an unknown time, so it counts as no change."""
 
 
-class Step(NamedTuple):
-    cause: Call | Snapshot
+class ReplayedFact(NamedTuple):
+    cause: EditCall | Snapshot
     at: float
-    differences: list[Difference]
+    differences: list[TextChange]
     seen_in: int | None
     """This is the id of the first snapshot that shows the change."""
 
 
 def replay(
-    text: str | None, calls: Iterable[Call], snapshots: Iterable[Snapshot], by_entries: bool
-) -> Iterator[Step]:
+    text: str | None, calls: Iterable[EditCall], snapshots: Iterable[Snapshot], by_entries: bool
+) -> Iterator[ReplayedFact]:
     """Replays the calls and snapshots on top of `text`. Inputs and results come oldest first."""
     waiting = deque(calls)
 
-    def take(snapshot: Snapshot | None) -> Step:
+    def take(snapshot: Snapshot | None) -> ReplayedFact:
         nonlocal text
         call, is_checked = waiting.popleft(), snapshot and not snapshot.is_first
         text, difference = apply(
@@ -64,7 +64,7 @@ def replay(
         if by_entries and snapshot and not is_checked:
             text = SEPARATOR.join(entries_of(text)[-_MOST_UNCHECKED_ENTRIES:])
         at = min(call.at, snapshot.at) if snapshot else call.at
-        return Step(call, at, [difference] if difference else [], snapshot and snapshot.id)
+        return ReplayedFact(call, at, [difference] if difference else [], snapshot and snapshot.id)
 
     for snapshot in snapshots:
         while waiting and waiting[0].at < snapshot.at:
@@ -74,13 +74,13 @@ def replay(
             yield take(snapshot)
         between = between_entries if by_entries else between_texts
         rest = [] if snapshot.is_first else list(between(text, snapshot.text))
-        yield Step(snapshot, snapshot.at, rest, snapshot.id)
+        yield ReplayedFact(snapshot, snapshot.at, rest, snapshot.id)
         text = snapshot.text
     while waiting:
         yield take(None)
 
 
-def _already_made(text: str | None, calls: Sequence[Call], snapshot: Snapshot) -> int:
+def _already_made(text: str | None, calls: Sequence[EditCall], snapshot: Snapshot) -> int:
     """Returns how many later calls the snapshot already shows: the fewest that fit it best."""
     wanted = _parts(snapshot.text)
     distances = [len(_parts(text) ^ wanted)]

@@ -10,7 +10,12 @@ from hermes_watch.core.collector import Collector, Reading
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.sources import Source
 from hermes_watch.errors import SourceError
-from hermes_watch.features.history.store import File, HistoryStore, open_history, reporting_failures
+from hermes_watch.features.history.store import (
+    HistoryStore,
+    TrackedFile,
+    open_history,
+    reporting_failures,
+)
 from hermes_watch.features.memory import memory_files
 from hermes_watch.features.skills import SKILLS, Skill
 from hermes_watch.hermes.files import Stamp, read_markdown, stamp
@@ -32,11 +37,11 @@ def skill_names(skills: Sequence[Skill]) -> dict[str, Skill]:
     return named
 
 
-def holds_entries(file: File) -> bool:
+def holds_entries(file: TrackedFile) -> bool:
     return not file.skill and file.name in MEMORY_FILES.values()
 
 
-Stamped = dict[File, Stamp | None]
+Stamped = dict[TrackedFile, Stamp | None]
 
 
 def _read(reading: Reading[Stamped | None]) -> Stamped | None:
@@ -56,9 +61,11 @@ def _take_changed(
     if (known := reading.previous) is None:
         with open_history(reading.scope) as store:
             known = dict.fromkeys(store.snapshot_files(), _UNSEEN)
-    paths: dict[File, Path | None] = dict.fromkeys(known if are_all else ())
-    paths |= {File("", path.name): path for path in memory_files(reading.profile).values()}
-    paths |= {File(name, SKILL_FILE): Path(s.path) for name, s in skill_names(skills).items()}
+    paths: dict[TrackedFile, Path | None] = dict.fromkeys(known if are_all else ())
+    paths |= {TrackedFile("", path.name): path for path in memory_files(reading.profile).values()}
+    paths |= {
+        TrackedFile(name, SKILL_FILE): Path(s.path) for name, s in skill_names(skills).items()
+    }
     stamps = {file: stamp(path) if path else None for file, path in paths.items()}
     if changed := [file for file in paths if known.get(file, _UNSEEN) != stamps[file]]:
         with open_history(reading.scope) as store:
@@ -77,7 +84,7 @@ _UNSEEN = Stamp(0, 0, 0, 0, False)
 
 
 def _take(
-    store: HistoryStore, file: File, path: Path | None, found: Stamp | None, is_first: bool
+    store: HistoryStore, file: TrackedFile, path: Path | None, found: Stamp | None, is_first: bool
 ) -> None:
     if found and found.size > MOST_BYTES:
         return

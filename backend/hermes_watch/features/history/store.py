@@ -22,7 +22,7 @@ from hermes_watch.units import DAY_S
 T = TypeVar("T")
 
 
-class File(NamedTuple):
+class TrackedFile(NamedTuple):
     skill: str
     """This is empty for memory."""
     name: str
@@ -137,7 +137,7 @@ class HistoryStore:
         return list(map(ToolCount._make, rows))
 
     def add_call(
-        self, file: File, at: float, edit: tuple[str, str, str], where: tuple[int, str, int]
+        self, file: TrackedFile, at: float, edit: tuple[str, str, str], where: tuple[int, str, int]
     ) -> None:
         """`where` is the result's id, the session's, and that of the message that made the call."""
         self._run(
@@ -155,19 +155,19 @@ class HistoryStore:
             *where,
         )
 
-    def add_snapshot(self, file: File, at: float, text: str | None, is_first: bool) -> None:
+    def add_snapshot(self, file: TrackedFile, at: float, text: str | None, is_first: bool) -> None:
         self._run(
             "INSERT INTO file_facts (history, skill, file, at, verb, new) "
             "VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
             *(*file, at, "first" if is_first else "snapshot", text),
         )
 
-    def snapshot_files(self) -> list[File]:
+    def snapshot_files(self) -> list[TrackedFile]:
         sql = f"SELECT DISTINCT skill, file FROM {_SNAPSHOTS} history = ?1"
-        return list(map(File._make, self._run(sql)))
+        return list(map(TrackedFile._make, self._run(sql)))
 
     def last_snapshot(
-        self, file: File, before: float = 1e18
+        self, file: TrackedFile, before: float = 1e18
     ) -> tuple[int, float, str | None] | None:
         """Returns the id, time and text of the file's last snapshot before a time."""
         found: tuple[int, float, str | None] | None = self._run(
@@ -176,15 +176,15 @@ class HistoryStore:
         ).fetchone()
         return found
 
-    def files_to_replay(self) -> dict[File, float]:
+    def files_to_replay(self) -> dict[TrackedFile, float]:
         """Returns each file that has new facts, with the time of the oldest of them."""
         rows = self._run(
             "SELECT skill, file, min(at) FROM file_facts INDEXED BY file_facts_to_replay "
             "WHERE history = ?1 AND NOT replayed GROUP BY skill, file"
         )
-        return {File(skill, name): at for skill, name, at in rows}
+        return {TrackedFile(skill, name): at for skill, name, at in rows}
 
-    def calls_after(self, file: File, snapshot_id: int) -> list[Any]:
+    def calls_after(self, file: TrackedFile, snapshot_id: int) -> list[Any]:
         """Returns the id, time, verb, old and new text of each call that a snapshot predates."""
         calls = (
             "SELECT id, at, verb, old, new FROM file_facts INDEXED BY file_facts_by_snapshot "
@@ -193,13 +193,13 @@ class HistoryStore:
         sql = f"{calls} IS NULL UNION ALL {calls} > ?4 ORDER BY at, id"
         return self._run(sql, *file, snapshot_id).fetchall()
 
-    def snapshots_after(self, file: File, snapshot_id: int) -> list[Any]:
+    def snapshots_after(self, file: TrackedFile, snapshot_id: int) -> list[Any]:
         """Returns each later snapshot's id, time and text, and whether it is the first."""
         columns = "id, at, new, verb = 'first'"
         sql = f"SELECT {columns} FROM {_SNAPSHOTS} {_OF_FILE} AND id > ?4 ORDER BY id"
         return self._run(sql, *file, snapshot_id).fetchall()
 
-    def settle(
+    def save_changes(
         self, fact: int, seen_in: int | None, changes: Iterable[tuple[str, float, str, bool, str]]
     ) -> None:
         """Replaces a fact's changes. Each is its skill, time, action, exactness and lines."""

@@ -9,9 +9,9 @@ from hermes_watch.core.collector import Collector, Reading
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.sources import DatabaseSource
 from hermes_watch.features.history.store import (
-    File,
     HistoryStore,
     ToolCount,
+    TrackedFile,
     open_history,
     reporting_failures,
 )
@@ -27,13 +27,13 @@ _ROWS_PER_SAVE = 8192
 _Read = tuple[FinishedCall, list[tuple[str, str, Edit]]]
 
 
-class Places(NamedTuple):
+class ScanPosition(NamedTuple):
     saved: MessagePlace
     read: MessagePlace
     """This can be ahead of `saved` by messages that held no call, which are not worth a write."""
 
 
-def _read(reading: Reading[Places | None]) -> Places | None:
+def _read(reading: Reading[ScanPosition | None]) -> ScanPosition | None:
     if not os.path.lexists(path := reading.profile.state_db):
         return None
     with reporting_failures(reading), Database(path) as database:
@@ -41,7 +41,7 @@ def _read(reading: Reading[Places | None]) -> Places | None:
     return None
 
 
-def _advance(reading: Reading[Places | None], source: ToolCalls) -> Places | None:
+def _advance(reading: Reading[ScanPosition | None], source: ToolCalls) -> ScanPosition | None:
     with open_history(reading.scope) as store:
         saved = MessagePlace(*store.place())
     place = reading.previous.read if reading.previous and reading.previous.saved == saved else saved
@@ -68,7 +68,7 @@ def _advance(reading: Reading[Places | None], source: ToolCalls) -> Places | Non
         # During a scan, the core announces its progress at a steady pace.
         reading.scope.core.topics.announce(topics if done == 1 else set())
         saved = place
-    return Places(saved, place)
+    return ScanPosition(saved, place)
 
 
 def _share(place: MessagePlace, first_id: int, last_id: int) -> float:
@@ -97,7 +97,7 @@ def _keep(store: HistoryStore, source: ToolCalls, read: Iterable[_Read]) -> set[
             continue
         days.setdefault((call.at // DAY_S, call.tool), []).append(call)
         for skill, file, edit in edits:
-            store.add_call(File(skill, file), call.at, edit, where)
+            store.add_call(TrackedFile(skill, file), call.at, edit, where)
             topics.add("skills" if skill else "memory")
     for calls in days.values():
         store.add_to_day(_count(calls))

@@ -3,7 +3,7 @@
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.memwatch import process_routes, routes
 from hermes_watch.features.memwatch.checks import CHECK_PROCESSES
-from hermes_watch.features.memwatch.fleet import MEMWATCH
+from hermes_watch.features.memwatch.collector import MEMWATCH
 from hermes_watch.features.memwatch.sampler import SAMPLE_PROCESSES
 
 FEATURE = Feature(

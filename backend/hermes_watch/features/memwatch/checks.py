@@ -16,7 +16,7 @@ from hermes_watch.core.checks import (
 )
 from hermes_watch.core.model import Model, Section
 from hermes_watch.core.wording import hermes, link, listed, plural, size
-from hermes_watch.features.memwatch.fleet import MEMWATCH
+from hermes_watch.features.memwatch.collector import MEMWATCH
 from hermes_watch.features.memwatch.process_tree import RunningProcess, process_tree
 from hermes_watch.features.memwatch.sampler import Sampler
 from hermes_watch.features.memwatch.summary import TraceSummary
@@ -26,7 +26,7 @@ from hermes_watch.units import HOUR_S
 
 _SETTLES_IN = timedelta(seconds=60)
 # Nobody can talk to a process in one of these roles once its parent is gone.
-_SERVANTS = ("mcp", "tui_backend")
+_USELESS_AS_ORPHANS = ("mcp", "tui_backend")
 
 
 class LeakFacts(Model):
@@ -100,7 +100,7 @@ def orphan_processes(
     settled = [p for p in processes if not p.started_at or now - p.started_at > _SETTLES_IN]
     orphans = [p for p in settled if p.orphaned]
     if sum(p.tree.rss_kb for p in orphans) < limits.orphan_mb * 1024:
-        orphans = [p for p in orphans if p.role in _SERVANTS]
+        orphans = [p for p in orphans if p.role in _USELESS_AS_ORPHANS]
     copies = [
         p for p in processes if p.role == "mcp" and not p.orphaned and p.copies >= limits.mcp_copies
     ]
@@ -127,13 +127,13 @@ def orphan_processes(
 
 
 def _check(context: CheckContext[ProcessLimits]) -> Iterator[Finding]:
-    [fleet], now, sampler = (
+    [listing], now, sampler = (
         context.use(MEMWATCH),
         context.now.timestamp(),
         context.core.service(Sampler),
     )
     context.problems += sampler.problems()
-    for trace in fleet.value.traces:
+    for trace in listing.value.traces:
         if trace.judgement.verdict in LEAKS and trace.file.is_live(now):
             yield from memory_leak(trace.summary(now), context.limits)
     tree = process_tree(sampler.running(), ())

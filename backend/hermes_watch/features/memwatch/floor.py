@@ -19,7 +19,7 @@ BUCKETS = 160
 # Any allocator moves memory by this much by itself, so a smaller change means nothing.
 LEAST_MB = 1.0
 _NEIGHBOURS = 12
-_LONGEST_TOOTH = 0.35
+_LONGEST_GC_CYCLE = 0.35
 _STEP_WIDTH = 0.04
 
 
@@ -55,7 +55,7 @@ def buckets_of(t: Sequence[float], start: int) -> Buckets:
 
 
 @dataclass(frozen=True)
-class Step:
+class Jump:
     share: float
     """This is where the rise ends, from 0 at the floor's start to 1 at its end."""
     mb: float
@@ -68,7 +68,7 @@ class Floor:
     """These levels never fall."""
     given_back_mb: float
     """This is the most memory that was taken and later released."""
-    unrest_mb: float
+    noise_mb: float
     """This is how far the level wanders above the floor, beyond the quick cycles of a GC."""
 
     @property
@@ -79,7 +79,7 @@ class Floor:
         """Returns how many MB the floor gains between two shares of its span."""
         return self._at(stop) - self._at(start)
 
-    def steps(self, after: float) -> list[Step]:
+    def steps(self, after: float) -> list[Jump]:
         """Returns the sudden rises, largest first, each less what the floor was gaining anyway."""
         return [step for step, _, _ in self._steps(after)]
 
@@ -91,12 +91,12 @@ class Floor:
             return replace(self, mb=self.mb[:start] + within + later)
         return self
 
-    def _steps(self, after: float) -> list[tuple[Step, int, int]]:
+    def _steps(self, after: float) -> list[tuple[Jump, int, int]]:
         count = len(self.mb)
         width, first = max(1, round(count * _STEP_WIDTH)), int(count * after)
         rises = [later - earlier for earlier, later in zip(self.mb, self.mb[width:], strict=False)]
         typical = median(rises[first:] or [0])
-        found: list[tuple[Step, int, int]] = []
+        found: list[tuple[Jump, int, int]] = []
         for at in sorted(range(first, len(rises)), key=rises.__getitem__, reverse=True):
             if rises[at] < 3 * typical + LEAST_MB:
                 break
@@ -106,7 +106,7 @@ class Floor:
             is_new = all(abs(at - start) >= width for _, start, _ in found)
             if is_new and rises[at] >= 3 * usual + LEAST_MB:
                 share = (self.hours[at + width] - self.hours[0]) / self.span_h
-                found.append((Step(share, rises[at] - usual), at, at + width))
+                found.append((Jump(share, rises[at] - usual), at, at + width))
         return found
 
     def _at(self, share: float) -> float:
@@ -128,12 +128,12 @@ def floor_of(column: Column, buckets: Buckets) -> Floor | None:
     floor = list(accumulate(reversed(lows), min))[::-1]
     above = [low - level for low, level in zip(lows, floor, strict=True)]
     # The last GC cycle has yet to be collected, so it would pass for growth.
-    end = len(floor) - _tooth_length(above)
+    end = len(floor) - _gc_cycle_length(above)
     if hours[end - 1] == hours[0]:
         return None
     chunk = max(1, len(above) // 16)
-    unrest = median(min(above[at : at + chunk]) for at in range(len(above) // 4, end, chunk))
-    return Floor(hours[:end], floor[:end], max(above), unrest)
+    noise = median(min(above[at : at + chunk]) for at in range(len(above) // 4, end, chunk))
+    return Floor(hours[:end], floor[:end], max(above), noise)
 
 
 def _without_dips(lows: list[float]) -> list[float]:
@@ -145,13 +145,13 @@ def _without_dips(lows: list[float]) -> list[float]:
     return raised
 
 
-def _tooth_length(above: list[float]) -> int:
+def _gc_cycle_length(above: list[float]) -> int:
     """Returns how many buckets a GC cycle lasts, where the level leaves the floor repeatedly."""
     near = max(LEAST_MB, median(above) / 4)
     touches = [-1, *(at for at, mb in enumerate(above) if mb < near)]
     lengths = sorted(later - earlier - 1 for earlier, later in pairwise(touches))
     repeated = lengths[-2] if len(lengths) > 1 else 0
-    return min(round(repeated * 1.25), int(len(above) * _LONGEST_TOOTH))
+    return min(round(repeated * 1.25), int(len(above) * _LONGEST_GC_CYCLE))
 
 
 def _around(values: list[float], at: int) -> list[float]:

@@ -10,7 +10,7 @@ from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.paging import Page, PagingArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.errors import SourceError
-from hermes_watch.features.memwatch.fleet import MEMWATCH, fleet_order
+from hermes_watch.features.memwatch.collector import MEMWATCH, trace_order
 from hermes_watch.features.memwatch.groups import GroupBy, TraceGroup, group_order, group_traces
 from hermes_watch.features.memwatch.process_tree import (
     Resources,
@@ -53,11 +53,11 @@ class HeapDumpPage(Page[HeapDump]):
 @router.get("")
 def list_processes(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> ProcessPage:
     """The running processes, each parent followed by its descendants."""
-    fleet, now = core.gather(MEMWATCH, profile).values[0], time.time()
+    listing, now = core.gather(MEMWATCH, profile).values[0], time.time()
     running = [
         each for each in core.service(Sampler).running() if profile in (None, each[0].profile)
     ]
-    rows = process_tree(running, (trace for trace in fleet.traces if trace.file.is_live(now)))
+    rows = process_tree(running, (trace for trace in listing.traces if trace.file.is_live(now)))
     page = paging.cut(enumerate(rows), lambda pair: pair[:1]).map(lambda pair: pair[1])
     overall = total([row.own for row in rows if row.role != "dashboard"])
     return ProcessPage(**vars(page), problems=core.home_problems(), overall=overall)
@@ -72,7 +72,7 @@ def list_trace_groups(
 ) -> TraceGroupPage:
     """The traces of each TUI engine or each Hermes version, side by side."""
     found, now = core.gather(MEMWATCH, profile), time.time()
-    traces = sorted(found.values[0].of(profile), key=lambda trace: fleet_order(trace, now))
+    traces = sorted(found.values[0].of(profile), key=lambda trace: trace_order(trace, now))
     groups = group_traces(traces, by)
     return TraceGroupPage(**vars(paging.cut(groups, group_order)), problems=found.problems)
 

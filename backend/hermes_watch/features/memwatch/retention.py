@@ -21,10 +21,10 @@ class Retention:
         files = {path: path.stat() for path in store.folder.glob("*.jsonl")}
         sizes = {path: found.st_size for path, found in files.items()}
         finished = sorted(files.keys() - in_use, key=lambda path: files[path].st_mtime)
-        doomed = []
+        to_delete = []
 
         def drop(path: Path) -> None:
-            doomed.append(path)
+            to_delete.append(path)
             finished.remove(path)
             del sizes[path]
 
@@ -36,8 +36,8 @@ class Retention:
             drop(path)
         while finished and sum(sizes.values()) > self.max_bytes:
             drop(finished[0])
-        if doomed:
-            store.delete(doomed)
+        if to_delete:
+            store.delete(to_delete)
         for path in sizes:
             sizes[path] = self._drop_old_samples(path, now) or sizes[path]
         while sum(sizes.values()) > self.max_bytes:

@@ -13,7 +13,12 @@ from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.errors import SourceError
 from hermes_watch.features.cron import CRON_RECORDS
 from hermes_watch.features.logs import AGENT_LOG
-from hermes_watch.features.memwatch.fleet import MEMWATCH, Fleet, fleet_order, make_room
+from hermes_watch.features.memwatch.collector import (
+    MEMWATCH,
+    TraceList,
+    release_excess_samples,
+    trace_order,
+)
 from hermes_watch.features.memwatch.marks import Mark, SessionMarks, mark_order, process_marks
 from hermes_watch.features.memwatch.sampler import Sampler, SamplerStatus
 from hermes_watch.features.memwatch.series import MIN_POINTS
@@ -64,7 +69,7 @@ def list_traces(
     found, now = core.gather(MEMWATCH, profile), time.time()
     page = paging.cut(
         (t for t in found.values[0].of(profile) if live in (None, t.file.is_live(now))),
-        lambda trace: fleet_order(trace, now),
+        lambda trace: trace_order(trace, now),
     )
     return TracePage(
         **vars(page.map(lambda trace: trace.summary(now))),
@@ -76,7 +81,7 @@ def list_traces(
 @router.get("/{trace_id}")
 def get_trace(core: CoreArg, profile: ProfileArg, trace_id: _TraceId) -> TraceSummary:
     """One row of the fleet table."""
-    return _find(trace_id, _fleet(core, profile, trace_id), profile).summary(time.time())
+    return _find(trace_id, _traces_with(core, profile, trace_id), profile).summary(time.time())
 
 
 @router.get("/{trace_id}/series")
@@ -91,13 +96,13 @@ def get_trace_series(
     ] = 2000,
 ) -> TraceSeries:
     """At most `points` samples, chosen so that every peak and trough of RSS shows."""
-    fleet = _fleet(core, profile, trace_id)
-    file = _find(trace_id, fleet, profile).file
+    listing = _traces_with(core, profile, trace_id)
+    file = _find(trace_id, listing, profile).file
     try:
         series = file.series(since or 0, math.inf if until is None else until, points)
     except SourceError as error:
         raise HTTPException(404, f"{file.path.name}: {error}") from None
-    make_room(fleet)
+    release_excess_samples(listing)
     return TraceSeries(
         t=[int(t) if t.is_integer() else t for t in series.t],
         rss_kb=series.rss_kb,
@@ -117,8 +122,8 @@ def list_trace_marks(
     until: Seconds = None,
 ) -> MarkPage:
     """What happened in the trace's profile, newest first; by default, while the trace ran."""
-    fleet = _fleet(core, profile, trace_id)
-    trace = _find(trace_id, fleet, profile)
+    listing = _traces_with(core, profile, trace_id)
+    trace = _find(trace_id, listing, profile)
     if not (own := next((p for p in core.home.profiles() if p.name == trace.profile), None)):
         return MarkPage(items=[], total=0, next=None, problems=[])
     first = trace.figures.first_t if since is None else since
@@ -129,7 +134,7 @@ def list_trace_marks(
         core.get(CRON_RECORDS, own),
     )
     zone = core.log_zone(own)
-    few = [mark for mark in process_marks(fleet.of(own.name)) if first <= mark.t <= last]
+    few = [mark for mark in process_marks(listing.of(own.name)) if first <= mark.t <= last]
     with core.index.reading() as tables:
         marks = SessionMarks(SessionIndex(tables, own.name), first, last)
         few += [*marks.logged_compactions(zone), *marks.script_runs(cron.value)]
@@ -139,15 +144,15 @@ def list_trace_marks(
     return MarkPage(**vars(page), problems=[p for p in problems if p.kind != "missing"])
 
 
-def _fleet(core: Core, profile: str | None, trace_id: str) -> Fleet:
+def _traces_with(core: Core, profile: str | None, trace_id: str) -> TraceList:
     """Returns the traces, and waits for a running scan only if this one has not been read yet."""
-    [fleet] = core.gather(MEMWATCH, profile).values
-    is_read = any(trace.id == trace_id for trace in fleet.of(profile))
-    return fleet if is_read else core.gather(MEMWATCH, profile, whole=True).values[0]
+    [listing] = core.gather(MEMWATCH, profile).values
+    is_read = any(trace.id == trace_id for trace in listing.of(profile))
+    return listing if is_read else core.gather(MEMWATCH, profile, whole=True).values[0]
 
 
-def _find(trace_id: str, fleet: Fleet, profile: str | None) -> ListedTrace:
-    for trace in fleet.of(profile):
+def _find(trace_id: str, listing: TraceList, profile: str | None) -> ListedTrace:
+    for trace in listing.of(profile):
         if trace.id == trace_id:
             return trace
     raise HTTPException(404, "There is no such trace.")

@@ -21,7 +21,7 @@ _FORMAT = f"{__version__}/5"
 
 
 @dataclass(frozen=True)
-class Digest:
+class TraceStats:
     """These facts about a trace stay in memory after its samples have been released."""
 
     figures: Figures | None = None
@@ -31,11 +31,10 @@ class Digest:
     ends_torn: bool = False
 
 
-@dataclass(frozen=True)
-class Header:
+class _Header(msgspec.Struct, frozen=True, rename={"stats": "digest"}):
     format: str
     stamp: Stamp
-    digest: Digest
+    stats: TraceStats
     cursors: dict[str, Cursor]
     totals: Totals
     columns: list[str]
@@ -45,7 +44,7 @@ class Header:
 
 @dataclass(frozen=True)
 class SavedTrace:
-    header: Header
+    header: _Header
     _arrays: memoryview
 
     @classmethod
@@ -53,7 +52,7 @@ class SavedTrace:
         """Maps the saved file into memory, so that only the parts in use are read from disk."""
         try:
             with cache.path(source).open("rb") as file:
-                header = msgspec.json.decode(file.readline(), type=Header)
+                header = msgspec.json.decode(file.readline(), type=_Header)
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
                 arrays = memoryview(mapped)[file.tell() :]
         except (OSError, ValueError, msgspec.DecodeError):
@@ -84,11 +83,11 @@ def save_trace(
     cache: DiskCache,
     source: Path,
     stamp: Stamp,
-    digest: Digest,
+    stats: TraceStats,
     cursors: dict[str, Cursor],
     trace: Trace,
 ) -> None:
     arrays = trace.arrays()
     sizes = [len(each) * each.itemsize for each in arrays]
-    header = Header(_FORMAT, stamp, digest, cursors, trace.totals, list(trace.optional), sizes)
+    header = _Header(_FORMAT, stamp, stats, cursors, trace.totals, list(trace.optional), sizes)
     cache.save(source, msgspec.json.encode(header), b"\n", *arrays)

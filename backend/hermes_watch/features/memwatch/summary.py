@@ -123,11 +123,11 @@ class ListedTrace:
         return None if slope is None else round(slope, 1)
 
     def summary(self, now: float) -> TraceSummary:
-        figures, label, digest = self.figures, self.label, self.file.digest
+        figures, label, stats = self.figures, self.label, self.file.stats
         rate, live = self.judgement.rate, self.file.is_live(now)
         left = self._headroom() if live and self.judgement.verdict in LEAKS else None
         # While the trace is live, its writer may yet finish the line.
-        torn = digest.ends_torn and not live
+        torn = stats.ends_torn and not live
         return TraceSummary(
             id=self.id,
             pid=pid_of(self.id),
@@ -140,8 +140,8 @@ class ListedTrace:
             hermes_version=self.hermes_version,
             live=live,
             samples=figures.samples,
-            skipped_lines=digest.bad_lines + digest.out_of_order + torn,
-            out_of_order_lines=digest.out_of_order,
+            skipped_lines=stats.bad_lines + stats.out_of_order + torn,
+            out_of_order_lines=stats.out_of_order,
             first_sample_at=time_of(figures.first_t),
             last_sample_at=time_of(figures.last_t),
             duration_s=round(figures.duration_s, 3),

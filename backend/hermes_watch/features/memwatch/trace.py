@@ -156,7 +156,7 @@ class Trace:
             tail.optional[name].write(0, column.values[start:].tolist())
         tail.rss.write(0, self.rss.values[start:].tolist())
         tail.totals.peak_mounted = self.totals.peak_mounted
-        tail._weigh(len(tail) // 2, len(tail), +1)
+        tail._update_fit(len(tail) // 2, len(tail), +1)
         return tail
 
     def _skip(self, sample: Sample) -> None:
@@ -173,8 +173,8 @@ class Trace:
             self._append(behind)
 
     def _truncate(self, length: int) -> None:
-        self._weigh(length // 2, len(self) // 2, +1)
-        self._weigh(length, len(self), -1)
+        self._update_fit(length // 2, len(self) // 2, +1)
+        self._update_fit(length, len(self), -1)
         del self.t[length:], self.pauses[bisect_left(self.pauses, length) :]
         for column in (self.rss, *self.optional.values()):
             column.write(length, [])
@@ -196,9 +196,9 @@ class Trace:
         waits = map(sub, self.t[first:], self.t[first - 1 :])
         self.pauses.extend(compress(count(first), [wait > SHORTEST_GAP_S for wait in waits]))
         # The second half loses samples at its start, and gains those of the new that fall in it.
-        self._weigh(before // 2, min(before, len(self) // 2), -1)
-        self._weigh(max(before, len(self) // 2), len(self), +1)
+        self._update_fit(before // 2, min(before, len(self) // 2), -1)
+        self._update_fit(max(before, len(self) // 2), len(self), +1)
 
-    def _weigh(self, start: int, stop: int, sign: int) -> None:
+    def _update_fit(self, start: int, stop: int, sign: int) -> None:
         milliseconds = [round(t * 1000) for t in self.t[start:stop]]
         self.totals.second_half.add(milliseconds, self.rss.values[start:stop], sign)

@@ -10,7 +10,7 @@ from hermes_watch.core.tail import Tail
 from hermes_watch.errors import SourceError
 from hermes_watch.features.memwatch.disk_cache import DiskCache
 from hermes_watch.features.memwatch.floor import bucket_size
-from hermes_watch.features.memwatch.saved_trace import Digest, SavedTrace, save_trace
+from hermes_watch.features.memwatch.saved_trace import SavedTrace, TraceStats, save_trace
 from hermes_watch.features.memwatch.series import Series, downsample
 from hermes_watch.features.memwatch.trace import Trace
 from hermes_watch.features.memwatch.verdict import Judgement, judge
@@ -30,7 +30,7 @@ _SAVE_AFTER_GROWTH = 1.05
 
 
 @dataclass(frozen=True)
-class _Cut:
+class _Trimmed:
     """This describes a trace of which only the latest samples are in memory."""
 
     samples: int
@@ -41,7 +41,7 @@ class _Cut:
 class TraceFile:
     def __init__(self, path: Path, parsed: DiskCache) -> None:
         self.path = path
-        self.digest = Digest()
+        self.stats = TraceStats()
         self.read_at: float | None = None
         self.failed = False
         """This is true once a read has failed. A scan does not wait for such a file."""
@@ -58,7 +58,7 @@ class TraceFile:
         self._tail, self._trace = Tail(self.path), Trace()
         self._bad_lines, self._ends_torn = 0, False
         self._judged: tuple[int, float] | None = None
-        self._cut: _Cut | None = None
+        self._trimmed: _Trimmed | None = None
 
     @property
     def samples_held(self) -> int:
@@ -66,7 +66,7 @@ class TraceFile:
 
     def is_live(self, now: float) -> bool:
         """Judges by the last sample alone, since the PID may belong to another container."""
-        if (figures := self.digest.figures) is None or self._stamp is None:
+        if (figures := self.stats.figures) is None or self._stamp is None:
             return False
         # A sample from the future is as old as the write that brought it.
         return now - min(figures.last_t, self._stamp.mtime_ns / 1e9) < LIVE_FOR_S
@@ -96,7 +96,7 @@ class TraceFile:
             if saved and saved.header.stamp == current:
                 return downsample(saved.columns(), since, until, points)
             self._read(current)
-            if self._cut and since <= self._trace.t[0]:
+            if self._trimmed and since <= self._trace.t[0]:
                 self._start_over()
                 self._read(current)
             if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
@@ -106,7 +106,7 @@ class TraceFile:
     def release_samples(self) -> None:
         """Moves the samples to the state folder. Charts read them there until the file grows."""
         with self._lock:
-            if self._cut and self._stamp != self._saved_stamp:
+            if self._trimmed and self._stamp != self._saved_stamp:
                 with suppress(SourceError):
                     self._start_over()
                     self._read(stamp(self.path))
@@ -117,19 +117,24 @@ class TraceFile:
         """Keeps a live trace's tail only. Its slope, plateau and verdict then lag by minutes."""
         with self._lock:
             is_on_show = now - self._charted_whole_at < LIVE_FOR_S
-            if self._cut or is_on_show or len(self._trace) < 2 * TAIL_SAMPLES or not self._stamp:
+            if (
+                self._trimmed
+                or is_on_show
+                or len(self._trace) < 2 * TAIL_SAMPLES
+                or not self._stamp
+            ):
                 return
             saved = self._saved_stamp
             if not saved or self._stamp.size > saved.size * _SAVE_AFTER_GROWTH:
                 self._save()
             until_t = self._trace.t[-1] + CATCH_UP_S + hash(self.path) % CATCH_UP_S
-            self._cut = _Cut(len(self._trace) - TAIL_SAMPLES, until_t)
+            self._trimmed = _Trimmed(len(self._trace) - TAIL_SAMPLES, until_t)
             self._trace = self._trace.tail(TAIL_SAMPLES)
 
     def _save(self) -> None:
-        if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._cut:
+        if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._trimmed:
             self._saved_stamp, cursors = self._stamp, self._tail.cursors
-            save_trace(self._parsed, self.path, self._stamp, self.digest, cursors, self._trace)
+            save_trace(self._parsed, self.path, self._stamp, self.stats, cursors, self._trace)
 
     def _restore(self, current: Stamp, with_samples: bool) -> None:
         if not (saved := SavedTrace.find(self._parsed, self.path)):
@@ -138,8 +143,8 @@ class TraceFile:
         if then == current or (then.inode == current.inode and then.size < current.size):
             if with_samples:
                 self._tail, self._trace = Tail(self.path, header.cursors), saved.trace()
-                self._bad_lines, self._ends_torn = header.digest.bad_lines, header.digest.ends_torn
-            self.digest, self._stamp, self._saved_stamp = header.digest, then, then
+                self._bad_lines, self._ends_torn = header.stats.bad_lines, header.stats.ends_torn
+            self.stats, self._stamp, self._saved_stamp = header.stats, then, then
 
     def _read(self, current: Stamp | None) -> None:
         if current and not self._tail.cursors:
@@ -148,36 +153,36 @@ class TraceFile:
         if current and current == self._stamp and self._trace:
             return
         self._read_new()
-        if self._cut and (
-            self._trace.t[-1] >= self._cut.until_t or self._trace.totals.out_of_order
+        if self._trimmed and (
+            self._trace.t[-1] >= self._trimmed.until_t or self._trace.totals.out_of_order
         ):
             self._start_over()
             self._read(current)
             return
         self._stamp = current
-        self.digest = self._digest_of_tail(self._cut) if self._cut else self._digest()
+        self.stats = self._stats_of_tail(self._trimmed) if self._trimmed else self._stats()
 
-    def _digest_of_tail(self, cut: _Cut) -> Digest:
-        whole, tail = self.digest.figures, self._trace.figures()
+    def _stats_of_tail(self, trimmed: _Trimmed) -> TraceStats:
+        whole, tail = self.stats.figures, self._trace.figures()
         assert whole
         assert tail
         figures = replace(
             whole,
-            samples=cut.samples + tail.samples,
+            samples=trimmed.samples + tail.samples,
             last_t=tail.last_t,
             last_kb=tail.last_kb,
             peak_kb=max(whole.peak_kb, tail.peak_kb),
             peak_mounted=tail.peak_mounted,
         )
         return replace(
-            self.digest,
+            self.stats,
             figures=figures,
             bad_lines=self._bad_lines,
             ends_torn=self._ends_torn,
         )
 
-    def _digest(self) -> Digest:
-        return Digest(
+    def _stats(self) -> TraceStats:
+        return TraceStats(
             self._trace.figures(),
             self._judgement(),
             self._bad_lines,
@@ -188,7 +193,7 @@ class TraceFile:
     def _read_new(self) -> None:
         with self._tail.open_one(MAX_TRACE_BYTES) as file:
             if not file.cursor.offset:
-                self._trace, self._bad_lines, self._judged, self._cut = Trace(), 0, None, None
+                self._trace, self._bad_lines, self._judged, self._trimmed = Trace(), 0, None, None
             for _, block in file.blocks(lambda line: parse_sample(line) is not None):
                 parsed = parse_samples(block)
                 samples = [sample for sample in parsed if sample is not None]
@@ -198,7 +203,7 @@ class TraceFile:
 
     def _judgement(self) -> Judgement | None:
         """One more sample cannot move the verdict on a long trace, so the last one is kept."""
-        trace, last = self._trace, self.digest.judgement
+        trace, last = self._trace, self.stats.judgement
         if len(trace) < 2:
             return None
         if self._judged and last and last.verdict != "too_short":

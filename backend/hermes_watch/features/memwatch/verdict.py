@@ -87,7 +87,7 @@ def _steady(floor: Floor) -> _Growth | None:
     """Finds growth in both of the last two quarters, which one step does not explain."""
     smooth = floor.without_largest_step(_WARM_UP)
     second, third, last = (smooth.rise(start, start + 0.25) for start in (0.25, 0.5, 0.75))
-    least_mb = max(LEAST_MB, floor.unrest_mb, _residue_mb(floor))
+    least_mb = max(LEAST_MB, floor.noise_mb, _residue_mb(floor))
     if min(third, last) < least_mb or not _matters(smooth, 0.5):
         return None
     if last < LEVELS_OFF * third and third < LEVELS_OFF * second:
@@ -105,7 +105,7 @@ def _stairs(floor: Floor) -> _Growth | None:
     steps = floor.steps(_WARM_UP)
     if len(steps) < 3:
         return None
-    least_mb = max(3 * LEAST_MB, 3 * floor.unrest_mb, _residue_mb(floor) * 2, steps[1].mb / 3)
+    least_mb = max(3 * LEAST_MB, 3 * floor.noise_mb, _residue_mb(floor) * 2, steps[1].mb / 3)
     alike = [step.share for step in steps if step.mb >= least_mb]
     if len(alike) < 3 or 1 - max(alike) > (max(alike) - min(alike)) * 1.5 / (len(alike) - 1) + 0.1:
         return None
@@ -115,7 +115,7 @@ def _stairs(floor: Floor) -> _Growth | None:
 def _straight(floor: Floor) -> _Growth | None:
     """Finds like growth in each of the last three quarters, which a spike can turn into a step."""
     least, _, most = sorted(floor.rise(start, start + 0.25) for start in (0.25, 0.5, 0.75))
-    is_even = least >= max(LEVELS_OFF * most, 5 * LEAST_MB, 2 * floor.unrest_mb, _residue_mb(floor))
+    is_even = least >= max(LEVELS_OFF * most, 5 * LEAST_MB, 2 * floor.noise_mb, _residue_mb(floor))
     return _Growth(floor, 0.25) if is_even and _matters(floor, 0.25) else None
 
 
@@ -123,7 +123,7 @@ def _interrupted(floor: Floor) -> _Growth | None:
     """Finds even growth through most of the trace and at its end, despite a release or a spike."""
     rises = [floor.rise(eighth / 8, (eighth + 1) / 8) for eighth in range(2, 8)]
     _, second, _, fourth, _, _ = sorted(rises, reverse=True)
-    is_even = min(fourth, rises[-1]) >= max(second / 2, 4 * LEAST_MB, floor.unrest_mb)
+    is_even = min(fourth, rises[-1]) >= max(second / 2, 4 * LEAST_MB, floor.noise_mb)
     return _Growth(floor, 0.25) if is_even and _matters(floor, 0.25) else None
 
 

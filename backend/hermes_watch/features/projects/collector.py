@@ -41,7 +41,7 @@ class Project(Model):
     checkouts: list[Checkout] = Field(description="Each of `paths`, with its own git state.")
 
 
-class Use(NamedTuple):
+class PlaceActivity(NamedTuple):
     sessions: int
     last_active_at: float
     """This is 0 where none of the sessions has a time."""
@@ -55,7 +55,7 @@ class Workspace:
     kind: ProjectKind
     paths: list[str]
     declared: DeclaredProject | None = field(default=None, repr=False)
-    use: dict[Place, Use] = field(default_factory=dict)
+    use: dict[Place, PlaceActivity] = field(default_factory=dict)
     is_counted: bool = True
     """This is false where the sessions cannot be read."""
 
@@ -115,7 +115,7 @@ def _read(reading: Reading[list[Workspace]]) -> list[Workspace]:
     for cwd, root, sessions, last_active_at in places if is_counted else ():
         found = finder.locate((cwd, root))
         workspace = workspaces.setdefault(found.id, replace(found, use={}))
-        workspace.use[cwd, root] = Use(sessions, last_active_at or 0)
+        workspace.use[cwd, root] = PlaceActivity(sessions, last_active_at or 0)
         workspace.paths = list(dict.fromkeys(workspace.paths + found.paths))
     return [replace(workspace, is_counted=is_counted) for workspace in workspaces.values()]
 

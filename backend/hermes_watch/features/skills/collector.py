@@ -102,10 +102,10 @@ def _sources(scope: Scope) -> list[Source]:
 
 
 def _read(reading: Reading[list[Skill]]) -> list[Skill]:
-    return list(_Listing(reading).skills())
+    return list(_SkillReader(reading).skills())
 
 
-class _Listing:
+class _SkillReader:
     def __init__(self, reading: Reading[list[Skill]]) -> None:
         self._reading = reading
         self._library = library = SkillLibrary(reading.profile)

@@ -58,7 +58,7 @@ def database_size(path: Path, table: SessionTable | None) -> DatabaseSize | None
     )
 
 
-class OwnCost:
+class DashboardMeter:
     """Measures only when it is asked, so that measuring costs nothing at rest."""
 
     def __init__(self) -> None:

@@ -8,8 +8,8 @@ from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.sessions import SESSIONS
 from hermes_watch.features.system.footprint import (
     DashboardCost,
+    DashboardMeter,
     DatabaseSize,
-    OwnCost,
     database_size,
 )
 from hermes_watch.features.system.gateway import GATEWAY, Gateway
@@ -19,7 +19,7 @@ from hermes_watch.hermes.setup import Transport
 
 router = new_router("/api/system")
 
-_OWN_COST = OwnCost()
+_METER = DashboardMeter()
 
 
 class Fallback(Model):
@@ -66,7 +66,7 @@ def list_systems(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> Syste
         **vars(page),
         problems=list({(p.source, p.message): p for p in problems}.values()),
         boards=boards.values[0],
-        dashboard=_OWN_COST.read(core.store.path),
+        dashboard=_METER.read(core.store.path),
     )
 
 

@@ -22,7 +22,7 @@ from hermes_watch.hermes.processes.commands import (
 )
 from hermes_watch.hermes.processes.label import SAME_START_S, TraceLabel
 from hermes_watch.hermes.processes.records import live_background_commands, live_gateway
-from hermes_watch.hermes.processes.table import Gauge, Glance, ProcessUsage, glance
+from hermes_watch.hermes.processes.table import ProcessInfo, ProcessUsage, UsageReader, process_info
 from hermes_watch.hermes.processes.version import running_version
 
 # A new process may still exec into Hermes, or not yet have opened its log.
@@ -34,7 +34,7 @@ _FORK_TO_EXEC_S = 1.5
 @dataclass(frozen=True, eq=False)
 class HomeProcess:
     process: psutil.Process
-    gauge: Gauge
+    usage_reader: UsageReader
     role: Role
     profile: str | None
     name: str
@@ -60,13 +60,13 @@ class ProcessFinder:
 
     def measure(self) -> list[tuple[HomeProcess, ProcessUsage]]:
         """Returns each live process with its usage. A child stays listed after its parent dies."""
-        usages = {pid: found.gauge.read() for pid, found in self._found.items()}
+        usages = {pid: found.usage_reader.read() for pid, found in self._found.items()}
         self._found = {pid: found for pid, found in self._found.items() if usages[pid]}
         self._search()
         return [
             (found, usage)
             for pid, found in self._found.items()
-            if (usage := usages.get(pid) or found.gauge.read())
+            if (usage := usages.get(pid) or found.usage_reader.read())
         ]
 
     def adopt(self, labels: Iterable[TraceLabel]) -> None:
@@ -81,10 +81,10 @@ class ProcessFinder:
                         self._add(process, role, label.profile, label.name, label.parent_pid)
 
     def _search(self) -> None:
-        glances = sorted(filter(None, map(glance, self._due() - self._found.keys())))
-        recorded = self._recorded() if glances else {}
+        candidates = sorted(filter(None, map(process_info, self._due() - self._found.keys())))
+        recorded = self._recorded() if candidates else {}
         # The oldest come first, so that a parent is known before its children.
-        for each in glances:
+        for each in candidates:
             if each.pid in recorded or each.parent_pid in self._found or recognise(each.argv):
                 with suppress(psutil.Error, OSError):
                     self._examine(each, recorded.get(each.pid))
@@ -110,7 +110,7 @@ class ProcessFinder:
                 recorded.setdefault(gateway.pid, ("gateway", profile.name))
         return recorded
 
-    def _examine(self, seen: Glance, recorded: tuple[Role, str] | None) -> None:
+    def _examine(self, seen: ProcessInfo, recorded: tuple[Role, str] | None) -> None:
         process = psutil.Process(seen.pid)
         if recorded:
             self._add(process, *recorded)
@@ -172,7 +172,7 @@ class ProcessFinder:
     ) -> None:
         self._found[process.pid] = HomeProcess(
             process,
-            Gauge(process),
+            UsageReader(process),
             role,
             profile,
             name or process.name(),

@@ -20,7 +20,7 @@ _PARENT, _USER_TICKS, _SYSTEM_TICKS, _START_TICKS = 1, 11, 12, 19
 _MOST_BYTES = 4096
 
 
-class Glance(NamedTuple):
+class ProcessInfo(NamedTuple):
     start: float
     """The unit differs between systems, so this serves only to put processes in order."""
     pid: int
@@ -34,7 +34,7 @@ class ProcessUsage(NamedTuple):
     cpu_s: float
 
 
-def glance(pid: int) -> Glance | None:
+def process_info(pid: int) -> ProcessInfo | None:
     """Returns None for a process that has gone, is closed to us or is the kernel's."""
     try:
         if _HAS_PROC:
@@ -43,16 +43,16 @@ def glance(pid: int) -> Glance | None:
             fields = _stat(pid)
             # A program that sets its own title separates the words with spaces.
             argv = line.split("\0" if "\0" in line else " ")
-            return Glance(int(fields[_START_TICKS]), pid, int(fields[_PARENT]), argv)
+            return ProcessInfo(int(fields[_START_TICKS]), pid, int(fields[_PARENT]), argv)
         process = psutil.Process(pid)
         with process.oneshot():
             argv = process.cmdline()
-            return Glance(process.create_time(), pid, process.ppid(), argv) if argv else None
+            return ProcessInfo(process.create_time(), pid, process.ppid(), argv) if argv else None
     except (OSError, IndexError, psutil.Error):
         return None
 
 
-class Gauge:
+class UsageReader:
     """Follows one process, and no other that later has its PID."""
 
     def __init__(self, process: psutil.Process) -> None:

@@ -11,7 +11,7 @@ from hermes_watch.web.templates import render
 _SERVER_ROUTES = ("/healthz", "/metrics", "/api/status")
 
 
-class Route(NamedTuple):
+class DocumentedRoute(NamedTuple):
     id: str
     method: str
     path: str
@@ -23,7 +23,7 @@ class Route(NamedTuple):
 
 def reference_page(document: Schema, origin: str, base_path: str, has_token: bool) -> str:
     examples, schemas = Examples(origin + base_path, has_token), document["components"]["schemas"]
-    topics: dict[str, list[Route]] = defaultdict(list)
+    topics: dict[str, list[DocumentedRoute]] = defaultdict(list)
     for path in sorted(document["paths"], key=lambda path: (_topic(path) != "server", path)):
         for method, operation in document["paths"][path].items():
             topics[_topic(path)].append(_route(method.upper(), path, operation, schemas, examples))
@@ -46,9 +46,9 @@ def _topic(path: str) -> str:
 
 def _route(
     method: str, path: str, operation: Schema, schemas: dict[str, Schema], examples: Examples
-) -> Route:
+) -> DocumentedRoute:
     answer = operation["responses"]["200"]["content"].get("application/json", {})
-    return Route(
+    return DocumentedRoute(
         id=operation["operationId"],
         method=method,
         path=path,

@@ -23,7 +23,7 @@ _LOADS_WITHIN_S = 120
 
 
 @dataclass(frozen=True)
-class Fleet:
+class TraceList:
     traces: list[ListedTrace]
     files: dict[str, TraceFile]
 
@@ -31,7 +31,7 @@ class Fleet:
         return [trace for trace in self.traces if profile in (None, trace.profile)]
 
 
-def fleet_order(trace: ListedTrace, now: float) -> tuple[bool, float, str, str]:
+def trace_order(trace: ListedTrace, now: float) -> tuple[bool, float, str, str]:
     """Returns a sort key that puts live traces first, and then the most recently started."""
     return not trace.file.is_live(now), -trace.figures.first_t, trace.id, trace.profile or ""
 
@@ -48,7 +48,7 @@ def _sources(scope: Scope) -> list[Source]:
     return [FolderSource(folder, jsonl_files) for folder in _folders(scope)]
 
 
-def _read(reading: Reading[Fleet]) -> Fleet:
+def _read(reading: Reading[TraceList]) -> TraceList:
     store, now = TraceStore(reading.scope.core.state_dir), time.time()
     known = reading.previous.files if reading.previous else {}
     folders = _folders(reading.scope)
@@ -69,7 +69,7 @@ def _read(reading: Reading[Fleet]) -> Fleet:
                 if live_samples + file.samples_held > MAX_LIVE_SAMPLES:
                     file.cut_to_tail(now)
                 live_samples += file.samples_held
-            if (figures := file.digest.figures) and (judgement := file.digest.judgement):
+            if (figures := file.stats.figures) and (judgement := file.stats.judgement):
                 trace_id = file.path.stem
                 label = None if profile else labels.get(trace_id)
                 owner = profile or (label.profile if label else None)
@@ -81,19 +81,19 @@ def _read(reading: Reading[Fleet]) -> Fleet:
     _limit_samples([file for file in files.values() if not file.is_live(now)])
     if not reading.previous or known.keys() - files.keys():
         store.parsed.keep_only(file.path for file in files.values())
-    return Fleet(_one_per_process(traces), files)
+    return TraceList(_one_per_process(traces), files)
 
 
-def _refresh(file: TraceFile, reading: Reading[Fleet], now: float) -> None:
+def _refresh(file: TraceFile, reading: Reading[TraceList], now: float) -> None:
     try:
         file.refresh()
         file.read_at = now
     except SourceError as error:
         file.failed = True
         if error.kind != "missing":
-            kept_from = file.read_at if file.digest.figures else None
+            kept_from = file.read_at if file.stats.figures else None
             reading.report(file.path, error.kind, str(error), last_good_at=kept_from)
-    if file.digest.figures is None and file.digest.bad_lines:
+    if file.stats.figures is None and file.stats.bad_lines:
         reading.report(file.path, "corrupt", "Has fewer than two lines that are memory samples.")
     if file.samples_held and now - file.used_at > LIVE_FOR_S and not file.is_live(now):
         file.release_samples()
@@ -127,10 +127,10 @@ def _limit_samples(finished: list[TraceFile]) -> None:
         held += file.samples_held
 
 
-def make_room(fleet: Fleet) -> None:
+def release_excess_samples(listing: TraceList) -> None:
     """Releases samples after a chart, which loads a whole trace if it has no saved copy."""
     now = time.time()
-    _limit_samples([f for f in fleet.files.values() if f.samples_held and not f.is_live(now)])
+    _limit_samples([f for f in listing.files.values() if f.samples_held and not f.is_live(now)])
 
 
 MEMWATCH = Collector("memwatch", _sources, _read, max_age_s=LIVE_FOR_S, per_profile=False)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from hermes_watch.errors import SourceError
-from hermes_watch.hermes.database import Database, SpareConnection
+from hermes_watch.hermes.database import Database, ReusedConnection
 
 
 def create(path, word):
@@ -33,7 +33,7 @@ def path(tmp_path):
 
 def test_one_connection_is_kept_until_the_spare_is_closed(path):
     with closing(create(path, "old")):
-        with closing(SpareConnection(path)):
+        with closing(ReusedConnection(path)):
             with Database(path) as one, Database(path) as other:
                 assert one.columns("t") == other.columns("t")
             read(path)
@@ -43,14 +43,14 @@ def test_one_connection_is_kept_until_the_spare_is_closed(path):
 
 
 def test_it_sees_new_rows_and_columns(path):
-    with closing(create(path, "old")) as writer, closing(SpareConnection(path)):
+    with closing(create(path, "old")) as writer, closing(ReusedConnection(path)):
         assert read(path) == read(path) == ({"a"}, [("old",)])
         writer.executescript("ALTER TABLE t ADD b; UPDATE t SET a = 'new'")
         assert read(path) == ({"a", "b"}, [("new",)])
 
 
 def test_it_does_not_stay_with_a_replaced_file(path, tmp_path):
-    with closing(create(path, "old")), closing(SpareConnection(path)):
+    with closing(create(path, "old")), closing(ReusedConnection(path)):
         read(path)
         with closing(create(other := tmp_path / "other.db", "new")):
             for ending in "", "-wal", "-shm":
@@ -59,7 +59,7 @@ def test_it_does_not_stay_with_a_replaced_file(path, tmp_path):
 
 
 def test_a_connection_whose_file_went_during_the_read_is_not_kept(path):
-    with closing(create(path, "old")), closing(SpareConnection(path)):
+    with closing(create(path, "old")), closing(ReusedConnection(path)):
         with Database(path) as database:
             database.columns("t")
             os.rename(f"{path}-wal", f"{path}.gone-wal")

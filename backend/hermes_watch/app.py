@@ -14,7 +14,7 @@ from hermes_watch.errors import SettingsError
 from hermes_watch.features import FEATURES
 from hermes_watch.findings.routes import FINDINGS
 from hermes_watch.settings import Settings, is_loopback
-from hermes_watch.web import docs, metrics, socket, status
+from hermes_watch.web import docs, metrics, status
 from hermes_watch.web.base_path import BasePath
 from hermes_watch.web.errors import handle_errors
 from hermes_watch.web.guard import RequestGuard
@@ -25,7 +25,7 @@ from hermes_watch.web.token import TokenGuard
 
 _SERVER = Feature(
     "server",
-    routers=[status.router, metrics.router, socket.router, docs.router],
+    routers=[status.router, metrics.router, docs.router],
     jobs=[TRIM_MEMORY],
 )
 

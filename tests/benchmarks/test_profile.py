@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from hermes_watch.cli.profiling.credentials import masked, without_credentials
-from hermes_watch.cli.profiling.runner import BUILT_IN
+from hermes_watch.cli.profiling.plans import BUILT_IN
 from hermes_watch.demo.files import write
 from tests.support.homes import append_trace, fingerprint, make_repository
 from tests.support.server import PATIENCE_S, eventually

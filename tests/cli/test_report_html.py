@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from hermes_watch.cli import app
-from hermes_watch.cli.report.snapshot.charts import bars, line
+from hermes_watch.cli.report.snapshot.page import bars, line
 from hermes_watch.demo.files import iso, write_json
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.full_home import build_full_home

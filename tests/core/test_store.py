@@ -12,7 +12,7 @@ from hermes_watch.errors import SourceError
 from hermes_watch.features.benchmarks.store import BenchmarkHistory
 from hermes_watch.features.memwatch.retention import Retention
 from hermes_watch.features.memwatch.store import TraceStore
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.units import DAY_S
 from tests.support.homes import CHECKOUT, at
 

@@ -17,7 +17,7 @@ from hermes_watch.demo.files import write
 from hermes_watch.errors import SettingsError
 from hermes_watch.features.logs.query import LogFilter
 from hermes_watch.features.logs.routes import list_log_records
-from hermes_watch.features.memwatch.disk_cache import DiskCache
+from hermes_watch.features.memwatch.saved_trace import TraceCache
 from hermes_watch.features.memwatch.trace_file import TraceFile
 from hermes_watch.hermes.cron.schedule import parse_schedule
 from hermes_watch.hermes.memory import SEPARATOR, read_entries
@@ -214,7 +214,7 @@ def test_a_log_reads_the_same_however_it_is_torn_on_the_way(tmp_path_factory, rn
 def test_a_trace_reads_the_same_however_it_is_torn_on_the_way(scratch, rng):
     path = scratch / "trace.jsonl"
     good = "".join(f"{json.dumps(line)}\n" for line in DOCUMENTS["logs/memwatch/tui-1.jsonl"])
-    followed, whole = (TraceFile(path, DiskCache(scratch / "parsed")) for _ in range(2))
+    followed, whole = (TraceFile(path, TraceCache(scratch / "parsed")) for _ in range(2))
     for _ in arrive_in_pieces(path, odd_text(good, rng).encode(), rng):
         followed.refresh()
     whole.refresh()

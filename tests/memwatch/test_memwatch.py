@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hermes_watch.features.memwatch import collector as memwatch
 from hermes_watch.features.memwatch import trace_file
 from hermes_watch.features.memwatch.column import Column
-from hermes_watch.features.memwatch.disk_cache import DiskCache
+from hermes_watch.features.memwatch.saved_trace import TraceCache
 from hermes_watch.features.memwatch.series import MIN_POINTS, downsample
 from hermes_watch.features.memwatch.trace import Trace
 from hermes_watch.features.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
@@ -211,7 +211,7 @@ def test_a_finished_trace_is_charted_from_its_saved_copy_alone(home, tmp_path, v
         | ({"heap_used_kb": rng.randrange(10**5), "mounted": n % 7} if 100 < n < 9000 else {})
         for n in range(10_000)
     ]
-    file = TraceFile(append_trace(home, ID, samples), DiskCache(tmp_path / "parsed"))
+    file = TraceFile(append_trace(home, ID, samples), TraceCache(tmp_path / "parsed"))
     file.refresh()
     from_memory = file.series(*view)
     file.release_samples()
@@ -222,7 +222,7 @@ def test_a_finished_trace_is_charted_from_its_saved_copy_alone(home, tmp_path, v
 
 def test_a_trace_that_cannot_be_saved_is_still_charted(home, tmp_path):
     (tmp_path / "parsed").write_text("not a folder")
-    file = TraceFile(append_trace(home, ID, [(T, 1), (T + 1, 2)]), DiskCache(tmp_path / "parsed"))
+    file = TraceFile(append_trace(home, ID, [(T, 1), (T + 1, 2)]), TraceCache(tmp_path / "parsed"))
     file.refresh()
     file.release_samples()
     assert file.series(0, math.inf, 50).rss_kb == [1, 2]
@@ -256,7 +256,7 @@ def test_a_long_live_trace_catches_up_with_a_fresh_reading(home, api, cut_trace,
     now, file = cut_trace
     path = append_trace(home, ID, [(now + age, 2000 + 500 * age) for age in ages])
     api.get(f"memwatch/{ID}")
-    fresh = TraceFile(path, DiskCache(tmp_path / "fresh"))
+    fresh = TraceFile(path, TraceCache(tmp_path / "fresh"))
     fresh.refresh()
     assert (file.stats, file.samples_held) == (fresh.stats, TAIL_SAMPLES)
 

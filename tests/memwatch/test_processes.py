@@ -9,7 +9,7 @@ import pytest
 
 from hermes_watch.demo.files import write, write_json
 from hermes_watch.features.memwatch.store import TraceStore
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.hermes.processes.version import running_version
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.cron import execute

@@ -5,11 +5,10 @@ import socket
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hermes_watch.alerts.channels import Channel, Notice
-from hermes_watch.alerts.store import SentAlert, sent_alerts, set_sent_alerts
-from hermes_watch.core.checks import gravity
+from hermes_watch.core.checks import Severity, gravity
 from hermes_watch.core.core import Core
 from hermes_watch.core.feature import Feature
 from hermes_watch.core.model import Problem
@@ -32,6 +31,16 @@ _FAILURES_TO_REPORT = 3
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
+
+
+class SentAlert(NamedTuple):
+    """A channel was told of this finding, and has yet to be told that it cleared."""
+
+    finding_id: str
+    kind: str
+    profile: str | None
+    severity: Severity
+    message: str
 
 
 @dataclass
@@ -142,16 +151,23 @@ class Alerter:
         return Notice(f"Cleared on {self._place}: {what}", _lines(alerts, "No longer so: "), None)
 
     def _load(self, channel: Channel) -> dict[str, SentAlert]:
+        """Reads what the channel was told before a restart, so that it is not told again."""
+        sql = f"SELECT {', '.join(SentAlert._fields)} FROM sent_alerts WHERE channel = ?"
         try:
-            return {alert.finding_id: alert for alert in sent_alerts(self._store, channel.key)}
+            with self._store.transaction() as connection:
+                return {row[0]: SentAlert(*row) for row in connection.execute(sql, [channel.key])}
         except SourceError as error:
             # A repeat is better than silence.
             log.warning("Earlier alerts may be repeated. store.db: %s", error)
             return {}
 
     def _save(self, outbox: _Outbox) -> None:
+        key = outbox.channel.key
+        rows = [(key, *alert) for alert in (outbox.sent or {}).values()]
         try:
-            set_sent_alerts(self._store, outbox.channel.key, (outbox.sent or {}).values())
+            with self._store.transaction() as connection:
+                connection.execute("DELETE FROM sent_alerts WHERE channel = ?", [key])
+                connection.executemany("INSERT INTO sent_alerts VALUES (?, ?, ?, ?, ?, ?)", rows)
             outbox.unsaved = False
         except SourceError:
             outbox.unsaved = True

@@ -5,18 +5,11 @@ from typing import Annotated
 import typer
 
 from hermes_watch import __version__
-from hermes_watch.cli import report
+from hermes_watch.cli import options, report
 from hermes_watch.cli.check import check
 from hermes_watch.cli.get import get
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    InkDirOption,
-    StateDirOption,
-    refusing_bad_settings,
-)
 from hermes_watch.cli.profile import profile
-from hermes_watch.cli.reading import load_settings
+from hermes_watch.cli.reading import load_settings, refusing_bad_settings
 from hermes_watch.cli.record import record
 from hermes_watch.cli.tuning import loading_code
 
@@ -49,7 +42,7 @@ def _show_version(context: typer.Context, asked: bool) -> None:
 )
 def dashboard(
     context: typer.Context,
-    home: HomeOption = None,
+    home: options.Home = None,
     host: Annotated[
         str | None,
         typer.Option(
@@ -59,8 +52,8 @@ def dashboard(
     port: Annotated[
         int | None, typer.Option(metavar="N", help="9330 by default; 0 takes a free one.")
     ] = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
     open_browser: Annotated[
         bool | None, typer.Option("--open", help="Open the page in a browser.")
     ] = None,
@@ -85,7 +78,7 @@ def dashboard(
             help="Ask every client for it. Beyond loopback, one is made by default.",
         ),
     ] = None,
-    ink_dir: InkDirOption = None,
+    ink_dir: options.InkDir = None,
     _version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),

@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    InkDirOption,
-    JsonOption,
-    ProfileOption,
-    StateDirOption,
-)
+from hermes_watch.cli import options
 from hermes_watch.cli.output import printable
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.errors import SettingsError
@@ -27,15 +20,15 @@ _MOST_DETAIL_CHARS = 200
 
 
 def check(
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
-    ink_dir: InkDirOption = None,
-    profile: ProfileOption = None,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
+    ink_dir: options.InkDir = None,
+    profile: options.Profile = None,
     test_alerts: Annotated[
         bool, typer.Option("--test-alerts", help="Only send a test message to each alert URL.")
     ] = False,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Print what needs attention.
 

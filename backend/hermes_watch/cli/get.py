@@ -6,15 +6,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    JsonOption,
-    StateDirOption,
-    refusing_bad_settings,
-)
+from hermes_watch.cli import options
 from hermes_watch.cli.output import printable, say
-from hermes_watch.cli.reading import load_settings
+from hermes_watch.cli.reading import load_settings, refusing_bad_settings
 from hermes_watch.errors import SettingsError
 
 PATIENCE_S = 60
@@ -39,10 +33,10 @@ def get(
     token: Annotated[
         str | None, typer.Option(metavar="TOKEN", help="Sent as a bearer token.")
     ] = None,
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print a running server's answer.
 

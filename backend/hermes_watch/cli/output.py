@@ -2,7 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
@@ -45,3 +47,25 @@ def say(text: str) -> None:
 def print_problems(problems: Iterable["Problem"]) -> None:
     for problem in problems:
         say(f"{problem.source}: {problem.message}")
+
+
+@contextmanager
+def progress(describe: Callable[[], str]) -> Iterator[None]:
+    """Shows a passing status line, on a terminal only. Another thread calls `describe`."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    began, spinner = time.monotonic(), Spinner("line")
+
+    def line() -> Spinner:
+        spinner.text = Text(f"{printable(describe())} ({time.monotonic() - began:.0f} s)")
+        return spinner
+
+    console = Console(stderr=True)
+    with Live(console=console, get_renderable=line, transient=True, redirect_stdout=False):
+        yield

@@ -5,8 +5,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from hermes_watch.cli.options import refusing_bad_settings
-from hermes_watch.cli.progress import progress
+import typer
+
+from hermes_watch.cli.output import progress
 from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -14,6 +15,15 @@ if TYPE_CHECKING:
     from hermes_watch.settings import Settings
 
 T = TypeVar("T")
+
+
+@contextmanager
+def refusing_bad_settings() -> Iterator[None]:
+    try:
+        yield
+    except SettingsError as error:
+        typer.echo(f"hermes-watch: {error}", err=True)
+        raise typer.Exit(2) from None
 
 
 def load_settings(**flags: object) -> "Settings":

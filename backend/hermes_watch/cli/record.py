@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hermes_watch.cli.options import ConfigOption, HomeOption, JsonOption, StateDirOption
+from hermes_watch.cli import options
 from hermes_watch.cli.output import say
 from hermes_watch.cli.reading import open_core
 from hermes_watch.errors import SettingsError, SourceError
@@ -22,10 +22,10 @@ def record(
     interval: Annotated[
         float, typer.Option(metavar="SECONDS", help="The time between samples, 0.01 to 20.")
     ] = 1,
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
     """Trace the memory of a command and its children.
 
@@ -45,14 +45,14 @@ def record(
         except SourceError as error:
             raise SettingsError(f"{store.database.path}: {error}") from None
     try:
-        recording = Recording(command, name, store)
+        recording = Recording(command, name)
     except OSError as error:
         say(f"{command[0]}: {error.strerror}")
         is_missing = isinstance(error, FileNotFoundError)
         raise typer.Exit(_NOT_FOUND if is_missing else _NOT_RUNNABLE) from None
     with recording.running():
         try:
-            writer = recording.open_trace()
+            writer = store.writer(recording.label)
             say(f"recording to {writer.path}")
             recording.sample_until_exit(writer, interval)
             file = TraceFile(writer.path, store.parsed)

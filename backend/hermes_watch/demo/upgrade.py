@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hermes_watch.features.memwatch.store import TraceStore
 from hermes_watch.hermes.home import DEFAULT_PROFILE
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.units import HOUR_S
 
 RUN_S = 6 * HOUR_S

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from hermes_watch.errors import SourceError
-from hermes_watch.hermes.files import read_json
+from hermes_watch.hermes.files import read_json_map
 from hermes_watch.hermes.values import as_count, as_epoch, as_list, as_map, as_number, as_time
 from hermes_watch.units import HOUR_S
 
@@ -32,9 +31,7 @@ class Credentials:
 
 
 def read_credentials(path: Path) -> Credentials:
-    stored = read_json(path, missing={})
-    if not isinstance(stored, dict):
-        raise SourceError("corrupt", "Does not hold a map of providers.")
+    stored = read_json_map(path, "a map of providers")
     found = {name: [Credential("oauth")] for name in as_map(stored.get("providers"))}
     for name, entries in as_map(stored.get("credential_pool")).items():
         if pool := [_credential(entry) for entry in as_list(entries) if isinstance(entry, dict)]:

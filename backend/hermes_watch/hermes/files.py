@@ -125,10 +125,10 @@ def read_json(path: Path, missing: Any = None) -> Any:
         raise SourceError("too_large", _JSON_TOO_LARGE) from None
 
 
-def read_json_map(path: Path) -> dict[str, Any]:
+def read_json_map(path: Path, expected: str = "a JSON object") -> dict[str, Any]:
     """Returns an empty map for a missing file."""
     if not isinstance(document := read_json(path, missing={}), dict):
-        raise SourceError("corrupt", "Does not hold a JSON object.")
+        raise SourceError("corrupt", f"Does not hold {expected}.")
     return document
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.config import Config
-from hermes_watch.hermes.files import list_folder, read_json, read_json_map, read_text, stamp
+from hermes_watch.hermes.files import list_folder, read_json_map, read_text, stamp
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_text, as_time
 
@@ -22,29 +22,14 @@ _SKIPPED = {
 _SKIPPED_INSIDE_A_SKILL = _SKIPPED | {"references", "templates", "assets", "scripts"}
 
 
-@dataclass(frozen=True)
 class SkillLibrary:
-    profile: Profile
-
-    @property
-    def folder(self) -> Path:
-        return self.profile.path / "skills"
-
-    @property
-    def archive(self) -> Path:
-        return self.folder / ".archive"
-
-    @property
-    def usage_file(self) -> Path:
-        return self.folder / ".usage.json"
-
-    @property
-    def bundled_manifest(self) -> Path:
-        return self.folder / ".bundled_manifest"
-
-    @property
-    def hub_lock(self) -> Path:
-        return self.folder / ".hub" / "lock.json"
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.folder = profile.path / "skills"
+        self.archive = self.folder / ".archive"
+        self.usage_file = self.folder / ".usage.json"
+        self.bundled_manifest = self.folder / ".bundled_manifest"
+        self.hub_lock = self.folder / ".hub" / "lock.json"
 
     def external_folders(self, config: Config) -> list[Path]:
         named = (os.path.expanduser(os.path.expandvars(d)) for d in config.external_skill_dirs)
@@ -115,9 +100,6 @@ class SkillUsage:
 
 def read_usage(path: Path) -> dict[str, SkillUsage]:
     """Returns the records by each skill's declared name."""
-    records = read_json(path, missing={})
-    if not isinstance(records, dict):
-        raise SourceError("corrupt", "Does not hold a map of skills.")
     return {
         name: SkillUsage(
             use_count=as_count(record.get("use_count")),
@@ -131,7 +113,7 @@ def read_usage(path: Path) -> dict[str, SkillUsage]:
             pinned=bool(record.get("pinned")),
             stale=record.get("state") == "stale",
         )
-        for name, record in records.items()
+        for name, record in read_json_map(path, "a map of skills").items()
         if isinstance(record, dict)
     }
 

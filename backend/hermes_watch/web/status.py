@@ -1,7 +1,9 @@
+"""Tells clients how the server is doing, and over a WebSocket, which topics have changed."""
+
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
-from fastapi import Response
+from fastapi import Response, WebSocket
 from pydantic import Field
 
 from hermes_watch import __version__
@@ -11,6 +13,8 @@ from hermes_watch.core.feature import topics_of
 from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.routing import CoreArg, new_router
 from hermes_watch.core.scheduler import JobStatus
+from hermes_watch.core.sockets import serve_client
+from hermes_watch.core.topics import Subscription
 from hermes_watch.core.watcher import EventTrouble
 from hermes_watch.features import FEATURES
 from hermes_watch.features.memwatch.sampler import Sampler, SamplerStatus
@@ -110,3 +114,12 @@ def _collector_status(collector: Collector[Any], scope: Scope, core: Core) -> Co
         read_ms=round(cached.duration_s * 1000, 1) if cached else None,
         problems=cached.result.problems if cached else [],
     )
+
+
+@router.websocket("/ws")
+async def changes(socket: WebSocket, core: CoreArg) -> None:
+    async def send_changes(subscription: Subscription) -> None:
+        while True:
+            await socket.send_json({"type": "changed", "topics": await subscription.next()})
+
+    await serve_client(socket, core.topics, send_changes)

@@ -1,62 +1,74 @@
-"""Runs a scenario in a temporary home, and sums up its iterations."""
+"""Runs each scenario in a temporary home, sums up its iterations and keeps the result."""
 
 import math
 import os
 import platform
 import re
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 from typing import BinaryIO
 
+import typer
+
 from hermes_watch import __version__
-from hermes_watch.cli.profiling import fixtures, provenance
+from hermes_watch.cli.output import progress
+from hermes_watch.cli.profiling import provenance
 from hermes_watch.cli.profiling.credentials import masked, without_credentials
 from hermes_watch.cli.profiling.measure import Measurement, measure
+from hermes_watch.cli.profiling.plans import ScenarioPlan
+from hermes_watch.cli.profiling.summary import ProfileRun, write_files
+from hermes_watch.features.benchmarks.regressions import with_deltas
 from hermes_watch.features.benchmarks.scenario import Scenario
-from hermes_watch.features.benchmarks.store import Metric, ScenarioResult, Status
+from hermes_watch.features.benchmarks.store import BenchmarkHistory, Metric, ScenarioResult, Status
 
 _METRIC_TAIL_BYTES = 2**20
 
 
-@dataclass(frozen=True)
-class ScenarioPlan:
-    name: str
-    scenario: Scenario
-    make_home: Callable[[Path], None] = fixtures.small_home
-    built_in: bool = False
+def run_plans(
+    plans: list[ScenarioPlan], history: BenchmarkHistory, output: Path | None
+) -> ProfileRun:
+    # By default these signals would end us at once, and leave the scenario running.
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
+    began = datetime.now(UTC)
+    history.database.prepare()
+    if output:
+        is_new = not output.exists()
+        output.mkdir(parents=True, exist_ok=True)
+    else:
+        history.folder.mkdir(mode=0o700, exist_ok=True)
+        is_new = True
+        output = Path(tempfile.mkdtemp(prefix=f"{began:%Y-%m-%dT%H%M%S}-", dir=history.folder))
+    if is_new:
+        (output / ".gitignore").write_text("*\n", encoding="utf-8")
+    ids = set()
+    for plan in plans:
+        typer.echo(f"Running {plan.name}", err=True)
+        ids.add(history.append(_measure(plan, output.absolute() / f"{plan.name}.log")))
+    items = [each for each in with_deltas(history.results()) if each.id in ids]
+    run = ProfileRun(generated_at=began, folder=str(output.absolute()), items=items)
+    write_files(run)
+    return run
 
 
-def _built_in(name: str, metric: str, make_home: Callable[[Path], None]) -> ScenarioPlan:
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "hermes_watch.cli.profiling.workloads",
-        name,
-    ]
-    return ScenarioPlan(
-        name, Scenario(command=command, metric=metric, timeout_s=120), make_home, True
-    )
+def _measure(plan: ScenarioPlan, log: Path) -> ScenarioResult:
+    begun: list[int] = []
+
+    def describe() -> str:
+        return f"Iteration {begun[-1]} of {plan.scenario.iterations}" if begun else "Preparing"
+
+    with progress(describe):
+        return _run(plan, log, begun.append)
 
 
-BUILT_IN = (
-    _built_in("startup", "ready_ms", fixtures.small_home),
-    _built_in("trace_parsing", "samples_per_s", fixtures.home_with_traces),
-    _built_in("heavy_transcript", "messages_per_s", fixtures.home_with_heavy_transcript),
-    _built_in("write_stream", "write_to_client_ms", fixtures.small_home),
-    _built_in("timeout_cleanup", "cleanup_ms", fixtures.small_home),
-)
-
-
-def run(
-    plan: ScenarioPlan, log_path: Path, on_iteration: Callable[[int], None] = lambda _: None
-) -> ScenarioResult:
+def _run(plan: ScenarioPlan, log_path: Path, on_iteration: Callable[[int], None]) -> ScenarioResult:
     scenario, began = plan.scenario, datetime.now(UTC)
     environment = without_credentials(os.environ)
     commit, dirty = provenance.commit(Path(__file__) if plan.built_in else Path(), environment)

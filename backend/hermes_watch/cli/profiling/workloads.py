@@ -31,27 +31,24 @@ time.sleep(600)
 """
 
 
-class _Server:
-    def __init__(self, address: str) -> None:
-        self.address = address
-
-    def get(self, path: str) -> Any:
-        with closing(HTTPConnection(self.address)) as connection:
-            connection.request("GET", path)
-            response = connection.getresponse()
-            _expect(f"the status of {path}", response.status, 200)
-            return json.load(response)
+def _get(address: str, path: str) -> Any:
+    with closing(HTTPConnection(address)) as connection:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        _expect(f"the status of {path}", response.status, 200)
+        return json.load(response)
 
 
 @contextmanager
-def _serve(home: Path) -> Iterator[_Server]:
+def _serve(home: Path) -> Iterator[str]:
+    """Starts a server on the home, and yields its address."""
     state_dir = home.with_name("state")
     command = [sys.executable, "-m", "hermes_watch", "--port", "0", "--state-dir", str(state_dir)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            server = _Server(urlsplit(process.stdout.readline().split()[-1]).netloc)
-            server.get("/healthz")
+            server = urlsplit(process.stdout.readline().split()[-1]).netloc
+            _get(server, "/healthz")
             yield server
         finally:
             process.terminate()
@@ -69,14 +66,14 @@ def _ms_since(began: float) -> float:
 def startup(home: Path) -> str:
     began = time.perf_counter()
     with _serve(home) as server:
-        server.get("/api/sessions")
+        _get(server, "/api/sessions")
         return f"ready_ms={_ms_since(began):.1f}"
 
 
 def trace_parsing(home: Path) -> str:
     with _serve(home) as server:
         began = time.perf_counter()
-        traces = server.get("/api/memwatch?profile=default")["items"]
+        traces = _get(server, "/api/memwatch?profile=default")["items"]
         elapsed_ms = _ms_since(began)
     samples = sum(trace["samples"] for trace in traces)
     _expect("the samples", samples, fixtures.TRACES * fixtures.SAMPLES_PER_TRACE)
@@ -87,10 +84,10 @@ def heavy_transcript(home: Path) -> str:
     route = f"/api/conversations/{fixtures.HEAVY_SESSION}/messages?limit=200"
     with _serve(home) as server:
         began = time.perf_counter()
-        page = server.get(route)
+        page = _get(server, route)
         messages = len(page["items"])
         while page["next"]:
-            page = server.get(f"{route}&cursor={page['next']}")
+            page = _get(server, f"{route}&cursor={page['next']}")
             messages += len(page["items"])
         elapsed_ms = _ms_since(began)
     _expect("the messages", messages, fixtures.HEAVY_MESSAGES)
@@ -102,7 +99,7 @@ def write_stream(home: Path) -> str:
     with (
         closing(StateWriter(home / "state.db")) as writer,
         _serve(home) as server,
-        connect(f"ws://{server.address}/ws", proxy=None) as socket,
+        connect(f"ws://{server}/ws", proxy=None) as socket,
     ):
         writer.start_session("stream", time.time(), "cli")
         for written in range(1, WRITES + 1):
@@ -110,7 +107,7 @@ def write_stream(home: Path) -> str:
             writer.add_message("stream", time.time(), "user", f"Message {written}")
             while not (
                 "sessions" in json.loads(socket.recv())["topics"]
-                and server.get("/api/sessions/stream")["message_count"] == written
+                and _get(server, "/api/sessions/stream")["message_count"] == written
             ):
                 pass
             latencies_ms.append(_ms_since(began))

@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    InkDirOption,
-    JsonOption,
-    ProfileOption,
-    StateDirOption,
-)
+from hermes_watch.cli import options
 from hermes_watch.cli.output import print_problems, print_table
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.units import DAY_S
@@ -24,16 +17,16 @@ _FIGURES = ("Context", "Compacts at", "Full", "Turns left", "Compactions")
 
 
 def context(
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
-    ink_dir: InkDirOption = None,
-    profile: ProfileOption = None,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
+    ink_dir: options.InkDir = None,
+    profile: options.Profile = None,
     days: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Only those active in the last N days.")
     ] = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most to list.")] = 20,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Rank conversations by how near their prompt is to its limit."""
     from hermes_watch.core.model import time_of

@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 import typer
 
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    JsonOption,
-    ProfileOption,
-    StateDirOption,
-)
+from hermes_watch.cli import options
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.cli.report.figures import cost_text, dollars
@@ -38,9 +32,9 @@ _COUNTS = {
 
 
 def costs(
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
     by: Annotated[
         By, typer.Option(metavar="GROUP", help=f"What the rows are: {', '.join(get_args(By))}.")
     ] = "day",
@@ -55,8 +49,8 @@ def costs(
         str | None,
         typer.Option(metavar="ZONE", help="An IANA zone to cut days in; Hermes's by default."),
     ] = None,
-    profile: ProfileOption = None,
-    as_json: JsonOption = False,
+    profile: options.Profile = None,
+    as_json: options.Json = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Sum tokens and cost, as /api/costs does."""
@@ -111,11 +105,7 @@ def _name(row: "CostRow", by: By) -> str:
 def _print_table(page: "CostPage", by: By) -> None:
     def cells(name: str, usage: "Usage") -> list[str | None]:
         counts = (getattr(usage, field) for field in _COUNTS.values())
-        return [
-            name,
-            *(None if count is None else f"{count:,}" for count in counts),
-            cost_text(usage),
-        ]
+        return [name, *(None if n is None else f"{n:,}" for n in counts), cost_text(usage)]
 
     rows = [cells(_name(row, by), row) for row in page.items]
     heading = by.replace("_", " ").capitalize()
@@ -142,10 +132,8 @@ def _print_table(page: "CostPage", by: By) -> None:
             notes.append(f"{sentence} {usage.total_tokens:,} tokens ({cost_text(usage)}).")
     notes += [f"The cost of {model} is implausibly high." for model in page.implausible_models]
     for each in page.unpriced_models:
-        notes += [
-            "",
-            f"{each.unpriced_tokens:,} tokens of {each.model or 'no model'} are unpriced.",
-        ]
+        model = each.model or "no model"
+        notes += ["", f"{each.unpriced_tokens:,} tokens of {model} are unpriced."]
         if each.config:
             notes += ["Add its US dollars per million tokens to the config:"]
             notes += each.config.split("\n")

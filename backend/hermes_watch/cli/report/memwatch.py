@@ -1,17 +1,11 @@
 """`hermes-watch report memwatch` lists the memory traces."""
 
-import time
+import sys
 from typing import TYPE_CHECKING
 
 import typer
 
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    JsonOption,
-    ProfileOption,
-    StateDirOption,
-)
+from hermes_watch.cli import options
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.cli.report.figures import duration
@@ -24,30 +18,24 @@ _HEADINGS = ("Trace", "Process", *_FIGURES, "Flags", "Verdict")
 
 
 def memwatch(
-    profile: ProfileOption = None,
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
-    as_json: JsonOption = False,
+    profile: options.Profile = None,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
     """List the memory traces, with their verdicts."""
-    from hermes_watch.core.paging import Page
-    from hermes_watch.features.memwatch.collector import MEMWATCH, trace_order
-    from hermes_watch.features.memwatch.summary import TraceSummary
+    from hermes_watch.core.paging import Paging
+    from hermes_watch.features.memwatch.routes import list_traces
     from hermes_watch.features.memwatch.verdict import LEAKS
 
     with open_core(home, state_dir, config) as core:
-        found, now = ask(core, lambda: core.gather(MEMWATCH, profile)), time.time()
-    listed = sorted(found.values[0].of(profile), key=lambda trace: trace_order(trace, now))
-    traces = [trace.summary(now) for trace in listed]
+        page = ask(core, lambda: list_traces(core, profile, Paging(sys.maxsize, None)))
     if as_json:
-        page = Page[TraceSummary](
-            items=traces, total=len(traces), next=None, problems=found.problems
-        )
-        typer.echo(page.model_dump_json(indent=2))
+        typer.echo(page.model_dump_json(indent=2, exclude={"sampler"}))
         return
-    print_problems(found.problems)
-    if not traces:
+    print_problems(page.problems)
+    if not (traces := page.items):
         typer.echo("No traces. Run hermes-watch beside Hermes, or hermes-watch record -- COMMAND.")
         return
     print_table(_HEADINGS, map(_cells, traces), _FIGURES)

@@ -7,14 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hermes_watch.cli.options import (
-    ConfigOption,
-    HomeOption,
-    InkDirOption,
-    JsonOption,
-    ProfileOption,
-    StateDirOption,
-)
+from hermes_watch.cli import options
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.errors import SettingsError
 
@@ -33,12 +26,12 @@ def whole(
             help=f"Where to write it: {DEFAULT_OUTPUT} by default, or - for standard output.",
         ),
     ] = None,
-    profile: ProfileOption = None,
-    home: HomeOption = None,
-    state_dir: StateDirOption = None,
-    config: ConfigOption = None,
-    ink_dir: InkDirOption = None,
-    as_json: JsonOption = False,
+    profile: options.Profile = None,
+    home: options.Home = None,
+    state_dir: options.StateDir = None,
+    config: options.Config = None,
+    ink_dir: options.InkDir = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print one report, or write a page for a bug report.
 

@@ -2,6 +2,6 @@
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.benchmarks import routes
-from hermes_watch.features.benchmarks.collector import BENCHMARKS
+from hermes_watch.features.benchmarks.routes import BENCHMARKS
 
 FEATURE = Feature("benchmarks", collectors=[BENCHMARKS], routers=[routes.router])

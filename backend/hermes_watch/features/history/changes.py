@@ -13,12 +13,10 @@ from hermes_watch.features.history.replay import (
     LATEST_RESULT_S,
     EditCall,
     ReplayedFact,
-    Snapshot,
     replay,
 )
 from hermes_watch.features.history.snapshots import holds_entries
 from hermes_watch.features.history.store import HistoryStore, StoredChange, TrackedFile
-from hermes_watch.hermes.messages.edits import Edit
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.masking import masked_lines
 
@@ -66,16 +64,18 @@ def work_out_changes(store: HistoryStore) -> None:
         return
     store.lock()
     for file, oldest_at in store.files_to_replay().items():
-        _settle(store, file, _steps(store, file, oldest_at))
+        for step in _steps(store, file, oldest_at):
+            rows = ((file.skill, step.at, d.action, d.exact, _lines(d)) for d in step.differences)
+            store.save_changes(step.cause.id, step.seen_in, rows)
 
 
 def _steps(store: HistoryStore, file: TrackedFile, oldest_at: float) -> Iterable[ReplayedFact]:
     """Replays a file from the last snapshot that no new fact can affect."""
     if settled := store.last_snapshot(file, oldest_at - LATEST_RESULT_S):
-        return _replay(store, file, settled[0], settled[2])
+        return _replay(store, file, settled.id, settled.text)
     # In the hours after the first snapshot, a full replay would take every call ever made. They are
     # only for a call whose write the snapshot already shows, and such a call does not fit it.
-    for first in map(Snapshot._make, store.snapshots_after(file, 0)[:1]):
+    for first in store.snapshots_after(file, 0)[:1]:
         if first.is_first and first.at < oldest_at:
             steps = list(_replay(store, file, first.id, first.text))
             of_calls = (step.differences for step in steps if isinstance(step.cause, EditCall))
@@ -87,15 +87,8 @@ def _steps(store: HistoryStore, file: TrackedFile, oldest_at: float) -> Iterable
 def _replay(
     store: HistoryStore, file: TrackedFile, after: int, text: str | None
 ) -> Iterable[ReplayedFact]:
-    calls = (EditCall(row[0], row[1], Edit(*row[2:])) for row in store.calls_after(file, after))
-    snapshots = map(Snapshot._make, store.snapshots_after(file, after))
+    calls, snapshots = store.calls_after(file, after), store.snapshots_after(file, after)
     return replay(text, calls, snapshots, holds_entries(file))
-
-
-def _settle(store: HistoryStore, file: TrackedFile, steps: Iterable[ReplayedFact]) -> None:
-    for step in steps:
-        changes = ((file.skill, step.at, d.action, d.exact, _lines(d)) for d in step.differences)
-        store.save_changes(step.cause.id, step.seen_in, changes)
 
 
 def _lines(difference: TextChange) -> str:

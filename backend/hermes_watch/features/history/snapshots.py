@@ -92,14 +92,14 @@ def _take(
     if path:
         text = SEPARATOR.join(read_entries(path)) if holds_entries(file) else read_markdown(path)
     last = store.last_snapshot(file)
-    if last and last[2] == text:
+    if last and last.text == text:
         return
     is_first = is_first or not (last or file.skill)
     if path and found and not is_first:
         # A copy can carry its mtime over from long ago, but not its ctime.
         status = os.stat(path)
         at = min(max(status.st_mtime, status.st_ctime), at)
-    store.add_snapshot(file, max(at, last[1]) if last else at, text, is_first)
+    store.add_snapshot(file, max(at, last.at) if last else at, text, is_first)
 
 
 SNAPSHOTS = Collector(

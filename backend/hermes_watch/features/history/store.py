@@ -7,16 +7,17 @@ worked out from the facts, and are replaced when a fact arrives late.
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from hermes_watch.core.collector import Reading, Scope
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Problem
-from hermes_watch.core.store import Store, StoreError
+from hermes_watch.core.store import StoreError
 from hermes_watch.errors import SourceError
+from hermes_watch.features.history.replay import EditCall, Snapshot
 from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.messages.edits import Edit
 from hermes_watch.units import DAY_S
 
 T = TypeVar("T")
@@ -65,20 +66,6 @@ class HistoryStore:
 
     def __init__(self, connection: sqlite3.Connection, history_id: int) -> None:
         self._connection, self._id = connection, history_id
-
-    @classmethod
-    @contextmanager
-    def open(cls, database: Store, profile: Path) -> Iterator["HistoryStore"]:
-        with database.transaction() as connection:
-            path = [os.fsencode(profile)]
-            find = "SELECT id FROM histories WHERE profile_path = ?"
-            if not (found := connection.execute(find, path).fetchone()):
-                connection.execute(
-                    "INSERT OR IGNORE INTO histories (profile_path) VALUES (?)", path
-                )
-                found = connection.execute(find, path).fetchone()
-                connection.commit()
-            yield cls(connection, found[0])
 
     def lock(self) -> None:
         """Takes the write lock ahead of a read, since another instance may share the store."""
@@ -166,15 +153,9 @@ class HistoryStore:
         sql = f"SELECT DISTINCT skill, file FROM {_SNAPSHOTS} history = ?1"
         return list(map(TrackedFile._make, self._run(sql)))
 
-    def last_snapshot(
-        self, file: TrackedFile, before: float = 1e18
-    ) -> tuple[int, float, str | None] | None:
-        """Returns the id, time and text of the file's last snapshot before a time."""
-        found: tuple[int, float, str | None] | None = self._run(
-            f"SELECT id, at, new FROM {_SNAPSHOTS} {_OF_FILE} AND at < ?4 ORDER BY id DESC LIMIT 1",
-            *(*file, before),
-        ).fetchone()
-        return found
+    def last_snapshot(self, file: TrackedFile, before: float = 1e18) -> Snapshot | None:
+        sql = f"{_SELECT_SNAPSHOTS} AND at < ?4 ORDER BY id DESC LIMIT 1"
+        return next(map(Snapshot._make, self._run(sql, *file, before).fetchall()), None)
 
     def files_to_replay(self) -> dict[TrackedFile, float]:
         """Returns each file that has new facts, with the time of the oldest of them."""
@@ -184,20 +165,19 @@ class HistoryStore:
         )
         return {TrackedFile(skill, name): at for skill, name, at in rows}
 
-    def calls_after(self, file: TrackedFile, snapshot_id: int) -> list[Any]:
-        """Returns the id, time, verb, old and new text of each call that a snapshot predates."""
+    def calls_after(self, file: TrackedFile, snapshot_id: int) -> list[EditCall]:
+        """Returns the calls whose edits that snapshot does not show."""
         calls = (
             "SELECT id, at, verb, old, new FROM file_facts INDEXED BY file_facts_by_snapshot "
             f"WHERE {_OF_FILE} AND result_id IS NOT NULL AND seen_in"
         )
         sql = f"{calls} IS NULL UNION ALL {calls} > ?4 ORDER BY at, id"
-        return self._run(sql, *file, snapshot_id).fetchall()
+        rows = self._run(sql, *file, snapshot_id)
+        return [EditCall(fact, at, Edit(*edit)) for fact, at, *edit in rows]
 
-    def snapshots_after(self, file: TrackedFile, snapshot_id: int) -> list[Any]:
-        """Returns each later snapshot's id, time and text, and whether it is the first."""
-        columns = "id, at, new, verb = 'first'"
-        sql = f"SELECT {columns} FROM {_SNAPSHOTS} {_OF_FILE} AND id > ?4 ORDER BY id"
-        return self._run(sql, *file, snapshot_id).fetchall()
+    def snapshots_after(self, file: TrackedFile, snapshot_id: int) -> list[Snapshot]:
+        sql = f"{_SELECT_SNAPSHOTS} AND id > ?4 ORDER BY id"
+        return list(map(Snapshot._make, self._run(sql, *file, snapshot_id)))
 
     def save_changes(
         self, fact: int, seen_in: int | None, changes: Iterable[tuple[str, float, str, bool, str]]
@@ -237,10 +217,19 @@ class HistoryStore:
 
 _OF_FILE = "history = ?1 AND skill = ?2 AND file = ?3"
 _SNAPSHOTS = "file_facts INDEXED BY file_snapshots WHERE result_id IS NULL AND"
+_SELECT_SNAPSHOTS = f"SELECT id, at, new, verb = 'first' FROM {_SNAPSHOTS} {_OF_FILE}"
 
 
-def open_history(scope: Scope) -> AbstractContextManager[HistoryStore]:
-    return HistoryStore.open(scope.core.store, scope.profile.path)
+@contextmanager
+def open_history(scope: Scope) -> Iterator[HistoryStore]:
+    path = [os.fsencode(scope.profile.path)]
+    find = "SELECT id FROM histories WHERE profile_path = ?"
+    with scope.core.store.transaction() as connection:
+        if not (found := connection.execute(find, path).fetchone()):
+            connection.execute("INSERT OR IGNORE INTO histories (profile_path) VALUES (?)", path)
+            found = connection.execute(find, path).fetchone()
+            connection.commit()
+        yield HistoryStore(connection, found[0])
 
 
 @contextmanager

@@ -127,11 +127,8 @@ def orphan_processes(
 
 
 def _check(context: CheckContext[ProcessLimits]) -> Iterator[Finding]:
-    [listing], now, sampler = (
-        context.use(MEMWATCH),
-        context.now.timestamp(),
-        context.core.service(Sampler),
-    )
+    [listing] = context.use(MEMWATCH)
+    now, sampler = context.now.timestamp(), context.core.service(Sampler)
     context.problems += sampler.problems()
     for trace in listing.value.traces:
         if trace.judgement.verdict in LEAKS and trace.file.is_live(now):

@@ -91,11 +91,8 @@ class SessionMarks:
         """Yields the compactions that only the log records, because they split no session."""
         log = LoggedEvents(self.index.tables, self.index.profile)
         for event in log.compactions(self.first - WIDEST_OFFSET_S, self.last + WIDEST_OFFSET_S):
-            if (
-                not self.first
-                <= (t := event.wall_s - offset_in(log_zone, event.wall_s))
-                <= self.last
-            ):
+            t = event.wall_s - offset_in(log_zone, event.wall_s)
+            if not self.first <= t <= self.last:
                 continue
             session = self.index.row(event.session_id)
             # The log names the session that a compaction ends, or the one that it starts.

@@ -54,9 +54,7 @@ class HeapDumpPage(Page[HeapDump]):
 def list_processes(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> ProcessPage:
     """The running processes, each parent followed by its descendants."""
     listing, now = core.gather(MEMWATCH, profile).values[0], time.time()
-    running = [
-        each for each in core.service(Sampler).running() if profile in (None, each[0].profile)
-    ]
+    running = [p for p in core.service(Sampler).running() if profile in (None, p[0].profile)]
     rows = process_tree(running, (trace for trace in listing.traces if trace.file.is_live(now)))
     page = paging.cut(enumerate(rows), lambda pair: pair[:1]).map(lambda pair: pair[1])
     overall = total([row.own for row in rows if row.role != "dashboard"])

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from hermes_watch.features.memwatch.store import RECORDED, TraceStore, TraceWriter
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.features.memwatch.store import RECORDED, TraceWriter
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.hermes.values import encodable
 
 # The first wait is short, so that a brief command still has the two samples that a trace needs.
@@ -18,12 +18,11 @@ _FIRST_WAIT_S = 0.05
 
 
 class Recording:
-    def __init__(self, command: Sequence[str], name: str | None, store: TraceStore) -> None:
+    def __init__(self, command: Sequence[str], name: str | None) -> None:
         # Open descriptors are passed on, as a shell would.
         self._child = subprocess.Popen(command, close_fds=False)
         root = psutil.Process(self._child.pid)
         self._followed = [root]
-        self._store = store
         name = encodable(name or Path(command[0]).name)
         self.label = TraceLabel(root.pid, root.ppid(), root.create_time(), RECORDED, None, name)
 
@@ -43,9 +42,6 @@ class Recording:
         """Returns the status as a shell reports it, which is 128 plus the number for a signal."""
         code = self._child.returncode
         return 128 - code if code < 0 else code
-
-    def open_trace(self) -> TraceWriter:
-        return self._store.writer(self.label)
 
     def sample_until_exit(self, writer: TraceWriter, interval_s: float) -> None:
         wait_s = min(_FIRST_WAIT_S, interval_s)

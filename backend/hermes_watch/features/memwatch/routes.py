@@ -128,12 +128,8 @@ def list_trace_marks(
         return MarkPage(items=[], total=0, next=None, problems=[])
     first = trace.figures.first_t if since is None else since
     last = trace.figures.last_t if until is None else until
-    sessions, log, cron = (
-        core.get(SESSIONS, own),
-        core.get(AGENT_LOG, own),
-        core.get(CRON_RECORDS, own),
-    )
-    zone = core.log_zone(own)
+    sessions, log = core.get(SESSIONS, own), core.get(AGENT_LOG, own)
+    cron, zone = core.get(CRON_RECORDS, own), core.log_zone(own)
     few = [mark for mark in process_marks(listing.of(own.name)) if first <= mark.t <= last]
     with core.index.reading() as tables:
         marks = SessionMarks(SessionIndex(tables, own.name), first, last)

@@ -16,7 +16,7 @@ from hermes_watch.features.memwatch.store import TraceStore, TraceWriter
 from hermes_watch.features.memwatch.trace_file import LIVE_FOR_S
 from hermes_watch.hermes.files import modified_at
 from hermes_watch.hermes.processes.finder import HomeProcess
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.hermes.processes.table import ProcessUsage
 
 TIDY_EVERY_S = 600

@@ -1,16 +1,19 @@
 """Saves a parsed trace in the state folder, as one line of JSON followed by its raw arrays."""
 
+import hashlib
 import mmap
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
 from hermes_watch import __version__
+from hermes_watch.core.private_files import replacing
 from hermes_watch.core.tail import Cursor
-from hermes_watch.features.memwatch.disk_cache import DiskCache
 from hermes_watch.features.memwatch.series import Columns
 from hermes_watch.features.memwatch.trace import Figures, Totals, Trace
 from hermes_watch.features.memwatch.verdict import Judgement
@@ -47,19 +50,6 @@ class SavedTrace:
     header: _Header
     _arrays: memoryview
 
-    @classmethod
-    def find(cls, cache: DiskCache, source: Path) -> Self | None:
-        """Maps the saved file into memory, so that only the parts in use are read from disk."""
-        try:
-            with cache.path(source).open("rb") as file:
-                header = msgspec.json.decode(file.readline(), type=_Header)
-                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                arrays = memoryview(mapped)[file.tell() :]
-        except (OSError, ValueError, msgspec.DecodeError):
-            return None
-        is_whole = header.format == _FORMAT and len(arrays) == sum(header.sizes)
-        return cls(header, arrays) if is_whole else None
-
     def columns(self) -> Columns:
         """Returns views of the mapped arrays, so that a chart copies no samples."""
         kinds: list[Any] = [each.typecode for each in Trace(columns=self.header.columns).arrays()]
@@ -79,15 +69,40 @@ class SavedTrace:
             yield self._arrays[end : (end := end + size)]
 
 
-def save_trace(
-    cache: DiskCache,
-    source: Path,
-    stamp: Stamp,
-    stats: TraceStats,
-    cursors: dict[str, Cursor],
-    trace: Trace,
-) -> None:
-    arrays = trace.arrays()
-    sizes = [len(each) * each.itemsize for each in arrays]
-    header = _Header(_FORMAT, stamp, stats, cursors, trace.totals, list(trace.optional), sizes)
-    cache.save(source, msgspec.json.encode(header), b"\n", *arrays)
+class TraceCache:
+    """This folder has a file for each parsed trace. Any of them may be deleted at any time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def find(self, source: Path) -> SavedTrace | None:
+        """Maps the saved file into memory, so that only the parts in use are read from disk."""
+        try:
+            with self._path(source).open("rb") as file:
+                header = msgspec.json.decode(file.readline(), type=_Header)
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                arrays = memoryview(mapped)[file.tell() :]
+        except (OSError, ValueError, msgspec.DecodeError):
+            return None
+        is_whole = header.format == _FORMAT and len(arrays) == sum(header.sizes)
+        return SavedTrace(header, arrays) if is_whole else None
+
+    def save(
+        self, source: Path, at: Stamp, stats: TraceStats, cursors: dict[str, Cursor], trace: Trace
+    ) -> None:
+        """Ignores a full disk, since the trace is then merely parsed again when it is needed."""
+        arrays = trace.arrays()
+        sizes = [len(each) * each.itemsize for each in arrays]
+        header = _Header(_FORMAT, at, stats, cursors, trace.totals, list(trace.optional), sizes)
+        with suppress(OSError), replacing(self._path(source)) as file:
+            file.write(msgspec.json.encode(header) + b"\n")
+            file.writelines(arrays)
+
+    def keep_only(self, sources: Iterable[Path]) -> None:
+        wanted = set(map(self._path, sources))
+        with suppress(OSError):
+            for path in set(self._folder.iterdir()) - wanted:
+                path.unlink()
+
+    def _path(self, source: Path) -> Path:
+        return self._folder / hashlib.sha256(os.fsencode(source)).hexdigest()[:32]

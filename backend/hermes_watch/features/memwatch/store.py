@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hermes_watch.core.private_files import open_private
 from hermes_watch.core.store import Store
-from hermes_watch.features.memwatch.disk_cache import DiskCache
-from hermes_watch.hermes.processes.label import SAME_START_S, TraceLabel
+from hermes_watch.features.memwatch.saved_trace import TraceCache
+from hermes_watch.hermes.processes.records import SAME_START_S, TraceLabel
 
 RECORDED = "recorded"
 
@@ -17,7 +17,7 @@ RECORDED = "recorded"
 class TraceStore:
     def __init__(self, state_dir: Path) -> None:
         self.folder = state_dir / "memwatch"
-        self.parsed = DiskCache(state_dir / "parsed")
+        self.parsed = TraceCache(state_dir / "parsed")
         self.database = Store(state_dir)
 
     def labels(self) -> dict[str, TraceLabel]:

@@ -10,7 +10,7 @@ from hermes_watch.features.memwatch.trace import COLD_FROM_S, Figures, Flag
 from hermes_watch.features.memwatch.trace_file import TraceFile
 from hermes_watch.features.memwatch.verdict import LEAKS, Judgement, Verdict
 from hermes_watch.hermes.processes.headroom import Headroom, Limit, headroom
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.hermes.traces import pid_of
 from hermes_watch.units import HOUR_S
 

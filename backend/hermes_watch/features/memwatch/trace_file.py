@@ -8,9 +8,11 @@ from pathlib import Path
 
 from hermes_watch.core.tail import Tail
 from hermes_watch.errors import SourceError
-from hermes_watch.features.memwatch.disk_cache import DiskCache
 from hermes_watch.features.memwatch.floor import bucket_size
-from hermes_watch.features.memwatch.saved_trace import SavedTrace, TraceStats, save_trace
+from hermes_watch.features.memwatch.saved_trace import (
+    TraceCache,
+    TraceStats,
+)
 from hermes_watch.features.memwatch.series import Series, downsample
 from hermes_watch.features.memwatch.trace import Trace
 from hermes_watch.features.memwatch.verdict import Judgement, judge
@@ -39,7 +41,7 @@ class _Trimmed:
 
 
 class TraceFile:
-    def __init__(self, path: Path, parsed: DiskCache) -> None:
+    def __init__(self, path: Path, parsed: TraceCache) -> None:
         self.path = path
         self.stats = TraceStats()
         self.read_at: float | None = None
@@ -83,7 +85,7 @@ class TraceFile:
     def refresh(self) -> None:
         with self._lock:
             current = stamp(self.path)
-            if current is not None and self._stamp is None:
+            if current and not self._stamp:
                 self._restore(current, with_samples=False)
             if current != self._stamp or current is None:
                 self.used_at = time.time() if self._stamp else 0
@@ -92,7 +94,7 @@ class TraceFile:
     def series(self, since: float, until: float, points: int) -> Series:
         with self._lock:
             self.used_at, current = time.time(), stamp(self.path)
-            saved = None if self._trace else SavedTrace.find(self._parsed, self.path)
+            saved = None if self._trace else self._parsed.find(self.path)
             if saved and saved.header.stamp == current:
                 return downsample(saved.columns(), since, until, points)
             self._read(current)
@@ -134,10 +136,10 @@ class TraceFile:
     def _save(self) -> None:
         if self._stamp and self._stamp != self._saved_stamp and self._trace and not self._trimmed:
             self._saved_stamp, cursors = self._stamp, self._tail.cursors
-            save_trace(self._parsed, self.path, self._stamp, self.stats, cursors, self._trace)
+            self._parsed.save(self.path, self._stamp, self.stats, cursors, self._trace)
 
     def _restore(self, current: Stamp, with_samples: bool) -> None:
-        if not (saved := SavedTrace.find(self._parsed, self.path)):
+        if not (saved := self._parsed.find(self.path)):
             return
         header, then = saved.header, saved.header.stamp
         if then == current or (then.inode == current.inode and then.size < current.size):
@@ -175,10 +177,7 @@ class TraceFile:
             peak_mounted=tail.peak_mounted,
         )
         return replace(
-            self.stats,
-            figures=figures,
-            bad_lines=self._bad_lines,
-            ends_torn=self._ends_torn,
+            self.stats, figures=figures, bad_lines=self._bad_lines, ends_torn=self._ends_torn
         )
 
     def _stats(self) -> TraceStats:
@@ -208,10 +207,8 @@ class TraceFile:
             return None
         if self._judged and last and last.verdict != "too_short":
             samples, t = self._judged
-            if (
-                0 <= len(trace) - samples < bucket_size(samples)
-                and trace.t[-1] - t < _JUDGE_EVERY_S
-            ):
+            has_few_new = 0 <= len(trace) - samples < bucket_size(samples)
+            if has_few_new and trace.t[-1] - t < _JUDGE_EVERY_S:
                 return last
         self._judged = len(trace), trace.t[-1]
         return judge(trace)

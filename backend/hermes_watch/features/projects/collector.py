@@ -11,10 +11,9 @@ from hermes_watch.core.collector import Collector, Reading, Scope, no_sources
 from hermes_watch.core.model import Model, Section, Time, time_of
 from hermes_watch.core.sources import DatabaseSource
 from hermes_watch.features.projects.checkouts import Checkout, GitState
-from hermes_watch.features.projects.folders import owning_project
 from hermes_watch.features.sessions import SESSIONS, Place
 from hermes_watch.hermes.git import checkout_of, repository_of
-from hermes_watch.hermes.projects import DeclaredProject, read_projects
+from hermes_watch.hermes.projects import DeclaredProject, owning_project, read_projects
 
 # Folders outside the home become repositories, or vanish, without any event.
 LOCATE_EVERY_S = 10

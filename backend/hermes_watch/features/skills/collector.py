@@ -89,14 +89,9 @@ def with_text(skill: Skill) -> SkillDetail:
 def _sources(scope: Scope) -> list[Source]:
     library = SkillLibrary(scope.profile)
     external = library.external_folders(config_or_defaults(scope.profile))
-    files = (
-        scope.profile.config_file,
-        library.usage_file,
-        library.bundled_manifest,
-        library.hub_lock,
-    )
+    records = library.usage_file, library.bundled_manifest, library.hub_lock
     return [
-        *map(Source, files),
+        *map(Source, (scope.profile.config_file, *records)),
         *(FolderSource(f, skill_tree_paths) for f in (library.folder, library.archive, *external)),
     ]
 

@@ -30,11 +30,8 @@ def gateway_down(gateway: Gateway, limits: GatewayLimits, now: datetime) -> Iter
     profile = gateway.profile
     if gateway.served_by or gateway.state not in ("down", "unresponsive"):
         return
-    since, platforms, is_down = (
-        gateway.last_alive_at,
-        connected_platforms(gateway),
-        gateway.state == "down",
-    )
+    since, platforms = gateway.last_alive_at, connected_platforms(gateway)
+    is_down = gateway.state == "down"
     abandoned = is_down and since and now - since > timedelta(limits.gateway_abandoned_days)
     yield Finding(
         id=identify("gateway_down", profile),

@@ -20,8 +20,12 @@ from hermes_watch.hermes.processes.commands import (
     recognise,
     role_of_child,
 )
-from hermes_watch.hermes.processes.label import SAME_START_S, TraceLabel
-from hermes_watch.hermes.processes.records import live_background_commands, live_gateway
+from hermes_watch.hermes.processes.records import (
+    SAME_START_S,
+    TraceLabel,
+    live_background_commands,
+    live_gateway,
+)
 from hermes_watch.hermes.processes.table import ProcessInfo, ProcessUsage, UsageReader, process_info
 from hermes_watch.hermes.processes.version import running_version
 

@@ -9,7 +9,7 @@ from hermes_watch.errors import SourceError
 from hermes_watch.hermes.home import Home
 from hermes_watch.hermes.processes.commands import AGENT_ROLES, Role
 from hermes_watch.hermes.processes.finder import HomeProcess, ProcessFinder
-from hermes_watch.hermes.processes.label import TraceLabel
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.hermes.processes.resources import CpuMeter
 from hermes_watch.hermes.processes.table import ProcessUsage
 

@@ -1,4 +1,4 @@
-"""Reads the processes that a home's own files name."""
+"""Describes the processes that a home's files name, and those that we saw before a restart."""
 
 import os
 import sys
@@ -68,3 +68,18 @@ def _read_quietly(path: Path) -> Any:
     with suppress(SourceError):
         return read_json(path)
     return None
+
+
+# A start time is boot time plus ticks, so it moves a little when the clock is adjusted.
+SAME_START_S = 2.0
+
+
+@dataclass(frozen=True)
+class TraceLabel:
+    pid: int
+    parent_pid: int | None
+    started_at: float
+    role: str
+    profile: str | None
+    name: str
+    hermes_version: str | None = None

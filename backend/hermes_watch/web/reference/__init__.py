@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from hermes_watch.core.topics import STATUS_TOPIC as STATUS_TOPIC
 from hermes_watch.web.reference.examples import Examples
 from hermes_watch.web.reference.fields import Field, Schema, answer_fields, named_types, parameter
 from hermes_watch.web.templates import render

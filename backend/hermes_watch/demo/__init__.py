@@ -12,7 +12,7 @@ from hermes_watch.demo.upgrade import record_upgrade
 
 
 def state_dir_of(home: Path) -> Path:
-    """A folder of its own, since invented processes must not join real history."""
+    """Returns a folder of the demo's own, since invented processes must not join real history."""
     return home.with_name("state")
 
 

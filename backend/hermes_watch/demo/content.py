@@ -4,20 +4,20 @@ import sys
 from typing import NamedTuple
 
 
-class Price(NamedTuple):
+class DemoPrice(NamedTuple):
     provider: str
     input_usd: float
-    """Per million tokens; 0 for a model that Hermes cannot price."""
+    """Prices are per million tokens, and 0 for a model that Hermes cannot price."""
     output_usd: float
 
 
 MAIN_MODEL, LARGE_MODEL, SMALL_MODEL = "claude-sonnet-4-5", "claude-opus-4-5", "gpt-5-mini"
 LOCAL_MODEL = "qwen3-coder"
 PRICES = {
-    MAIN_MODEL: Price("anthropic", 3, 15),
-    LARGE_MODEL: Price("anthropic", 5, 25),
-    SMALL_MODEL: Price("openai", 0.25, 2),
-    LOCAL_MODEL: Price("custom", 0, 0),
+    MAIN_MODEL: DemoPrice("anthropic", 3, 15),
+    LARGE_MODEL: DemoPrice("anthropic", 5, 25),
+    SMALL_MODEL: DemoPrice("openai", 0.25, 2),
+    LOCAL_MODEL: DemoPrice("custom", 0, 0),
 }
 MCP_SERVER = [sys.executable, "-c", "import sys; sys.stdin.read()"]
 WINDOW_TOKENS = 200_000
@@ -47,7 +47,7 @@ WORK_TASKS = (
     Task("Reconcile the invoice export", "cli", "billing"),
     Task("Upgrade the payment webhooks", "cli", "billing"),
 )
-# Each repository's branch, last commit, and whether it has uncommitted work.
+# Each repository has a branch, a last commit, and perhaps uncommitted work.
 REPOSITORIES = {
     "tidewatch": ("buoy-retries", "Retry buoy requests with backoff", True),
     "greenhouse": ("main", "Calibrate the east bed's sensor", False),
@@ -88,7 +88,7 @@ FACT_BY_HAND = "Is learning to sail."
 WORK_MEMORIES = ("Invoices are exported on the first working day of each month.",)
 
 
-class SkillSketch(NamedTuple):
+class DemoSkill(NamedTuple):
     folder: str
     description: str
     uses: int | None
@@ -96,17 +96,17 @@ class SkillSketch(NamedTuple):
 
 
 SKILLS = (
-    SkillSketch("devops/release-tidewatch", "Cut and verify a release of tidewatch.", 14),
-    SkillSketch("devops/triage-ci", "Find out why a CI run failed, and suggest a fix.", 31),
-    SkillSketch("github/code-review", "Review a pull request, tests first.", 22, "bundled"),
-    SkillSketch("research/paper-search", "Search for papers and summarise them.", 6, "bundled"),
-    SkillSketch("research/morning-digest", "Collect the news worth reading.", 30),
-    SkillSketch("home/watering-plan", "Work out tomorrow's watering from the forecast.", 19),
-    SkillSketch("data/plot-csv", "Draw a clear chart from a CSV file.", 8, "hub"),
-    SkillSketch("media/transcribe", "Turn a voice note into text.", None, "bundled"),
-    SkillSketch("writing/haiku", "Answer in seventeen syllables.", 0, "hub"),
-    SkillSketch("devops/old-deploy", "Deploy over SSH, the old way.", 2),
-    SkillSketch(".archive/fax-report", "Send a report by fax.", 0),
+    DemoSkill("devops/release-tidewatch", "Cut and verify a release of tidewatch.", 14),
+    DemoSkill("devops/triage-ci", "Find out why a CI run failed, and suggest a fix.", 31),
+    DemoSkill("github/code-review", "Review a pull request, tests first.", 22, "bundled"),
+    DemoSkill("research/paper-search", "Search for papers and summarise them.", 6, "bundled"),
+    DemoSkill("research/morning-digest", "Collect the news worth reading.", 30),
+    DemoSkill("home/watering-plan", "Work out tomorrow's watering from the forecast.", 19),
+    DemoSkill("data/plot-csv", "Draw a clear chart from a CSV file.", 8, "hub"),
+    DemoSkill("media/transcribe", "Turn a voice note into text.", None, "bundled"),
+    DemoSkill("writing/haiku", "Answer in seventeen syllables.", 0, "hub"),
+    DemoSkill("devops/old-deploy", "Deploy over SSH, the old way.", 2),
+    DemoSkill(".archive/fax-report", "Send a report by fax.", 0),
 )
 SKILL_BODY = """\
 # {name}
@@ -131,16 +131,16 @@ SKILL_BODY = """\
 """
 
 
-class JobSketch(NamedTuple):
+class DemoJob(NamedTuple):
     name: str
     minutes: int
-    """Its period; with `hour`, it runs once a day at that hour instead."""
+    """This is its period. If `hour` is set, it runs once a day at that hour instead."""
     response: str
     hour: int | None = None
     prompt: str | None = None
-    """Without one, it is a script."""
+    """A job without a prompt is a script."""
     error: str | None = None
-    """That of its last few runs."""
+    """Its last few runs fail with this error."""
     paused: bool = False
     removed: bool = False
     missed: tuple[int, ...] = ()
@@ -149,8 +149,8 @@ class JobSketch(NamedTuple):
 
 
 JOBS = (
-    JobSketch("Buoy health check", 1, "14 of 14 buoys answered."),
-    JobSketch(
+    DemoJob("Buoy health check", 1, "14 of 14 buoys answered."),
+    DemoJob(
         "Morning digest",
         1440,
         "**Three things today**\n\n1. High water is at 11:42, and it is a spring tide.\n"
@@ -160,20 +160,20 @@ JOBS = (
         prompt="Collect what I should know this morning, in three lines.",
         undelivered=(2,),
     ),
-    JobSketch(
+    DemoJob(
         "Watering plan",
         1440,
         "| Bed | Minutes |\n| --- | --- |\n| East | 12 |\n| West | 6 |",
         hour=20,
         prompt="Work out tomorrow's watering from the forecast.",
     ),
-    JobSketch("Back up the greenhouse logs", 360, "Copied 212 files.", missed=(5, 6, 7)),
-    JobSketch(
+    DemoJob("Back up the greenhouse logs", 360, "Copied 212 files.", missed=(5, 6, 7)),
+    DemoJob(
         "Sync electricity prices",
         60,
         "Stored 24 prices.",
         error="RuntimeError: HTTP 502 from the price feed",
     ),
-    JobSketch("Frost warning", 1440, "No frost tonight.", hour=17, paused=True),
-    JobSketch("Watch the ferry strike", 1440, "The ferries are running.", hour=6, removed=True),
+    DemoJob("Frost warning", 1440, "No frost tonight.", hour=17, paused=True),
+    DemoJob("Watch the ferry strike", 1440, "The ferries are running.", hour=6, removed=True),
 )

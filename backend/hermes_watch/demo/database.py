@@ -85,7 +85,7 @@ class StateWriter:
         )
 
     def compact(self, session_id: str, at: float, head: int, tail: int, summary: str) -> int:
-        """In place, as Hermes 0.19 does it. Returns how many messages there were."""
+        """Compacts in place, as Hermes 0.19 does. Returns how many messages there were."""
         execute, active = self.connection.execute, "session_id = ? AND active = 1"
         ids = [
             i

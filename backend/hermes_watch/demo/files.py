@@ -50,7 +50,7 @@ def write_skills(home: Path, now: float, rng: random.Random) -> None:
     named = {skill.folder.split("/")[1]: skill for skill in content.SKILLS}
     for name, skill in named.items():
         write(folder / skill.folder / "SKILL.md", skill_text(name, skill.description))
-    # Two mistakes that Hermes passes over in silence.
+    # Hermes says nothing of these two mistakes, and the Skills page does.
     write(folder / "home/2048/SKILL.md", "---\nname: 2048\ndescription: Play a round.\n---\n")
     write(folder / "scratch/plot-csv/SKILL.md", skill_text("plot-csv", "An earlier draft."))
     usage = {
@@ -86,7 +86,7 @@ def write_repository(path: Path, committed_at: float) -> None:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_COMMITTER_DATE": iso(int(committed_at))}
     git = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.invalid"]
-    # Without git, they are plain folders.
+    # Without git, the repository stays a plain folder.
     with suppress(OSError):
         for arguments in (["init", "-b", branch], ["add", "."], ["commit", "-m", subject]):
             subprocess.run([*git, *arguments], cwd=path, env=environment, capture_output=True)

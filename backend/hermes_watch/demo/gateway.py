@@ -14,14 +14,14 @@ from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.history import code_folder
 from hermes_watch.demo.tui import Tui
-from hermes_watch.demo.turns import Conversation, Stage
+from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 
-def _conversations(stage: Stage, rng: random.Random) -> Iterator[None]:
+def _conversations(context: DemoContext, rng: random.Random) -> Iterator[None]:
     chats = [task for task in content.TASKS if task.project is None]
     while True:
-        conversation = Conversation(stage, rng.choice(chats), content.MAIN_MODEL)
-        # Memory that grows with each turn and is then given back, as a real agent's does.
+        conversation = DemoConversation(context, rng.choice(chats), content.MAIN_MODEL)
+        # This memory grows with each turn and is then given back, as a real agent's does.
         held = []
         for _ in conversation.steps(tool_calls=rng.randrange(8, 20)):
             held.append(os.urandom(rng.randrange(2**18, 2**20)))
@@ -31,10 +31,10 @@ def _conversations(stage: Stage, rng: random.Random) -> Iterator[None]:
 def run(home: Path, stop: threading.Event) -> None:
     rng, now = random.Random(), int(time.time())
     system.announce_gateway(home, now)
-    stage = Stage(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
+    context = DemoContext(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
     tui = Tui(51902, now - 2700, leak_mb_per_hour=64, mounts_rows=True)
     traced_until = tui.started_at
-    conversations = _conversations(stage, rng)
+    conversations = _conversations(context, rng)
     for second in count():
         now = int(time.time())
         tui.append(home, range(max(traced_until, now - 2700), now + 1), rng)
@@ -42,7 +42,7 @@ def run(home: Path, stop: threading.Event) -> None:
         if second % 2 == 0:
             next(conversations)
         if second % 90 == 5:
-            lessons.learn_in_passing(stage, second // 90)
+            lessons.learn_in_passing(context, second // 90)
         if second == 20:
             files.write_memory(home, "USER.md", [*content.USER_FACTS, content.FACT_BY_HAND])
         if second % 15 == 5:

@@ -12,7 +12,7 @@ import yaml
 from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
-from hermes_watch.demo.turns import Conversation, Stage
+from hermes_watch.demo.turns import DemoContext, DemoConversation
 from hermes_watch.units import DAY_S, HOUR_S
 
 DAYS = 30
@@ -81,28 +81,30 @@ def _past_sessions(
         script.append((latest - 2 * HOUR_S, content.LONG_TASK, content.MAIN_MODEL, 159))
     with closing(StateWriter(profile / "state.db")) as writer, writer.connection:
         writer.connection.execute("BEGIN")
-        stage = Stage(profile, writer, code, clock, rng)
-        # Each with its start and the seconds of its longest step. In order, for the log's sake.
-        scenes: list[tuple[float, float, Iterator[None]]] = [
-            (started, 30, _converse(stage, task, model, calls))
+        context = DemoContext(profile, writer, code, clock, rng)
+        # Each script has a start and a longest step. They run in order, so that the log is too.
+        scripts: list[tuple[float, float, Iterator[None]]] = [
+            (started, 30, _converse(context, task, model, calls))
             for started, task, model, calls in script
         ]
         if tasks is content.TASKS:
             runs = jobs.past_runs(time.time())
-            scenes += [(run.started_at, 4, jobs.perform(stage, run)) for run in runs]
-            scenes += [
-                (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(stage, lesson))
+            scripts += [(run.started_at, 4, jobs.write_run(context, run)) for run in runs]
+            scripts += [
+                (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(context, lesson))
                 for lesson in lessons.PAST
             ]
-        for started, longest_step_s, steps in sorted(scenes, key=lambda scene: scene[0]):
+        for started, longest_step_s, steps in sorted(scripts, key=lambda each: each[0]):
             at = started
             for _ in steps:
                 at += rng.uniform(2, longest_step_s)
 
 
-def _converse(stage: Stage, task: content.Task, model: str, tool_calls: int) -> Iterator[None]:
-    """Its id holds the time of its first step, and not of this call."""
-    yield from Conversation(stage, task, model).steps(tool_calls)
+def _converse(
+    context: DemoContext, task: content.Task, model: str, tool_calls: int
+) -> Iterator[None]:
+    """Creates the conversation lazily, so that its id holds the time of its first step."""
+    yield from DemoConversation(context, task, model).steps(tool_calls)
 
 
 def _past_traces(home: Path, now: int, rng: random.Random) -> None:

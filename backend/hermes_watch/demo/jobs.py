@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hermes_watch.demo import content, dialogue
 from hermes_watch.demo.files import append_log, iso, write, write_json
-from hermes_watch.demo.turns import Conversation, Stage
+from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 _PAST_RUNS = 14
 _FAILED_RUNS = 3
@@ -29,15 +29,15 @@ Traceback (most recent call last):
 """
 
 
-class Run(NamedTuple):
-    job: content.JobSketch
+class DemoRun(NamedTuple):
+    job: content.DemoJob
     started_at: float
     finished_at: float
     error: str | None
     undelivered: bool
 
 
-def past_runs(now: float) -> list[Run]:
+def past_runs(now: float) -> list[DemoRun]:
     return [
         _run(job, now, runs_ago)
         for job in content.JOBS
@@ -46,16 +46,16 @@ def past_runs(now: float) -> list[Run]:
     ]
 
 
-def perform(stage: Stage, run: Run) -> Iterator[None]:
-    """Pauses as a conversation does."""
+def write_run(context: DemoContext, run: DemoRun) -> Iterator[None]:
+    """Writes one run, and yields wherever its conversation does."""
     job = run.job
     if job.prompt:
         started = _local(run.started_at)
         task = content.Task(f"{job.name} · {started:%b %d %H:%M}", "cron", None)
-        conversation = Conversation(stage, task, content.SMALL_MODEL)
+        conversation = DemoConversation(context, task, content.SMALL_MODEL)
         conversation.id = f"cron_{_id(job)}_{started:%Y%m%d_%H%M%S}"
-        yield from conversation.errand(job.prompt, dialogue.TOOL_USES[-1:], job.response)
-    _record(stage.profile, run)
+        yield from conversation.single_turn(job.prompt, dialogue.TOOL_USES[-1:], job.response)
+    _record(context.profile, run)
 
 
 def tick(home: Path, now: float) -> None:
@@ -69,7 +69,7 @@ def tick(home: Path, now: float) -> None:
     write(home / "cron" / "ticker_last_success", str(now))
 
 
-def _run(job: content.JobSketch, now: float, runs_ago: int) -> Run:
+def _run(job: content.DemoJob, now: float, runs_ago: int) -> DemoRun:
     period_s, longest_s = job.minutes * 60, _LONGEST_AGENT_S if job.prompt else _LONGEST_SCRIPT_S
     latest = now - longest_s
     periods = runs_ago + _IDLE_PERIODS * (job.paused or job.removed)
@@ -82,10 +82,10 @@ def _run(job: content.JobSketch, now: float, runs_ago: int) -> Run:
         due = (today - timedelta(days=periods + (today.timestamp() > latest))).timestamp()
     took_s = longest_s * random.Random(f"{job.name}{due:.0f}").uniform(0.4, 1)
     error = job.error if runs_ago < _FAILED_RUNS else None
-    return Run(job, due, due + took_s, error, runs_ago in job.undelivered)
+    return DemoRun(job, due, due + took_s, error, runs_ago in job.undelivered)
 
 
-def _record(home: Path, run: Run) -> None:
+def _record(home: Path, run: DemoRun) -> None:
     job, job_id, end = run.job, _id(run.job), run.finished_at
     text = f"# Cron Job: {job.name}\n\n**Job ID:** {job_id}\n"
     if job.prompt:
@@ -111,7 +111,7 @@ def _record(home: Path, run: Run) -> None:
         append_log(home, end, f"INFO {said} completed successfully")
 
 
-def _job(last: Run) -> dict[str, object]:
+def _job(last: DemoRun) -> dict[str, object]:
     job = last.job
     schedule = {"kind": "interval", "minutes": job.minutes, "display": f"every {job.minutes}m"}
     if job.hour is not None:
@@ -135,13 +135,13 @@ def _job(last: Run) -> dict[str, object]:
     }
 
 
-def _output_file(home: Path, run: Run) -> Path:
+def _output_file(home: Path, run: DemoRun) -> Path:
     return (
         home / "cron" / "output" / _id(run.job) / f"{_local(run.finished_at):%Y-%m-%d_%H-%M-%S}.md"
     )
 
 
-def _id(job: content.JobSketch) -> str:
+def _id(job: content.DemoJob) -> str:
     return hashlib.sha256(job.name.encode()).hexdigest()[:12]
 
 

@@ -4,24 +4,26 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hermes_watch.demo import content, files
-from hermes_watch.demo.dialogue import ToolUse
-from hermes_watch.demo.turns import Conversation, Stage
+from hermes_watch.demo.dialogue import DemoToolCall
+from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 
 class Lesson(NamedTuple):
     hours_ago: int
     title: str
-    uses: tuple[ToolUse, ...]
+    uses: tuple[DemoToolCall, ...]
 
 
-def _memory(action: str, entry: str = "", old_text: str = "", target: str = "memory") -> ToolUse:
+def _memory(
+    action: str, entry: str = "", old_text: str = "", target: str = "memory"
+) -> DemoToolCall:
     arguments = {"action": action, "target": target, "content": entry, "old_text": old_text}
-    return ToolUse("memory", {k: v for k, v in arguments.items() if v}, {"success": True})
+    return DemoToolCall("memory", {k: v for k, v in arguments.items() if v}, {"success": True})
 
 
-def _skill(action: str, **arguments: str) -> ToolUse:
+def _skill(action: str, **arguments: str) -> DemoToolCall:
     arguments = {"action": action, "name": "release-tidewatch", **arguments}
-    return ToolUse("skill_manage", arguments, {"success": True})
+    return DemoToolCall("skill_manage", arguments, {"success": True})
 
 
 _LIMIT, _STEP = (
@@ -62,17 +64,17 @@ PAST = (
 )
 
 
-def learn(stage: Stage, lesson: Lesson) -> Iterator[None]:
+def learn(context: DemoContext, lesson: Lesson) -> Iterator[None]:
     task = content.Task(lesson.title, "cli", "tidewatch")
-    yield from Conversation(stage, task, content.MAIN_MODEL).errand(
+    yield from DemoConversation(context, task, content.MAIN_MODEL).single_turn(
         lesson.title, lesson.uses, "Noted."
     )
 
 
-def learn_in_passing(stage: Stage, number: int) -> None:
-    """Each takes the place of the one before."""
+def learn_in_passing(context: DemoContext, number: int) -> None:
+    """Writes a short-lived memory in place of the one before."""
     facts = content.PASSING_MEMORIES
     new, old = facts[number % len(facts)], facts[(number - 1) % len(facts)]
-    files.write_memory(stage.profile, "MEMORY.md", [*content.MEMORIES, new])
+    files.write_memory(context.profile, "MEMORY.md", [*content.MEMORIES, new])
     use = _memory("replace", new, old[:24]) if number else _memory("add", new)
-    list(learn(stage, Lesson(0, "Note what you found", (use,))))
+    list(learn(context, Lesson(0, "Note what you found", (use,))))

@@ -33,7 +33,7 @@ def write_setup(home: Path, now: float) -> None:
 
 
 def announce_gateway(home: Path, now: float) -> None:
-    """As the calling process."""
+    """Records the calling process as the gateway."""
     process = {"pid": os.getpid(), "start_time": recorded_start_time(psutil.Process())}
     connected = {"state": "connected", "updated_at": iso(now)}
     platforms = dict.fromkeys(("telegram", "discord"), connected)

@@ -19,8 +19,8 @@ _COMPACTS_AT_TOKENS = content.WINDOW_TOKENS * 3 // 4
 
 
 @dataclass(frozen=True)
-class Stage:
-    """Where a conversation is written, and by which clock."""
+class DemoContext:
+    """This says where a conversation is written, and by which clock."""
 
     profile: Path
     writer: StateWriter
@@ -29,18 +29,18 @@ class Stage:
     rng: random.Random
 
 
-class Conversation:
+class DemoConversation:
     def __init__(
-        self, stage: Stage, task: content.Task, model: str, parent: str | None = None
+        self, context: DemoContext, task: content.Task, model: str, parent: str | None = None
     ) -> None:
-        self._stage, self._task, self._model, self._parent = stage, task, model, parent
+        self._context, self._task, self._model, self._parent = context, task, model, parent
         self._context_tokens = self._calls = 0
-        started = datetime.fromtimestamp(stage.clock(), UTC)
-        self.id = f"{started:%Y%m%d_%H%M%S}_{stage.rng.getrandbits(24):06x}"
+        started = datetime.fromtimestamp(context.clock(), UTC)
+        self.id = f"{started:%Y%m%d_%H%M%S}_{context.rng.getrandbits(24):06x}"
 
     def steps(self, tool_calls: int) -> Iterator[None]:
-        """Pauses wherever a real agent would be waiting for its model or a tool."""
-        rng = self._stage.rng
+        """Yields wherever a real agent would be waiting for its model or a tool."""
+        rng = self._context.rng
         self._start()
         for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
             follow_up = dialogue.HEARTBEAT if turn % 6 == 5 else rng.choice(dialogue.FOLLOW_UPS)
@@ -50,20 +50,22 @@ class Conversation:
             yield from self._turn(prompt, uses, rng.choice(dialogue.REPLIES), delegates)
         self._end()
 
-    def errand(self, prompt: str, uses: Sequence[dialogue.ToolUse], reply: str) -> Iterator[None]:
-        """A conversation of one given turn."""
+    def single_turn(
+        self, prompt: str, uses: Sequence[dialogue.DemoToolCall], reply: str
+    ) -> Iterator[None]:
+        """Writes a conversation of one given turn."""
         self._start()
         yield from self._turn(prompt, uses, reply, delegates=False)
         self._end()
 
     def _start(self) -> None:
-        stage, task = self._stage, self._task
-        stage.writer.start_session(
+        context, task = self._context, self._task
+        context.writer.start_session(
             self.id,
-            stage.clock(),
+            context.clock(),
             task.source,
             title=task.title,
-            cwd=str(stage.code / task.project) if task.project else None,
+            cwd=str(context.code / task.project) if task.project else None,
             parent_session_id=self._parent,
             system_prompt=dialogue.SYSTEM_PROMPT,
         )
@@ -72,10 +74,10 @@ class Conversation:
     def _end(self) -> None:
         # Gateway chats stay open while they are idle.
         if (source := self._task.source) in ("cli", "tui", "subagent", "cron"):
-            self._stage.writer.end_session(self.id, self._stage.clock(), f"{source}_close")
+            self._context.writer.end_session(self.id, self._context.clock(), f"{source}_close")
 
     def _turn(
-        self, prompt: str, uses: Sequence[dialogue.ToolUse], reply: str, delegates: bool
+        self, prompt: str, uses: Sequence[dialogue.DemoToolCall], reply: str, delegates: bool
     ) -> Iterator[None]:
         if self._context_tokens > _COMPACTS_AT_TOKENS:
             self._compact()
@@ -96,7 +98,7 @@ class Conversation:
     def _delegate(self) -> Iterator[None]:
         call_id = self._ask_for("delegate_task", goal=dialogue.SUBAGENT_GOAL)
         task = content.Task(dialogue.SUBAGENT_GOAL, "subagent", self._task.project)
-        yield from Conversation(self._stage, task, content.SMALL_MODEL, self.id).steps(2)
+        yield from DemoConversation(self._context, task, content.SMALL_MODEL, self.id).steps(2)
         self._say("tool", '{"summary": "Buoy 14"}', tool_call_id=call_id, tool_name="delegate_task")
 
     def _ask_for(self, tool: str, /, **arguments: str) -> str:
@@ -106,9 +108,9 @@ class Conversation:
         return call_id
 
     def _compact(self) -> None:
-        stage, tail, before = self._stage, 2 * _CALLS_PER_TURN + 2, self._context_tokens
+        context, tail, before = self._context, 2 * _CALLS_PER_TURN + 2, self._context_tokens
         summary = dialogue.SUMMARY.format(title=self._task.title)
-        count = stage.writer.compact(self.id, stage.clock(), 0, tail, summary)
+        count = context.writer.compact(self.id, context.clock(), 0, tail, summary)
         self._context_tokens = 2 * _FIRST_PROMPT_TOKENS
         self._log(
             f"context compression started: session={self.id} messages={count} tokens=~{before}"
@@ -119,10 +121,12 @@ class Conversation:
         )
 
     def _say(self, role: str, text: str, **columns: str) -> None:
-        self._stage.writer.add_message(self.id, self._stage.clock(), role, text, None, **columns)
+        self._context.writer.add_message(
+            self.id, self._context.clock(), role, text, None, **columns
+        )
 
     def _call(self) -> None:
-        rng, cached = self._stage.rng, self._context_tokens
+        rng, cached = self._context.rng, self._context_tokens
         fresh = rng.randrange(400, 3500) if cached else _FIRST_PROMPT_TOKENS
         output, prompt = rng.randrange(80, 900), cached + fresh
         self._context_tokens, self._calls = prompt, self._calls + 1
@@ -138,13 +142,13 @@ class Conversation:
         self._use(self._model, fresh, cached, output)
 
     def _use(self, model: str, fresh: int, cached: int, output: int, task: str = "") -> None:
-        price, stage = content.PRICES[model], self._stage
+        price, context = content.PRICES[model], self._context
         written = fresh * 3 // 4 if price.provider == "anthropic" else 0
         prompt_usd = (fresh + written / 4 + cached / 10) * price.input_usd
         cost_usd = (prompt_usd + output * price.output_usd) / 1e6
         counters = Counters(1, fresh - written, output, cached, written, output // 4, cost_usd)
-        stage.writer.add_usage(self.id, stage.clock(), model, counters, price.provider, task)
+        context.writer.add_usage(self.id, context.clock(), model, counters, price.provider, task)
 
     def _log(self, message: str, level: str = "INFO") -> None:
         record = f"{level} [{self.id}] agent.conversation_loop: {message}"
-        append_log(self._stage.profile, self._stage.clock(), record)
+        append_log(self._context.profile, self._context.clock(), record)

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckOutcome:
     findings: list[Finding]
     problems: list[Problem]
     crashed: bool = False
@@ -39,13 +39,13 @@ class Outcome:
 @dataclass(frozen=True)
 class Report:
     findings: list[Finding]
-    """Ranked."""
+    """The findings are sorted by `rank`."""
     problems: list[Problem]
     unsure: frozenset[tuple[FindingKind, str | None]]
-    """Kinds and profiles whose evidence could not be read. None stands for every profile."""
+    """The evidence for these kinds and profiles could not be read. None means every profile."""
 
     def is_sure_of(self, kind: FindingKind, profile: str | None) -> bool:
-        """Whether the absence of such a finding means that it has cleared."""
+        """Returns whether the absence of such a finding means that it has cleared."""
         return not any(k == kind and (not p or profile in (None, p)) for k, p in self.unsure)
 
     def of(self, profile: str | None) -> "Report":
@@ -63,10 +63,10 @@ class CheckRunner:
     def __init__(self, core: Core) -> None:
         self.snoozes = Snoozes(core.store)
         self.report = Report([], [], frozenset((kind, None) for kind in KINDS))
-        """The one that was last published."""
+        """This is the report that was last published."""
         self.alert_problems: list[Problem] = []
         self._core = core
-        self._outcomes: dict[Check[Any], Outcome] = {}
+        self._outcomes: dict[Check[Any], CheckOutcome] = {}
         self._since: dict[str, datetime] = {}
         self._publishing = threading.Lock()
 
@@ -76,7 +76,10 @@ class CheckRunner:
         return self.publish(late).of(profile)
 
     def run(self, check: Check[Any]) -> None:
-        is_first, before = check not in self._outcomes, self._outcomes.get(check, Outcome([], []))
+        is_first, before = (
+            check not in self._outcomes,
+            self._outcomes.get(check, CheckOutcome([], [])),
+        )
         try:
             self._outcomes[check] = self._outcome_of(check, before)
         except IndexLostError:
@@ -88,11 +91,11 @@ class CheckRunner:
                 log.exception("The check for %s failed.", source)
             message = f"Could not be checked ({type(error).__name__}); the log has more."
             problem = Problem(source=source, message=message, kind="stopped")
-            self._outcomes[check] = Outcome([], [problem], crashed=True)
+            self._outcomes[check] = CheckOutcome([], [problem], crashed=True)
         if is_first or self._outcomes[check] != before:
             self.publish()
 
-    def _outcome_of(self, check: Check[Any], before: Outcome) -> Outcome:
+    def _outcome_of(self, check: Check[Any], before: CheckOutcome) -> CheckOutcome:
         core, index = self._core, self._core.index
         results = {collector: core.gather(collector, None) for collector in check.uses}
         problems = [problem for each in results.values() for problem in each.problems]
@@ -105,10 +108,10 @@ class CheckRunner:
             # What was found on the whole evidence stands until the evidence is whole again.
             found = before.findings + [f for f in found if check.accepts_partial]
             found = list({finding.id: finding for finding in found}.values())
-        return Outcome(found, context.problems)
+        return CheckOutcome(found, context.problems)
 
     def publish(self, late: Collection[Job] = ()) -> Report:
-        """The report of the latest outcomes. If it has changed, clients and alerts are told."""
+        """Builds a report from the latest outcomes, and tells clients and alerts of a change."""
         with self._publishing:
             before, report = self.report, self._report(late)
             self.report = report
@@ -162,13 +165,13 @@ class CheckRunner:
         return sorted(findings, key=rank)
 
     def _date(self, findings: Iterable[Finding]) -> dict[str, datetime]:
-        """A job that fails again has been failing since the first time."""
+        """Keeps each earliest date, since a job that fails again has been failing all along."""
         now, known = datetime.now(UTC), self._since
         self._since = since = {f.id: min(f.since or now, known.get(f.id, now)) for f in findings}
         return since
 
     def _for_this_home(self, command: str | None) -> str | None:
-        """After `hermes profile use`, the default profile must be named too."""
+        """Names the default profile in a command if `hermes profile use` has chosen another."""
         if not command or not command.startswith("hermes ") or command.startswith("hermes -p "):
             return command
         is_default = self._core.home.active_profile() == DEFAULT_PROFILE
@@ -176,7 +179,7 @@ class CheckRunner:
 
 
 def _hides_evidence(problem: Problem) -> bool:
-    """A log or a trace in poor shape can stay so for good, and hides little."""
+    """Returns False for a damaged log or trace, which can stay so for good and hides little."""
     is_grave = any(finding.severity != "info" for finding in source_unreadable(problem))
     return is_grave or problem.kind == "partial"
 

@@ -37,14 +37,14 @@ class Snoozes:
         return [Problem(source=str(self._store.path), message=str(failure), kind=failure.kind)]
 
     def until(self, finding: Finding) -> datetime | None:
-        """A finding that has got worse since it was snoozed is awake."""
+        """Returns when the snooze ends. A finding that has got worse is no longer snoozed."""
         snooze = self._current().get(finding.id)
         if not snooze or gravity(finding.severity) > gravity(snooze.severity):
             return None
         return time_of(snooze.until) if snooze.until > time.time() else None
 
     def set(self, finding: Finding, hours: float | None) -> None:
-        """None wakes it. Raises SourceError if that cannot be saved."""
+        """Ends the snooze if `hours` is None. Raises SourceError if it cannot be saved."""
         now = time.time()
         with self._lock, self._store.transaction() as connection:
             connection.execute(

@@ -12,7 +12,7 @@ from hermes_watch import __version__
 from hermes_watch.core.checks import SEVERITIES
 from hermes_watch.core.core import Core
 from hermes_watch.core.routing import CoreArg, new_router
-from hermes_watch.features.conversations.checks import open_chats
+from hermes_watch.features.conversations.checks import open_conversations
 from hermes_watch.features.conversations.query import querying_conversations
 from hermes_watch.features.conversations.rules import ConversationLimits
 from hermes_watch.features.costs.budgets import day_and_month
@@ -140,7 +140,9 @@ def _by_model(totals: CostTotals) -> dict[str, Usage]:
 
 def _context(core: Core) -> Iterator[_Sample]:
     with querying_conversations(core, None, waits_for=None) as query:
-        chats = open_chats(query, cast(ConversationLimits, core.settings.findings), time.time())
+        chats = open_conversations(
+            query, cast(ConversationLimits, core.settings.findings), time.time()
+        )
     scanning = {problem.profile for problem in query.problems if problem.kind == "partial"}
     for own in (each for each in query.profiles if each.profile.name not in scanning):
         labels = {"profile": own.profile.name}

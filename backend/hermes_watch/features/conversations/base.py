@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from hermes_watch.features.conversations.compaction_plan import Plan
+from hermes_watch.features.conversations.compaction_plan import CompactionPlan
 from hermes_watch.features.conversations.running import Evidence
 from hermes_watch.features.sessions import Relation
 from hermes_watch.hermes.context_windows import Window
@@ -29,7 +29,7 @@ class PromptSize:
 
 @dataclass(frozen=True)
 class CutSizes:
-    """The prompt around one compaction, as it was reported."""
+    """These are the reported sizes of the prompt before and after one compaction."""
 
     calls_before: int
     tokens_before: int | None
@@ -37,17 +37,17 @@ class CutSizes:
 
 
 @dataclass(frozen=True)
-class Prompts:
-    """The measured size of each call's prompt, as far back as the record goes."""
+class PromptHistory:
+    """This holds the measured size of each call's prompt, as far back as the record goes."""
 
     tokens: list[int]
     turn_ends: list[int]
     cuts: list[CutSizes | None]
-    """For each of the outline's."""
+    """There is one item for each compaction in the outline."""
 
 
 @dataclass(frozen=True)
-class Facts:
+class ConversationInfo:
     title: str | None
     preview: str | None
     source: str | None
@@ -65,40 +65,40 @@ class Facts:
 
 
 class Conversation(ABC):
-    """A method that reads messages raises SourceError when it cannot."""
+    """Both sources implement this. A method that cannot read messages raises SourceError."""
 
     id: str
     profile: str | None
     origin: Origin
     relation: Relation = "root"
     times_are_events: bool = True
-    """False where messages are saved, and timed, only when their turn is over."""
+    """This is false where messages are saved, and timed, only when their turn is over."""
 
     @abstractmethod
     def last_active_at(self) -> float | None: ...
 
     @abstractmethod
-    def facts(self) -> Facts: ...
+    def facts(self) -> ConversationInfo: ...
 
     @abstractmethod
     def usage(self, with_subagents: bool = False) -> dict[str, Any]:
-        """The fields of a Usage that are known."""
+        """Returns the fields of a Usage that are known."""
 
     @abstractmethod
     def outline(self) -> Outline: ...
 
     @abstractmethod
     def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
-        """Without those that have been deleted meanwhile."""
+        """Leaves out the messages that have been deleted since the outline was read."""
 
     @abstractmethod
     def prompt_size(self) -> PromptSize | None: ...
 
     @abstractmethod
-    def prompts(self) -> Prompts: ...
+    def prompts(self) -> PromptHistory: ...
 
     def remembered(self, name: str, work_out: Callable[[], T]) -> T:
-        """The earlier result of that name, if the conversation has not changed since."""
+        """Returns the earlier result of that name, if the conversation has not changed since."""
         return work_out()
 
     def parent(self) -> "Conversation | None":
@@ -114,9 +114,9 @@ class Conversation(ABC):
         return None
 
     def threshold(self, window: int | None = None) -> int | None:
-        """Where the agent compacts: in its own window, or else in the one given."""
+        """Returns the size at which the agent compacts, for `window` or else for its own."""
         return None
 
-    def own_plan(self, threshold: int) -> Plan | None:
-        """What Hermes would do. None for a conversation that is not Hermes's."""
+    def own_plan(self, threshold: int) -> CompactionPlan | None:
+        """Returns how Hermes would compact it, or None if it is not Hermes's conversation."""
         return None

@@ -10,11 +10,11 @@ from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
 from hermes_watch.features.conversations.rules import (
     LONGEST_CYCLE,
-    Chat,
     CompactionLoopFacts,
     ContextFacts,
     ConversationLimits,
-    Step,
+    FinishedToolCall,
+    OpenConversation,
     ToolLoopFacts,
     compaction_loop,
     context_high,
@@ -27,12 +27,14 @@ from hermes_watch.units import HOUR_S
 
 # Hermes appends this to a repeated call's result, with a count that makes each one differ.
 _LOOP_NOTE = "\n\n[Tool loop "
-# These often get no end time, and neither do subagents.
+# Sessions from these sources often get no end time, and the same goes for subagents.
 _ONE_TURN_SOURCES = ("cron", "webhook")
 
 
-def open_chats(query: ConversationQuery, limits: ConversationLimits, now: float) -> list[Chat]:
-    """The conversations that were active lately, and may go on."""
+def open_conversations(
+    query: ConversationQuery, limits: ConversationLimits, now: float
+) -> list[OpenConversation]:
+    """Returns the conversations that were active lately, and may go on."""
     chats = [_chat(each, limits, now) for each in query.ink]
     for own in query.profiles:
         active = own.index.open_since(now - limits.active_hours * HOUR_S)
@@ -43,7 +45,9 @@ def open_chats(query: ConversationQuery, limits: ConversationLimits, now: float)
     return [chat for chat in chats if chat and now < chat.open_until]
 
 
-def _chat(conversation: Conversation, limits: ConversationLimits, now: float) -> Chat | None:
+def _chat(
+    conversation: Conversation, limits: ConversationLimits, now: float
+) -> OpenConversation | None:
     facts = conversation.facts()
     active_at = conversation.last_active_at() or 0
     open_until = active_at + limits.active_hours * HOUR_S
@@ -59,7 +63,7 @@ def _chat(conversation: Conversation, limits: ConversationLimits, now: float) ->
     is_fresh = now - active_at <= max(limits.compaction_minutes * 60, OPEN_TURN_HORIZON_S)
     outline = conversation.outline() if is_large or is_fresh else None
     in_turn = outline.history if outline and now - active_at <= OPEN_TURN_HORIZON_S else []
-    return Chat(
+    return OpenConversation(
         conversation.id,
         conversation.profile,
         facts.title or facts.preview,
@@ -70,14 +74,14 @@ def _chat(conversation: Conversation, limits: ConversationLimits, now: float) ->
         window_tokens=window.tokens if window else None,
         threshold_tokens=conversation.threshold(),
         compacted_at=[cut.at for cut in outline.cuts] if outline else (),
-        steps=_steps(conversation, in_turn, limits),
+        calls=_finished_calls(conversation, in_turn, limits),
     )
 
 
 def _check(context: CheckContext[ConversationLimits]) -> Iterator[Finding]:
     limits, now = context.limits, context.now.timestamp()
     with querying_conversations(context.core, None, waits_for=None) as query:
-        for chat in open_chats(query, limits, now):
+        for chat in open_conversations(query, limits, now):
             yield from tool_loop(chat, limits, now)
             about_its_size = chain(
                 compaction_loop(chat, limits, now),
@@ -88,10 +92,10 @@ def _check(context: CheckContext[ConversationLimits]) -> Iterator[Finding]:
         context.problems += query.problems
 
 
-def _steps(
+def _finished_calls(
     conversation: Conversation, history: Sequence[Entry], limits: ConversationLimits
-) -> list[Step]:
-    # Two entries for each call, and twice as many as prove a loop.
+) -> list[FinishedToolCall]:
+    # Each call has two entries, and twice as many calls are read as would prove a loop.
     most = 4 * max(limits.tool_repeats * LONGEST_CYCLE, limits.tool_failures)
     newest = reversed(history[-most:])
     turn = [
@@ -100,7 +104,7 @@ def _steps(
     if len(turn) < min(limits.tool_repeats, limits.tool_failures):
         return []
     bodies = conversation.bodies(entry.id for entry in turn)
-    steps = []
+    calls = []
     waiting: list[Call] = []
     for entry in reversed(turn):
         if not (body := bodies.get(entry.id)):
@@ -113,8 +117,8 @@ def _steps(
             )
             waiting.remove(call)
             digest = hash((call.name, call.arguments, body.content.partition(_LOOP_NOTE)[0]))
-            steps.append(Step(call.name or "unknown", entry.at, digest, body.failure))
-    return steps
+            calls.append(FinishedToolCall(call.name or "unknown", entry.at, digest, body.failure))
+    return calls
 
 
 CHECK_CONVERSATIONS = Check(

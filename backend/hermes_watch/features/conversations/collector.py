@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hermes_watch.core.collector import Collector, Reading, Scope, no_sources
 from hermes_watch.core.recent import Recent
 from hermes_watch.core.sources import Source
-from hermes_watch.features.conversations.outlines import Outlines
+from hermes_watch.features.conversations.outlines import OutlineCache
 from hermes_watch.features.logs import AGENT_LOG
 from hermes_watch.features.sessions import SESSIONS, SessionTable
 from hermes_watch.hermes.catalogues import (
@@ -25,9 +25,9 @@ class ConversationSources:
     table: SessionTable | None
     catalogues: Catalogues
     mirrored_sizes: dict[str, int]
-    outlines: Outlines
+    outlines: OutlineCache
     remembered: Recent[tuple[str, str], tuple[object, object]]
-    """What was lately worked out for a conversation, each after the inputs that it rests on."""
+    """This caches recent results for each conversation, with the inputs that they came from."""
 
 
 def _catalogue_sources(scope: Scope) -> list[Source]:
@@ -53,7 +53,7 @@ def _read(reading: Reading[ConversationSources]) -> ConversationSources:
         reading.use(SESSIONS),
         catalogues,
         reading.use(MIRRORED_SIZES),
-        previous.outlines if previous else Outlines(),
+        previous.outlines if previous else OutlineCache(),
         previous.remembered if previous and has_same_windows else Recent(_MOST_REMEMBERED),
     )
 

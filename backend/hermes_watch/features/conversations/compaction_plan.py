@@ -14,13 +14,13 @@ _TRIM_KEEPS = 6
 
 
 @dataclass(frozen=True)
-class Plan:
+class CompactionPlan:
     head: Sequence[Entry]
     summarised: Sequence[Entry]
     tail: Sequence[Entry]
 
     @classmethod
-    def cut(cls, context: Sequence[Entry], start: int, stop: int) -> "Plan":
+    def cut(cls, context: Sequence[Entry], start: int, stop: int) -> "CompactionPlan":
         return cls(context[:start], context[start:stop], context[max(start, stop) :])
 
 
@@ -29,17 +29,17 @@ def tokens_of(entries: Sequence[Entry]) -> int:
 
 
 def summary_allowance(summarised: Sequence[Entry], window: int) -> int:
-    """The size that Hermes asks a summary to have."""
+    """Returns the size that Hermes asks a summary to have."""
     replaced = tokens_of(summarised)
     return min(max(2000, min(replaced // 5, window // 20, 10_000)), replaced)
 
 
-def fixed_plan(context: Sequence[Entry], keep_last: int) -> Plan:
-    return Plan.cut(context, 0, max(len(context) - keep_last, 0))
+def fixed_plan(context: Sequence[Entry], keep_last: int) -> CompactionPlan:
+    return CompactionPlan.cut(context, 0, max(len(context) - keep_last, 0))
 
 
 def trimmed(context: Sequence[Entry], excess_tokens: int) -> Sequence[Entry]:
-    """The oldest entries, dropped until the excess is gone. The last few always stay."""
+    """Returns the oldest entries that must go to remove the excess. The last few always stay."""
     count = 0
     while excess_tokens > 0 and count < len(context) - _TRIM_KEEPS:
         excess_tokens -= context[count].tokens
@@ -47,12 +47,14 @@ def trimmed(context: Sequence[Entry], excess_tokens: int) -> Sequence[Entry]:
     return context[:count]
 
 
-def hermes_plan(context: Sequence[Entry], threshold: int, config: ContextConfig, era: Era) -> Plan:
+def hermes_plan(
+    context: Sequence[Entry], threshold: int, config: ContextConfig, era: Era
+) -> CompactionPlan:
     """Follows Hermes's compressor, which never parts a call from its results."""
     compacted_before = any(entry.label == SUMMARY_LABEL for entry in context)
     head = 0 if compacted_before and era != "0.13" else config.protect_first_n
     if len(context) <= head + 4:
-        return Plan.cut(context, len(context), len(context))
+        return CompactionPlan.cut(context, len(context), len(context))
     head = _past_results(context, head)
     available = len(context) - head - 1
     least = 3
@@ -66,7 +68,7 @@ def hermes_plan(context: Sequence[Entry], threshold: int, config: ContextConfig,
     start = min(start, len(context) - least)
     start = _to_call(context, start if start > head else max(len(context) - least, head + 1))
     start = _with_last_turn(context, head, start, era)
-    return Plan.cut(context, head, _past_results(context, max(start, head + 1)))
+    return CompactionPlan.cut(context, head, _past_results(context, max(start, head + 1)))
 
 
 def _tail_within(context: Sequence[Entry], head: int, least: int, budget: int) -> int:

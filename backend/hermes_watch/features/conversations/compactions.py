@@ -21,7 +21,7 @@ class Compaction(Model):
 
 
 def compactions_between(conversation: Conversation, start: int, stop: int) -> list[Compaction]:
-    """Those before the messages from `start` to `stop`, and after them where the history ends."""
+    """Returns the compactions before the messages `start` to `stop`, and any after the last one."""
     outline = conversation.outline()
     if stop >= len(outline.history):
         stop += 1

@@ -102,7 +102,7 @@ def weigh(conversation: Conversation, entries: Sequence[Entry]) -> list[MessageW
 
 
 def _estimated_prompts(outline: Outline, system_tokens: int) -> tuple[list[int], list[int]]:
-    """Each reply was one call, whose prompt was the context before it."""
+    """Estimates each prompt's size, taking each reply as one call on the context before it."""
     cuts = {cut.position: cut for cut in outline.cuts}
     sizes: list[int] = []
     marks, tokens = [], 0

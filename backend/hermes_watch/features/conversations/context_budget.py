@@ -33,7 +33,7 @@ def threshold_tokens(
 
 
 class ModelSetup(NamedTuple):
-    """Everything about a conversation that its window and its threshold depend on."""
+    """A conversation's window and its compaction threshold depend on these values alone."""
 
     model: str | None
     provider: str | None
@@ -68,11 +68,11 @@ class LoggedCompaction:
 
 @dataclass(frozen=True)
 class CallHistory:
-    """What the log tells of one conversation's own prompts."""
+    """This holds the prompt sizes and compactions that the log shows for one conversation."""
 
     prompts: list[int]
     turn_ends: list[int]
-    """The last prompt of each turn."""
+    """These are the sizes of the last prompt of each turn."""
     compactions: list[LoggedCompaction]
 
     @classmethod
@@ -102,7 +102,7 @@ class CallHistory:
 
 
 def measured_growth(turn_ends: Sequence[int]) -> float | None:
-    """Tokens per turn. A turn in which the prompt shrank had a compaction, and says nothing."""
+    """Returns tokens per turn. A turn whose prompt shrank had a compaction, and is left out."""
     steps = [after - before for before, after in pairwise(turn_ends) if after > before]
     return _mean(steps[-RECENT_TURNS:])
 

@@ -32,13 +32,13 @@ _PER_STEP = 8
 
 
 @dataclass
-class _Seen:
+class _SeenChanges:
     revisions: dict[str, int] = field(default_factory=dict)
     gateway_sizes: dict[str, int] = field(default_factory=dict)
 
 
 def _read(reading: Reading[object]) -> object:
-    """The value is what the limits were worked out from."""
+    """Returns the inputs of the limits, so that the next read can tell if they have changed."""
     sources, profile = reading.use(CONVERSATIONS), reading.profile
     if not (table := sources.table) or reading.used[CONVERSATIONS].is_partial:
         return None
@@ -83,7 +83,7 @@ def _read(reading: Reading[object]) -> object:
 
 
 def _mark_due(tables: Tables, profile: str, gateway_sizes: dict[str, int]) -> None:
-    seen = tables.state(profile, "contexts", _Seen) or _Seen()
+    seen = tables.state(profile, "contexts", _SeenChanges) or _SeenChanges()
     sizes = {encodable(session_id): tokens for session_id, tokens in gateway_sizes.items()}
     changed = {session_id for session_id, _ in sizes.items() ^ seen.gateway_sizes.items()}
     for feed in SESSION_CHANGES, LOG_CHANGES:
@@ -101,7 +101,7 @@ def _mark_due(tables: Tables, profile: str, gateway_sizes: dict[str, int]) -> No
         *(profile, ids),
     )
     tables.run(f"UPDATE contexts SET due = {_DUE} WHERE profile = ? AND due = {_FAILED}", profile)
-    tables.set_state(profile, "contexts", _Seen(seen.revisions, sizes))
+    tables.set_state(profile, "contexts", _SeenChanges(seen.revisions, sizes))
 
 
 def _set_limits(tables: Tables, profile: str, limit_of: Callable[[ModelSetup], int]) -> None:

@@ -22,7 +22,7 @@ ConversationId = Annotated[str, Path(description="The id of any of its sessions.
 def places_of(
     project: str | None, core: Core, profile: str | None
 ) -> dict[str, list[Place]] | None:
-    """By profile, the folders that sessions of this project worked in."""
+    """Returns, by profile, the folders that sessions of this project worked in."""
     if not project:
         return None
     workspaces = (each for own in core.gather(PROJECTS, profile).values for each in own)

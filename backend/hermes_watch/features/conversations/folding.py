@@ -22,20 +22,20 @@ class SessionRows:
     started_at: float | None
     rows: Sequence[MessageRow]
     label: str | None = None
-    """For its user turns, where no person is at the other end."""
+    """This labels its user turns, if no person wrote them."""
 
 
 @dataclass(slots=True, eq=False)
-class _Held:
-    """A row in context, and the entry that it stands for. A summary by itself has none."""
+class _ContextRow:
+    """This pairs a row in the context with its history entry. A bare summary has no entry."""
 
     row: MessageRow
     entry: Entry | None
 
 
 @dataclass(frozen=True)
-class _Block:
-    """Where a compaction's rows are."""
+class _CompactionRows:
+    """These are the indexes of the rows that one compaction wrote."""
 
     start: int
     summary: int | None
@@ -43,12 +43,12 @@ class _Block:
 
 
 def fold(sessions: Sequence[SessionRows]) -> Outline:
-    outliner = _Outliner()
+    builder = _OutlineBuilder()
     for session in sessions:
-        outliner.add(session, is_first=session is sessions[0], is_last=session is sessions[-1])
+        builder.add(session, is_first=session is sessions[0], is_last=session is sessions[-1])
     last = sessions[-1]
     # Most of the context is the end of the history, whose entries then serve for both.
-    originals = {entry.id: entry for entry in outliner.history if entry.state == "active"}
+    originals = {entry.id: entry for entry in builder.history if entry.state == "active"}
     context = [
         (originals.get(row.id) or _entry(row, last))
         if row.summary_key is None
@@ -56,11 +56,11 @@ def fold(sessions: Sequence[SessionRows]) -> Outline:
         for row in last.rows
         if row.state == "active" and row.role != "session_meta"
     ]
-    return Outline(outliner.history, context, outliner.cuts, outliner.originals)
+    return Outline(builder.history, context, builder.cuts, builder.originals)
 
 
 def extend(outline: Outline, session: SessionRows, known_rows: int) -> Outline | None:
-    """The outline once its last session has grown. None where that takes a new `fold`."""
+    """Appends the last session's new rows, or returns None if that takes a new `fold`."""
     rows = session.rows[known_rows - 1 :]
     ends_with_original = known_rows and [e.id for e in outline.history[-1:]] == [rows[0].id]
     follows_cut = outline.cuts and len(outline.history) - outline.cuts[-1].position < _LONGEST_HEAD
@@ -75,12 +75,12 @@ def _is_ordinary(row: MessageRow) -> bool:
     return is_shown and row.state == "active" and row.summary_key is None
 
 
-class _Outliner:
+class _OutlineBuilder:
     def __init__(self) -> None:
         self.history: list[Entry] = []
         self.cuts: list[Cut] = []
         self.originals: dict[int, int] = {}
-        self._held: list[_Held] = []
+        self._held: list[_ContextRow] = []
 
     def add(self, session: SessionRows, is_first: bool, is_last: bool) -> None:
         rows = [row for row in session.rows if row.role != "session_meta"]
@@ -100,11 +100,13 @@ class _Outliner:
                 start = anchor - self._head_length(rows, index, anchor)
             self._held += map(self._new, rows[index:start])
             stop = next((s for s in (*summaries, len(rows)) if s > anchor), len(rows))
-            index = self._compact(_Block(start, anchor if anchor in summaries else None, stop))
+            index = self._compact(
+                _CompactionRows(start, anchor if anchor in summaries else None, stop)
+            )
         self._held += map(self._new, rows[index:])
 
     def _head_length(self, rows: Sequence[MessageRow], first: int, summary: int) -> int:
-        """How many rows before a summary repeat the start of the context."""
+        """Returns how many rows before a summary repeat the start of the context."""
         before = [held.row for held in self._held] + list(rows[first:summary])
         opening = [row for row in before if row.state != "rewound"][:_LONGEST_HEAD]
         # If the tail was written together with the summary, so was the head.
@@ -116,7 +118,7 @@ class _Outliner:
                 return length
         return 0
 
-    def _compact(self, block: _Block) -> int:
+    def _compact(self, block: _CompactionRows) -> int:
         """Returns the index of the first row after the compaction's own."""
         rows, before = self._session.rows, self._held
         seen = [held for held in before if held.row.state != "rewound"]
@@ -146,26 +148,26 @@ class _Outliner:
         )
         return block.start + len(matches)
 
-    def _new(self, row: MessageRow) -> _Held:
+    def _new(self, row: MessageRow) -> _ContextRow:
         if row.hidden or (row.summary_key is not None and not (row.has_text or row.calls_tools)):
-            return _Held(row, None)
+            return _ContextRow(row, None)
         self.history.append(entry := _entry(row, self._session))
         return self._hold(row, entry)
 
-    def _copy(self, row: MessageRow, original: _Held) -> _Held:
+    def _copy(self, row: MessageRow, original: _ContextRow) -> _ContextRow:
         if original.entry is None:
-            return _Held(row, None)
+            return _ContextRow(row, None)
         self.originals[row.id] = original.entry.id
         return self._hold(row, original.entry)
 
-    def _hold(self, row: MessageRow, entry: Entry) -> _Held:
+    def _hold(self, row: MessageRow, entry: Entry) -> _ContextRow:
         """A message's state is that of its latest copy."""
         entry.state = "compacted" if row.state == "active" and not self._is_last else row.state
-        return _Held(row, entry)
+        return _ContextRow(row, entry)
 
 
 def _new_summaries(rows: Sequence[MessageRow]) -> list[int]:
-    """Without an older one that a compaction kept, which is written together with the new one."""
+    """Returns the summaries' indexes, except for old ones that a later compaction copied."""
     carriers = [i for i, row in enumerate(rows) if row.summary_key is not None]
     first_seen = {rows[i].summary_key: i for i in reversed(carriers)}
     fresh = set(first_seen.values())
@@ -189,9 +191,11 @@ def _without_summary(starts: list[int], summaries: list[int]) -> list[int]:
     ]
 
 
-def _match_head(rows: Sequence[MessageRow], held: list[_Held], block: _Block) -> list[_Held | None]:
-    """For each row of the head, its original, which before 0.19 may never have been saved."""
-    matches: list[_Held | None] = []
+def _match_head(
+    rows: Sequence[MessageRow], held: list[_ContextRow], block: _CompactionRows
+) -> list[_ContextRow | None]:
+    """Returns the original of each row of the head. Before 0.19 it may never have been saved."""
+    matches: list[_ContextRow | None] = []
     remaining = iter(held)
     for row in rows if block.summary is None else rows[: block.summary - block.start]:
         candidate = next(
@@ -205,8 +209,8 @@ def _match_head(rows: Sequence[MessageRow], held: list[_Held], block: _Block) ->
 
 
 def _match_tail(
-    rows: Sequence[MessageRow], held: list[_Held], summary: MessageRow | None
-) -> Sequence[_Held | None]:
+    rows: Sequence[MessageRow], held: list[_ContextRow], summary: MessageRow | None
+) -> Sequence[_ContextRow | None]:
     if not rows:
         return []
     anchor = summary or rows[0]
@@ -219,7 +223,7 @@ def _match_tail(
                 _is_copy(row, pool[i].row) for i, row in enumerate(rows[: len(pool) - start], start)
             )
         ]
-        # Where turns repeat, several fit, and only their times can justify the longer ones.
+        # Where turns repeat, several endings fit. A longer one counts only if its times agree.
         for ending in endings:
             if all(_together(row, h.row, anchor) for row, h in zip(rows, ending, strict=False)):
                 return ending
@@ -229,10 +233,10 @@ def _match_tail(
 
 
 def _match_loosely(
-    rows: Sequence[MessageRow], held: list[_Held], anchor: MessageRow
-) -> list[_Held | None]:
-    """For a tail from which Hermes dropped a row, or in which it rewrote one."""
-    matches: list[_Held | None] = []
+    rows: Sequence[MessageRow], held: list[_ContextRow], anchor: MessageRow
+) -> list[_ContextRow | None]:
+    """Matches a tail from which Hermes dropped a row, or in which it rewrote one."""
+    matches: list[_ContextRow | None] = []
     start = 0
     for row in rows:
         found = next((i for i in range(start, len(held)) if _is_copy(row, held[i].row)), None)
@@ -242,7 +246,7 @@ def _match_loosely(
         start = start if found is None else found + 1
     while matches and matches[-1] is None:
         matches.pop()
-    # One equal line of text proves nothing.
+    # A single message with equal text can be chance, so it does not count as a copy.
     sure = [h for h in matches if h and (h.row.uid or h.row.role == "tool" or len(matches) > 1)]
     return matches if sure else []
 
@@ -260,7 +264,7 @@ def _together(row: MessageRow, original: MessageRow | None, anchor: MessageRow) 
     return abs((row.at or 0) - (anchor.at or 0)) < _WRITTEN_TOGETHER_S
 
 
-def _tokens(held: list[_Held]) -> int:
+def _tokens(held: list[_ContextRow]) -> int:
     return sum(each.row.chars for each in held) // CHARS_PER_TOKEN
 
 

@@ -8,19 +8,19 @@ from hermes_watch.core.index import Tables
 from hermes_watch.errors import SourceError
 from hermes_watch.features.conversations.base import (
     Conversation,
+    ConversationInfo,
     CutSizes,
-    Facts,
-    Prompts,
+    PromptHistory,
     PromptSize,
 )
 from hermes_watch.features.conversations.collector import ConversationSources
-from hermes_watch.features.conversations.compaction_plan import Plan, hermes_plan
+from hermes_watch.features.conversations.compaction_plan import CompactionPlan, hermes_plan
 from hermes_watch.features.conversations.context_budget import (
     CallHistory,
     LoggedCompaction,
     ModelSetup,
 )
-from hermes_watch.features.conversations.outlines import Chain
+from hermes_watch.features.conversations.outlines import SessionChain
 from hermes_watch.features.conversations.running import running_sessions
 from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
 from hermes_watch.features.sessions import (
@@ -51,7 +51,7 @@ T = TypeVar("T")
 
 
 class ProfileConversations:
-    """One profile's conversations, for the length of one request. It connects only if it must."""
+    """This reads one profile's conversations for one request, and connects only if it must."""
 
     def __init__(
         self,
@@ -102,11 +102,11 @@ class HermesConversation(Conversation):
     def last_active_at(self) -> float | None:
         return last_activity_of(self.members)
 
-    def facts(self) -> Facts:
+    def facts(self) -> ConversationInfo:
         first, last = self.members[0], self.members[-1]
         evidence = self._of.running.get(last.id)
         turn = self._of.table.open_turns.get(last.id) if evidence else None
-        return Facts(
+        return ConversationInfo(
             title=title_of(self.members),
             preview=first.preview,
             source=first.source,
@@ -172,7 +172,7 @@ class HermesConversation(Conversation):
         return self._of.transcripts().system_prompt_tokens(self.members[-1].id)
 
     def prompt_size(self) -> PromptSize | None:
-        """The best figure that no compaction or undo has overtaken."""
+        """Returns the best figure that no compaction or undo has overtaken."""
         last, calls = self.members[-1], self._calls
         if not (last.was_rewound and self._of.transcripts().ends_undone(last.id)):
             if calls.compacted_since_last_call:
@@ -187,7 +187,7 @@ class HermesConversation(Conversation):
         estimate = self._of.sources.outlines.estimate(self._chain)
         return None if estimate is None else PromptSize(estimate, "characters")
 
-    def prompts(self) -> Prompts:
+    def prompts(self) -> PromptHistory:
         calls, cuts = self._calls, self.outline().cuts
         logged: list[LoggedCompaction | None] = [*calls.compactions]
         if len(logged) != len(cuts):
@@ -198,7 +198,9 @@ class HermesConversation(Conversation):
             after = next(iter(calls.prompts[before : before + 1]), compaction.tokens_after)
             return CutSizes(before, compaction.tokens_before, after)
 
-        return Prompts(calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged])
+        return PromptHistory(
+            calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged]
+        )
 
     @cached_property
     def setup(self) -> ModelSetup:
@@ -210,17 +212,17 @@ class HermesConversation(Conversation):
     def threshold(self, window: int | None = None) -> int | None:
         return self.setup.threshold(self._of.sources.catalogues, self._of.table.era, window)
 
-    def own_plan(self, threshold: int) -> Plan:
+    def own_plan(self, threshold: int) -> CompactionPlan:
         config, era = self._of.sources.catalogues.config, self._of.table.era
         return hermes_plan(self.outline().context, threshold, config, era)
 
     @property
-    def _chain(self) -> Chain:
-        return Chain(self._of.table.layout, self.members, self._label, self._of.transcripts)
+    def _chain(self) -> SessionChain:
+        return SessionChain(self._of.table.layout, self.members, self._label, self._of.transcripts)
 
     @property
     def _label(self) -> str | None:
-        """For its user turns, where no person is at the other end."""
+        """Returns the label for its user turns, if no person wrote them."""
         source = self.members[0].source
         return (
             "parent" if self.relation == "subagent" else source if source in _UNATTENDED else None
@@ -242,7 +244,7 @@ class HermesConversation(Conversation):
 
     @cached_property
     def _route(self) -> tuple[str | None, str | None]:
-        """The model and provider last used, which after a switch `sessions.model` may not be."""
+        """Returns the model and provider last used. After a switch, `sessions.model` differs."""
         for event in reversed(self._events):
             if event.kind == "call":
                 return event.model, event.provider
@@ -255,7 +257,7 @@ def _own_parts(rows: Iterable[SessionRow]) -> list[UsagePart]:
 
 
 def _logged_at(cut: Cut, logged: list[LoggedCompaction]) -> LoggedCompaction | None:
-    """The log names no zone, but every zone is a whole number of quarter hours from UTC."""
+    """Finds a compaction in the log, whose unnamed zone is whole quarter hours from UTC."""
 
     def distance_s(compaction: LoggedCompaction) -> float:
         apart = abs(compaction.done.wall_s - (cut.at or 0))

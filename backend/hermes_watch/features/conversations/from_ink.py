@@ -11,9 +11,9 @@ from hermes_watch.core.sources import FolderSource, Source
 from hermes_watch.errors import SourceError
 from hermes_watch.features.conversations.base import (
     Conversation,
+    ConversationInfo,
     CutSizes,
-    Facts,
-    Prompts,
+    PromptHistory,
     PromptSize,
 )
 from hermes_watch.features.conversations.ink.files import InkFile, transcript_folders
@@ -32,12 +32,12 @@ class InkConversation(Conversation):
     def last_active_at(self) -> float | None:
         return self._replay.last_at
 
-    def facts(self) -> Facts:
+    def facts(self) -> ConversationInfo:
         replay, history = self._replay, self._outline.history
         opening = self.bodies([entry.id for entry in history if entry.role == "user"][:1])
         is_recent = abs(time.time() - (replay.last_at or 0)) < UNSEEN_HORIZON_S
         mid_turn = not replay.ended and history and history[-1].role in ("user", "tool")
-        return Facts(
+        return ConversationInfo(
             title=None,
             preview=next((preview_of(body.content) for body in opening.values()), None),
             source="ink",
@@ -64,9 +64,11 @@ class InkConversation(Conversation):
         context = self._outline.context
         return PromptSize(sum(entry.tokens for entry in context), "characters") if context else None
 
-    def prompts(self) -> Prompts:
+    def prompts(self) -> PromptHistory:
         counts = self._replay.samples_before_cuts[: len(self._outline.cuts)]
-        return Prompts(self._replay.samples, [], [CutSizes(count, None, None) for count in counts])
+        return PromptHistory(
+            self._replay.samples, [], [CutSizes(count, None, None) for count in counts]
+        )
 
 
 def _ink_dirs(scope: Scope) -> list[Path]:

@@ -32,7 +32,7 @@ _CONTEXT_COLUMNS = {
 }
 
 Conditions = dict[str, Sequence[object]]
-"""Conditions in SQL, each with its arguments."""
+"""This maps each SQL condition to its arguments."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class SessionFilter:
     since: float | None = None
     until: float | None = None
     places: Mapping[str, Sequence[Place]] | None = None
-    """By profile, the folders of one project."""
+    """This holds the folders of one project, by profile."""
 
     def conditions(self, profile: str) -> Conditions:
         given = {
@@ -75,7 +75,7 @@ class SessionFilter:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListQuery:
     sessions: SessionFilter
     """A conversation passes if one of its sessions does."""
     running: bool | None = None
@@ -130,7 +130,7 @@ class Listing:
         conditions: Conditions,
         paging: Paging,
     ) -> tuple[list[Key], int]:
-        """The keys that can be on the page, and the number of rows on all pages."""
+        """Returns the keys that can be on the page, and the number of rows on all pages."""
         blank = "''" if self.sort in _TEXT_SORTS else "0"
         side = f"{column} IS {'NOT NULL' if self.descending else 'NULL'}"
         key = side, f"coalesce({column}, {blank})", "id", "profile"

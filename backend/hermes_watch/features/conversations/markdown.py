@@ -39,7 +39,7 @@ def _message(message: Message) -> Iterator[str]:
     if message.reasoning:
         yield f"Reasoning:\n\n{_quoted(message.reasoning)}"
     if message.content:
-        # Quoted, so that an open fence or a heading in it ends with the message.
+        # The text is quoted, so that an open fence or a heading in it ends with the message.
         yield _quoted(message.content)
     for call in message.tool_calls:
         if call.message_id == message.id:

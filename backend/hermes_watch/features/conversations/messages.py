@@ -19,7 +19,7 @@ MOST_ARGUMENT_CHARS = 2000
 
 ToolStatus = Literal["ok", "error", "running", "no_result"]
 _Exchange = list[tuple[int, Entry, Body]]
-"""A message and the results that follow it, each with its position."""
+"""An exchange is a message and the results that follow it, each with its position."""
 
 
 class ToolCall(Model):
@@ -61,21 +61,21 @@ class Message(Model):
     tool: ToolCall | None = Field(description="For a tool's result, the call that it answers.")
 
 
-class Reader:
+class MessageReader:
     def __init__(self, conversation: Conversation, view: View, whole: bool = False) -> None:
         self._conversation, self._view, self._whole = conversation, view, whole
         self.outline = conversation.outline()
         self.entries = self.outline.entries(view)
         latest = next((entry for entry in reversed(self.entries) if entry.role != "tool"), None)
         self._waiting = latest if conversation.facts().evidence else None
-        """The message whose calls may still be running."""
+        """This is the message whose calls may still be running."""
         self._with_long_arguments: set[int] = set()
 
     def messages(self, start: int, stop: int) -> list[Message]:
         entries, stop = self.entries, min(stop, len(self.entries))
         if start >= stop:
             return []
-        # Widened to whole exchanges, since results follow their call.
+        # The range is widened to whole exchanges, since results follow their call.
         first, last = start, stop
         while first > 0 and entries[first].role == "tool" and self._conversation.origin == "hermes":
             first -= 1
@@ -92,7 +92,6 @@ class Reader:
         return [message for message in messages if start <= message.position < stop]
 
     def recent_tool_calls(self, most: int) -> list[ToolCall]:
-        """Newest first."""
         return list(islice(self._tool_calls_backwards(), most))
 
     def _tool_calls_backwards(self) -> Iterator[ToolCall]:

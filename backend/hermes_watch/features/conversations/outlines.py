@@ -1,4 +1,4 @@
-"""Outlines of the conversations looked at lately. A new message costs the reading of one row."""
+"""Caches the outlines of recent conversations. A new message costs the reading of one row."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,12 @@ from operator import attrgetter
 
 from hermes_watch.core.recent import Recent
 from hermes_watch.features.conversations.folding import SessionRows, extend, fold
-from hermes_watch.hermes.messages.transcripts import MessageRow, Tally, Transcripts, active_tokens
+from hermes_watch.hermes.messages.transcripts import (
+    MessageRow,
+    RowCounts,
+    Transcripts,
+    active_tokens,
+)
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.transcript import Outline
 
@@ -14,27 +19,27 @@ MAX_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Chain:
-    """The sessions of one conversation, and the way to their messages."""
+class SessionChain:
+    """A chain holds the sessions of one conversation, and the way to their messages."""
 
     layout: object
     members: Sequence[SessionRow]
     label: str | None
-    """For its user turns."""
+    """This labels its user turns, if no person wrote them."""
     transcripts: Callable[[], Transcripts]
 
 
 @dataclass(frozen=True)
-class _Session:
+class _CachedSession:
     identity: object
-    """Differs once old rows may have been edited."""
-    tally: Tally
+    """This changes whenever old rows may have been edited."""
+    tally: RowCounts
     rows: list[MessageRow]
 
 
 @dataclass(frozen=True)
-class _Cached:
-    sessions: list[_Session]
+class _CachedOutline:
+    sessions: list[_CachedSession]
     outline: Outline
 
     @property
@@ -42,15 +47,15 @@ class _Cached:
         return sum(len(session.rows) + 1 for session in self.sessions)
 
 
-class Outlines:
+class OutlineCache:
     def __init__(self) -> None:
-        self._cached: Recent[str, _Cached] = Recent(MAX_ROWS, attrgetter("size"))
+        self._cached: Recent[str, _CachedOutline] = Recent(MAX_ROWS, attrgetter("size"))
 
-    def get(self, chain: Chain) -> Outline:
+    def get(self, chain: SessionChain) -> Outline:
         return self._current(chain).outline
 
-    def estimate(self, chain: Chain) -> int | None:
-        """Of the system prompt and the active messages. It needs no outline, so a list can sort."""
+    def estimate(self, chain: SessionChain) -> int | None:
+        """Estimates the prompt's tokens. It needs no outline, so a list can sort by it."""
         row = chain.members[-1]
         if self._cached.get(chain.members[0].id):
             # The query would read the whole session again after each message.
@@ -61,7 +66,7 @@ class Outlines:
             tokens += chain.transcripts().system_prompt_tokens(row.id) or 0
         return tokens
 
-    def _current(self, chain: Chain) -> _Cached:
+    def _current(self, chain: SessionChain) -> _CachedOutline:
         members, layout = chain.members, chain.layout
         cached = self._cached.get(members[0].id)
         known = {session.identity: session for session in cached.sessions} if cached else {}
@@ -72,10 +77,12 @@ class Outlines:
             pairs = zip(members, sessions, strict=True)
             rows = [SessionRows(r.id, r.started_at, s.rows, chain.label) for r, s in pairs]
             outline = (cached and _extended(cached, sessions, rows[-1])) or fold(rows)
-        return self._cached.keep(members[0].id, _Cached(sessions, outline))
+        return self._cached.keep(members[0].id, _CachedOutline(sessions, outline))
 
 
-def _extended(cached: _Cached, sessions: list[_Session], last: SessionRows) -> Outline | None:
+def _extended(
+    cached: _CachedOutline, sessions: list[_CachedSession], last: SessionRows
+) -> Outline | None:
     known = cached.sessions[-1].rows
     # Rows compare by identity, and a session that was read afresh has new ones.
     has_only_grown = sessions[:-1] == cached.sessions[:-1] and last.rows[:1] == known[:1]
@@ -83,8 +90,8 @@ def _extended(cached: _Cached, sessions: list[_Session], last: SessionRows) -> O
 
 
 def _refresh(
-    row: SessionRow, layout: object, known: dict[object, _Session], transcripts: Transcripts
-) -> _Session:
+    row: SessionRow, layout: object, known: dict[object, _CachedSession], transcripts: Transcripts
+) -> _CachedSession:
     identity, tally = (row.id, row.transcript_revision, layout), transcripts.tally(row.id)
     if before := known.get(identity):
         if before.tally == tally:
@@ -97,7 +104,7 @@ def _refresh(
     return _session(identity, list(transcripts.rows(row.id)))
 
 
-def _session(identity: object, rows: list[MessageRow]) -> _Session:
-    """Tallied from the rows themselves, since the database may have moved on meanwhile."""
+def _session(identity: object, rows: list[MessageRow]) -> _CachedSession:
+    """Counts the rows that were read, since the database may have changed meanwhile."""
     active = sum(row.state == "active" for row in rows)
-    return _Session(identity, Tally(len(rows), active, rows[-1].id if rows else 0), rows)
+    return _CachedSession(identity, RowCounts(len(rows), active, rows[-1].id if rows else 0), rows)

@@ -23,7 +23,7 @@ from hermes_watch.hermes.home import Home
 class ConversationQuery:
     home: Home
     profiles: list[ProfileConversations]
-    """Those whose sessions can be read."""
+    """A profile whose sessions cannot be read is left out."""
     ink: list[InkConversation]
     problems: list[Problem]
 
@@ -39,7 +39,7 @@ class ConversationQuery:
         raise HTTPException(404, f"There is no such conversation.{unread}")
 
     def sources_and_models(self) -> tuple[set[str], set[str]]:
-        """Those of Hermes's sessions."""
+        """Returns the sources and models of Hermes's sessions, without those of Ink."""
         indexes = [each.index for each in self.profiles]
         return {s for i in indexes for s in i.sources()}, {m for i in indexes for m in i.models()}
 
@@ -48,7 +48,7 @@ class ConversationQuery:
 
     @contextmanager
     def reading(self, profile: str | None) -> Iterator[None]:
-        """Messages that cannot be read become a problem, and the block is left."""
+        """Ends the block and records a problem if the profile's messages cannot be read."""
         try:
             yield
         except SourceError as error:

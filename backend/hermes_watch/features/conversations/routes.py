@@ -18,8 +18,8 @@ from hermes_watch.features.conversations.filters import (
     SourceArg,
     places_of,
 )
-from hermes_watch.features.conversations.listing import ConversationSort, Listing, SessionFilter
-from hermes_watch.features.conversations.messages import Reader, ToolCall
+from hermes_watch.features.conversations.listing import ConversationSort, ListQuery, SessionFilter
+from hermes_watch.features.conversations.messages import MessageReader, ToolCall
 from hermes_watch.features.conversations.query import querying_conversations
 from hermes_watch.features.conversations.summary import ConversationSummary, listed, summarise
 
@@ -68,7 +68,7 @@ def list_conversations(
 ) -> ConversationPage:
     """Sessions, with each compaction chain as one. Unknown values sort last."""
     bounds, places = period.bounds(core, profile), places_of(project, core, profile)
-    listing = Listing(
+    listing = ListQuery(
         SessionFilter(q, source, model, None, *bounds, places),
         *(running, archived, sort, order == "desc", subagents, min_cost_usd, min_context_tokens),
     )
@@ -94,7 +94,7 @@ def get_conversation(
         conversation, calls = query.find(conversation_id), []
         summary, parent = summarise(conversation, query), conversation.parent()
         with query.reading(conversation.profile):
-            calls = Reader(conversation, "history").recent_tool_calls(RECENT_TOOL_CALLS)
+            calls = MessageReader(conversation, "history").recent_tool_calls(RECENT_TOOL_CALLS)
         children = sorted(conversation.children(), key=lambda c: c.facts().started_at or 0)
         return ConversationDetail(
             **dict(summary),

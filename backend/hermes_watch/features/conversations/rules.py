@@ -62,37 +62,35 @@ class ConversationLimits(Section):
     tool_failures: RepeatCount = 8
 
 
-class Step(NamedTuple):
-    """A tool call that has its result."""
-
+class FinishedToolCall(NamedTuple):
     tool: str
     at: float | None
     digest: int
-    """Of the tool, its arguments and its result."""
+    """The digest covers the tool, its arguments and its result."""
     failure: str | None
 
 
 @dataclass(frozen=True)
-class Chat:
-    """A conversation that may go on. What was not worth reading is left empty."""
+class OpenConversation:
+    """This is what the rules know of a conversation. Fields that no rule needs are left empty."""
 
     id: str
     profile: str | None
     title: str | None
     last_active_at: float
     open_until: float
-    """When it stops counting, unless it is active again."""
+    """The rules ignore it after this time, unless it is active again."""
     context_tokens: int | None = None
     estimated: bool = False
     window_tokens: int | None = None
     threshold_tokens: int | None = None
     compacted_at: Sequence[float | None] = ()
-    steps: Sequence[Step] = ()
-    """The last ones of the turn in progress."""
+    calls: Sequence[FinishedToolCall] = ()
+    """These are the last tool calls of the turn in progress."""
 
 
-def context_high(chat: Chat, limits: ConversationLimits) -> Iterator[Finding]:
-    """Against the window: nearing the point where Hermes compacts is the normal course."""
+def context_high(chat: OpenConversation, limits: ConversationLimits) -> Iterator[Finding]:
+    """Compares with the window, since it is normal to near the size at which Hermes compacts."""
     tokens, window = chat.context_tokens, chat.window_tokens
     if not tokens or not window or tokens * 100 < window * limits.context_percent:
         return
@@ -107,7 +105,7 @@ def context_high(chat: Chat, limits: ConversationLimits) -> Iterator[Finding]:
     )
 
 
-def never_compacted(chat: Chat, limits: ConversationLimits) -> Iterator[Finding]:
+def never_compacted(chat: OpenConversation, limits: ConversationLimits) -> Iterator[Finding]:
     tokens = chat.context_tokens
     if not tokens or tokens < limits.never_compacted_tokens or chat.compacted_at:
         return
@@ -121,7 +119,9 @@ def never_compacted(chat: Chat, limits: ConversationLimits) -> Iterator[Finding]
     )
 
 
-def compaction_loop(chat: Chat, limits: ConversationLimits, now: float) -> Iterator[Finding]:
+def compaction_loop(
+    chat: OpenConversation, limits: ConversationLimits, now: float
+) -> Iterator[Finding]:
     minutes = limits.compaction_minutes
     recent = [at for at in chat.compacted_at if at and now - at <= minutes * 60]
     if len(recent) >= limits.compactions:
@@ -138,17 +138,17 @@ def compaction_loop(chat: Chat, limits: ConversationLimits, now: float) -> Itera
         )
 
 
-def tool_loop(chat: Chat, limits: ConversationLimits, now: float) -> Iterator[Finding]:
-    if not chat.steps or now - chat.last_active_at > OPEN_TURN_HORIZON_S:
+def tool_loop(chat: OpenConversation, limits: ConversationLimits, now: float) -> Iterator[Finding]:
+    if not chat.calls or now - chat.last_active_at > OPEN_TURN_HORIZON_S:
         return
-    cycles = (_cycling(chat.steps, length) for length in range(1, LONGEST_CYCLE + 1))
+    cycles = (_cycling(chat.calls, length) for length in range(1, LONGEST_CYCLE + 1))
     run, repeats = max(cycles, key=lambda cycle: cycle[1])
     identical = repeats >= limits.tool_repeats
     if not identical:
-        run = _failing(chat.steps)
+        run = _failing(chat.calls)
         if (repeats := len(run)) < limits.tool_failures:
             return
-    tools, error = sorted({step.tool for step in run}), run[-1].failure
+    tools, error = sorted({call.tool for call in run}), run[-1].failure
     if tools == [_POLLING_TOOL] and not error:
         return
     outcome = "with the same arguments and result" if identical else "and failed each time"
@@ -171,19 +171,21 @@ def tool_loop(chat: Chat, limits: ConversationLimits, now: float) -> Iterator[Fi
     )
 
 
-def _cycling(steps: Sequence[Step], length: int) -> tuple[Sequence[Step], int]:
-    """The last steps that repeat with this period, and how many times they go round."""
-    start = max(len(steps) - length, 0)
-    while start and steps[start - 1].digest == steps[start - 1 + length].digest:
+def _cycling(
+    calls: Sequence[FinishedToolCall], length: int
+) -> tuple[Sequence[FinishedToolCall], int]:
+    """Returns the last calls that repeat with this period, and how many times they do."""
+    start = max(len(calls) - length, 0)
+    while start and calls[start - 1].digest == calls[start - 1 + length].digest:
         start -= 1
-    return steps[start:], (len(steps) - start) // length
+    return calls[start:], (len(calls) - start) // length
 
 
-def _failing(steps: Sequence[Step]) -> Sequence[Step]:
-    return [*takewhile(lambda s: s.failure and s.tool == steps[-1].tool, reversed(steps))][::-1]
+def _failing(calls: Sequence[FinishedToolCall]) -> Sequence[FinishedToolCall]:
+    return [*takewhile(lambda s: s.failure and s.tool == calls[-1].tool, reversed(calls))][::-1]
 
 
-def _context_facts(chat: Chat, tokens: int) -> ContextFacts:
+def _context_facts(chat: OpenConversation, tokens: int) -> ContextFacts:
     return ContextFacts(
         conversation_id=chat.id,
         title=chat.title,
@@ -197,7 +199,7 @@ def _context_facts(chat: Chat, tokens: int) -> ContextFacts:
 def _finding(
     kind: str,
     severity: Severity,
-    chat: Chat,
+    chat: OpenConversation,
     predicate: str,
     facts: ContextFacts | CompactionLoopFacts | ToolLoopFacts,
     fix: str,

@@ -11,7 +11,7 @@ from hermes_watch.hermes.processes.monitor import AgentProcess
 from hermes_watch.hermes.sessions.reader import OPEN_TURN_HORIZON_S
 from hermes_watch.hermes.sessions.row import SessionRow
 
-# How long silence is believed when no process can be seen, as in Hermes's own dashboard.
+# With no process in sight, a silent turn counts as running this long, as in Hermes's dashboard.
 UNSEEN_HORIZON_S = 300
 _CLOCK_SLACK_S = 2
 _ROLES_FOR_SOURCE: dict[str | None, set[Role]] = {

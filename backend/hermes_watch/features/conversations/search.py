@@ -42,7 +42,7 @@ class Hit(Model):
 
 
 @dataclass(frozen=True)
-class Terms:
+class SearchTerms:
     words: Sequence[str]
 
     def in_text(self, text: str) -> bool:
@@ -59,7 +59,7 @@ class Terms:
 @dataclass(slots=True)
 class _Match:
     place: int
-    """Falls within one source. The next page goes on below it."""
+    """Positions fall from newest to oldest within a source. The next page starts below."""
     conversation: Conversation
     row: Candidate
     body: Body
@@ -71,27 +71,27 @@ class _Match:
 
 
 @dataclass
-class _Progress:
+class _SourceMatches:
     matches: list[_Match] = field(default_factory=list)
     floor: int = 0
-    """Below this nothing has been looked at. 0 once the source is exhausted."""
+    """Nothing below this position has been searched. It is 0 once the source is exhausted."""
 
 
 @dataclass(frozen=True)
 class Results:
     hits: list[Hit]
     more_found: int
-    """Matches seen beyond the page."""
+    """This counts the matches that were seen beyond the page."""
     exhausted: bool
     places: dict[str, int]
-    """Where each source that may have more goes on."""
+    """This holds the position at which to resume each source that may have more."""
 
 
 def search(
-    query: ConversationQuery, terms: Terms, places: Mapping[str, int] | None, limit: int
+    query: ConversationQuery, terms: SearchTerms, places: Mapping[str, int] | None, limit: int
 ) -> Results:
-    """Newest first. `places` are those of the page before."""
-    progress: dict[str, _Progress] = {}
+    """Returns a page of hits, newest first. `places` come from the page before."""
+    progress: dict[str, _SourceMatches] = {}
     starts = places or dict.fromkeys([_INK, *(s.profile.name for s in query.profiles)], _NEWEST)
     for own in query.profiles:
         if (name := own.profile.name) in starts and own.table.session_count:
@@ -99,7 +99,9 @@ def search(
                 share_s = TIME_LIMIT_S / len(query.profiles)
                 progress[name] = _search_profile(own, terms, starts[name], limit, share_s)
     if _INK in starts:
-        progress[_INK] = _Progress([m for m in _search_ink(query, terms) if m.place < starts[_INK]])
+        progress[_INK] = _SourceMatches(
+            [m for m in _search_ink(query, terms) if m.place < starts[_INK]]
+        )
     streams = [[(name, match) for match in each.matches] for name, each in progress.items()]
     merged = heapq.merge(*streams, key=lambda pair: -(as_epoch(pair[1].row.at) or 0))
     page = list(islice(merged, limit))
@@ -119,10 +121,10 @@ def search(
 
 
 def _search_profile(
-    own: ProfileConversations, terms: Terms, before: int, limit: int, within_s: float
-) -> _Progress:
+    own: ProfileConversations, terms: SearchTerms, before: int, limit: int, within_s: float
+) -> _SourceMatches:
     finder, deadline = MessageSearch(own.transcripts(), terms.words), time.monotonic() + within_s
-    progress = _Progress(floor=before)
+    progress = _SourceMatches(floor=before)
     while progress.floor and len(progress.matches) <= limit:
         candidates = finder.below(progress.floor, max(COUNTED, limit + 1))
         for batch in batches(candidates.found, limit + 1):
@@ -137,9 +139,9 @@ def _search_profile(
 
 
 def _check(
-    own: ProfileConversations, terms: Terms, candidates: list[Candidate]
+    own: ProfileConversations, terms: SearchTerms, candidates: list[Candidate]
 ) -> Iterator[_Match]:
-    """A copy that a compaction made is left out, since its original matches too."""
+    """Yields the real matches. A compaction's copy is left out, since its original matches."""
     transcripts, find = own.transcripts(), cache(own.find)
     bodies = transcripts.bodies(candidate.id for candidate in candidates)
     for row in candidates:
@@ -163,7 +165,7 @@ def _check(
             yield _Match(row.id, conversation, row, body, SUMMARY_LABEL)
 
 
-def _search_ink(query: ConversationQuery, terms: Terms) -> list[_Match]:
+def _search_ink(query: ConversationQuery, terms: SearchTerms) -> list[_Match]:
     found = []
     for conversation in query.ink:
         history = conversation.outline().history
@@ -174,13 +176,13 @@ def _search_ink(query: ConversationQuery, terms: Terms) -> list[_Match]:
             if terms.in_text((body := bodies[e.id]).searchable)
         ]
     found.sort(key=lambda match: as_epoch(match.row.at) or 0)
-    # Counted from the oldest, so that new matches leave these places as they are.
+    # Places count from the oldest, so that new matches leave these places as they are.
     for place, match in enumerate(found, 1):
         match.place = place
     return found[::-1]
 
 
-def _hit(match: _Match, terms: Terms) -> Hit:
+def _hit(match: _Match, terms: SearchTerms) -> Hit:
     conversation, facts = match.conversation, match.conversation.facts()
     return Hit(
         conversation_id=conversation.id,

@@ -6,7 +6,7 @@ from pydantic import Field, TypeAdapter
 from hermes_watch.core.paging import Page, PagingArg, encode_cursor
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.conversations.query import querying_conversations
-from hermes_watch.features.conversations.search import Hit, Terms, search
+from hermes_watch.features.conversations.search import Hit, SearchTerms, search
 
 router = new_router("/api/search")
 
@@ -36,7 +36,7 @@ def search_messages(
         raise HTTPException(422, "q: give at least one word.")
     seen, places = paging.cursor_as(_CURSOR) or (0, None)
     with querying_conversations(core, profile) as query:
-        results = search(query, Terms(words), places, paging.limit or DEFAULT_LIMIT)
+        results = search(query, SearchTerms(words), places, paging.limit or DEFAULT_LIMIT)
     seen += len(results.hits)
     return SearchPage(
         items=results.hits,

@@ -15,7 +15,7 @@ from hermes_watch.features.conversations.filters import (
     SourceArg,
     places_of,
 )
-from hermes_watch.features.conversations.listing import Listing, SessionFilter, SessionSort
+from hermes_watch.features.conversations.listing import ListQuery, SessionFilter, SessionSort
 from hermes_watch.features.conversations.query import querying_conversations
 from hermes_watch.features.conversations.sessions import (
     Session,
@@ -56,7 +56,7 @@ def list_sessions(
     """Every session row, children and archived ones included. Unknown values sort last."""
     bounds, places = period.bounds(core, profile), places_of(project, core, profile)
     wanted = SessionFilter(q, source, model, parent_id, *bounds, places)
-    listing = Listing(wanted, running, archived, sort, order == "desc")
+    listing = ListQuery(wanted, running, archived, sort, order == "desc")
     problems = core.gather(SESSIONS, profile).problems
     with querying_conversations(core, profile, waits_for=None) as query:
         page = listing.of_sessions(query, paging).map(lambda found: session_summary(*found))

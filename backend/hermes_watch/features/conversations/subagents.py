@@ -9,7 +9,7 @@ _GOAL_CHARS = 60
 
 
 def subagents_by_call(conversation: Conversation) -> dict[tuple[int, str | None], list[str]]:
-    """By message id and call id. Of the calls that name its goal, the nearest in time has it."""
+    """Returns subagents by message and call id. Each goes to the nearest call naming its goal."""
     entries = [entry for entry in conversation.outline().history if entry.delegates]
     bodies = conversation.bodies(entry.id for entry in entries)
     calls = [

@@ -118,5 +118,5 @@ def summarise(conversation: Conversation, query: ConversationQuery) -> Conversat
 
 
 def listed(conversation: Conversation, query: ConversationQuery) -> ConversationSummary:
-    """For a list, most of whose rows a write leaves as they were."""
+    """Reuses the last summary if it can, since a write leaves most rows of a list unchanged."""
     return conversation.remembered("summary", lambda: summarise(conversation, query))

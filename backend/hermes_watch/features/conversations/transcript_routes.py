@@ -14,7 +14,7 @@ from hermes_watch.features.conversations.compactions import Compaction, compacti
 from hermes_watch.features.conversations.context import UNREAD, ContextReport, context_report
 from hermes_watch.features.conversations.filters import ConversationId
 from hermes_watch.features.conversations.markdown import as_markdown
-from hermes_watch.features.conversations.messages import Message, Reader
+from hermes_watch.features.conversations.messages import Message, MessageReader
 from hermes_watch.features.conversations.preview import (
     FixedPolicy,
     NoPreviewError,
@@ -72,7 +72,7 @@ def list_messages(
         conversation = query.find(conversation_id)
         items, compactions, total, following = [], [], 0, None
         with query.reading(conversation.profile):
-            reader = Reader(conversation, view)
+            reader = MessageReader(conversation, view)
             start, stop = _span(reader.outline, view, paging, order, offset, around)
             items, total = reader.messages(start, stop), len(reader.entries)
             compactions = (
@@ -123,7 +123,7 @@ def get_message(
 ) -> Message:
     """One message, with nothing cut."""
     with querying_conversations(core, profile) as query:
-        reader = Reader(query.find(conversation_id), view, whole=True)
+        reader = MessageReader(query.find(conversation_id), view, whole=True)
         position = _position(reader.outline, message_id, view)
         wanted = message_id, reader.outline.originals.get(message_id)
         for message in reader.messages(position, position + 1):
@@ -186,7 +186,7 @@ def export_conversation(
     """The whole conversation as a file, with nothing cut."""
     with querying_conversations(core, profile, waits_for=CONVERSATIONS) as query:
         conversation = query.find(conversation_id)
-        reader = Reader(conversation, view, whole=True)
+        reader = MessageReader(conversation, view, whole=True)
         total = len(reader.entries)
         export = Export(
             conversation=summarise(conversation, query),

@@ -29,7 +29,7 @@ def day_and_month(now: float, zone: tzinfo) -> tuple[Span, Span]:
 
 
 def pace_days(first_use: float | None, now: float) -> float:
-    """The days that the pace is a mean of: fewer for a new home, and at least one."""
+    """Returns the days that the pace is a mean of: fewer for a new home, and at least one."""
     return min(max((now - (first_use or now)) / DAY_S, 1), PACE_DAYS)
 
 

@@ -11,7 +11,7 @@ from hermes_watch.hermes.clock import SLOT_S
 
 @lru_cache(maxsize=256)
 def bundled_tiers(provider: str, model: str) -> Callable[[float | None], Tiers] | None:
-    """A model's rates by time. Taken out once, since the library needs 0.5 ms for a sum."""
+    """Returns a model's rates by time. They are copied out, as the library takes 0.5 ms a sum."""
     # Loading the data takes half a second and 13 MB, and most homes never need it.
     from genai_prices.data_snapshot import get_snapshot
 

@@ -1,4 +1,4 @@
-"""The log's clock. Its lines name no zone, so they are held against their sessions' times."""
+"""Finds the log's UTC offset, which it does not state, by comparing it with sessions' times."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ NEIGHBOURS = 4
 _SAMPLED_BATCHES = 50
 
 Offsets = Callable[[float], int]
-"""From a wall time to the seconds that the clock was then ahead of UTC."""
+"""This maps from a wall time to the seconds that the clock was then ahead of UTC."""
 
 
 class OffsetSample(NamedTuple):
@@ -29,7 +29,7 @@ class OffsetSample(NamedTuple):
 def offset_samples(
     sessions: Sequence[KeptSession], batches: Sequence[Batch], own_zone: tzinfo
 ) -> list[OffsetSample]:
-    """What a chain's first and last logged calls say of the clock."""
+    """Returns the UTC offsets that a compaction chain's first and last logged calls imply."""
     calls = [batch for batch in batches if not batch.is_review]
     if not calls or not sessions:
         return []
@@ -48,7 +48,7 @@ def offset_samples(
         agree = len(found) == 2 and found[0].offset_s == found[1].offset_s
         if (agree and (whole or first_wall != last_wall)) or (found and found is by_rows and whole):
             return [sample._replace(certain=True) for sample in found]
-    # One match can be chance, so it must also put the calls nearer their messages than ours does.
+    # One match can be chance, so it must also put the calls nearer their messages than our zone.
     times = [*starts, *firsts, *lasts, *(at for s in sessions for at, _ in s.activity)]
     active = {at // SLOT_S + step for at in times for step in (-1, 0, 1)}
 
@@ -80,8 +80,8 @@ def _compare(
     return found
 
 
-class Clock:
-    """A profile's log clock."""
+class LogClockResolver:
+    """This works out the UTC offset of the times in a profile's log."""
 
     def __init__(
         self, zones: Sequence[tzinfo], around: Callable[[float], Sequence[OffsetSample]]
@@ -96,12 +96,12 @@ class Clock:
         @lru_cache(maxsize=1)
         def in_slot(slot: float) -> int:
             wall_s = slot * SLOT_S
-            witnesses = certain or self._majority_near(wall_s)
+            samples = certain or self._majority_near(wall_s)
             # A zone that fits also knows when summer time began.
             for zone in self._zones:
-                if all(offset_in(zone, w.wall_s) == w.offset_s for w in witnesses):
+                if all(offset_in(zone, s.wall_s) == s.offset_s for s in samples):
                     return offset_in(zone, wall_s)
-            return min(witnesses, key=lambda witness: abs(witness.wall_s - wall_s)).offset_s
+            return min(samples, key=lambda sample: abs(sample.wall_s - wall_s)).offset_s
 
         return lambda wall_s: in_slot(wall_s // SLOT_S)
 

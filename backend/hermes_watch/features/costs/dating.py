@@ -1,14 +1,14 @@
-"""When the usage happened that the log does not show."""
+"""Works out when usage happened that the log does not show."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from hermes_watch.features.costs.records import MINUTE_S, Dating, KeptSession, Mark
+from hermes_watch.features.costs.records import MINUTE_S, CounterReading, Dating, KeptSession
 from hermes_watch.features.costs.shares import divide
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters, UsagePart
 
-# A reply, and the prompt or tool result that led to it.
+# Each call leaves a reply, and the prompt or tool result that led to it.
 _MESSAGES_PER_CALL = 2
 
 Dated = tuple[float | None, Counters, Dating]
@@ -19,9 +19,9 @@ def date_unlogged(
     part: UsagePart,
     unlogged: Counters,
     logged: Sequence[tuple[float, Counters]],
-    marks: Sequence[Mark],
+    marks: Sequence[CounterReading],
 ) -> Iterator[Dated]:
-    """Shares that add up to `unlogged`. `logged` is the rest of the part; both are in order."""
+    """Yields dated shares of `unlogged`. `logged`, the part's rest, and `marks` are in order."""
     logged_messages: Counter[float] = Counter()
     for at, counters in logged:
         logged_messages[at // SLOT_S] += counters.api_calls * _MESSAGES_PER_CALL

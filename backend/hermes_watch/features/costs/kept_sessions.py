@@ -9,7 +9,7 @@ from functools import cache
 from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
 from hermes_watch.features.costs.dating import last_use
 from hermes_watch.features.costs.facts import UsageFacts
-from hermes_watch.features.costs.records import KeptSession, Mark
+from hermes_watch.features.costs.records import CounterReading, KeptSession
 from hermes_watch.features.costs.store import fact_store
 from hermes_watch.features.sessions import SESSION_CHANGES, SESSIONS, SessionIndex
 from hermes_watch.hermes.cron.sessions import job_in_id, read_admitted_jobs
@@ -17,27 +17,27 @@ from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.usage import UsagePart
 from hermes_watch.hermes.values import as_id
 
-# Growth counts as seen when the look before it was this recent.
+# Growth in usage can be timed exactly if the read before it was at most this long ago.
 WATCHED_WITHIN_S, LOOK_EVERY_S = 90, 30
 _SESSIONS_PER_STEP = 32
 
 Orphans = dict[str, dict[str, UsagePart]]
-"""The usage rows whose session is gone, by the session's id and the part's key."""
+"""These are the usage rows whose session is gone, by the session's id and the part's key."""
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class NotesUpdate:
     at: float
-    """When the notes last caught up with Hermes's table. It is 0 until they first have."""
+    """The notes last caught up with Hermes's table at this time. It is 0 until they first have."""
 
 
-def _read(reading: Reading[Look]) -> Look:
-    profile, last, now = reading.profile, reading.previous or Look(0), time.time()
+def _read(reading: Reading[NotesUpdate]) -> NotesUpdate:
+    profile, last, now = reading.profile, reading.previous or NotesUpdate(0), time.time()
     table, path = reading.use(SESSIONS), reading.profile.state_db
     if not fact_store(reading.scope.core, profile).load(reading.index, reading.has_time):
         reading.unfinished(path, 0, "Its stored usage is being loaded.")
     if table is None or is_partial(reading.problems):
-        return Look(last.at)
+        return NotesUpdate(last.at)
     admitted_jobs = cache(lambda: reading.load(path, read_admitted_jobs) or {})
     while True:
         with reading.index.reading() as tables:
@@ -48,7 +48,7 @@ def _read(reading: Reading[Look]) -> Look:
                 break
             if not reading.has_time():
                 reading.unfinished(path, done / max(table.revision, done + 1), "Is being read.")
-                return Look(last.at)
+                return NotesUpdate(last.at)
             index, facts = SessionIndex(tables, profile.name), UsageFacts(tables, profile.name)
             rows = index.rows(changes).values()
             sessions = [_describe(index, facts, row, admitted_jobs) for row in rows]
@@ -60,7 +60,7 @@ def _read(reading: Reading[Look]) -> Look:
             tables.set_state(profile.name, "kept sessions", max(changes.values()))
     with reading.index.writing() as tables:
         _keep_orphans(UsageFacts(tables, profile.name), table.orphaned_usage)
-    return Look(now)
+    return NotesUpdate(now)
 
 
 def _describe(
@@ -70,7 +70,7 @@ def _describe(
     admitted_jobs: Callable[[], Mapping[str, str]],
 ) -> KeptSession:
     def cut_off(member: SessionRow) -> KeptSession | None:
-        """The session as it was while its parent existed. Pruning a parent drops the link."""
+        """Returns the session as it was before Hermes pruned its parent and dropped the link."""
         kept = facts.session(member.id, member.started_at)
         return kept if kept and kept.parent_id and not index.has(kept.parent_id) else None
 
@@ -116,14 +116,14 @@ def _keep(facts: UsageFacts, session: KeptSession, looked_at: float, now: float)
         identity = session.id, session.started_at, key
         marks = facts.marks(session, key) if was else []
         if old and was and not (marks and marks[-1].counters == was.counters):
-            # Without it, this growth could not be told from the history before it.
+            # Without a reading of the old value, this growth would merge with earlier usage.
             until = last_use(old, was) or old.last_active_at or now
             until = max(until, marks[-1].at) if marks else until
-            facts.add_mark(Mark(*identity, until, was.counters, watched=False))
+            facts.add_mark(CounterReading(*identity, until, was.counters, watched=False))
         at = part.last_seen or now
         began = looked_at if was else part.first_seen or now
         if watching and min(at, began) > horizon and at - began < WATCHED_WITHIN_S:
-            facts.add_mark(Mark(*identity, at, part.counters, watched=True))
+            facts.add_mark(CounterReading(*identity, at, part.counters, watched=True))
 
 
 def _keep_orphans(facts: UsageFacts, usage: Iterable[UsagePart]) -> None:
@@ -147,7 +147,7 @@ def orphans_of(facts: UsageFacts) -> Orphans:
 
 
 def distinct_sessions(kept: Sequence[KeptSession], row: SessionRow | None) -> list[KeptSession]:
-    """The sessions that have had one id, the latest last. Two that overlap are one, re-dated."""
+    """Returns the sessions that have had one id, latest last. Two that overlap count as one."""
     latest = _latest(kept, row)
     found: list[KeptSession] = []
     for session in sorted(kept, key=lambda s: (s is not latest, -s.total_tokens)):

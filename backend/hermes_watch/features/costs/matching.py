@@ -11,8 +11,8 @@ from hermes_watch.hermes.sessions.usage import MAIN_TASK, REVIEW_TASK, Counters,
 
 
 @dataclass(slots=True)
-class Sum:
-    """One of Hermes's running sums, and the logged calls that were found in it."""
+class RunningSum:
+    """This holds one of Hermes's running sums, and the logged calls that were found in it."""
 
     session: KeptSession
     key: str
@@ -50,7 +50,7 @@ class Sum:
         return wanted.minus(taken)
 
     def shares(self) -> list[Counters]:
-        """Tokens for each of `found`, and last for the unlogged rest. They add up to the sum's."""
+        """Divides the sum's tokens between the calls in `found` and, last, the unlogged rest."""
         whole = self.part.counters
         if not self.found:
             return [whole._replace(cost_usd=0.0)]
@@ -82,21 +82,23 @@ _LIKENESS: tuple[Callable[[Batch, UsagePart], bool], ...] = (
 
 def match(
     sessions: Sequence[KeptSession], batches: Sequence[Batch]
-) -> tuple[list[Sum], list[tuple[Batch, Counters]]]:
-    """A chain's sums, and what its log has beyond them. Both arguments are oldest first."""
+) -> tuple[list[RunningSum], list[tuple[Batch, Counters]]]:
+    """Returns a chain's sums, and the logged calls that none holds. Pass both oldest first."""
     sums = []
-    own: dict[str, list[Sum]] = defaultdict(list)
+    own: dict[str, list[RunningSum]] = defaultdict(list)
     for session in sessions:
         for key, part in session.parts.items():
             whole = part.counters
             sums.append(
-                Sum(session, key, part, whole.api_calls, whole.prompt_tokens, whole.output_tokens)
+                RunningSum(
+                    session, key, part, whole.api_calls, whole.prompt_tokens, whole.output_tokens
+                )
             )
             own[session.id].append(sums[-1])
     order = {session.id: index for index, session in enumerate(sessions)}
 
     @cache
-    def later(session_id: str) -> list[Sum]:
+    def later(session_id: str) -> list[RunningSum]:
         # After a compaction, 0.13 logs the rest of the turn under the old session's id.
         after = order.get(session_id, -1)
         return [each for each in sums if each.has_room and order[each.session.id] > after]

@@ -23,22 +23,22 @@ _MAKERS = {
 
 
 Route = tuple[str | None, str | None]
-"""A model, and its provider."""
+"""This pair holds a model, and its provider."""
 
 
 class Price(NamedTuple):
     source: PriceSource
     tiers: Callable[[float | None], Tiers]
-    """As they were at a time."""
+    """This gives the rates that applied at a time."""
 
     def apply(self, counters: Counters, at: float | None, calls: Counters) -> list[Counters]:
-        """The usage with its cost, and apart from it the kinds of token that have no rate.
+        """Returns the usage with its cost, and then the kinds of token that have no rate.
 
         The tier is that of the mean prompt of `calls`.
         """
         prompt = calls.prompt_tokens / calls.api_calls if calls.api_calls else 0
         rates = [rates for above, rates in self.tiers(at) if prompt > above or not above][-1]
-        # The four kinds of token, from input to cache write.
+        # The slice holds the four kinds of token, from input to cache write.
         kinds = list(zip(counters[1:5], rates, strict=True))
         unpriced = Counters(0, *(int(tokens) * (rate is None) for tokens, rate in kinds))
         cost_usd = sum(tokens * (rate or 0) for tokens, rate in kinds) / 1e6
@@ -56,7 +56,7 @@ class PriceList:
         return self._found.keys()
 
     def terms(self, routes: Iterable[Route]) -> str:
-        """The same for two lists that price `routes` alike, whatever else they list."""
+        """Returns a key that is equal for two lists that price `routes` alike."""
         listed = sorted(repr((route, self._catalogued(_listings(*route)))) for route in routes)
         return repr((sorted(self.configured.items()), listed))
 
@@ -89,7 +89,7 @@ class PriceList:
 
 
 def _listings(model: str | None, provider: str | None) -> list[tuple[str, str]]:
-    """The sellers and names under which a price list may have the model."""
+    """Returns the sellers and names under which a price list may have the model."""
     model, provider = (model or "").lower(), (provider or "").lower()
     bare = model.rpartition("/")[2]
     if model and not _OWN_ENDPOINT.fullmatch(provider):
@@ -103,6 +103,6 @@ def _fixed(source: PriceSource, tiers: Tiers) -> Price:
 
 
 def config_to_price(model: str) -> str:
-    """TOML for the user to fill in."""
+    """Returns TOML for the user to fill in."""
     key = json.dumps(model, ensure_ascii=False).replace("\x7f", "\\u007f")
     return f"[prices.{key}]\n" + "\n".join(f"{kind} = 0" for kind in Rates._fields)

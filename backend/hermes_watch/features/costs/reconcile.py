@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from hermes_watch.features.costs.clock import Offsets
 from hermes_watch.features.costs.dating import date_unlogged
-from hermes_watch.features.costs.matching import Sum, match, task_of
+from hermes_watch.features.costs.matching import RunningSum, match, task_of
 from hermes_watch.features.costs.prices import Price, PriceList
 from hermes_watch.features.costs.records import (
     Basis,
     Batch,
     CostEntry,
+    CounterReading,
     KeptSession,
-    Mark,
     Origin,
     Owner,
     PriceSource,
@@ -23,7 +23,7 @@ from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.cron.sessions import job_in_id
 from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
 
-# The usual proportions between rates. They only divide a cost that Hermes recorded.
+# These are the usual proportions between rates. They only divide a cost that Hermes recorded.
 _PROPORTIONS = Price("hermes", lambda _: ((0, Rates(1, 5, 0.1, 1.25)),))
 _EXPLAINED_SHARE = 0.95
 _SOURCES: dict[Pricing, PriceSource] = {
@@ -35,8 +35,8 @@ _SOURCES: dict[Pricing, PriceSource] = {
 class Reconciler:
     prices: PriceList
     origin: Callable[[KeptSession | None, str], Origin]
-    """Of a session's part, or with None of a call that is in none."""
-    marks: Callable[[KeptSession, str], Sequence[Mark]]
+    """This gives the origin of a session's part, or with None that of a call in no session."""
+    marks: Callable[[KeptSession, str], Sequence[CounterReading]]
 
     def entries(
         self, sessions: Sequence[KeptSession], batches: Sequence[Batch], offsets: Offsets
@@ -72,7 +72,7 @@ class Reconciler:
         return entries
 
     def _recorded(
-        self, each: Sum, logged: Callable[[Batch, Counters, Basis, Owner], CostEntry]
+        self, each: RunningSum, logged: Callable[[Batch, Counters, Basis, Owner], CostEntry]
     ) -> Iterator[CostEntry]:
         session, part = each.session, each.part
         owner, origin = owner_of(session), self.origin(session, each.key)
@@ -91,7 +91,7 @@ class Reconciler:
             entry = CostEntry(at, counters, basis, part.model, part.provider, part.task, owner)
             yield from self._priced(entry, unlogged)
 
-    def _with_costs(self, each: Sum) -> list[tuple[Counters, Pricing]]:
+    def _with_costs(self, each: RunningSum) -> list[tuple[Counters, Pricing]]:
         """Divides Hermes's cost between the sum's shares."""
         part, shares = each.part, each.shares()
         cost_usd, pricing = part.counters.cost_usd, part.pricing

@@ -1,4 +1,4 @@
-"""What the ledger is made from, and what it is made of."""
+"""The ledger's inputs, which are sessions and logged calls, and its entries."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -13,24 +13,24 @@ Origin = Literal["recorded", "missed", "pruned"]
 PriceSource = Literal["provider", "hermes", "config", "models_dev", "openrouter", "genai_prices"]
 
 
-# KeptSession, Mark and the types in them are stored as JSON. A new field needs a default.
+# KeptSession, CounterReading and their parts are stored as JSON, so a new field needs a default.
 
 
 @dataclass(frozen=True, slots=True)
 class KeptSession:
-    """A session as we last saw it, which outlives its row."""
+    """This is a session as we last saw it, which outlives its row."""
 
     id: str
     started_at: float | None
-    """With `id` its identity, since an id can be used again after a deletion."""
+    """This and `id` identify it, since an id can be used again after a deletion."""
     last_active_at: float | None
     title: str | None
     source: str | None
     parent_id: str | None
     chain_id: str
-    """The first session of its compaction chain."""
+    """This is the first session of its compaction chain."""
     conversation_id: str
-    """The chain that it works for, which differs from its own for a subagent."""
+    """This is the chain that it works for, which differs from its own for a subagent."""
     cron_job: str | None
     place: Place
     parts: dict[str, UsagePart]
@@ -43,8 +43,8 @@ class KeptSession:
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
-    """What one of a session's running sums had reached at some time."""
+class CounterReading:
+    """This records what one of a session's running sums had reached at some time."""
 
     session_id: str
     started_at: float | None
@@ -52,16 +52,16 @@ class Mark:
     at: float
     counters: Counters
     watched: bool
-    """The growth since the mark before it was seen as it happened."""
+    """This is true if the growth since the previous reading was seen as it happened."""
 
 
 class LoggedCall(NamedTuple):
     """Its fields are the columns of `ledger_calls`, in the store and in the index."""
 
     digest: int
-    """Of its log line, so that a line that is read again is the same call."""
+    """This hashes its log line, so that a line that is read again is the same call."""
     wall_s: float
-    """The writer's clock, read as if it were UTC."""
+    """This is the writer's clock, read as if it were UTC."""
     session_id: str
     model: str | None
     provider: str | None
@@ -74,7 +74,7 @@ class LoggedCall(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A session's logged calls to one model within a minute."""
+    """A batch holds a session's logged calls to one model within a minute."""
 
     first_wall_s: float
     last_wall_s: float
@@ -84,7 +84,7 @@ class Batch(NamedTuple):
     is_review: bool
     counters: Counters
     writes_known: bool
-    """If not, the input includes what was written to the cache."""
+    """If this is false, the input includes what was written to the cache."""
     latencies_s: tuple[float, ...]
 
     @classmethod
@@ -127,7 +127,7 @@ class Owner(NamedTuple):
 
 
 class Basis(NamedTuple):
-    """What an entry's figures rest on."""
+    """This says what an entry's figures rest on."""
 
     pricing: Pricing
     price_source: PriceSource | None

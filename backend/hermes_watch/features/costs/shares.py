@@ -24,7 +24,7 @@ def divide(counters: Counters, weights: Sequence[int]) -> Iterator[Counters]:
 
 
 def fit(total: int, claimed: Sequence[int], room: Sequence[int]) -> list[int]:
-    """Shares that keep to what each claims as far as `total` allows. The last takes up slack."""
+    """Divides `total` by the claims, as far as it goes. The last share takes any rest first."""
     shares = list(map(min, claimed, room))
     if sum(shares) >= total:
         return shares if sum(shares) == total else apportion(total, shares)

@@ -13,7 +13,7 @@ from hermes_watch.features.costs.totals import CostTotals, Priced
 from hermes_watch.features.sessions import Usage, add_up
 from hermes_watch.hermes.sessions.usage import Counters
 
-# Above the dearest list price, which is $600 for a million output tokens.
+# This is above the dearest list price, which is $600 for a million output tokens.
 IMPLAUSIBLE_USD_PER_MILLION = 1000
 _ENOUGH_TOKENS = 1000
 
@@ -68,7 +68,7 @@ class Statement(Model):
     timezone: str = Field(description="The zone in which days are cut.")
 
 
-class _Sum(NamedTuple):
+class _ModelTotal(NamedTuple):
     profile: str
     model: str | None
     basis: Basis
@@ -77,7 +77,7 @@ class _Sum(NamedTuple):
 
 def statement(totals: CostTotals) -> Statement:
     sums = [
-        _Sum(profile, model, Basis(*basis), counters)
+        _ModelTotal(profile, model, Basis(*basis), counters)
         for (profile, model, *basis), counters in totals.sums(["profile", "model", *Basis._fields])
     ]
     # Where Hermes's tables cannot be read, nobody can say what they hold or lack.
@@ -134,7 +134,7 @@ def statement(totals: CostTotals) -> Statement:
     )
 
 
-def _of_origin(sums: Iterable[_Sum], origin: Origin) -> Iterator[Priced]:
+def _of_origin(sums: Iterable[_ModelTotal], origin: Origin) -> Iterator[Priced]:
     for _, _, basis, counters in sums:
         priced_by_us = basis.price_source not in (None, "hermes", "provider")
         if basis.origin == origin == "recorded" and priced_by_us:

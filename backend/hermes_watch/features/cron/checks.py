@@ -1,4 +1,4 @@
-"""Cron jobs. A paused one is quiet: pausing is how a user deals with it."""
+"""The findings about cron jobs. A paused job has none, since pausing is how users handle it."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta

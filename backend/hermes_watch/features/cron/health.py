@@ -42,7 +42,7 @@ def is_overdue(job: JobRecord, running: bool, now: datetime) -> bool:
 def scheduler_state(
     heartbeat: float | None, last_success: float | None, gateway_alive: bool, now: float
 ) -> SchedulerState:
-    """The heartbeat comes first: from another container a live gateway cannot be seen."""
+    """Trusts the heartbeat first, since a live gateway cannot be seen from another container."""
     if heartbeat is None:
         return "running" if gateway_alive else "unknown"
     if now - heartbeat > STALLED_AFTER_S:

@@ -75,7 +75,7 @@ class Scheduler(Model):
 
 
 @dataclass(frozen=True)
-class Cron:
+class CronState:
     jobs: list[CronJob]
     scheduler: Scheduler
 
@@ -90,7 +90,7 @@ def _sources(scope: Scope) -> list[Source]:
     ]
 
 
-def _read(reading: Reading[Cron]) -> Cron:
+def _read(reading: Reading[CronState]) -> CronState:
     files, now = CronFiles(reading.profile), datetime.now(UTC)
     listed = reading.load(files.jobs, read_jobs)
     if listed and listed.skipped:
@@ -108,10 +108,10 @@ def _read(reading: Reading[Cron]) -> Cron:
         _job(record, reading.profile.name, record.id in running, outputs, now)
         for record in (listed.jobs if listed else ())
     ]
-    return Cron(jobs, scheduler)
+    return CronState(jobs, scheduler)
 
 
-def _scheduler(reading: Reading[Cron], files: CronFiles, now: datetime) -> Scheduler:
+def _scheduler(reading: Reading[CronState], files: CronFiles, now: datetime) -> Scheduler:
     config = reading.config()
     heartbeat = reading.load(files.heartbeat, read_tick)
     last_success = reading.load(files.last_success, read_tick)

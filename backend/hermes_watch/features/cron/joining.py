@@ -1,4 +1,4 @@
-"""One job's runs, pieced together by time. No record of Hermes's names another."""
+"""One job's runs, pieced together by time. Hermes's records do not refer to each other."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ Outcome = Literal["ok", "silent", "failed", "running", "interrupted", "missed", 
 
 # File names and session ids are cut to the second.
 _ROUNDING_S = 2
-# From a run's last message to its output, or from there to the end of its delivery.
+# At most this passes between a run's last message and its output, or its output and delivery.
 _WRAP_UP_S = 300
 _NOT_FAILURES = ("ok", "delivery_failed", "delivery_queued")
 
@@ -31,7 +31,7 @@ class SavedOutput:
     schedule: str | None
     used_model: bool
     summary: str | None
-    """The start of its response, or of its error."""
+    """This is the start of its response, or of its error."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,7 @@ class Evidence:
 
 
 @dataclass(slots=True)
-class Run:
+class JoinedRun:
     id: str
     outcome: Outcome
     started_at: float | None
@@ -70,25 +70,25 @@ class Run:
         return self.started_at or self.finished_at or 0
 
 
-def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> list[Run]:
-    """Oldest first. `job` is None once it has been deleted."""
+def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> list[JoinedRun]:
+    """Returns the runs, oldest first. `job` is None once it has been deleted."""
     runs = sorted(map(_executed, evidence.executions), key=_start)
     executed = runs.copy()
     for output in evidence.outputs:
         run = _covering(executed, output.at)
         if run is None or run.output:
-            runs.append(run := Run(output.name, "unknown", None, output.at))
+            runs.append(run := JoinedRun(output.name, "unknown", None, output.at))
         _add_output(run, output)
     saved = sorted((run for run in runs if run.started_at is None), key=_start)
     saved_at = [run.at for run in saved]
-    # Newest first, so that a session that left no output does not take the next one's.
+    # The newest goes first, so that a session that left no output does not take the next one's.
     for session in sorted(evidence.sessions, key=lambda session: -session.started_at):
         following = saved[bisect_left(saved_at, session.started_at - _ROUNDING_S) :][:1]
         near = (r for r in following if r.at <= session.last_active_at + _WRAP_UP_S)
         run = _covering(executed, session.started_at) or next(near, None)
         if run is None or run.session:
             finished_at = None if session.is_open else session.last_active_at
-            runs.append(run := Run(session.id, "unknown", session.started_at, finished_at))
+            runs.append(run := JoinedRun(session.id, "unknown", session.started_at, finished_at))
         run.session, run.started_at = session, run.started_at or session.started_at
     runs.sort(key=_start)
     if job:
@@ -98,22 +98,22 @@ def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> li
     return runs
 
 
-def _start(run: Run) -> float:
+def _start(run: JoinedRun) -> float:
     return run.at
 
 
-def _executed(execution: Execution) -> Run:
+def _executed(execution: Execution) -> JoinedRun:
     outcomes: dict[str | None, Outcome] = {
         "completed": "ok",
         "failed": "failed",
         "claimed": "running",
         "running": "running",
-        # Hermes's word for a run whose process died, and it stamps the time that it noticed.
+        # Hermes says this of a run whose process died, and dates its end to when it noticed.
         "unknown": "interrupted",
     }
     outcome = outcomes.get(execution.status, "unknown")
     finished_at = None if outcome == "interrupted" else execution.finished_at
-    return Run(
+    return JoinedRun(
         execution.id,
         outcome,
         execution.started_at,
@@ -123,7 +123,7 @@ def _executed(execution: Execution) -> Run:
     )
 
 
-def _covering(runs: Sequence[Run], at: float) -> Run | None:
+def _covering(runs: Sequence[JoinedRun], at: float) -> JoinedRun | None:
     index = bisect_right(runs, at + _ROUNDING_S, key=_start)
     if not index:
         return None
@@ -132,7 +132,7 @@ def _covering(runs: Sequence[Run], at: float) -> Run | None:
     return run if at <= end + _ROUNDING_S else None
 
 
-def _add_output(run: Run, output: SavedOutput) -> None:
+def _add_output(run: JoinedRun, output: SavedOutput) -> None:
     run.output = output
     if run.outcome == "unknown" or (run.outcome, output.result) == ("ok", "silent"):
         run.outcome = output.result
@@ -140,14 +140,14 @@ def _add_output(run: Run, output: SavedOutput) -> None:
         run.error = run.error or output.summary
 
 
-def _add_last_run(runs: list[Run], job: JobRecord) -> None:
-    """jobs.json has the last word on the newest run, and may be all that is left of it."""
+def _add_last_run(runs: list[JoinedRun], job: JobRecord) -> None:
+    """Applies jobs.json, which is right about the newest run and may be its only record."""
     if job.last_run_at is None:
         return
     ended = job.last_run_at.timestamp()
     run = _just_finished(runs, ended)
     if run is None:
-        runs.append(run := Run(f"{ended:.0f}", "unknown", None, ended))
+        runs.append(run := JoinedRun(f"{ended:.0f}", "unknown", None, ended))
         runs.sort(key=_start)
     if job.last_status and job.last_status not in _NOT_FAILURES:
         run.outcome, run.error = "failed", job.last_error or run.error
@@ -157,7 +157,7 @@ def _add_last_run(runs: list[Run], job: JobRecord) -> None:
         run.delivery_failed, run.delivery_error = True, job.last_delivery_error
 
 
-def _just_finished(runs: Sequence[Run], at: float) -> Run | None:
+def _just_finished(runs: Sequence[JoinedRun], at: float) -> JoinedRun | None:
     index = bisect_right(runs, at + _ROUNDING_S, key=_start)
     for run in reversed(runs[max(index - 2, 0) : index]):
         end = run.finished_at or (run.output and run.output.at)
@@ -166,24 +166,26 @@ def _just_finished(runs: Sequence[Run], at: float) -> Run | None:
     return None
 
 
-def _settle_unfinished(runs: Sequence[Run], is_running: bool) -> None:
+def _settle_unfinished(runs: Sequence[JoinedRun], is_running: bool) -> None:
     for run in runs:
         if run.finished_at is None and run.outcome in ("running", "unknown"):
             run.outcome = "running" if is_running and run is runs[-1] else "interrupted"
 
 
-def _add_failed_deliveries(runs: Sequence[Run], failures: Iterable[tuple[float, str]]) -> None:
+def _add_failed_deliveries(
+    runs: Sequence[JoinedRun], failures: Iterable[tuple[float, str]]
+) -> None:
     for at, reason in failures:
         if run := _just_finished(runs, at):
             run.delivery_failed, run.delivery_error = True, run.delivery_error or reason
 
 
 def missed_runs(
-    runs: Sequence[Run], job: JobRecord, can_fire: bool, zone: tzinfo, now: float
-) -> Iterator[Run]:
-    """One for each stretch of due times that has no run. Hermes records none of them."""
+    runs: Sequence[JoinedRun], job: JobRecord, can_fire: bool, zone: tzinfo, now: float
+) -> Iterator[JoinedRun]:
+    """Yields one run for each series of due times that had none. Hermes does not record these."""
     if not runs and not job.runs_completed and job.created_at:
-        runs = [Run("created", "ok", None, job.created_at.timestamp())]
+        runs = [JoinedRun("created", "ok", None, job.created_at.timestamp())]
     for before, after in pairwise([*runs, None]):
         if before is None or not _next_run_would_show(before, job) or not (after or can_fire):
             continue
@@ -195,7 +197,7 @@ def missed_runs(
         # A late run stands for the last time that it was due.
         unserved = due[:-1] if after and not is_cut else due
         if missed := [at for at in unserved if at < begun - STALLED_AFTER_S]:
-            yield Run(
+            yield JoinedRun(
                 f"missed-{missed[0]:.0f}",
                 "missed",
                 missed[0],
@@ -205,8 +207,8 @@ def missed_runs(
             )
 
 
-def _next_run_would_show(run: Run, job: JobRecord) -> bool:
-    """Not where Hermes has pruned its records, nor under a schedule that has since been edited."""
+def _next_run_would_show(run: JoinedRun, job: JobRecord) -> bool:
+    """Returns False where Hermes has pruned its records, or the schedule has since been edited."""
     then = run.output and run.output.schedule
     is_session_only = run.session is not None and run.id == run.session.id
     return run.outcome != "running" and not is_session_only and then in (None, job.schedule_display)

@@ -46,7 +46,7 @@ class SchedulerFacts(Model):
 def scheduler_down(
     scheduler: Scheduler, jobs: Sequence[CronJob], gateway: Gateway
 ) -> Iterator[Finding]:
-    """It stands for its jobs' lateness, and for the gateway that took it down."""
+    """Yields one finding in place of those for the late jobs and for the failed gateway."""
     waiting = [job for job in jobs if job.can_fire]
     if not waiting or not (outage := _outage(scheduler, waiting, gateway)):
         return
@@ -95,7 +95,7 @@ def _outage(scheduler: Scheduler, waiting: Sequence[CronJob], gateway: Gateway) 
 
 
 def _outage_without_heartbeat(waiting: Sequence[CronJob], gateway: Gateway) -> _Outage | None:
-    """Before 0.19 there is none, and the system's cron may be calling `hermes cron tick`."""
+    """Hermes before 0.19 has no heartbeat, and the system's cron may call `hermes cron tick`."""
     last_run = max((job.last_run_at for job in waiting if job.last_run_at), default=None)
     if gateway.state == "absent" and last_run is None:
         return "never_started"

@@ -10,7 +10,7 @@ from pathlib import Path
 from hermes_watch.core.collector import Collector, Reading, Scope
 from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
 from hermes_watch.errors import SourceError
-from hermes_watch.features.cron.joining import Run
+from hermes_watch.features.cron.joining import JoinedRun
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.executions import Execution, read_executions
 from hermes_watch.hermes.cron.jobs import CronFiles, JobRecord, output_folders, read_jobs
@@ -27,22 +27,22 @@ class OutputFile:
     stamp: Stamp
     wall_time: datetime | None
     gist: Output
-    """Without its prompt, and with the rest cut short."""
+    """This copy has no prompt, and its other texts are cut short."""
     read_at: float | None = field(compare=False)
-    """None if it has never been read."""
+    """This is None if the file has never been read."""
 
 
 @dataclass(frozen=True)
 class CronRecords:
     jobs: dict[str, JobRecord] | None
-    """None where jobs.json cannot be read, which does not mean that they are gone."""
+    """This is None where jobs.json cannot be read, which does not mean that the jobs are gone."""
     executions: list[Execution]
     outputs: dict[str, dict[str, OutputFile]]
-    """By job, and by the file's stem."""
+    """The keys are the job's id and then the file's stem."""
     zone: tzinfo
-    """The one that outputs and sessions are named in."""
-    joined: dict[str, tuple[object, list[Run]]] = field(default_factory=dict, compare=False)
-    """By job: its runs as they were last put together, and what else that depended on."""
+    """The times in the names of outputs and sessions are in this zone."""
+    joined: dict[str, tuple[object, list[JoinedRun]]] = field(default_factory=dict, compare=False)
+    """This caches each job's joined runs, with the other inputs that they came from."""
 
 
 def _sources(scope: Scope) -> list[Source]:
@@ -103,7 +103,7 @@ def _read_again(
 def _zone(
     assumed: tzinfo, jobs: dict[str, JobRecord], outputs: dict[str, dict[str, OutputFile]]
 ) -> tzinfo:
-    """From another container Hermes's zone can differ from ours, and its last run shows that."""
+    """Checks the zone against the last run, since Hermes in another container can have its own."""
     ran = [(job.last_run_at, job_id) for job_id, job in jobs.items() if job.last_run_at]
     for ended, job_id in sorted(ran, reverse=True):
         names = (file.wall_time for file in outputs.get(job_id, {}).values())

@@ -14,7 +14,7 @@ from hermes_watch.core.periods import PeriodArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.costs import querying_costs
 from hermes_watch.features.cron.jobs import CRON, CronJob, Scheduler
-from hermes_watch.features.cron.joining import Outcome, Run
+from hermes_watch.features.cron.joining import JoinedRun, Outcome
 from hermes_watch.features.cron.records import CRON_RECORDS
 from hermes_watch.features.cron.runs import (
     DELIVERY_LINES,
@@ -97,7 +97,7 @@ def list_cron_runs(
     """Past runs and missed ones, newest first, those of removed jobs included."""
     since, until = period.bounds(core, profile)
 
-    def chosen(runs: list[Run]) -> Iterator[Run]:
+    def chosen(runs: list[JoinedRun]) -> Iterator[JoinedRun]:
         for run in runs:
             in_period = (since is None or run.at >= since) and (until is None or run.at < until)
             if in_period and outcome in (None, run.outcome):

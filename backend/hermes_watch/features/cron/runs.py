@@ -12,11 +12,11 @@ from pydantic import Field
 from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.errors import SourceError
 from hermes_watch.features.costs import CostTotals, CountedRuns, Group
-from hermes_watch.features.cron.jobs import Cron, CronJob
+from hermes_watch.features.cron.jobs import CronJob, CronState
 from hermes_watch.features.cron.joining import (
     Evidence,
+    JoinedRun,
     Outcome,
-    Run,
     RunSession,
     SavedOutput,
     join_runs,
@@ -33,7 +33,7 @@ from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.hermes.sessions.reader import OPEN_TURN_HORIZON_S
 
 DELIVERY_LINES = LogFilter(level=LEVELS["WARNING"], words=("cron.scheduler:", "job"))
-# Runs are also missed by the clock alone.
+# A run can become missed with no change to any file, so cached runs expire.
 _REJOIN_EVERY_S = 30
 
 
@@ -78,7 +78,7 @@ class RemovedJob(Model):
 
 
 def failed_deliveries(log: LogQuery) -> Iterator[tuple[str, float, str]]:
-    """The job, the time and the reason. `log` is filtered by DELIVERY_LINES."""
+    """Yields the job, the time and the reason. `log` must be filtered by DELIVERY_LINES."""
     for record in as_records(log.newest()):
         if record.at and (failure := failed_delivery(record.message)):
             yield failure[0], record.at.timestamp(), failure[1]
@@ -86,12 +86,12 @@ def failed_deliveries(log: LogQuery) -> Iterator[tuple[str, float, str]]:
 
 @dataclass
 class CronHistory:
-    """For the length of one request."""
+    """This reads one profile's runs for one request."""
 
-    cron: Cron
+    cron: CronState
     records: CronRecords
     totals: CostTotals
-    """Of this profile alone."""
+    """The totals cover this profile alone."""
     undelivered: Sequence[tuple[str, float, str]]
 
     @property
@@ -103,8 +103,8 @@ class CronHistory:
         known = records.jobs or (), records.outputs, self._executions, self._run_counts
         return set(undelivered).union(*known)
 
-    def runs(self, job_id: str) -> list[Run]:
-        """Newest first. A job can have thousands, so they are joined again only if they must be."""
+    def runs(self, job_id: str) -> list[JoinedRun]:
+        """Returns the runs, newest first. There can be thousands, so the result is cached."""
         job = next((job for job in self.cron.jobs if job.id == job_id), None)
         failures = self._failed_deliveries(job_id)
         inputs = (
@@ -118,7 +118,7 @@ class CronHistory:
 
     def _join(
         self, job_id: str, job: CronJob | None, failures: list[tuple[float, str]]
-    ) -> list[Run]:
+    ) -> list[JoinedRun]:
         record = (self.records.jobs or {}).get(job_id)
         evidence = Evidence(
             executions=self._executions.get(job_id, []),
@@ -133,7 +133,7 @@ class CronHistory:
             runs += list(missed_runs(runs, record, is_due, self.records.zone, time.time()))
         return sorted(runs, key=lambda run: (run.at, run.id), reverse=True)
 
-    def removed_job(self, job_id: str, runs: list[Run]) -> RemovedJob | None:
+    def removed_job(self, job_id: str, runs: list[JoinedRun]) -> RemovedJob | None:
         if not self._is_removed(job_id) or not runs:
             return None
         return RemovedJob(
@@ -144,7 +144,7 @@ class CronHistory:
             last_run_at=time_of(runs[0].finished_at or runs[0].at),
         )
 
-    def summaries(self, runs: Sequence[tuple[str, Run]]) -> list[CronRun]:
+    def summaries(self, runs: Sequence[tuple[str, JoinedRun]]) -> list[CronRun]:
         """Takes each run with the id of its job."""
         ids = [run.session.id for _, run in runs if run.session]
         spent, uncounted = self.totals.of_conversations(ids), self._counted.uncounted(ids)
@@ -152,7 +152,7 @@ class CronHistory:
             self._summary(job, run, self._usage(job, run, spent, uncounted)) for job, run in runs
         ]
 
-    def _summary(self, job_id: str, run: Run, usage: Usage) -> CronRun:
+    def _summary(self, job_id: str, run: JoinedRun, usage: Usage) -> CronRun:
         start, end, output = run.started_at, run.finished_at, run.output
         is_timed = start and end and run.outcome != "missed"
         return CronRun(
@@ -177,7 +177,7 @@ class CronHistory:
             missed_more=run.missed_more,
         )
 
-    def detail(self, job_id: str, run: Run) -> CronRunDetail:
+    def detail(self, job_id: str, run: JoinedRun) -> CronRunDetail:
         output = Output("unknown")
         if run.output:
             folder = CronFiles(self.totals.profiles[0].profile).output / job_id
@@ -233,7 +233,7 @@ class CronHistory:
         return any(s.is_open and s.last_active_at > horizon for s in evidence.sessions)
 
     def _usage(
-        self, job_id: str, run: Run, spent: Mapping[str, Group], uncounted: Set[str]
+        self, job_id: str, run: JoinedRun, spent: Mapping[str, Group], uncounted: Set[str]
     ) -> Usage:
         if run.session:
             group = spent.get(run.session.id)

@@ -22,26 +22,26 @@ MAX_RECORD_BYTES = 2**18
 
 class LogFile(NamedTuple):
     key: int
-    """Its number in the index."""
+    """This is its number in the index."""
     id: str
-    """The same for as long as the file exists, whatever rotation calls it."""
+    """The id stays the same when rotation renames the file."""
     log: Path
     skipped_bytes: int
     read_bytes: int
 
 
 @dataclass
-class _Place:
-    """It is saved in the same transaction as the lines before it."""
+class _ReadPosition:
+    """This says how far a log has been read. It is saved in one transaction with the lines."""
 
     cursors: dict[str, Cursor] = field(default_factory=dict)
     reviews: Reviews = field(default_factory=Reviews)
 
 
 def _follow(reading: Reading[list[LogFile]], path: Path) -> list[LogFile]:
-    """The files that can be read, the oldest first."""
+    """Indexes the log's new lines, and returns the files that can be read, oldest first."""
     with reading.index.reading() as tables:
-        place = tables.state(reading.profile.name, path.name, _Place) or _Place()
+        place = tables.state(reading.profile.name, path.name, _ReadPosition) or _ReadPosition()
     tail, listed = Tail(path, place.cursors, is_log=True), []
     try:
         with tail.open() as files:
@@ -66,7 +66,7 @@ def _follow(reading: Reading[list[LogFile]], path: Path) -> list[LogFile]:
 
 
 def _register(
-    reading: Reading[list[LogFile]], tail: Tail, files: Sequence[FollowedFile], place: _Place
+    reading: Reading[list[LogFile]], tail: Tail, files: Sequence[FollowedFile], place: _ReadPosition
 ) -> dict[str, LogFile]:
     """Forgets the files that are gone or were cut short, and adds the new ones."""
     profile, log = reading.profile.name, tail.path.name
@@ -102,7 +102,7 @@ def _take_block(
     file: FollowedFile,
     offset: int,
     block: bytes,
-    place: _Place,
+    place: _ReadPosition,
 ) -> None:
     profile, key = reading.profile.name, log_file.key
     lines = block.split(b"\n") if log_file.log == reading.profile.agent_log else []
@@ -139,7 +139,7 @@ def _take_block(
 
 
 def _records(data: bytes, first_offset: int, end_offset: int) -> Iterator[tuple[object, ...]]:
-    """`data` can lack the middle of a very long first record, so places count from its end."""
+    """Yields table rows. Offsets count from the end, as `data` can lack part of a long record."""
     starts: list[re.Match[bytes] | None] = [*RECORD_START.finditer(data)]
     if not RECORD_START.match(data):
         starts.insert(0, None)

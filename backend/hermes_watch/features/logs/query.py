@@ -30,8 +30,8 @@ _COLUMNS = "offset, size, wall_s, level, session_id, fault"
 _REMEMBERED_MATCHES = 500_000
 _RECORDS_PER_QUERY = 2000
 
-Places = Mapping[str, tuple[str, int]]
-"""By profile, the file and offset of the next record. Rotation changes neither."""
+PagePositions = Mapping[str, tuple[str, int]]
+"""This holds the file and offset of each profile's next record. Rotation changes neither."""
 
 
 class LogRecord(Model):
@@ -63,17 +63,17 @@ class LogGroup(Model):
 @dataclass(frozen=True)
 class LogFilter:
     level: int = 0
-    """The lowest level that passes."""
+    """This is the lowest level that passes."""
     words: tuple[str, ...] = ()
-    """They are case-folded, and a record must hold them all."""
+    """The words are case-folded, and a record must hold them all."""
     sessions: frozenset[str] | None = None
     fault: str | None = None
     since: float | None = None
     until: float | None = None
 
 
-class Found(NamedTuple):
-    """Where a record is, and what the index knows of it."""
+class IndexedRecord(NamedTuple):
+    """This holds where a record is, and what the index knows of it."""
 
     query: "LogQuery"
     file: LogFile
@@ -97,21 +97,21 @@ class Found(NamedTuple):
 @dataclass
 class Repeats:
     id: str
-    first: Found
-    last: Found
+    first: IndexedRecord
+    last: IndexedRecord
     records: int
     sessions: set[str | None]
 
 
 @dataclass(frozen=True)
 class LogQuery:
-    """One profile's log under a filter."""
+    """This reads one profile's log through a filter."""
 
     tables: Tables
     profile: str
     logs: Logs
     zone: tzinfo
-    """The writer's zone, which the log does not name."""
+    """This is the writer's zone, which the log does not name."""
     wanted: LogFilter
     searches: Recent[object, tuple[int, Sequence[int]]]
 
@@ -124,9 +124,9 @@ class LogQuery:
             total += self.tables.value(sql, *arguments) or 0
         return total
 
-    def newest(self, most: int = -1, place: tuple[str, int] | None = None) -> list[Found]:
-        """Up to `most` records, or all of them, from `place` backwards."""
-        found: list[Found] = []
+    def newest(self, most: int = -1, place: tuple[str, int] | None = None) -> list[IndexedRecord]:
+        """Returns up to `most` records, or all of them, from `place` backwards."""
+        found: list[IndexedRecord] = []
         for file, where, arguments in self._files:
             if (place and file.id != place[0]) or len(found) == most:
                 continue
@@ -135,7 +135,7 @@ class LogQuery:
                 "ORDER BY offset DESC LIMIT ?",
                 *(*arguments, place[1] if place else math.inf, max(most - len(found), -1)),
             )
-            found += [Found(self, file, *row) for row in rows]
+            found += [IndexedRecord(self, file, *row) for row in rows]
             place = None
         return found
 
@@ -150,7 +150,7 @@ class LogQuery:
 
     @cached_property
     def _files(self) -> list[tuple[LogFile, str, list[object]]]:
-        """The newest first, each with its condition in SQL and the arguments for that."""
+        """Returns the files, newest first, each with its SQL condition and arguments."""
         since, until = self._on_the_wall(self.wanted.since), self._on_the_wall(self.wanted.until)
         first = "SELECT wall_s FROM log_records WHERE file = ? AND wall_s ORDER BY offset LIMIT 1"
         starts = (self.tables.value(first, file.key) for file in self.logs.agent)
@@ -174,7 +174,7 @@ class LogQuery:
         }
 
     def _holding_words(self, file: LogFile) -> Sequence[int]:
-        """The offsets of the records that match. A repeated search reads only the newer ones."""
+        """Returns the offsets of the matches. A repeated search reads only newer records."""
         key = file.key, file.id, replace(self.wanted, since=None, until=None)
         start, known = self.searches.get(key) or (0, ())
         # The last record is searched again, since it may have grown.
@@ -223,9 +223,9 @@ def querying_logs(
 
 
 def newest_records(
-    queries: Sequence[LogQuery], places: Places | None, limit: int
-) -> tuple[list[Found], Places]:
-    """A page, and where the next one starts."""
+    queries: Sequence[LogQuery], places: PagePositions | None, limit: int
+) -> tuple[list[IndexedRecord], PagePositions]:
+    """Returns a page, and where the next one starts."""
     queries = [query for query in queries if places is None or query.profile in places]
     lists = [query.newest(limit + 1, (places or {}).get(query.profile)) for query in queries]
     page = list(islice(heapq.merge(*lists, key=lambda found: -found.seconds), limit))
@@ -253,7 +253,7 @@ def as_groups(groups: Sequence[Repeats]) -> list[LogGroup]:
     ]
 
 
-def as_records(page: Sequence[Found]) -> list[LogRecord]:
+def as_records(page: Sequence[IndexedRecord]) -> list[LogRecord]:
     with ExitStack() as stack:
         readers = {file: stack.enter_context(_opened(file)) for file in {f.file for f in page}}
         return [_record(found, readers[found.file](found.offset, found.size)) for found in page]
@@ -267,7 +267,7 @@ def _opened(log_file: LogFile) -> Iterator[Callable[[int, int], bytes]]:
         yield lambda offset, size: file.read(offset, min(size, MAX_RECORD_BYTES)) if file else b""
 
 
-def _record(found: Found, record: bytes) -> LogRecord:
+def _record(found: IndexedRecord, record: bytes) -> LogRecord:
     text = record_text(record)
     return LogRecord(
         id=f"{found.file.id}-{found.offset}",

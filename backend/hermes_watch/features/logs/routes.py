@@ -56,7 +56,7 @@ def _filter(
 
 
 def _sessions(core: Core, profile: str | None, member_id: str) -> frozenset[str]:
-    """With those of its subagents. A log can outlive a session, so an unknown id counts too."""
+    """Returns its sessions and its subagents'. An unknown id counts, as logs outlive sessions."""
     ids, results = {member_id}, core.gather(SESSIONS, profile, whole=True).profiles
     with core.index.reading() as tables:
         for index in (SessionIndex(tables, each.profile.name) for each in results):

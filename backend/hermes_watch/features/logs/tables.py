@@ -24,9 +24,9 @@ CREATE TRIGGER log_file_is_gone AFTER DELETE ON log_files BEGIN
     DELETE FROM log_events WHERE file = old.key;
 END;
 """
-# The feed of changes that names each session whose events have changed.
+# This feed of changes names each session whose events have changed.
 LOG_CHANGES = "log"
-# The name of the state that counts the calls that have been read.
+# The state with this name counts the calls that have been read.
 LOGGED_CALLS = "logged calls"
 
 _EVENTS = f"SELECT {', '.join(LogEvent._fields)} FROM log_events WHERE profile = ?"
@@ -34,17 +34,17 @@ _EVENTS = f"SELECT {', '.join(LogEvent._fields)} FROM log_events WHERE profile =
 
 @dataclass(frozen=True)
 class LoggedEvents:
-    """What one profile's agent.log says, as far back as its rotated copies go."""
+    """This reads what one profile's agent.log says, as far back as its rotated copies go."""
 
     tables: Tables
     profile: str
 
     def of_session(self, session_id: str) -> list[LogEvent]:
-        """In the log's order, without those of background reviews."""
+        """Returns the events in the log's order, without those of background reviews."""
         return self._select("session_id = ? AND NOT is_review ORDER BY id", session_id)
 
     def turn_is_over(self, session_id: str) -> bool:
-        """A turn that fails leaves a transcript that looks like one in progress."""
+        """Asks the log, since a failed turn leaves a transcript that looks unfinished."""
         newest = "session_id = ? AND NOT is_review AND kind IN ({}) ORDER BY id DESC LIMIT 1"
         last = self._select(newest.format("'turn_started', 'turn_ended'"), session_id)
         has_ended = bool(last) and last[0].kind == "turn_ended"
@@ -56,7 +56,7 @@ class LoggedEvents:
         return self._select(where, since_wall_s, until_wall_s)
 
     def last_answer_wall_s(self, provider: str) -> float | None:
-        """When a conversation's call to this provider last succeeded."""
+        """Returns when a conversation's call to this provider last succeeded."""
         wall_s: float | None = self.tables.value(
             "SELECT wall_s FROM log_events WHERE +profile = ? AND kind = 'call' AND NOT is_review "
             "AND coalesce(provider, 'unknown') = ? ORDER BY id DESC LIMIT 1",

@@ -43,26 +43,26 @@ _NEWEST_SESSIONS, _NEWEST_MESSAGES = 32, 1000
 
 
 @dataclass
-class _Progress:
-    """What is carried from one read to the next."""
+class _ScanState:
+    """This is carried from one read to the next."""
 
     position: Position | None = None
     unread: list[RowRange] = field(default_factory=list)
-    """The newest is last, and is read first."""
+    """The newest range is last, and is read first."""
     orphaned_usage: tuple[UsagePart, ...] | None = None
-    """None while it must be read again."""
+    """This is None while it must be read again."""
     messages_damaged: bool = False
 
 
 @dataclass(frozen=True)
 class SessionTable:
-    """What is known of a state.db besides its rows, which are in the index."""
+    """This holds what is known of a state.db besides its rows, which are in the index."""
 
     revision: int
     session_count: int
     layout: object
     recent: frozenset[str]
-    """The sessions that were active within the horizon of an open turn, or are leased for one."""
+    """These sessions were active within OPEN_TURN_HORIZON_S, or hold one of Hermes's leases."""
     open_turns: dict[str, OpenTurn]
     leases: dict[str, TurnLease]
     orphaned_usage: tuple[UsagePart, ...]
@@ -71,7 +71,7 @@ class SessionTable:
     messages_damaged: bool
     era: Era
     last_message_id: int
-    progress: _Progress = field(compare=False, default_factory=_Progress)
+    progress: _ScanState = field(compare=False, default_factory=_ScanState)
 
 
 _UNUSED = SessionTable(0, 0, None, frozenset(), {}, {}, (), frozenset(), None, False, "0.19", 0)
@@ -83,12 +83,12 @@ def _sources(scope: Scope) -> list[Source]:
 
 
 def _read(reading: SessionsReading) -> SessionTable | None:
-    """None where the database cannot be read, which is not the same as having no sessions."""
+    """Returns None if the database cannot be read, which differs from having no sessions."""
     profile, path = reading.profile, reading.profile.state_db
     if not os.path.lexists(path):
         _remove_all_but(reading, set(), frozenset())
         if not os.path.exists(profile.agent_log) and profile.name != DEFAULT_PROFILE:
-            return replace(_UNUSED, progress=_Progress())
+            return replace(_UNUSED, progress=_ScanState())
     table = reading.load(path, lambda _: _update_despite_damage(reading))
     if table and (table.schema_version or 0) > NEWEST_KNOWN_SCHEMA:
         message = (
@@ -107,19 +107,19 @@ def _read(reading: SessionsReading) -> SessionTable | None:
 
 
 def _update_despite_damage(reading: SessionsReading) -> SessionTable:
-    progress = reading.previous.progress if reading.previous else _Progress()
+    progress = reading.previous.progress if reading.previous else _ScanState()
     # Damaged messages are tried again in case they were repaired, but not in the middle of a scan.
     if progress.messages_damaged and not progress.unread:
-        progress = _Progress()
+        progress = _ScanState()
     try:
         return _update(reading, progress)
     except SourceError as error:
         if error.kind != "corrupt" or progress.messages_damaged:
             raise
-        return _update(reading, _Progress(messages_damaged=True))
+        return _update(reading, _ScanState(messages_damaged=True))
 
 
-def _update(reading: SessionsReading, progress: _Progress) -> SessionTable:
+def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
     path = reading.profile.state_db
     with Database(path) as database:
         source = SessionReader(database, path, progress.messages_damaged)
@@ -163,7 +163,7 @@ def _differing(index: Index, profile: str, lines: list[bytes]) -> list[bytes]:
     return [line for digest, line in by_digest.items() if digest not in known]
 
 
-def _remove_deleted(reading: SessionsReading, source: SessionReader, progress: _Progress) -> None:
+def _remove_deleted(reading: SessionsReading, source: SessionReader, progress: _ScanState) -> None:
     with reading.index.reading() as tables:
         indexed = tables.value(
             "SELECT count(*) FROM sessions WHERE profile = ?", reading.profile.name
@@ -182,7 +182,9 @@ def _remove_all_but(reading: SessionsReading, kept: set[str], missing: frozenset
             SessionWriter(SessionIndex(tables, name), missing).write([], gone)
 
 
-def _describe(reading: SessionsReading, source: SessionReader, progress: _Progress) -> SessionTable:
+def _describe(
+    reading: SessionsReading, source: SessionReader, progress: _ScanState
+) -> SessionTable:
     with reading.index.reading() as tables:
         index = SessionIndex(tables, reading.profile.name)
         revision, leases = tables.revision(SESSION_CHANGES, index.profile), source.leases(index.has)
@@ -211,7 +213,7 @@ def _describe(reading: SessionsReading, source: SessionReader, progress: _Progre
 def surviving_sessions(
     core: Core, profile: Profile, ids: Iterable[str | None]
 ) -> dict[str, SessionRow]:
-    """Those of these sessions that Hermes still has."""
+    """Returns those of these sessions that Hermes still has."""
     if not (wanted := set(filter(None, ids))) or not core.get(SESSIONS, profile, whole=True).value:
         return {}
     with core.index.reading() as tables:
@@ -240,7 +242,7 @@ def _audited_stamps(core: Core) -> dict[Profile, Stamps]:
 
 
 def _finds_changes(core: Core, profile: Profile, table: SessionTable) -> bool:
-    """Leaves what differs from the index for the collector's next read."""
+    """Compares every session with the index, and queues the changes for the collector."""
     differing = []
     with Database(profile.state_db) as database:
         source = SessionReader(database, profile.state_db, table.messages_damaged)
@@ -249,13 +251,13 @@ def _finds_changes(core: Core, profile: Profile, table: SessionTable) -> bool:
             if _differing(core.index, profile.name, source.lines_in(rows)):
                 differing.append(rows)
         orphans_differ = source.orphaned_usage() != table.orphaned_usage
-    # They go to the front, since a read that is under way takes from the end.
+    # The ranges go to the front, since a read that is under way takes from the end.
     table.progress.unread[:0] = differing
     if orphans_differ:
         table.progress.orphaned_usage = None
     return bool(differing) or orphans_differ
 
 
-# The age covers a commit that becomes visible long after its last event.
+# `max_age_s` covers a commit that becomes visible long after its last event.
 SESSIONS = Collector("sessions", _sources, _read, max_age_s=60)
 AUDIT_SESSIONS = Job("audit_sessions", _audit, topics={"sessions"}, least_gap_s=1, cpu_share=0.02)

@@ -18,7 +18,7 @@ _HANDOVER_S = 2
 
 @dataclass(eq=False, slots=True)
 class Thread:
-    """One conversation: a session, and those that compaction continued it in."""
+    """A node is one conversation: a session, and those that compaction continued it in."""
 
     session_ids: list[str]
     relation: Relation = "root"
@@ -30,7 +30,7 @@ class Thread:
         return self.session_ids[0]
 
     def owner(self) -> "Thread":
-        """The conversation that a subagent works for; for any other, itself."""
+        """Returns the conversation that a subagent works for. Any other owns itself."""
         thread = self
         while thread.relation == "subagent" and thread.parent:
             thread = thread.parent
@@ -41,7 +41,6 @@ class Thread:
 class Lineage:
     threads: list[Thread]
     thread_of: dict[str, Thread]
-    """By the id of any member."""
 
 
 def trace_lineage(rows: Mapping[str, SessionRow]) -> Lineage:
@@ -74,7 +73,7 @@ def trace_lineage(rows: Mapping[str, SessionRow]) -> Lineage:
 
 
 def link_facts(row: SessionRow) -> tuple[object, ...]:
-    """While these stay the same for every session, so does the lineage."""
+    """Returns the values that the lineage depends on. If none changes, it need not be traced."""
     ending = row.ended, row.ended_at, row.end_reason
     return row.parent_id, row.link, row.source, row.session_key, row.started_at, *ending
 

@@ -37,13 +37,13 @@ CREATE INDEX conversations_by_owner ON conversations (profile, owner_id);
 CREATE INDEX conversations_by_activity
     ON conversations (last_active_at IS NOT NULL, coalesce(last_active_at, 0), id, profile);
 """
-# The feed of changes that names each session that was added, changed, moved or removed.
+# This feed of changes names each session that was added, changed, moved or removed.
 SESSION_CHANGES = "sessions"
 
 Place = tuple[str | None, str | None]
-"""A working folder, and the root of its repository where Hermes recorded one."""
+"""A place is a working folder, and the root of its repository where Hermes recorded one."""
 
-# Its terms are those of the index `sessions_by_activity`.
+# The conditions are written to match the index `sessions_by_activity`.
 _ACTIVE_SINCE = (
     "SELECT id FROM sessions "
     "WHERE (last_active_at IS NOT NULL) = 1 AND coalesce(last_active_at, 0) >= ? AND +profile = ?"
@@ -52,25 +52,25 @@ _ROWS = msgspec.json.Decoder(SessionRow)
 
 
 class ConversationRow(NamedTuple):
-    """A session, together with those that compaction continued it in."""
+    """A conversation is a session, together with those that compaction continued it in."""
 
     id: str
     relation: Relation
     parent_id: str | None
     owner_id: str
-    """The conversation that a subagent works for. For any other, it is its own id."""
+    """A subagent's owner is the conversation that it works for. Any other owns itself."""
     session_ids: list[str]
 
 
 @dataclass(frozen=True)
 class SessionIndex:
-    """One profile's part of the index."""
+    """This reads one profile's part of the index."""
 
     tables: Tables
     profile: str
 
     def rows(self, ids: Iterable[str]) -> dict[str, SessionRow]:
-        """Those that exist, in the order given."""
+        """Returns the sessions that exist, in the order given."""
         sql = f"SELECT id, json FROM session_rows WHERE profile = ? AND id {IN_LIST}"
         found = dict(self.tables.rows(sql, self.profile, as_json(wanted := [*ids])))
         return {each: _ROWS.decode(found[each]) for each in wanted if each in found}
@@ -90,14 +90,14 @@ class SessionIndex:
         return self._conversations("parent_id = ?2 ORDER BY +started_at, +id", conversation_id)
 
     def with_subagents(self, conversation: ConversationRow) -> Iterator[ConversationRow]:
-        """The conversation first, and then its subagents at any depth."""
+        """Yields the conversation first, and then its subagents at any depth."""
         pending = [conversation]
         while pending:
             yield (each := pending.pop())
             pending += [child for child in self.children(each.id) if child.relation == "subagent"]
 
     def family_revision(self, conversation: ConversationRow) -> object:
-        """It differs once the conversation or any of its subagents has changed."""
+        """Returns a value that changes with the conversation or any of its subagents."""
         sql = (
             "SELECT max(+revision), count(*) FROM conversations WHERE profile = ? AND owner_id = ?"
         )
@@ -132,7 +132,7 @@ class SessionIndex:
 
 
 def title_of(members: Sequence[SessionRow]) -> str | None:
-    """A conversation's newest title, without the number that Hermes gives each continuation."""
+    """Returns the newest title, without the number that Hermes gives each continuation."""
     title = next((row.title for row in reversed(members) if row.title), None)
     return re.sub(r" #\d+$", "", title) if title and title != members[0].title else title
 

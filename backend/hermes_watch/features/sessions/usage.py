@@ -42,7 +42,7 @@ class Usage(Model):
 
 
 def tally(entries: Iterable[tuple[Counters, Pricing]], missing: Set[str]) -> dict[str, Any]:
-    """The fields of a Usage. `missing` names the counters that the database does not have."""
+    """Returns the fields of a Usage. `missing` names the counters that the database lacks."""
     grouped: dict[Pricing, list[Counters]] = defaultdict(list)
     for counters, pricing in entries:
         grouped[pricing].append(counters)
@@ -74,7 +74,7 @@ def add_up(counters: list[Counters]) -> Counters:
 
 
 def own_usage(rows: Sequence[SessionRow], missing: Set[str]) -> dict[str, Any]:
-    """The fields of a Usage for a conversation's sessions, without their auxiliary calls."""
+    """Returns the Usage fields of a conversation's sessions, without their auxiliary calls."""
     parts = [part for row in rows for part in row.own_usage]
     if rows[0].usage_is_unknown and not any(any(part.counters) for part in parts):
         return {}

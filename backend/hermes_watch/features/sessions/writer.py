@@ -84,7 +84,7 @@ class SessionWriter:
         return changed
 
     def _family(self, ids: set[str]) -> dict[str, SessionRow]:
-        """Every session that parent links join to one of these."""
+        """Returns every session that parent links join to one of these."""
         children = f"SELECT id FROM sessions WHERE profile = ? AND parent_id {IN_LIST}"
         family: dict[str, SessionRow] = {}
         seen: set[str] = set()
@@ -112,7 +112,7 @@ class SessionWriter:
         tables.run(sql, conversation.id, profile, ids)
 
     def _totals(self, rows: Sequence[SessionRow]) -> list[float | None]:
-        """They are floats, since damaged counters can add up to more than SQLite's integers."""
+        """Returns floats, since damaged counters can add up to more than SQLite's integers."""
         usage = own_usage(rows, self.missing_counters)
         figures = usage.get("total_tokens"), usage.get("cost_usd")
         return [None if figure is None else float(figure) for figure in figures]

@@ -1,4 +1,4 @@
-"""Hermes's own accounts of past cron runs: its ledger, and what its log says of deliveries."""
+"""Hermes's own records of past cron runs: its ledger, and what its log says of deliveries."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _COLUMNS: dict[str, ColumnType] = {
     "error": "text",
     "delivery_outcome": "text",
 }
-# Only the last word on a delivery. A live adapter that fails falls back to another way.
+# Only final failures match, since Hermes tries another way when a live adapter fails.
 _UNDELIVERED = re.compile(
     r"Delivery failed for job (?P<raised>[^:]+): (?P<exception>.*)"
     r"|Job '(?P<job>[^']+)': (?P<reason>(?:delivery error|delivery to \S+ (?:failed|skipped)"
@@ -39,7 +39,7 @@ class Execution:
 
 
 def read_executions(path: Path) -> list[Execution]:
-    """The newest 1,000 across all jobs. Hermes before 0.19 keeps none."""
+    """Returns the runs, of which Hermes keeps the newest 1,000, and before 0.19 none."""
     if not os.path.lexists(path):
         return []
     with Database(path) as database:
@@ -60,6 +60,6 @@ def read_executions(path: Path) -> list[Execution]:
 
 
 def failed_delivery(message: str) -> tuple[str, str] | None:
-    """The job's id and the reason, for a log message that reports one."""
+    """Returns the job's id and the reason, for a log message that reports one."""
     found = _UNDELIVERED.match(message)
     return found and (found["raised"] or found["job"], found["reason"] or found["exception"])

@@ -67,7 +67,7 @@ class JobRecord:
     held_until: datetime | None
     created_at: datetime | None = None
     utc_offset: timedelta | None = None
-    """That of Hermes's clock when the job last ran."""
+    """This is the offset of Hermes's clock when the job last ran."""
     prompt: str | None = field(default=None, repr=False)
     script: str | None = None
     deliver: str | None = None
@@ -77,7 +77,7 @@ class JobRecord:
 class JobList:
     jobs: list[JobRecord]
     skipped: int
-    """Entries of the list that are not objects."""
+    """This counts the entries of the list that are not objects."""
 
 
 def read_jobs(path: Path) -> JobList:
@@ -140,7 +140,7 @@ def _schedule_display(job: dict[str, Any]) -> str:
 
 
 def output_folders(output: Path) -> list[str]:
-    """One for each job that has run, named by its id."""
+    """Returns a folder for each job that has run, which is named by the job's id."""
     return [entry.path for entry in list_folder(output) if os.path.isdir(entry.path)]
 
 
@@ -152,7 +152,7 @@ def count_outputs(output: Path) -> dict[str, int]:
 
 
 def read_tick(path: Path) -> float | None:
-    """The time in a ticker file. Hermes before 0.19 writes none."""
+    """Returns the time in a ticker file. Hermes before 0.19 writes none."""
     text = read_text(path)
     if text is None:
         return None
@@ -163,7 +163,7 @@ def read_tick(path: Path) -> float | None:
 
 
 def read_unfinished_runs(path: Path) -> dict[str, ProcessRecord]:
-    """By job id, the process that took up a run and has not reported its end."""
+    """Returns, by job id, the process that took up a run and has not reported its end."""
     if not os.path.lexists(path):
         return {}
     with Database(path) as database:

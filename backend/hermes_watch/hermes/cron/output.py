@@ -23,7 +23,7 @@ class Output:
     result: Result
     job_name: str | None = None
     schedule: str | None = None
-    """As it was then. Scripts' outputs do not have it."""
+    """This is the schedule at the time of the run. A script's output does not have it."""
     used_model: bool = True
     response: str | None = None
     error: str | None = None
@@ -31,7 +31,7 @@ class Output:
 
 
 def saved_at(name: str) -> datetime | None:
-    """On Hermes's clock."""
+    """Returns the time in an output's name, which is on Hermes's clock."""
     try:
         found = _NAME.match(name)
         return datetime.fromisoformat("{}T{}:{}:{}".format(*found.groups())) if found else None
@@ -52,7 +52,7 @@ def read_output(path: Path) -> Output:
             return Output("failed", name, schedule, used_model=False, error=said or status)
         is_silent = status or "Mode" not in fields
         return Output("silent" if is_silent else "ok", name, schedule, False, response=said)
-    # The last such heading, since a prompt can quote an earlier run's whole output.
+    # The last such heading counts, since a prompt can quote an earlier run's whole output.
     before, heading, said = body.rpartition("\n## Error\n" if failed else "\n## Response\n")
     prompt, said = before.strip().removeprefix("## Prompt").strip() or None, said.strip()
     if failed or said == _NO_RESPONSE:

@@ -30,20 +30,20 @@ class Schedule:
     kind: str | None
     words: str | None = None
     recurs: bool = False
-    """Whether Hermes can compute the next run from it."""
+    """This tells whether Hermes can compute the next run from it."""
     run_at: datetime | None = None
     minutes: float | None = None
     expression: str | None = None
 
     def runs_per_month(self) -> float | None:
-        """The mean over a year, for a month of 30 days. None for one that does not recur."""
+        """Returns a year's mean for 30 days, or None if the schedule does not recur."""
         if self.minutes is not None:
             # The scheduler looks once a minute.
             return MONTH_DAYS * 1440 / max(self.minutes, 1)
         return _runs_per_day(self.expression) * MONTH_DAYS if self.expression else None
 
     def due_times(self, after: float, until: float, zone: tzinfo) -> tuple[float, ...]:
-        """For a job that last finished at `after`. At most the first MOST_DUE_TIMES."""
+        """Returns up to MOST_DUE_TIMES due times for a job that last finished at `after`."""
         if self.minutes is not None:
             period_s = max(self.minutes, 1) * 60
             count = min(int((until - after) // period_s), MOST_DUE_TIMES)
@@ -53,7 +53,7 @@ class Schedule:
 
 @contextmanager
 def _cron_library() -> Iterator[ModuleType]:
-    """croniter 6.0 keeps every time that it works out, for good, under a key that never hits."""
+    """Clears the cache of croniter 6.0, which keeps every time for good and never reuses one."""
     library = import_module("croniter.croniter")
     try:
         yield library
@@ -110,7 +110,7 @@ def _cron_in_words(expression: str) -> str | None:
 
 
 def _runs_per_day(expression: str) -> float:
-    # Field by field, since a year of "* * * * *" is half a million runs, and jobs share fields.
+    # Fields count apart, as jobs share them and a year of "* * * * *" is half a million runs.
     minute, hour, *rest = _MACROS.get(expression.lower(), expression).split()
     per_hour = _count_runs(f"{minute} * * * *", timedelta(hours=1))
     hours = _count_runs(f"0 {hour} * * *", timedelta(days=1))

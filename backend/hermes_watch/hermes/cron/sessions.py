@@ -18,7 +18,7 @@ def job_in_id(session_id: str) -> str | None:
 
 
 def start_in_id(session_id: str) -> datetime | None:
-    """On Hermes's clock. The row itself is written only once the agent has been built."""
+    """Returns the start on Hermes's clock. The row is written later, once the agent is built."""
     with suppress(ValueError):
         if found := _SESSION_ID.fullmatch(session_id):
             return datetime.fromisoformat(f"{found[2]}T{found[3]}")
@@ -31,7 +31,7 @@ def job_name_in_title(title: str | None) -> str | None:
 
 
 def read_admitted_jobs(path: Path) -> dict[str, str]:
-    """By session. After 0.19 a run's id is a hash, and only its admission names the job."""
+    """Returns jobs by session. After 0.19 a run's id is a hash, which does not name its job."""
     with Database(path) as database:
         if "principal_id" not in database.columns("session_admissions"):
             return {}

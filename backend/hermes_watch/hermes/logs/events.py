@@ -32,12 +32,12 @@ EventKind = Literal["call", "turn_started", "turn_ended", "compaction_started", 
 class LogEvent(NamedTuple):
     kind: EventKind
     wall_s: float
-    """The writer's clock, read as if it were UTC. The log does not name its zone."""
+    """This is the writer's clock, read as if it were UTC. The log does not name its zone."""
     session_id: str | None
     is_review: bool = False
-    """Whether it belongs to a background review, which logs under the conversation's id."""
+    """A background review logs under the id of the conversation that it reviews."""
     number: int | None = None
-    """A call's number, which restarts with each agent. For a turn that ended, its calls."""
+    """Calls are numbered from 1 for each agent. For a turn that ended, this counts its calls."""
     model: str | None = None
     provider: str | None = None
     prompt_tokens: int | None = None
@@ -50,7 +50,7 @@ class LogEvent(NamedTuple):
     prompt_is_summed: bool = False
     """A prompt that is summed over server-side tool rounds is not the size of a context."""
     digest: int | None = None
-    """The digest of a call's line, so that a line that is read again is the same call."""
+    """This hashes a call's line, so that a line that is read again is the same call."""
 
 
 def parse_line(line: bytes) -> LogEvent | None:
@@ -112,12 +112,12 @@ class Reviews:
     """
 
     in_progress: dict[str, tuple[int, float]] = field(default_factory=dict)
-    """By session: the review's calls so far, and the wall time of its last line in seconds."""
+    """This holds, by session, the review's calls so far and the wall time of its last line."""
     overlapped: set[str] = field(default_factory=set)
-    """Sessions in which a turn has started since the review did."""
+    """In these sessions a turn has started since the review did."""
 
     def follow(self, event: LogEvent) -> bool:
-        """Takes every event in the log's order. True for a review's."""
+        """Takes every event in the log's order, and returns whether it belongs to a review."""
         session_id, at = event.session_id or "", event.wall_s
         if event.kind == "turn_started" and event.is_review:
             self.in_progress[session_id] = 0, at

@@ -20,7 +20,7 @@ class ProviderError:
 
 
 def parse_failed_attempt(message: str, at: float) -> ProviderError | None:
-    """None where the fault is not the provider's."""
+    """Returns None where the fault is not the provider's."""
     fields = _FIELDS.search(message)
     if not fields or _TOO_LONG.search(fields["summary"]):
         return None

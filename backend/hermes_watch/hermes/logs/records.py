@@ -32,9 +32,8 @@ _COMPARED_CHARS = 300
 class RecordText:
     logger: str | None
     message: str
-    """The first line."""
+    """The message is the first line, and `detail` holds the others, such as a traceback."""
     detail: str | None
-    """The other lines, such as a traceback."""
 
 
 def record_text(record: bytes) -> RecordText:
@@ -42,14 +41,14 @@ def record_text(record: bytes) -> RecordText:
     text = record[start.end() if start else 0 :].decode(errors="replace")
     message, _, detail = _TERMINAL_CODES.sub("", text).replace("\r\n", "\n").partition("\n")
     if "PRIVATE KEY" in message:
-        # Its lines are in the detail, where nothing says what they are.
+        # The key's lines are in the detail, where nothing says what they are.
         message, _, detail = mask(f"{message}\n{detail}").partition("\n")
     logger = start["logger"].decode() if start and start["logger"] else None
     return RecordText(logger, message, detail.rstrip() or None)
 
 
 def wall_seconds(start: re.Match[bytes]) -> float:
-    """The writer's clock read as UTC; 0 for a date that cannot be."""
+    """Returns the writer's clock read as UTC, or 0 for an impossible date."""
     minute_s = _minute_seconds(start["minute"])
     return minute_s and minute_s + int(start["second"]) + int(start["ms"] or 0) / 1000
 
@@ -63,11 +62,11 @@ def _minute_seconds(minute: bytes) -> float:
 
 
 def fault_id(level: int, record: bytes) -> str:
-    """The same for repeats of one fault: its logger, first line and exception, less what varies."""
+    """Hashes the logger, first line and exception without what varies, so that repeats match."""
     text = record_text(record)
     is_traceback = "Traceback (most recent call last)" in (text.detail or "")
     exception = (text.detail or "").rpartition("\n")[2] if is_traceback else ""
-    # Cut afterwards too, since a longer number moves the first cut.
+    # The lines are cut again afterwards, since a longer number moves the first cut.
     shapes = [
         _VARYING.sub(lambda found: found["code"] or "#", line[: 2 * _COMPARED_CHARS])
         for line in (text.message, exception)

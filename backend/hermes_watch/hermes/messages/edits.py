@@ -17,12 +17,12 @@ Verb = Literal["add", "replace", "remove", "create", "write", "patch", "patch_al
 class Edit(NamedTuple):
     verb: Verb
     old: str = ""
-    """Any part of the entry, or the text to be patched."""
+    """This is any part of the entry, or the text to be patched."""
     new: str = ""
 
 
 def edits_in(call: FinishedCall) -> Iterator[tuple[str, str, Edit]]:
-    """Each with its skill, which is "" for memory, and its file."""
+    """Yields each edit after its skill, which is "" for memory, and its file."""
     if call.failure or call.tool not in ("memory", "skill_manage"):
         return
     result = as_map(parse_result(call.result))

@@ -10,13 +10,13 @@ from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.messages.text import injected_label, plain_text, preview_of, split_summary
 from hermes_watch.hermes.messages.tool_requests import tool_requests
 
-# Passes over text and absurd times.
+# This condition leaves out timestamps that are text or absurd.
 _IS_TIMED = "timestamp > 1e8 AND timestamp < 1e10"
 
 
 @dataclass(frozen=True, slots=True)
 class OpenTurn:
-    """The transcript stops where the agent has more to do."""
+    """A turn is open if the transcript stops where the agent has more to do."""
 
     tool: str | None
 
@@ -33,7 +33,7 @@ class MessageOverview:
 
     @property
     def newest_time_and_tally_sql(self) -> tuple[str, str]:
-        """For a query over `sessions`. The tally differs once messages are removed or replaced."""
+        """Returns subqueries for `sessions`. The tally changes if messages go or are replaced."""
         if not self.readable:
             return "NULL", "NULL"
         own = "FROM messages WHERE session_id = sessions.id"
@@ -49,7 +49,7 @@ class MessageOverview:
         return {session_id for (session_id,) in self._query(sql, message_id) if session_id}
 
     def activity(self, session_ids: list[str]) -> dict[str, list[tuple[float, int]]]:
-        """For each slot with messages, the time of its last one and their number."""
+        """Returns, for each quarter hour with messages, the last one's time and their number."""
         found = self._query(
             "SELECT json_group_array(json_array(id, at, count)) FROM ("
             "SELECT CAST(session_id AS TEXT) AS id, max(timestamp) AS at, count(*) AS count "
@@ -67,7 +67,7 @@ class MessageOverview:
         return bool(self._query(sql, session_id))
 
     def preview(self, session_id: str) -> str | None:
-        """How the user opened the session."""
+        """Returns the start of the user's first message."""
         # Structured content starts with a NUL, and is JSON that parses only whole.
         rows = self._query(
             "SELECT CASE WHEN substr(bytes, 1, 1) = x'00' THEN bytes "

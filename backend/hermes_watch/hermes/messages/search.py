@@ -12,7 +12,7 @@ from hermes_watch.hermes.messages.transcripts import Transcripts
 
 SCAN_ROWS = 2000
 _TRIGRAM_CHARS = 3
-# Thai, Hangul, kana and Han: the word index takes a whole run of these for one word.
+# The word index takes a whole run of Thai, Hangul, kana or Han for one word.
 _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uffdc"
     "\U00020000-\U0003ffff]"
@@ -35,7 +35,7 @@ class Candidate:
 @dataclass(frozen=True)
 class Candidates:
     found: list[Candidate]
-    """Newest first."""
+    """The newest comes first."""
     floor: int
     """Every message from this id up has been considered. At 0 the search is over."""
 
@@ -46,7 +46,7 @@ class MessageSearch:
         database = transcripts.database
         meta = database.records("state_meta", {"key": "text", "value": "text"}, "key GLOB 'fts_*'")
         keys = {row["key"] for row in meta}
-        # By name, and never messages_fts_cjk: touching that fails without Hermes's extension.
+        # messages_fts_cjk is left out, since touching it fails without Hermes's extension.
         tables = {name for (name,) in database.query(
             "SELECT name FROM sqlite_master WHERE name IN ('messages_fts', 'messages_fts_trigram')"
         )}  # fmt: skip
@@ -62,7 +62,7 @@ class MessageSearch:
         )
 
     def below(self, before_id: int, most: int) -> Candidates:
-        """One short step. The caller goes on from its floor."""
+        """Searches a short range of ids. The caller continues from the result's floor."""
         if self._scans:
             return self._scan(before_id, most)
         batches = [self._look_up(table, before_id, most) for table in self._indexed]
@@ -71,7 +71,7 @@ class MessageSearch:
         return Candidates(self._select(f"id IN ({ids})", 2 * most), floor)
 
     def _look_up(self, table: str, before_id: int, most: int) -> list[int]:
-        # Quoted, so that punctuation and operators are plain text.
+        # Each term is quoted, so that punctuation and operators are plain text.
         query = " ".join('"{}"'.format(term.replace('"', '""')) for term in self._indexed[table])
         rows = self._transcripts.query(
             f"SELECT rowid FROM {table} WHERE {table} MATCH ? AND rowid < ? "

@@ -10,7 +10,7 @@ from hermes_watch.masking import masked_start
 
 PREVIEW_CHARS = 120
 STRUCTURED_PREFIX = "\0json:"
-# What Hermes puts for an image when it flattens a message itself.
+# Hermes puts this for an image when it flattens a message itself.
 IMAGE = "[screenshot]"
 
 _SUMMARY_OPENINGS = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]:")
@@ -45,7 +45,7 @@ def parse_json(text: Any) -> Any:
 
 
 def plain_text(content: str | None) -> str:
-    """Never the data of an inline image."""
+    """Returns a message's text, with a placeholder for each inline image."""
     if not content or not content.startswith(STRUCTURED_PREFIX):
         return content or ""
     return text_of_parts(parse_json(content.removeprefix(STRUCTURED_PREFIX)))
@@ -64,7 +64,7 @@ def text_of_parts(parts: Any) -> str:
 
 
 def split_summary(text: str) -> tuple[str, str | None]:
-    """The message's own words, and the summary that it carries, if any."""
+    """Returns the message's own words, and the summary that it carries, if any."""
     if text.startswith(_MERGED_OPENING) and (delimiter := _MERGED_DELIMITER.search(text)):
         own = text[text.index("]") + 1 : delimiter.start()]
         return own.strip(), _summary_and_rest(text[delimiter.end() :].strip())[0]
@@ -84,7 +84,7 @@ def _summary_and_rest(text: str) -> tuple[str, str]:
 
 
 def injected_label(text: str) -> str | None:
-    """None for a turn that the user typed."""
+    """Returns what kind of automatic turn this is, or None if the user typed it."""
     found = _INJECTED.match(text)
     if found and found.lastgroup == "skill" and _CRON_PROMPT in text:
         return "cron"

@@ -23,7 +23,7 @@ _MOST_ANCESTORS = 1000
 class MessagePlace(NamedTuple):
     message_id: int = 0
     fingerprint: str | None = None
-    """Tells this message from one with the same id in another database."""
+    """This tells this message from one with the same id in another database."""
 
 
 class _Request(NamedTuple):
@@ -34,7 +34,7 @@ class _Request(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class FinishedCall:
     key: int
-    """The same for a call and for the copies that compactions, branches and retries make."""
+    """A call shares its key with the copies that compactions, branches and retries make."""
     session_id: str
     message_id: int
     result_id: int
@@ -60,7 +60,7 @@ class ToolCalls:
         return first or 0, last or 0
 
     def still_holds(self, place: MessagePlace) -> bool:
-        """False once the database has been replaced, or restored from a backup."""
+        """Returns False once the database has been replaced, or restored from a backup."""
         sql = "SELECT CAST(session_id AS TEXT), timestamp FROM messages WHERE id = ?"
         if found := self._messages.query(sql, place.message_id):
             return _fingerprint(*found[0]) == place.fingerprint
@@ -71,7 +71,7 @@ class ToolCalls:
         return highest >= place.message_id
 
     def after(self, place: MessagePlace) -> tuple[list[FinishedCall], MessagePlace]:
-        """Those in the next few messages. The place stays the same at the end."""
+        """Returns the calls in the next few messages, and the new place, if there are any."""
         rows = self._messages.query(
             "SELECT id, CAST(session_id AS TEXT), timestamp, role, {tool_calls}, "
             "CAST({tool_call_id} AS TEXT), CAST({tool_name} AS TEXT), "
@@ -110,7 +110,7 @@ class ToolCalls:
         return None
 
     def _recall(self, session_id: str, result_id: int) -> None:
-        """The exchange began before the place that reading resumed at."""
+        """Reloads the unanswered calls of an exchange that began before reading resumed."""
         rows = self._messages.query(
             "SELECT id, {tool_calls}, CAST({tool_call_id} AS TEXT) FROM messages WHERE id IN "
             "(SELECT id FROM messages WHERE session_id = ? AND +id < ? ORDER BY +id DESC LIMIT 64) "
@@ -141,7 +141,7 @@ class ToolCalls:
         )
 
     def _find_origin(self, session_id: str) -> bytes:
-        """Stands for the first session whose messages this one may repeat."""
+        """Returns a digest of the first session whose messages this one may repeat."""
         sql = f"SELECT {', '.join(self._session_columns)} FROM sessions WHERE id = ?"
         query = self._messages.database.query
         [(parent, _, source)] = query(sql, session_id) or [(None, None, None)]

@@ -13,21 +13,21 @@ class ToolRequest(NamedTuple):
     call_id: str | None
     tool: str | None
     raw_arguments: Any
-    """JSON in a string, which may not parse, or rarely the value itself."""
+    """This is JSON in a string, which may not parse, or rarely the value itself."""
 
     @property
     def arguments(self) -> Any:
-        """None where they do not parse."""
+        """Returns None if the arguments do not parse."""
         raw = self.raw_arguments
         return parse_json(raw) if isinstance(raw, str) else raw
 
     @property
     def name(self) -> str | None:
-        """As it is shown. A wrapper goes by the tools inside it."""
+        """Returns the name to show. A wrapper is named after the tools inside it."""
         return ", ".join(filter(None, (call.tool for call in self._wrapped()))) or self.tool
 
     def unwrapped(self) -> "ToolRequest":
-        """The real call, where this wraps exactly one."""
+        """Returns the real call, where this wraps exactly one."""
         inner = self._wrapped()
         return inner[0]._replace(tool=inner[0].tool or self.tool) if len(inner) == 1 else self
 

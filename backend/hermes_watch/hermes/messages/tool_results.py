@@ -17,7 +17,7 @@ def parse_result(result: str) -> Any:
 
 
 def failure_of(tool: str | None, result: str) -> str | None:
-    """The reason in a line, or None if the tool succeeded."""
+    """Returns the reason in a line, or None if the tool succeeded."""
     if wrapped := _WRAPPED.fullmatch(result.strip()):
         result = wrapped[1]
     data = parse_result(result)
@@ -30,7 +30,7 @@ def failure_of(tool: str | None, result: str) -> str | None:
     # Hermes 0.13 stores no tool's name with its result.
     if tool in ("terminal", None) and data.get("exit_code") is not None:
         return _first_line(error or f"exit {data['exit_code']}") if data["exit_code"] else None
-    # Unlike Hermes, which takes `"error": null` for a failure.
+    # Hermes takes `"error": null` for a failure, and we do not.
     if error or data.get("success") is False or data.get("status") in ("failed", "error"):
         return _first_line(error or as_text(data.get("message")) or "failed")
     return None

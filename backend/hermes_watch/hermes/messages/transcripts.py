@@ -48,19 +48,19 @@ class MessageRow:
     chars: int
     label: str | None
     key: int
-    """The same for a message and for the copy that a compaction makes of it."""
+    """The key is the same for a message and for the copy that a compaction makes of it."""
     uid: str | None
     summary_key: int | None
-    """Set where the row carries a summary."""
+    """This is set where the row carries a summary."""
     has_text: bool
     calls_tools: bool
     delegates: bool
     hidden: bool
-    """From the user, but not from the model."""
+    """A hidden message is sent to the model but not shown to the user."""
 
 
-class Tally(NamedTuple):
-    """Removals and edits show here, which a highest id alone would miss."""
+class RowCounts(NamedTuple):
+    """These counts reveal removals and edits, which the highest id alone would miss."""
 
     rows: int
     active: int
@@ -81,9 +81,9 @@ class Transcripts:
         """A column in braces is NULL where this version of Hermes lacks it."""
         return self.database.query(sql.format(**self._names), *arguments)
 
-    def tally(self, session_id: str) -> Tally:
+    def tally(self, session_id: str) -> RowCounts:
         sql = "SELECT count(*), sum({active} IS NOT 0), max(id) FROM messages WHERE session_id = ?"
-        return Tally(*(number or 0 for number in self.query(sql, session_id)[0]))
+        return RowCounts(*(number or 0 for number in self.query(sql, session_id)[0]))
 
     def rows(self, session_id: str, after_id: int = 0) -> Iterator[MessageRow]:
         ids = self.query(
@@ -108,7 +108,7 @@ class Transcripts:
         return {row[0]: _body(*row[1:]) for row in self._by_id(columns, ids)}
 
     def active_tokens(self, session_id: str) -> int | None:
-        """An estimate. None for a session with no messages."""
+        """Returns an estimate, or None for a session with no messages."""
         [(chars,)] = self.query(
             "SELECT sum({chars}) FROM messages "
             "WHERE session_id = ? AND {active} IS NOT 0 AND role != 'session_meta'",
@@ -129,7 +129,7 @@ class Transcripts:
         return bool(self.query(sql, session_id))
 
     def ends_undone(self, session_id: str) -> bool:
-        """Whether the last reply has been taken back."""
+        """Returns whether the last reply has been taken back."""
         sql = "SELECT {active}, max(id) FROM messages WHERE session_id = ? AND role = 'assistant'"
         return bool(self.query(sql, session_id)[0][0] == 0)
 
@@ -143,7 +143,7 @@ class Transcripts:
 
 
 def active_tokens(rows: Iterable[MessageRow]) -> int | None:
-    """As `Transcripts.active_tokens`, from rows that are at hand."""
+    """Gives the same result as `Transcripts.active_tokens`, from rows that are already read."""
     chars = [row.chars for row in rows if row.state == "active" and row.role != "session_meta"]
     return sum(chars) // CHARS_PER_TOKEN if chars else None
 
@@ -199,6 +199,6 @@ def _body(
 def _call(request: ToolRequest) -> Call:
     raw = request.raw_arguments or ""
     parsed = request.arguments if raw else None
-    # Written again, so that escaped characters can be read and found.
+    # The JSON is written again, so that escaped characters can be read and found.
     text = raw if parsed is None else json.dumps(parsed, ensure_ascii=False)
     return Call(request.call_id, request.name, text)

@@ -19,7 +19,7 @@ NEWEST_KNOWN_SCHEMA = 33
 # A transcript silent for longer than this is not examined for a turn in progress.
 OPEN_TURN_HORIZON_S = 15 * 60
 Era = Literal["0.13", "0.19", "later"]
-"""Whose rules a database was written under. 0.16 has those of 0.13."""
+"""An era names the Hermes whose rules a database follows. 0.16 has those of 0.13."""
 # A query takes this many sessions, so that it never holds a lock for long.
 SESSIONS_PER_QUERY = 64
 _LEASE_COLUMNS: dict[str, ColumnType] = {
@@ -29,7 +29,7 @@ _LEASE_COLUMNS: dict[str, ColumnType] = {
 }
 
 RowRange = tuple[int, int]
-"""The first and the last rowid of some sessions."""
+"""A range holds the first and the last rowid of some sessions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class TurnLease:
 
 
 class Position(NamedTuple):
-    """How far the database had got when a read began."""
+    """This records how far the database had got when a read began."""
 
     layout: tuple[int | None, int]
     """It differs once the file has been replaced, altered or vacuumed."""
@@ -73,7 +73,7 @@ class SessionReader:
         self.era: Era = "0.13" if self.messages.written_after_turn else era
 
     def ranges(self) -> list[RowRange]:
-        """They cover the whole table, the oldest first."""
+        """Returns ranges that cover the whole table, oldest first."""
         [(text,)] = self._database.query("SELECT json_group_array(rowid) FROM sessions")
         return [(ids[0], ids[-1]) for ids in batches(sorted(json.loads(text)), SESSIONS_PER_QUERY)]
 
@@ -84,7 +84,7 @@ class SessionReader:
         return set(map(as_id, json.loads(self._database.query(sql)[0][0])))
 
     def ids_written_since(self, position: Position) -> set[str]:
-        """New sessions, and those with new messages. Hermes does not record any other change."""
+        """Returns new sessions and those with new messages. Hermes records no other change."""
         # The last rowid is included, since it is given out again if its row is deleted.
         added = self.ids(position.last_session_rowid)
         return added | self.messages.sessions_written_after(position.last_message_id)
@@ -96,7 +96,7 @@ class SessionReader:
         return self._lines("rowid BETWEEN ? AND ?", *rows)
 
     def orphaned_usage(self) -> tuple[UsagePart, ...]:
-        """Auxiliary calls whose session row is gone."""
+        """Returns the auxiliary calls whose session row is gone."""
         if not self._database.columns("session_model_usage"):
             return ()
         [(text,)] = self._database.query(
@@ -111,7 +111,7 @@ class SessionReader:
         return versions[0]["version"] if versions else None
 
     def leases(self, exists: Callable[[str], bool]) -> dict[str, TurnLease]:
-        """By session. A lease is keyed by a conversation, and its holder names the session."""
+        """Returns leases by session. Only the holder names it, as the key is a conversation."""
         leases = {}
         for lease in self._database.records("session_turn_leases", _LEASE_COLUMNS):
             holder = dict(re.findall(r"(\w+)=([^:]+)", lease["holder"] or ""))
@@ -125,7 +125,7 @@ class SessionReader:
         return leases
 
     def _lines(self, where: str, *arguments: object) -> list[bytes]:
-        """Built in one step, so that no lock is held while Python waits for the GIL."""
+        """Builds the lines in one step, so that no lock is held while Python waits for the GIL."""
         [(text,)] = self._database.query(
             f"SELECT CAST(group_concat({self._line_sql}, char(10)) AS BLOB) "
             f"FROM sessions WHERE {where}",

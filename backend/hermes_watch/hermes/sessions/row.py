@@ -64,7 +64,7 @@ class SessionRow(msgspec.Struct, frozen=True, array_like=True):
     model: str | None
     parent_id: str | None
     link: Link | None
-    """How Hermes marked its tie to the parent, where it did."""
+    """This is how Hermes marked its tie to the parent, where it did."""
     session_key: str | None
     started_at: float | None
     last_active_at: float | None
@@ -78,28 +78,28 @@ class SessionRow(msgspec.Struct, frozen=True, array_like=True):
     git_repo_root: str | None
     git_branch: str | None
     route: str | None
-    """Stands for its base URL, which can hold a key."""
+    """This stands for the base URL, which is not kept because it can hold a key."""
     max_tokens: int | None
     anchor_tokens: int | None
-    """The last prompt's size, as Hermes after 0.19 notes it, unless a compaction has voided it."""
+    """Hermes after 0.19 notes the last prompt's size. This is None once a compaction voids it."""
     was_rewound: bool
     transcript_revision: int | None
     usage: tuple[UsagePart, ...]
     usage_is_unknown: bool
     """The model has replied, and its provider reported no usage."""
     activity: tuple[tuple[float, int], ...]
-    """When messages were written: (time, count) for each quarter of an hour that has any."""
+    """This holds the time and count of the messages in each quarter hour that has any."""
     digest: int
-    """Of the line that it was read from."""
+    """This hashes the line of JSON that the row was read from."""
 
     @property
     def own_usage(self) -> list[UsagePart]:
-        """Without auxiliary calls, such as titles."""
+        """Leaves out auxiliary calls, such as those for titles."""
         return [part for part in self.usage if part.task == MAIN_TASK]
 
 
 def session_sql(database: Database, messages: MessageOverview) -> str:
-    """A session as one line of JSON, which differs whenever its row here would."""
+    """Returns SQL for a session as one line of JSON, which changes whenever its row would."""
     paths = ", ".join(f"'$.{key}'" for key in _MODEL_CONFIG_KEYS)
     [text] = database.select("sessions", {"model_config": "text"})
     config = f"'' || CASE WHEN json_valid({text}) THEN json_extract({text}, {paths}) END"
@@ -116,7 +116,7 @@ def usage_sql(database: Database) -> str:
 
 
 def usage_records(rows: list[list[Any]]) -> list[dict[str, Any]]:
-    """In the order of their writing."""
+    """Returns the usage rows in the order in which they were written."""
     return [dict(zip(USAGE_COLUMNS, values[1:], strict=True)) for values in sorted(rows)]
 
 
@@ -154,7 +154,7 @@ def _session_row(
     parts = tuple(split_usage(row, usage_records(row["usage"])))
     return SessionRow(
         id=session_id,
-        # Masked already here, since titles are searched and go into cursors.
+        # The title is masked this early, since titles are searched and go into cursors.
         title=mask(row["title"]) if row["title"] else None,
         preview=None if row["title"] else encodable(messages.preview(session_id)),
         # A gateway-run local session has its real surface in created_source.

@@ -71,7 +71,7 @@ class Counters(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class UsagePart:
-    """What one session used of one model for one task."""
+    """A part is what one session used of one model for one task."""
 
     model: str | None
     provider: str | None
@@ -81,11 +81,11 @@ class UsagePart:
     first_seen: float | None
     last_seen: float | None
     row_of: str | None
-    """The session that its usage row names. None for what only the session's counters hold."""
+    """This is the session that its usage row names, or None if it has no usage row."""
 
 
 def split_usage(session: Row, usage_rows: Iterable[Row]) -> Iterator[UsagePart]:
-    """Parts that add up to the session's counters plus its auxiliary calls.
+    """Yields parts that add up to the session's counters plus its auxiliary calls.
 
     Usage rows with no task repeat the session's counters, so they only say which model used
     them. Whatever they do not cover goes to the session's own model.

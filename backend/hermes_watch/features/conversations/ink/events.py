@@ -8,7 +8,7 @@ from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, Body, Call
 from hermes_watch.hermes.values import as_list, as_map, as_text
 
-Event = dict[str, Any]
+InkEvent = dict[str, Any]
 
 _INBOX_CHARS = 420
 _ACTIVITY_CHARS = 320
@@ -21,68 +21,68 @@ _CREDENTIAL_KEYS = ("token", "delegationToken")
 _SHORTEST_CREDENTIAL = 6
 
 
-class Said(NamedTuple):
+class InkMessage(NamedTuple):
     role: str
     content: str
     label: str | None = None
     uncut: str | None = None
-    """What `content` is the start of."""
+    """This is the whole text, where `content` is only its start."""
 
     @property
     def hidden(self) -> bool:
-        """From the user, but not from the model."""
+        """A hidden message is sent to the model but not shown to the user."""
         return (self.label or "").startswith(_HIDDEN_SOURCES)
 
     @property
     def tokens(self) -> int:
-        """As Inkwell estimates them, from a length in UTF-16 units."""
+        """Estimates as Inkwell does, from the length in UTF-16 units."""
         units = len(self.content.strip().encode("utf-16-le", "surrogatepass")) // 2
         return math.ceil(units / CHARS_PER_TOKEN)
 
 
-def said_in(event: Event) -> Said | None:
-    """What the event adds to the context."""
+def message_in(event: InkEvent) -> InkMessage | None:
+    """Returns what the event adds to the context."""
     content, source = event.get("content"), as_text(event.get("source"))
     match event.get("type"), content:
         case "user", str():
-            return Said("user", content)
+            return InkMessage("user", content)
         case "assistant", str() if not event.get("cancelled") and content.strip() != "(no output)":
-            return Said("assistant", content)
+            return InkMessage("assistant", content)
         case "inbox", _ if isinstance(rendered := event.get("rendered"), str):
             line = " ".join(rendered.split())
-            return Said("inbox", line[:_INBOX_CHARS], "inbox", line)
+            return InkMessage("inbox", line[:_INBOX_CHARS], "inbox", line)
         case "system_turn", str():
-            return Said("system", content, as_text(event.get("label")) or "system")
+            return InkMessage("system", content, as_text(event.get("label")) or "system")
         case "hook_injection", str():
-            return Said("system", content, source or "hook")
+            return InkMessage("system", content, source or "hook")
         case "context_note", str():
-            return Said("system", content, source or "context-note")
+            return InkMessage("system", content, source or "context-note")
         case "activity", str():
             actor = as_text(event.get("sbSlug") or event.get("agentId")) or "system"
             line = f"⚡ {actor} {as_text(event.get('activityType')) or 'activity'} — {content}"
-            return Said("system", line[:_ACTIVITY_CHARS], "activity", line)
+            return InkMessage("system", line[:_ACTIVITY_CHARS], "activity", line)
         case "clone_fanout", _:
             outcomes = map(as_map, as_list(event.get("outcomes")))
-            return Said("system", "\n".join(map(_clone_outcome, outcomes)), "clones")
+            return InkMessage("system", "\n".join(map(_clone_outcome, outcomes)), "clones")
     return None
 
 
-def _clone_outcome(outcome: Event) -> str:
+def _clone_outcome(outcome: InkEvent) -> str:
     name, result = outcome.get("label") or outcome.get("id"), outcome.get("summary")
     parts = name, outcome.get("status"), result or outcome.get("error")
     return ": ".join(filter(None, map(as_text, parts)))
 
 
-def kept_entry(item: object) -> Said | None:
+def kept_entry(item: object) -> InkMessage | None:
     fields = as_map(item)
     if not isinstance(content := fields.get("content"), str):
         return None
     role = fields["role"] if fields.get("role") in ("user", "assistant", "inbox") else "system"
     spoken = role in ("user", "assistant")
-    return Said(role, content, None if spoken else as_text(fields.get("source")) or role)
+    return InkMessage(role, content, None if spoken else as_text(fields.get("source")) or role)
 
 
-def tool_result(event: Event) -> Body:
+def tool_result(event: InkEvent) -> Body:
     outcome = next((event[key] for key in ("result", "reason", "error") if event.get(key)), "")
     content, status = _as_json(outcome), as_text(event.get("status"))
     succeeded = status in (None, "executed", "approved", "ok", "success") and not event.get("error")
@@ -91,7 +91,7 @@ def tool_result(event: Event) -> Body:
 
 
 def credentials_in(value: object) -> set[str]:
-    """At any depth, also inside a tool's result that is JSON in a string."""
+    """Searches at any depth, also inside a tool's result that is JSON in a string."""
     found, pending = set(), [value]
     while pending:
         match item := pending.pop():
@@ -100,7 +100,7 @@ def credentials_in(value: object) -> set[str]:
                 pending += item.values()
             case list():
                 pending += item
-            # The end of either key, so that other strings need not be parsed.
+            # Both keys end in these letters, so other strings need not be parsed.
             case str() if item.startswith(("{", "[")) and 'oken"' in item:
                 pending.append(parse_json(item))
     return {credential for credential in found if len(credential) >= _SHORTEST_CREDENTIAL}

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from hermes_watch.core.tail import Tail
-from hermes_watch.features.conversations.ink.replay import Replay
+from hermes_watch.features.conversations.ink.replay import InkReplay
 from hermes_watch.hermes.files import Stamp, stamp
 from hermes_watch.hermes.messages.text import parse_json
 
@@ -20,7 +20,7 @@ class InkFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.read_at: float | None = None
-        self.replay = Replay(path.stem)
+        self.replay = InkReplay(path.stem)
         self.outline = self.replay.outline()
         self.skipped_lines = 0
         self._tail = Tail(path, max_line_bytes=MAX_TRANSCRIPT_BYTES)
@@ -31,7 +31,7 @@ class InkFile:
             return
         with self._tail.open_one(MAX_TRANSCRIPT_BYTES) as file:
             if not file.cursor.offset:
-                self.replay, self.skipped_lines = Replay(self.path.stem), 0
+                self.replay, self.skipped_lines = InkReplay(self.path.stem), 0
             for _, block in file.blocks(lambda line: parse_json(line) is not None):
                 for line in filter(bytes.strip, block.split(b"\n")):
                     if isinstance(event := parse_json(line), dict):

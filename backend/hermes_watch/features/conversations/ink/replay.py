@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from hermes_watch.features.conversations.ink.events import (
-    Event,
-    Said,
+    InkEvent,
+    InkMessage,
     credentials_in,
     kept_entry,
-    said_in,
+    message_in,
     tool_result,
 )
 from hermes_watch.hermes.transcript import SUMMARY_LABEL, Body, Cut, Entry, Outline
@@ -25,7 +25,7 @@ USAGE_FIELDS = {
     "reasoningTokens": "reasoning_tokens",
     "totalTokens": "total_tokens",
 }
-# This much of the start of a credential is taken for the credential.
+# Text that ends in this much of a credential's start is masked too.
 _TELLING_CHARS = 8
 _VOIDS_A_SAMPLE = (
     "compaction", "context_trim", "context_evict", "context_budget_changed",
@@ -34,13 +34,13 @@ _VOIDS_A_SAMPLE = (
 
 
 @dataclass(eq=False, slots=True)
-class _Held:
+class _ContextMessage:
     entry: Entry
-    said: Said
+    message: InkMessage
     eid: int | None
 
 
-class Replay:
+class InkReplay:
     def __init__(self, name: str) -> None:
         self.name = name
         self.started_at: float | None = None
@@ -52,7 +52,7 @@ class Replay:
         self.samples: list[int] = []
         self.samples_before_cuts: list[int] = []
         self._history: list[Entry] = []
-        self._held: list[_Held] = []
+        self._held: list[_ContextMessage] = []
         self._cuts: list[Cut] = []
         self._bodies: list[Body] = []
         self._credentials: frozenset[str] = frozenset()
@@ -61,20 +61,20 @@ class Replay:
         return Outline([*self._history], [held.entry for held in self._held], [*self._cuts])
 
     def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
-        """Cleaned on the way out, since a credential can be quoted before its own event."""
+        """Removes credentials only now, since one can be quoted before its own event."""
         return {i: self._cleaned(self._bodies[i - 1]) for i in ids if 0 < i <= len(self._bodies)}
 
-    def apply(self, event: Event) -> None:
+    def apply(self, event: InkEvent) -> None:
         if at := as_time(event.get("ts")):
             self.started_at, self.last_at = self.started_at or at.timestamp(), at.timestamp()
         self._credentials |= credentials_in(event)
         kind = event.get("type")
-        if said := said_in(event):
-            self._held.append(self._hold(said, as_count(event.get("eid"))))
-            self._history += [] if said.hidden else [self._held[-1].entry]
+        if message := message_in(event):
+            self._held.append(self._hold(message, as_count(event.get("eid"))))
+            self._history += [] if message.hidden else [self._held[-1].entry]
         if kind in _VOIDS_A_SAMPLE:
             self.measured_tokens = None
-        self.ended = kind == "session_end" or (self.ended and not said)
+        self.ended = kind == "session_end" or (self.ended and not message)
         match kind:
             case "assistant":
                 self._count(event)
@@ -88,37 +88,47 @@ class Replay:
                 self.measured_tokens = as_count(event.get("contextTokens")) or None
                 self.samples += filter(None, [self.measured_tokens])
 
-    def _count(self, event: Event) -> None:
+    def _count(self, event: InkEvent) -> None:
         if model := as_text(event.get("model")):
             self.models = [*(other for other in self.models if other != model), model]
         for field, value in as_map(event.get("usage")).items():
             if field in USAGE_FIELDS and (count := as_count(value)) is not None:
                 self.usage[USAGE_FIELDS[field]] += count
 
-    def _compact(self, event: Event) -> None:
+    def _compact(self, event: InkEvent) -> None:
         """Replaces the context with the summary and `keptEntries`, which an older event lacks."""
         if not isinstance(summary := event.get("summary"), str):
             return
         before, unclaimed, kept = self._held, [*self._held], []
         for item in reversed(as_list(event.get("keptEntries"))):
-            if said := kept_entry(item):
+            if message := kept_entry(item):
                 eid = as_count(item.get("eid"))
                 same = [h for h in unclaimed if eid is not None and h.eid == eid] or [
                     h
                     for h in unclaimed
-                    if (h.said.role, h.said.content) == (said.role, said.content)
+                    if (h.message.role, h.message.content) == (message.role, message.content)
                 ]
-                kept.append(_Held(same[-1].entry, said, eid) if same else self._hold(said, eid))
+                kept.append(
+                    _ContextMessage(same[-1].entry, message, eid)
+                    if same
+                    else self._hold(message, eid)
+                )
                 unclaimed = [held for held in unclaimed if held not in same[-1:]]
         kept.reverse()
         for entry in self._history:
             entry.state = "compacted"
         for held in kept:
             held.entry.state = "active"
-        said = Said("system", summary, SUMMARY_LABEL)
-        entry = self._entry("system", SUMMARY_LABEL, said.tokens, Body(summary, summary, summary))
+        message = InkMessage("system", summary, SUMMARY_LABEL)
+        entry = self._entry(
+            "system", SUMMARY_LABEL, message.tokens, Body(summary, summary, summary)
+        )
         index = min(as_count(event.get("summaryIndex")) or 0, len(kept))
-        self._held = [*kept[:index], _Held(entry, said, as_count(event.get("eid"))), *kept[index:]]
+        self._held = [
+            *kept[:index],
+            _ContextMessage(entry, message, as_count(event.get("eid"))),
+            *kept[index:],
+        ]
         self.samples_before_cuts.append(len(self.samples))
         removed = as_count(event.get("removedCount"))
         self._cuts.append(
@@ -126,13 +136,13 @@ class Replay:
                 len(self._history),
                 self.last_at,
                 removed=len(unclaimed) if removed is None else removed,
-                tokens_before=sum(held.said.tokens for held in before),
-                tokens_after=sum(held.said.tokens for held in self._held),
+                tokens_before=sum(held.message.tokens for held in before),
+                tokens_after=sum(held.message.tokens for held in self._held),
                 summary_id=entry.id,
             )
         )
 
-    def _evict(self, refs: list[Event]) -> None:
+    def _evict(self, refs: list[InkEvent]) -> None:
         """References with an eid come first; one with a hash alone takes the oldest match."""
         for ref in sorted(refs, key=lambda ref: ref.get("eid") is None):
             eid, digest = ref.get("eid"), ref.get("hash")
@@ -141,16 +151,20 @@ class Replay:
                 for held in self._held
                 if (eid is not None or digest)
                 and eid in (None, held.eid)
-                and digest in (None, _digest(held.said))
+                and digest in (None, _digest(held.message))
             )
             if evicted := next(matches, None):
                 evicted.entry.state = "compacted"
                 self._held = [held for held in self._held if held is not evicted]
 
-    def _hold(self, said: Said, eid: int | None) -> _Held:
-        text = masked_start(said.uncut, len(said.content)) if said.uncut else said.content
+    def _hold(self, message: InkMessage, eid: int | None) -> _ContextMessage:
+        text = (
+            masked_start(message.uncut, len(message.content)) if message.uncut else message.content
+        )
         body = Body(text, text)
-        return _Held(self._entry(said.role, said.label, said.tokens, body), said, eid)
+        return _ContextMessage(
+            self._entry(message.role, message.label, message.tokens, body), message, eid
+        )
 
     def _entry(self, role: str, label: str | None, tokens: int, body: Body) -> Entry:
         self._bodies.append(body)
@@ -177,6 +191,6 @@ class Replay:
         )
 
 
-def _digest(said: Said) -> str:
-    text = f"{said.role}|{said.content}".encode(errors="replace")
+def _digest(message: InkMessage) -> str:
+    text = f"{message.role}|{message.content}".encode(errors="replace")
     return f"sha1:{hashlib.sha1(text, usedforsecurity=False).hexdigest()[:16]}"

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hermes_watch.demo.database import SUMMARY_FRAME, StateWriter, tool_calls
-from hermes_watch.hermes.messages.tool_results import failure_of
+from hermes_watch.hermes.messages.tool_messages import failure_of
 from tests.support.app import run_app
 from tests.support.homes import append_log, at, log_line
 

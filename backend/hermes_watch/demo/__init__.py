@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hermes_watch.demo.history import build_home
-from hermes_watch.demo.upgrade import record_upgrade
+from hermes_watch.demo.history import build_home, record_upgrade
 
 
 def state_dir_of(home: Path) -> Path:

@@ -50,7 +50,7 @@ def write_skills(home: Path, now: float, rng: random.Random) -> None:
     named = {skill.folder.split("/")[1]: skill for skill in content.SKILLS}
     for name, skill in named.items():
         write(folder / skill.folder / "SKILL.md", skill_text(name, skill.description))
-    # Hermes says nothing of these two mistakes, and the Skills page does.
+    # These are two mistakes that Hermes does not report.
     write(folder / "home/2048/SKILL.md", "---\nname: 2048\ndescription: Play a round.\n---\n")
     write(folder / "scratch/plot-csv/SKILL.md", skill_text("plot-csv", "An earlier draft."))
     usage = {

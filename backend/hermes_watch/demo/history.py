@@ -1,5 +1,6 @@
 """Builds the demo's home with a month of past use."""
 
+import math
 import os
 import random
 import time
@@ -13,6 +14,9 @@ from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
 from hermes_watch.demo.turns import DemoContext, DemoConversation
+from hermes_watch.features.memwatch.store import TraceStore
+from hermes_watch.hermes.home import DEFAULT_PROFILE
+from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.units import DAY_S, HOUR_S
 
 DAYS = 30
@@ -31,6 +35,7 @@ _CONFIG = {
         "tide-tables": {"command": content.MCP_SERVER[0], "args": content.MCP_SERVER[1:]}
     },
 }
+RUN_S = 6 * HOUR_S
 
 
 def code_folder(home: Path) -> Path:
@@ -113,3 +118,15 @@ def _past_traces(home: Path, now: int, rng: random.Random) -> None:
     slept = Tui(50734, now - 8 * HOUR_S, mounts_rows=True)
     for start_s, end_s in ((0, 3300), (5100, 8400)):
         slept.append(home, range(slept.started_at + start_s, slept.started_at + end_s), rng)
+
+
+def record_upgrade(state_dir: Path) -> None:
+    """Invents samples of two earlier gateways: one before an upgrade, and one that leaks."""
+    store, rng, started_at = TraceStore(state_dir), random.Random(0), int(time.time()) - 3 * RUN_S
+    for pid, version, leak_mb_per_hour in (40117, "0.16.0", 0), (44630, "0.19.0", 24):
+        label = TraceLabel(pid, None, started_at, "gateway", DEFAULT_PROFILE, "hermes", version)
+        writer = store.writer(label)
+        for age_s in range(0, RUN_S - 60, 20):
+            rss_mb = 190 - 70 * math.exp(-age_s / 300) + leak_mb_per_hour * age_s / HOUR_S
+            writer.append(started_at + age_s, round(rng.gauss(rss_mb, 1) * 1024))
+        started_at += RUN_S

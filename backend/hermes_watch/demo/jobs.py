@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from hermes_watch.demo import content, dialogue
+from hermes_watch.demo import content
 from hermes_watch.demo.files import append_log, iso, write, write_json
 from hermes_watch.demo.turns import DemoContext, DemoConversation
 
@@ -54,7 +54,7 @@ def write_run(context: DemoContext, run: DemoRun) -> Iterator[None]:
         task = content.Task(f"{job.name} · {started:%b %d %H:%M}", "cron", None)
         conversation = DemoConversation(context, task, content.SMALL_MODEL)
         conversation.id = f"cron_{_id(job)}_{started:%Y%m%d_%H%M%S}"
-        yield from conversation.single_turn(job.prompt, dialogue.TOOL_USES[-1:], job.response)
+        yield from conversation.single_turn(job.prompt, content.TOOL_USES[-1:], job.response)
     _record(context.profile, run)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hermes_watch.demo import content, files
-from hermes_watch.demo.dialogue import DemoToolCall
+from hermes_watch.demo.content import DemoToolCall
 from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 

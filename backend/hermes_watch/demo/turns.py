@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hermes_watch.demo import content, dialogue
+from hermes_watch.demo import content
 from hermes_watch.demo.database import StateWriter, tool_calls
 from hermes_watch.demo.files import append_log
 from hermes_watch.hermes.sessions.usage import Counters
@@ -43,15 +43,15 @@ class DemoConversation:
         rng = self._context.rng
         self._start()
         for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
-            follow_up = dialogue.HEARTBEAT if turn % 6 == 5 else rng.choice(dialogue.FOLLOW_UPS)
+            follow_up = content.HEARTBEAT if turn % 6 == 5 else rng.choice(content.FOLLOW_UPS)
             delegates = turn == 3 and tool_calls % 3 == 0
             prompt = follow_up if turn else self._task.title
-            uses = rng.choices(dialogue.TOOL_USES, k=min(tool_calls - done, _CALLS_PER_TURN))
-            yield from self._turn(prompt, uses, rng.choice(dialogue.REPLIES), delegates)
+            uses = rng.choices(content.TOOL_USES, k=min(tool_calls - done, _CALLS_PER_TURN))
+            yield from self._turn(prompt, uses, rng.choice(content.REPLIES), delegates)
         self._end()
 
     def single_turn(
-        self, prompt: str, uses: Sequence[dialogue.DemoToolCall], reply: str
+        self, prompt: str, uses: Sequence[content.DemoToolCall], reply: str
     ) -> Iterator[None]:
         """Writes a conversation of one given turn."""
         self._start()
@@ -67,7 +67,7 @@ class DemoConversation:
             title=task.title,
             cwd=str(context.code / task.project) if task.project else None,
             parent_session_id=self._parent,
-            system_prompt=dialogue.SYSTEM_PROMPT,
+            system_prompt=content.SYSTEM_PROMPT,
         )
         self._use(content.SMALL_MODEL, 120, 0, 8, task="title_generation")
 
@@ -77,7 +77,7 @@ class DemoConversation:
             self._context.writer.end_session(self.id, self._context.clock(), f"{source}_close")
 
     def _turn(
-        self, prompt: str, uses: Sequence[dialogue.DemoToolCall], reply: str, delegates: bool
+        self, prompt: str, uses: Sequence[content.DemoToolCall], reply: str, delegates: bool
     ) -> Iterator[None]:
         if self._context_tokens > _COMPACTS_AT_TOKENS:
             self._compact()
@@ -92,12 +92,12 @@ class DemoConversation:
             self._say("tool", json.dumps(use.result), tool_call_id=call_id, tool_name=use.name)
         yield
         self._call()
-        self._say("assistant", reply, reasoning=dialogue.REASONING)
+        self._say("assistant", reply, reasoning=content.REASONING)
         self._log(f"Turn ended: reason=text_response api_calls={len(uses) + 1}/90")
 
     def _delegate(self) -> Iterator[None]:
-        call_id = self._ask_for("delegate_task", goal=dialogue.SUBAGENT_GOAL)
-        task = content.Task(dialogue.SUBAGENT_GOAL, "subagent", self._task.project)
+        call_id = self._ask_for("delegate_task", goal=content.SUBAGENT_GOAL)
+        task = content.Task(content.SUBAGENT_GOAL, "subagent", self._task.project)
         yield from DemoConversation(self._context, task, content.SMALL_MODEL, self.id).steps(2)
         self._say("tool", '{"summary": "Buoy 14"}', tool_call_id=call_id, tool_name="delegate_task")
 
@@ -109,7 +109,7 @@ class DemoConversation:
 
     def _compact(self) -> None:
         context, tail, before = self._context, 2 * _CALLS_PER_TURN + 2, self._context_tokens
-        summary = dialogue.SUMMARY.format(title=self._task.title)
+        summary = content.SUMMARY.format(title=self._task.title)
         count = context.writer.compact(self.id, context.clock(), 0, tail, summary)
         self._context_tokens = 2 * _FIRST_PROMPT_TOKENS
         self._log(

@@ -15,7 +15,7 @@ from hermes_watch.core.routing import CoreArg, new_router
 from hermes_watch.features.conversations.checks import open_conversations
 from hermes_watch.features.conversations.query import querying_conversations
 from hermes_watch.features.conversations.rules import ConversationLimits
-from hermes_watch.features.costs.budgets import day_and_month
+from hermes_watch.features.costs.outlook import day_and_month
 from hermes_watch.features.costs.report import querying_costs
 from hermes_watch.features.costs.totals import CostTotals, Priced
 from hermes_watch.features.cron.checks import has_failed

@@ -1,12 +1,7 @@
 """Conversations from either source: their transcripts, their context, and search."""
 
 from hermes_watch.core.feature import Feature
-from hermes_watch.features.conversations import (
-    routes,
-    search_routes,
-    session_routes,
-    transcript_routes,
-)
+from hermes_watch.features.conversations import routes, search, transcript_routes
 from hermes_watch.features.conversations.checks import CHECK_CONVERSATIONS
 from hermes_watch.features.conversations.collector import CATALOGUES, CONVERSATIONS, MIRRORED_SIZES
 from hermes_watch.features.conversations.context_sizes import CONTEXT_SIZES, CONTEXT_TABLES
@@ -16,7 +11,7 @@ FEATURE = Feature(
     "conversations",
     collectors=[CATALOGUES, MIRRORED_SIZES, CONVERSATIONS, INK, CONTEXT_SIZES],
     # Transcripts come before conversations, since a conversation's id can hold a slash.
-    routers=[session_routes.router, transcript_routes.router, routes.router, search_routes.router],
+    routers=[routes.session_router, transcript_routes.router, routes.router, search.router],
     checks=[CHECK_CONVERSATIONS],
     tables=CONTEXT_TABLES,
     pages=["conversations", "search"],

@@ -5,22 +5,11 @@ from functools import partial
 from itertools import chain, islice, takewhile
 
 from hermes_watch.core.checks import Check, CheckContext, Finding, Kind
+from hermes_watch.features.conversations import rules
 from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
-from hermes_watch.features.conversations.rules import (
-    LONGEST_CYCLE,
-    CompactionLoopFacts,
-    ContextFacts,
-    ConversationLimits,
-    FinishedToolCall,
-    OpenConversation,
-    ToolLoopFacts,
-    compaction_loop,
-    context_high,
-    never_compacted,
-    tool_loop,
-)
+from hermes_watch.features.conversations.rules import ConversationLimits, OpenConversation
 from hermes_watch.hermes.sessions.reader import OPEN_TURN_HORIZON_S
 from hermes_watch.hermes.transcript import Call, Entry
 from hermes_watch.units import HOUR_S
@@ -82,11 +71,11 @@ def _check(context: CheckContext[ConversationLimits]) -> Iterator[Finding]:
     limits, now = context.limits, context.now.timestamp()
     with querying_conversations(context.core, None, waits_for=None) as query:
         for chat in open_conversations(query, limits, now):
-            yield from tool_loop(chat, limits, now)
+            yield from rules.tool_loop(chat, limits, now)
             about_its_size = chain(
-                compaction_loop(chat, limits, now),
-                context_high(chat, limits),
-                never_compacted(chat, limits),
+                rules.compaction_loop(chat, limits, now),
+                rules.context_high(chat, limits),
+                rules.never_compacted(chat, limits),
             )
             yield from islice(about_its_size, 1)
         context.problems += query.problems
@@ -94,9 +83,9 @@ def _check(context: CheckContext[ConversationLimits]) -> Iterator[Finding]:
 
 def _finished_calls(
     conversation: Conversation, history: Sequence[Entry], limits: ConversationLimits
-) -> list[FinishedToolCall]:
+) -> list[rules.FinishedToolCall]:
     # Each call has two entries, and twice as many calls are read as would prove a loop.
-    most = 4 * max(limits.tool_repeats * LONGEST_CYCLE, limits.tool_failures)
+    most = 4 * max(limits.tool_repeats * rules.LONGEST_CYCLE, limits.tool_failures)
     newest = reversed(history[-most:])
     turn = [
         *takewhile(lambda e: e.state != "rewound" and (e.role == "tool" or e.calls_tools), newest)
@@ -117,7 +106,9 @@ def _finished_calls(
             )
             waiting.remove(call)
             digest = hash((call.name, call.arguments, body.content.partition(_LOOP_NOTE)[0]))
-            calls.append(FinishedToolCall(call.name or "unknown", entry.at, digest, body.failure))
+            calls.append(
+                rules.FinishedToolCall(call.name or "unknown", entry.at, digest, body.failure)
+            )
     return calls
 
 
@@ -125,10 +116,10 @@ CHECK_CONVERSATIONS = Check(
     "conversations",
     _check,
     [
-        Kind("tool_loop", ToolLoopFacts, rank=50),
-        Kind("compaction_loop", CompactionLoopFacts, rank=60),
-        Kind("context_high", ContextFacts, rank=140),
-        Kind("never_compacted", ContextFacts, rank=150),
+        Kind("tool_loop", rules.ToolLoopFacts, rank=50),
+        Kind("compaction_loop", rules.CompactionLoopFacts, rank=60),
+        Kind("context_high", rules.ContextFacts, rank=140),
+        Kind("never_compacted", rules.ContextFacts, rank=150),
     ],
     uses=[CONVERSATIONS],
     limits=ConversationLimits,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 from hermes_watch.hermes.context_config import ContextConfig
@@ -104,7 +105,7 @@ class CallHistory:
 def measured_growth(turn_ends: Sequence[int]) -> float | None:
     """Returns tokens per turn. A turn whose prompt shrank had a compaction, and is left out."""
     steps = [after - before for before, after in pairwise(turn_ends) if after > before]
-    return _mean(steps[-RECENT_TURNS:])
+    return fmean(steps[-RECENT_TURNS:]) if steps else None
 
 
 def estimated_growth(history: Sequence[Entry]) -> float | None:
@@ -116,7 +117,7 @@ def estimated_growth(history: Sequence[Entry]) -> float | None:
             tokens = 0
         if len(turns) == RECENT_TURNS:
             break
-    return _mean(turns) if len(turns) > 1 else None
+    return fmean(turns) if len(turns) > 1 else None
 
 
 def turns_left(tokens: int | None, threshold: int | None, growth: float | None) -> int | None:
@@ -125,7 +126,3 @@ def turns_left(tokens: int | None, threshold: int | None, growth: float | None) 
     if tokens >= threshold:
         return 0
     return int((threshold - tokens) / growth) if growth else None
-
-
-def _mean(values: Sequence[int]) -> float | None:
-    return sum(values) / len(values) if values else None

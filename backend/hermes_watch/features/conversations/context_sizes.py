@@ -51,10 +51,8 @@ def _read(reading: Reading[object]) -> object:
                 yield own
 
     def limit_of(setup: ModelSetup) -> int:
-        window, threshold = (
-            setup.window(sources.catalogues),
-            setup.threshold(sources.catalogues, table.era),
-        )
+        window = setup.window(sources.catalogues)
+        threshold = setup.threshold(sources.catalogues, table.era)
         return threshold or (window.tokens if window else USUAL_THRESHOLD)
 
     with conversations() as own:

@@ -62,10 +62,8 @@ class ProfileConversations:
         agents: Sequence[AgentProcess],
     ) -> None:
         self.profile, self.sources, self.table = profile, sources, table
-        self.index, self.log = (
-            SessionIndex(tables, profile.name),
-            LoggedEvents(tables, profile.name),
-        )
+        self.index = SessionIndex(tables, profile.name)
+        self.log = LoggedEvents(tables, profile.name)
         self.running = running_sessions(self.index, table, agents)
         self.database = Database(profile.state_db)
         self.failure: SourceError | None = None

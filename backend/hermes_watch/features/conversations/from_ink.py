@@ -8,6 +8,7 @@ from typing import Any
 
 from hermes_watch.core.collector import Collector, Reading, Scope
 from hermes_watch.core.sources import FolderSource, Source
+from hermes_watch.core.tail import Tail
 from hermes_watch.errors import SourceError
 from hermes_watch.features.conversations.base import (
     Conversation,
@@ -16,11 +17,43 @@ from hermes_watch.features.conversations.base import (
     PromptHistory,
     PromptSize,
 )
-from hermes_watch.features.conversations.ink.files import InkFile, transcript_folders
+from hermes_watch.features.conversations.ink.replay import InkReplay
 from hermes_watch.features.conversations.running import UNSEEN_HORIZON_S
-from hermes_watch.hermes.files import jsonl_files
-from hermes_watch.hermes.messages.text import preview_of
+from hermes_watch.hermes.files import Stamp, jsonl_files, stamp
+from hermes_watch.hermes.messages.text import parse_json, preview_of
 from hermes_watch.hermes.transcript import Body, Outline
+
+MAX_TRANSCRIPT_BYTES = 128 * 2**20
+
+
+def _transcript_folders(given: Path) -> list[Path]:
+    """`given` may hold the files, be a `.ink` folder, or be the working folder above that."""
+    return [given, given / "runtime" / "repl", given / ".ink" / "runtime" / "repl"]
+
+
+class InkFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.read_at: float | None = None
+        self.replay = InkReplay(path.stem)
+        self.outline = self.replay.outline()
+        self.skipped_lines = 0
+        self._tail = Tail(path, max_line_bytes=MAX_TRANSCRIPT_BYTES)
+        self._stamp: Stamp | None = None
+
+    def refresh(self) -> None:
+        if (current := stamp(self.path)) and current == self._stamp:
+            return
+        with self._tail.open_one(MAX_TRANSCRIPT_BYTES) as file:
+            if not file.cursor.offset:
+                self.replay, self.skipped_lines = InkReplay(self.path.stem), 0
+            for _, block in file.blocks(lambda line: parse_json(line) is not None):
+                for line in filter(bytes.strip, block.split(b"\n")):
+                    if isinstance(event := parse_json(line), dict):
+                        self.replay.apply(event)
+                    else:
+                        self.skipped_lines += 1
+        self._stamp, self.outline, self.read_at = current, self.replay.outline(), time.time()
 
 
 class InkConversation(Conversation):
@@ -76,7 +109,7 @@ def _ink_dirs(scope: Scope) -> list[Path]:
 
 
 def _folders(scope: Scope) -> list[Path]:
-    return [folder for given in _ink_dirs(scope) for folder in transcript_folders(given)]
+    return [folder for given in _ink_dirs(scope) for folder in _transcript_folders(given)]
 
 
 def _sources(scope: Scope) -> list[Source]:

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hermes_watch.features.conversations.compactions import Compaction
-from hermes_watch.features.conversations.messages import Message, ToolCall
+from hermes_watch.features.conversations.messages import Compaction, Message, ToolCall
 from hermes_watch.features.conversations.summary import ConversationSummary
 
 

@@ -1,4 +1,4 @@
-"""A stretch of a transcript, with each tool call joined to its result and its subagents."""
+"""A transcript's compactions and messages, with each tool call joined to its result."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import Field
 
 from hermes_watch.core.model import Model, Time, time_of
-from hermes_watch.features.conversations.base import Conversation
+from hermes_watch.features.conversations.base import Certainty, Conversation
 from hermes_watch.features.conversations.subagents import subagents_by_call
 from hermes_watch.hermes.transcript import Body, Call, Entry, State, View
 from hermes_watch.masking import masked_start
@@ -186,3 +186,47 @@ class MessageReader:
 def _answers(result: Body, call: Call) -> bool:
     answered = result.answers.id if result.answers else None
     return not answered or not call.id or answered == call.id
+
+
+class Compaction(Model):
+    number: int = Field(description="From 1.")
+    position: int = Field(description="How many messages of the history come before it.")
+    compacted_at: Time | None
+    removed: int | None = Field(description="How many entries left the context.")
+    tokens_before: int | None
+    tokens_after: int | None
+    tokens_source: Certainty = Field(
+        description="`measured` figures are from the log, and `estimated` ones cover the messages"
+        " alone."
+    )
+    summary: str | None
+
+
+def compactions_between(conversation: Conversation, start: int, stop: int) -> list[Compaction]:
+    """Returns the compactions before the messages `start` to `stop`, and any after the last one."""
+    outline = conversation.outline()
+    if stop >= len(outline.history):
+        stop += 1
+    chosen = [(n, cut) for n, cut in enumerate(outline.cuts) if start <= cut.position < stop]
+    if not chosen:
+        return []
+    reported = conversation.prompts().cuts
+    bodies = conversation.bodies(cut.summary_id for _, cut in chosen if cut.summary_id)
+    compactions = []
+    for index, cut in chosen:
+        sizes = reported[index]
+        sizes = sizes if sizes and sizes.tokens_before else None
+        body = bodies.get(cut.summary_id or 0)
+        compactions.append(
+            Compaction(
+                number=index + 1,
+                position=cut.position,
+                compacted_at=time_of(cut.at),
+                removed=cut.removed,
+                tokens_before=(sizes or cut).tokens_before,
+                tokens_after=(sizes or cut).tokens_after,
+                tokens_source="measured" if sizes else "estimated",
+                summary=body and (body.summary or body.content),
+            )
+        )
+    return compactions

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fastapi import HTTPException
 from pydantic import Field
 
 from hermes_watch.core.model import Model
@@ -20,10 +21,6 @@ from hermes_watch.hermes.transcript import Entry
 FIXED_BUDGET_TOKENS = 200_000
 
 PolicyName = Literal["hermes", "fixed"]
-
-
-class NoPreviewError(Exception):
-    """The message says what the caller can do."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +68,13 @@ def preview(conversation: Conversation, budget: int | None, fixed: FixedPolicy |
         threshold, plan = int(budget * fixed.compact_above), fixed_plan(context, fixed.keep_last)
         dropped = trimmed(context, (size.tokens if size else 0) - int(budget * fixed.trim_to))
     elif conversation.origin != "hermes":
-        raise NoPreviewError("policy: Hermes does not compact an ink transcript. Use `fixed`.")
+        raise HTTPException(422, "policy: Hermes does not compact an ink transcript. Use `fixed`.")
     elif not (budget := budget or (window.tokens if window else None)):
-        raise NoPreviewError("budget_tokens: the model's window is unknown, so give one.")
+        raise HTTPException(422, "budget_tokens: the model's window is unknown, so give one.")
     elif (own := conversation.threshold(budget)) and (own_plan := conversation.own_plan(own)):
         threshold, plan = own, own_plan
     else:
-        raise NoPreviewError("policy: Hermes's compressor is switched off here. Use `fixed`.")
+        raise HTTPException(422, "policy: Hermes's compressor is switched off here. Use `fixed`.")
 
     def stretch(entries: Sequence[Entry]) -> Stretch:
         ends = [*weigh(conversation, [*entries[:1], *entries[-1:]]), None, None]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Path
 
 from hermes_watch.core.collector import Collector
 from hermes_watch.core.core import Core
@@ -17,6 +17,8 @@ from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import INK, InkConversation
 from hermes_watch.features.sessions import SESSIONS
 from hermes_watch.hermes.home import Home
+
+ConversationId = Annotated[str, Path(description="The id of any of its sessions.")]
 
 
 @dataclass

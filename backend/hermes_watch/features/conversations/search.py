@@ -7,13 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
+from typing import Annotated
 
-from pydantic import Field
+from fastapi import HTTPException, Query
+from pydantic import Field, TypeAdapter
 
 from hermes_watch.core.model import Model, Time, time_of
+from hermes_watch.core.paging import Page, PagingArg, encode_cursor
+from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
-from hermes_watch.features.conversations.query import ConversationQuery
+from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
 from hermes_watch.hermes.messages.search import Candidate, MessageSearch
 from hermes_watch.hermes.transcript import SUMMARY_LABEL, Body
 from hermes_watch.hermes.values import as_epoch, batches
@@ -26,6 +30,13 @@ COUNTED = 100
 SNIPPET_CHARS = 200
 _NEWEST = 2**63 - 1
 _INK = ""
+router = new_router("/api/search")
+
+MOST_QUERY_CHARS = 200
+DEFAULT_LIMIT = 20
+
+_Count = Annotated[int, Field(ge=0, lt=2**63)]
+_CURSOR = TypeAdapter(tuple[_Count, dict[str, _Count]])
 
 
 class Hit(Model):
@@ -39,6 +50,13 @@ class Hit(Model):
     tool: str | None
     created_at: Time | None
     snippet: str = Field(description="The text around the match.")
+
+
+class SearchPage(Page[Hit]):
+    total_is_exact: bool = Field(
+        description="If false, `total` counts the matches seen so far, and older messages may "
+        "hold more."
+    )
 
 
 @dataclass(frozen=True)
@@ -77,20 +95,14 @@ class _SourceMatches:
     """Nothing below this position has been searched. It is 0 once the source is exhausted."""
 
 
-@dataclass(frozen=True)
-class Results:
-    hits: list[Hit]
-    more_found: int
-    """This counts the matches that were seen beyond the page."""
-    exhausted: bool
-    places: dict[str, int]
-    """This holds the position at which to resume each source that may have more."""
-
-
-def search(
-    query: ConversationQuery, terms: SearchTerms, places: Mapping[str, int] | None, limit: int
-) -> Results:
-    """Returns a page of hits, newest first. `places` come from the page before."""
+def _search(
+    query: ConversationQuery,
+    terms: SearchTerms,
+    seen: int,
+    places: Mapping[str, int] | None,
+    limit: int,
+) -> SearchPage:
+    """Earlier pages had `seen` hits, and `places` says where each source is to resume."""
     progress: dict[str, _SourceMatches] = {}
     starts = places or dict.fromkeys([_INK, *(s.profile.name for s in query.profiles)], _NEWEST)
     for own in query.profiles:
@@ -112,11 +124,12 @@ def search(
             following[name] = each.matches[len(shown)].place + 1
         elif each.floor:
             following[name] = each.floor
-    return Results(
-        [_hit(match, terms) for _, match in page],
-        more_found=sum(map(len, streams)) - len(page),
-        exhausted=not any(each.floor for each in progress.values()),
-        places=following,
+    return SearchPage(
+        items=[_hit(match, terms) for _, match in page],
+        total=seen + sum(map(len, streams)),
+        total_is_exact=not any(each.floor for each in progress.values()),
+        next=encode_cursor((seen + len(page), following)) if following else None,
+        problems=query.problems,
     )
 
 
@@ -196,3 +209,18 @@ def _hit(match: _Match, terms: SearchTerms) -> Hit:
         created_at=time_of(as_epoch(match.row.at)),
         snippet=terms.snippet(match.text),
     )
+
+
+@router.get("")
+def search_messages(
+    core: CoreArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    q: Annotated[str, Query(max_length=MOST_QUERY_CHARS, description="Plain words.")],
+) -> SearchPage:
+    """Messages that hold every word, newest first. A page can be short, and still have a `next`."""
+    if not (words := q.replace("\0", " ").split()):
+        raise HTTPException(422, "q: give at least one word.")
+    seen, places = paging.cursor_as(_CURSOR) or (0, None)
+    with querying_conversations(core, profile) as query:
+        return _search(query, SearchTerms(words), seen, places, paging.limit or DEFAULT_LIMIT)

@@ -10,19 +10,16 @@ from hermes_watch.core.model import Model, Problem
 from hermes_watch.core.paging import Page, Paging, PagingArg, bad_cursor
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.conversations.collector import CONVERSATIONS
-from hermes_watch.features.conversations.compactions import Compaction, compactions_between
 from hermes_watch.features.conversations.context import UNREAD, ContextReport, context_report
-from hermes_watch.features.conversations.filters import ConversationId
 from hermes_watch.features.conversations.markdown import as_markdown
-from hermes_watch.features.conversations.messages import Message, MessageReader
-from hermes_watch.features.conversations.preview import (
-    FixedPolicy,
-    NoPreviewError,
-    PolicyName,
-    Preview,
-    preview,
+from hermes_watch.features.conversations.messages import (
+    Compaction,
+    Message,
+    MessageReader,
+    compactions_between,
 )
-from hermes_watch.features.conversations.query import querying_conversations
+from hermes_watch.features.conversations.preview import FixedPolicy, PolicyName, Preview, preview
+from hermes_watch.features.conversations.query import ConversationId, querying_conversations
 from hermes_watch.features.conversations.summary import ConversationSummary, summarise
 from hermes_watch.hermes.transcript import Outline, View
 
@@ -166,10 +163,7 @@ def get_compaction_preview(
     """What a compaction would keep and free. The last three values are the fixed policy's."""
     fixed = FixedPolicy(compact_above, keep_last, trim_to) if policy == "fixed" else None
     with querying_conversations(core, profile, waits_for=CONVERSATIONS) as query:
-        try:
-            return preview(query.find(conversation_id), budget_tokens, fixed)
-        except NoPreviewError as error:
-            raise HTTPException(422, str(error)) from None
+        return preview(query.find(conversation_id), budget_tokens, fixed)
 
 
 @router.get("/export", response_model=Export, responses={200: {"content": {"text/markdown": {}}}})

@@ -36,11 +36,8 @@ class RunningSum:
         self.calls_left -= calls
         self.prompt_left -= prompt
         self.output_left -= output
-        if (calls, prompt, output) == (
-            wanted.api_calls,
-            wanted.prompt_tokens,
-            wanted.output_tokens,
-        ):
+        all_of_it = wanted.api_calls, wanted.prompt_tokens, wanted.output_tokens
+        if (calls, prompt, output) == all_of_it:
             self.found.append((batch, wanted))
             return Counters()
         kinds = wanted.input_tokens, wanted.cache_read_tokens, wanted.cache_write_tokens

@@ -1,16 +1,20 @@
-"""What is being spent now, and where the month is heading."""
+"""What is being spent now, where the month is heading, and how that compares with budgets."""
 
 from collections.abc import Iterator
-from typing import Literal
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from hermes_watch.core.model import Model
-from hermes_watch.features.costs import budgets
 from hermes_watch.features.costs.settings import Budgets
 from hermes_watch.features.costs.totals import CostTotals
 from hermes_watch.features.sessions import Usage
 from hermes_watch.units import DAY_S, HOUR_S
+
+PACE_DAYS = 7
+
+BudgetState = Literal["ok", "on_course_to_exceed", "near", "exceeded", "unknown"]
 
 
 class Outlook(Model):
@@ -37,7 +41,7 @@ class Budget(Model):
     limit_usd: float
     spent_usd: float | None
     projected_usd: float | None
-    state: budgets.BudgetState
+    state: BudgetState
     leaves_out_unpriced: bool = Field(
         description="Whether some usage has no price, so that more may be spent."
     )
@@ -47,21 +51,21 @@ def outlook(totals: CostTotals, now: float) -> Outlook:
     def since(start: float, end: float) -> Usage:
         return totals.during(start, end).total()
 
-    day, month = budgets.day_and_month(now, totals.zone)
-    pace_days = budgets.pace_days(totals.first_use(), now)
+    day, month = day_and_month(now, totals.zone)
+    days = _pace_days(totals.first_use(), now)
     # A writer's clock can be a little ahead of ours.
     soon = now + 60
-    last_hour, recent = since(now - HOUR_S, soon), since(now - budgets.PACE_DAYS * DAY_S, soon)
+    last_hour, recent = since(now - HOUR_S, soon), since(now - PACE_DAYS * DAY_S, soon)
     today, this_month = since(*day), since(*month)
-    pace = None if recent.cost_usd is None else round(recent.cost_usd / pace_days, 10)
+    pace = None if recent.cost_usd is None else round(recent.cost_usd / days, 10)
     return Outlook(
         last_hour=last_hour,
         today=today,
         month=this_month,
         burn_usd_per_hour=last_hour.cost_usd,
         pace_usd_per_day=pace,
-        projected_today_usd=budgets.project(today.cost_usd, pace, now, day.end),
-        projected_month_usd=budgets.project(this_month.cost_usd, pace, now, month.end),
+        projected_today_usd=_project(today.cost_usd, pace, now, day.end),
+        projected_month_usd=_project(this_month.cost_usd, pace, now, month.end),
         leaves_out_unpriced=_has_unpriced(recent) or _has_unpriced(this_month),
     )
 
@@ -78,12 +82,51 @@ def check_budgets(limits: Budgets, whole: Outlook) -> Iterator[Budget]:
                 limit_usd=limit,
                 spent_usd=spent.cost_usd,
                 projected_usd=projected,
-                state=budgets.budget_state(
-                    limit, limits.warn_at_percent, spent.cost_usd, projected
-                ),
+                state=_budget_state(limit, limits.warn_at_percent, spent.cost_usd, projected),
                 leaves_out_unpriced=_has_unpriced(spent),
             )
 
 
 def _has_unpriced(usage: Usage) -> bool:
     return bool(usage.unpriced_tokens or usage.partly_priced_tokens)
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+
+
+def day_and_month(now: float, zone: tzinfo) -> tuple[Span, Span]:
+    def midnight(day: date) -> float:
+        return datetime.combine(day, time(), zone).timestamp()
+
+    today = datetime.fromtimestamp(now, zone).date()
+    first = today.replace(day=1)
+    following = (first + timedelta(32)).replace(day=1)
+    return (
+        Span(midnight(today), midnight(today + timedelta(1))),
+        Span(midnight(first), midnight(following)),
+    )
+
+
+def _pace_days(first_use: float | None, now: float) -> float:
+    """Returns the days that the pace is a mean of: fewer for a new home, and at least one."""
+    return min(max((now - (first_use or now)) / DAY_S, 1), PACE_DAYS)
+
+
+def _project(spent: float | None, per_day: float | None, now: float, end: float) -> float | None:
+    if spent is None or per_day is None:
+        return None
+    return round(spent + per_day * (end - now) / DAY_S, 10)
+
+
+def _budget_state(
+    limit: float, warn_at_percent: float, spent: float | None, projected: float | None
+) -> BudgetState:
+    if spent is None:
+        return "unknown"
+    if spent > limit:
+        return "exceeded"
+    if spent * 100 >= limit * warn_at_percent:
+        return "near"
+    return "on_course_to_exceed" if (projected or 0) > limit else "ok"

@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from hermes_watch.features.costs.bundled_prices import bundled_tiers
 from hermes_watch.features.costs.records import PriceSource
 from hermes_watch.features.costs.settings import ConfiguredPrice
 from hermes_watch.hermes.catalogues import MODELS_DEV_IDS, Prices, Rates, Tiers
+from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters
 
 # Behind an endpoint of the user's own, only a model that nobody can host has a known price.
@@ -77,7 +79,7 @@ class PriceList:
     def _listed(self, listings: list[tuple[str, str]]) -> Price | None:
         if found := self._catalogued(listings):
             return _fixed(*found)
-        bundled = next(filter(None, (bundled_tiers(*listing) for listing in listings)), None)
+        bundled = next(filter(None, (_bundled_tiers(*listing) for listing in listings)), None)
         return bundled and Price("genai_prices", bundled)
 
     def _catalogued(self, listings: list[tuple[str, str]]) -> tuple[PriceSource, Tiers] | None:
@@ -106,3 +108,44 @@ def config_to_price(model: str) -> str:
     """Returns TOML for the user to fill in."""
     key = json.dumps(model, ensure_ascii=False).replace("\x7f", "\\u007f")
     return f"[prices.{key}]\n" + "\n".join(f"{kind} = 0" for kind in Rates._fields)
+
+
+@lru_cache(maxsize=256)
+def _bundled_tiers(provider: str, model: str) -> Callable[[float | None], Tiers] | None:
+    """Returns a model's rates by time. They are copied out, as the library takes 0.5 ms a sum."""
+    # The updater of genai-prices, which would go online, is never started.
+    # Loading the data takes half a second and 13 MB, and most homes never need it.
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        _, listed = get_snapshot().find_provider_model(model, None, provider, None)
+    except LookupError:
+        return None
+
+    @lru_cache(maxsize=256)
+    def in_slot(slot: float | None) -> Tiers:
+        moment = datetime.now(UTC) if slot is None else datetime.fromtimestamp(slot * SLOT_S, UTC)
+        return _tiers(listed.get_prices(moment))
+
+    # A model that is listed with no rates may be free, or sold only by subscription.
+    if in_slot(None)[0][1].input is None:
+        return None
+    return lambda at: in_slot(at and max(at, 0) // SLOT_S)
+
+
+def _tiers(price: object) -> Tiers:
+    given = {kind: getattr(price, f"{kind}_mtok", None) for kind in Rates._fields}
+    # In this library a cached token with no rate of its own is an input token.
+    for kind in "cache_read", "cache_write":
+        given[kind] = given["input"] if given[kind] is None else given[kind]
+    starts = {tier.start for rate in given.values() for tier in getattr(rate, "tiers", ())}
+    return tuple(
+        (start, Rates._make(_rate_above(rate, start) for rate in given.values()))
+        for start in sorted({0, *starts})
+    )
+
+
+def _rate_above(rate: Any, start: int) -> float | None:
+    if hasattr(rate, "tiers"):
+        rate = [rate.base, *(tier.price for tier in rate.tiers if tier.start <= start)][-1]
+    return None if rate is None else float(rate)

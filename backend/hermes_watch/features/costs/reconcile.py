@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hermes_watch.features.costs.clock import Offsets
 from hermes_watch.features.costs.dating import date_unlogged
 from hermes_watch.features.costs.matching import RunningSum, match, task_of
-from hermes_watch.features.costs.prices import Price, PriceList
+from hermes_watch.features.costs.prices import Price, PriceList, Route
 from hermes_watch.features.costs.records import (
     Basis,
     Batch,
@@ -109,7 +109,7 @@ class Reconciler:
             used.discard((last.model, last.provider))
             pricing = "priced"
 
-        def weigh(prices: dict[tuple[str | None, str | None], Price]) -> list[float]:
+        def weigh(prices: dict[Route, Price]) -> list[float]:
             return [
                 prices[route].apply(share, part.last_seen, share)[0].cost_usd
                 if route in prices

@@ -1,7 +1,7 @@
 """Cron jobs, their scheduler and their past runs."""
 
 from hermes_watch.core.feature import Feature
-from hermes_watch.features.cron import job_costs, routes, run_routes
+from hermes_watch.features.cron import job_costs, routes
 from hermes_watch.features.cron.checks import CHECK_CRON
 from hermes_watch.features.cron.jobs import CRON
 from hermes_watch.features.cron.records import CRON_RECORDS, CronRecords
@@ -11,7 +11,7 @@ __all__ = ["CRON_RECORDS", "FEATURE", "CronRecords"]
 FEATURE = Feature(
     "cron",
     collectors=[CRON, CRON_RECORDS],
-    routers=[routes.router, run_routes.router, job_costs.router],
+    routers=[routes.router, job_costs.router],
     checks=[CHECK_CRON],
     pages=["cron"],
 )

@@ -14,8 +14,7 @@ from hermes_watch.core.checks import (
 )
 from hermes_watch.core.model import Model, Time
 from hermes_watch.core.wording import hermes, link
-from hermes_watch.features.cron.health import Obstacle
-from hermes_watch.features.cron.jobs import CRON, CronJob
+from hermes_watch.features.cron.jobs import CRON, RAN_WELL, CronJob, Obstacle
 from hermes_watch.features.cron.outages import SchedulerFacts, scheduler_down
 from hermes_watch.features.system import (
     GATEWAY,
@@ -26,7 +25,6 @@ from hermes_watch.features.system import (
 )
 from hermes_watch.masking import masked_start
 
-_RAN_WELL = (None, "ok", "delivery_failed", "delivery_queued")
 _OBSTACLES: dict[Obstacle | None, str] = {
     "bad_schedule": "Hermes cannot read its schedule",
     "no_schedule": "it has no schedule",
@@ -49,7 +47,7 @@ class CronLimits(GatewayLimits):
 
 
 def has_failed(job: CronJob) -> bool:
-    return job.last_status not in _RAN_WELL
+    return job.last_status not in RAN_WELL
 
 
 def cron_failing(job: CronJob) -> Iterator[Finding]:

@@ -1,20 +1,14 @@
-"""Cron jobs, and the scheduler that should be firing them."""
+"""Cron jobs and their scheduler, and whether each job can fire or is late."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from pydantic import Field
 
 from hermes_watch.core.collector import Collector, Reading, Scope
 from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
-from hermes_watch.features.cron.health import (
-    Obstacle,
-    SchedulerState,
-    is_overdue,
-    obstacle_to_firing,
-    scheduler_state,
-)
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.jobs import (
     CronFiles,
@@ -29,7 +23,16 @@ from hermes_watch.hermes.cron.schedule import MONTH_DAYS
 from hermes_watch.hermes.gateway import gateway_is_alive
 from hermes_watch.hermes.processes.records import gateway_files, live_gateway
 
+# A job with one of these as its `last_status` has not failed.
+RAN_WELL = (None, "ok", "delivery_failed", "delivery_queued")
 _BUILT_IN_PROVIDERS = (None, "builtin", "in-process", "inprocess")
+# Hermes calls its ticker stalled after this long.
+STALLED_AFTER_S = 200
+ONE_SHOT_GRACE_S = 120
+CLAIM_LIFE_S = 1800
+
+Obstacle = Literal["disabled", "bad_schedule", "no_schedule", "time_passed", "runs_used_up"]
+SchedulerState = Literal["running", "failing", "stalled", "stopped", "external", "unknown"]
 
 
 class CronJob(Model):
@@ -116,7 +119,7 @@ def _scheduler(reading: Reading[CronState], files: CronFiles, now: datetime) -> 
     heartbeat = reading.load(files.heartbeat, read_tick)
     last_success = reading.load(files.last_success, read_tick)
     gateway_alive = gateway_is_alive(reading.profile)
-    state = scheduler_state(heartbeat, last_success, gateway_alive, now.timestamp())
+    state = _scheduler_state(heartbeat, last_success, gateway_alive, now.timestamp())
     return Scheduler(
         profile=reading.profile.name,
         state=state if config.cron_provider in _BUILT_IN_PROVIDERS else "external",
@@ -129,7 +132,7 @@ def _scheduler(reading: Reading[CronState], files: CronFiles, now: datetime) -> 
 def _job(
     record: JobRecord, profile: str, running: bool, outputs: dict[str, int] | None, now: datetime
 ) -> CronJob:
-    obstacle = obstacle_to_firing(record, now)
+    obstacle = _obstacle_to_firing(record, now)
     return CronJob(
         id=record.id,
         profile=profile,
@@ -146,7 +149,7 @@ def _job(
         delivery_failed=bool(record.last_delivery_error) or record.last_status == "delivery_failed",
         can_fire=obstacle is None,
         cannot_fire_reason=obstacle,
-        overdue=obstacle is None and is_overdue(record, running, now),
+        overdue=obstacle is None and _is_overdue(record, running, now),
         running=running,
         paused_reason=record.paused_reason,
         runs_completed=record.runs_completed,
@@ -170,3 +173,40 @@ def _runs_per_month(record: JobRecord, now: datetime) -> float | None:
 
 
 CRON = Collector("cron", _sources, _read, max_age_s=5)
+
+
+def _obstacle_to_firing(job: JobRecord, now: datetime) -> Obstacle | None:
+    """Follows the scheduler of Hermes 0.19, which looks at `enabled` and never at `state`."""
+    schedule = job.schedule
+    if not job.enabled:
+        return "disabled"
+    if schedule.kind == "cron" and not schedule.recurs:
+        return "bad_schedule"
+    if schedule.kind == "once" and 0 < (job.runs_allowed or 0) <= (job.runs_completed or 0):
+        return "runs_used_up"
+    if job.next_run_at or schedule.recurs:
+        return None
+    if schedule.run_at is None:
+        return "no_schedule"
+    passed = job.last_run_at or (now - schedule.run_at).total_seconds() > ONE_SHOT_GRACE_S
+    return "time_passed" if passed else None
+
+
+def _is_overdue(job: JobRecord, running: bool, now: datetime) -> bool:
+    claimed = job.claimed_at and (now - job.claimed_at).total_seconds() < CLAIM_LIFE_S
+    held = job.held_until and job.held_until > now
+    if running or claimed or held or not job.enabled or job.state in ("paused", "completed"):
+        return False
+    return bool(job.next_run_at and (now - job.next_run_at).total_seconds() > STALLED_AFTER_S)
+
+
+def _scheduler_state(
+    heartbeat: float | None, last_success: float | None, gateway_alive: bool, now: float
+) -> SchedulerState:
+    """Trusts the heartbeat first, since a live gateway cannot be seen from another container."""
+    if heartbeat is None:
+        return "running" if gateway_alive else "unknown"
+    if now - heartbeat > STALLED_AFTER_S:
+        return "stalled" if gateway_alive else "stopped"
+    failing = last_success is not None and now - last_success > STALLED_AFTER_S
+    return "failing" if failing else "running"

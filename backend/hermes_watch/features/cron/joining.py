@@ -2,12 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import tzinfo
 from itertools import pairwise
+from operator import attrgetter
 from typing import Literal
 
-from hermes_watch.features.cron.health import STALLED_AFTER_S
+from hermes_watch.features.cron.jobs import RAN_WELL, STALLED_AFTER_S
 from hermes_watch.hermes.cron.executions import Execution
 from hermes_watch.hermes.cron.jobs import JobRecord
 from hermes_watch.hermes.cron.output import Result
@@ -19,7 +20,7 @@ Outcome = Literal["ok", "silent", "failed", "running", "interrupted", "missed", 
 _ROUNDING_S = 2
 # At most this passes between a run's last message and its output, or its output and delivery.
 _WRAP_UP_S = 300
-_NOT_FAILURES = ("ok", "delivery_failed", "delivery_queued")
+_start = attrgetter("at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,14 +44,6 @@ class RunSession:
     job_name: str | None
 
 
-@dataclass
-class Evidence:
-    executions: list[Execution] = field(default_factory=list)
-    outputs: list[SavedOutput] = field(default_factory=list)
-    sessions: list[RunSession] = field(default_factory=list)
-    failed_deliveries: list[tuple[float, str]] = field(default_factory=list)
-
-
 @dataclass(slots=True)
 class JoinedRun:
     id: str
@@ -70,11 +63,18 @@ class JoinedRun:
         return self.started_at or self.finished_at or 0
 
 
-def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> list[JoinedRun]:
+def join_runs(
+    executions: Iterable[Execution],
+    outputs: Iterable[SavedOutput],
+    sessions: Iterable[RunSession],
+    failed_deliveries: Iterable[tuple[float, str]],
+    job: JobRecord | None,
+    is_running: bool,
+) -> list[JoinedRun]:
     """Returns the runs, oldest first. `job` is None once it has been deleted."""
-    runs = sorted(map(_executed, evidence.executions), key=_start)
+    runs = sorted(map(_executed, executions), key=_start)
     executed = runs.copy()
-    for output in evidence.outputs:
+    for output in outputs:
         run = _covering(executed, output.at)
         if run is None or run.output:
             runs.append(run := JoinedRun(output.name, "unknown", None, output.at))
@@ -82,7 +82,7 @@ def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> li
     saved = sorted((run for run in runs if run.started_at is None), key=_start)
     saved_at = [run.at for run in saved]
     # The newest goes first, so that a session that left no output does not take the next one's.
-    for session in sorted(evidence.sessions, key=lambda session: -session.started_at):
+    for session in sorted(sessions, key=lambda session: -session.started_at):
         following = saved[bisect_left(saved_at, session.started_at - _ROUNDING_S) :][:1]
         near = (r for r in following if r.at <= session.last_active_at + _WRAP_UP_S)
         run = _covering(executed, session.started_at) or next(near, None)
@@ -93,13 +93,13 @@ def join_runs(evidence: Evidence, job: JobRecord | None, is_running: bool) -> li
     runs.sort(key=_start)
     if job:
         _add_last_run(runs, job)
-    _settle_unfinished(runs, is_running)
-    _add_failed_deliveries(runs, evidence.failed_deliveries)
+    for run in runs:
+        if run.finished_at is None and run.outcome in ("running", "unknown"):
+            run.outcome = "running" if is_running and run is runs[-1] else "interrupted"
+    for at, reason in failed_deliveries:
+        if run := _just_finished(runs, at):
+            run.delivery_failed, run.delivery_error = True, run.delivery_error or reason
     return runs
-
-
-def _start(run: JoinedRun) -> float:
-    return run.at
 
 
 def _executed(execution: Execution) -> JoinedRun:
@@ -149,7 +149,7 @@ def _add_last_run(runs: list[JoinedRun], job: JobRecord) -> None:
     if run is None:
         runs.append(run := JoinedRun(f"{ended:.0f}", "unknown", None, ended))
         runs.sort(key=_start)
-    if job.last_status and job.last_status not in _NOT_FAILURES:
+    if job.last_status not in RAN_WELL:
         run.outcome, run.error = "failed", job.last_error or run.error
     elif job.last_status and run.outcome == "unknown":
         run.outcome = "ok"
@@ -164,20 +164,6 @@ def _just_finished(runs: Sequence[JoinedRun], at: float) -> JoinedRun | None:
         if end and at <= end + _WRAP_UP_S:
             return run
     return None
-
-
-def _settle_unfinished(runs: Sequence[JoinedRun], is_running: bool) -> None:
-    for run in runs:
-        if run.finished_at is None and run.outcome in ("running", "unknown"):
-            run.outcome = "running" if is_running and run is runs[-1] else "interrupted"
-
-
-def _add_failed_deliveries(
-    runs: Sequence[JoinedRun], failures: Iterable[tuple[float, str]]
-) -> None:
-    for at, reason in failures:
-        if run := _just_finished(runs, at):
-            run.delivery_failed, run.delivery_error = True, run.delivery_error or reason
 
 
 def missed_runs(

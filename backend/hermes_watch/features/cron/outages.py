@@ -34,7 +34,7 @@ class WaitingJob(Model):
 
 
 class SchedulerFacts(Model):
-    state: Literal["stopped", "stalled", "failing", "never_started"]
+    state: _Outage
     jobs: list[WaitingJob]
     gateway: Liveness
     remedy: Literal["start", "restart", "install"] = Field(description="What to do to the gateway.")

@@ -1,10 +1,38 @@
+"""The routes for cron jobs and their runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import Annotated
+
+from fastapi import HTTPException, Path, Query
 from pydantic import Field
 
+from hermes_watch.core.core import Core
+from hermes_watch.core.model import Model, Problem, Time
 from hermes_watch.core.paging import Page, PagingArg, profile_order
+from hermes_watch.core.periods import PeriodArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
+from hermes_watch.features.costs import querying_costs
 from hermes_watch.features.cron.jobs import CRON, CronJob, Scheduler
+from hermes_watch.features.cron.joining import JoinedRun, Outcome
+from hermes_watch.features.cron.records import CRON_RECORDS
+from hermes_watch.features.cron.runs import (
+    DELIVERY_LINES,
+    CronHistory,
+    CronRun,
+    CronRunDetail,
+    RemovedJob,
+    failed_deliveries,
+)
+from hermes_watch.features.logs import LOGS, querying_logs
 
 router = new_router("/api/cron")
+
+_JobId = Annotated[str, Path(description="A job's `id`.")]
+
+_RunId = Annotated[str, Path(description="A run's `id`, its output's name or its session's id.")]
 
 
 class CronPage(Page[CronJob]):
@@ -22,3 +50,135 @@ def list_cron_jobs(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> Cro
         problems=found.problems,
         schedulers=[cron.scheduler for cron in found.values],
     )
+
+
+class CronRunPage(Page[CronRun]):
+    removed_jobs: list[RemovedJob]
+
+
+class CronJobDetail(Model):
+    id: str
+    profile: str
+    name: str | None
+    job: CronJob | None = Field(description="Null once it is no longer in jobs.json.")
+    scheduler: Scheduler
+    created_at: Time | None
+    prompt: str | None
+    script: str | None
+    deliver: str | None
+
+
+@contextmanager
+def _histories(
+    core: Core, profile: str | None
+) -> Iterator[tuple[list[CronHistory], list[Problem]]]:
+    crons, records = core.gather(CRON, profile), core.gather(CRON_RECORDS, profile)
+    # Every profile's log is read, since a gateway that serves several logs them all in its own.
+    logs = core.gather(LOGS, None)
+    with querying_logs(core, logs.profiles, DELIVERY_LINES) as queries:
+        undelivered = [failure for log in queries for failure in failed_deliveries(log)]
+    recorded = {each.profile: each.value for each in records.profiles}
+    with querying_costs(core, profile) as costs:
+        spent = {
+            each.profile: replace(costs.totals, profiles=[each]) for each in costs.totals.profiles
+        }
+        histories = [
+            CronHistory(cron.value, recorded[cron.profile], spent[cron.profile], undelivered)
+            for cron in crons.profiles
+            if cron.profile in recorded and cron.profile in spent
+        ]
+        problems = [problem for problem in costs.problems if problem.kind != "missing"]
+        problems += [problem for problem in logs.problems if problem.kind == "partial"]
+        yield histories, list({p.source: p for p in (*problems, *records.problems)}.values())
+
+
+@contextmanager
+def _history_of(core: Core, profile: str | None, job_id: str) -> Iterator[CronHistory]:
+    with _histories(core, profile) as (histories, problems):
+        for history in histories:
+            if job_id in (history.records.jobs or ()) or history.runs(job_id):
+                yield history
+                return
+    unread = f" But {problems[0].source} could not be read." if problems else ""
+    raise HTTPException(404, f"There is no such job.{unread}")
+
+
+@router.get("/runs")
+def list_cron_runs(
+    core: CoreArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    period: PeriodArg,
+    job: Annotated[str | None, Query(description="A job's id.")] = None,
+    outcome: Annotated[Outcome | None, Query(description="Only the runs that ended so.")] = None,
+    per_job: Annotated[int | None, Query(ge=1, description="Only each job's newest.")] = None,
+) -> CronRunPage:
+    """Past runs and missed ones, newest first, those of removed jobs included."""
+    since, until = period.bounds(core, profile)
+
+    def chosen(runs: list[JoinedRun]) -> Iterator[JoinedRun]:
+        for run in runs:
+            in_period = (since is None or run.at >= since) and (until is None or run.at < until)
+            if in_period and outcome in (None, run.outcome):
+                yield run
+
+    with _histories(core, profile) as (histories, problems):
+        jobs = [
+            (history, job_id, history.runs(job_id))
+            for history in histories
+            for job_id in sorted(history.job_ids())
+            if not job or job_id == job
+        ]
+        page = paging.cut(
+            (
+                (history, job_id, run)
+                for history, job_id, runs in jobs
+                for run in islice(chosen(runs), per_job and min(per_job, len(runs)))
+            ),
+            lambda found: (found[2].at, found[0].profile, found[1], found[2].id),
+            descending=True,
+        )
+        removed = filter(
+            None, (history.removed_job(job_id, runs) for history, job_id, runs in jobs)
+        )
+        summaries = {
+            id(history): iter(
+                history.summaries([run[1:] for run in page.items if run[0] is history])
+            )
+            for history in histories
+        }
+        return CronRunPage(
+            **vars(page.map(lambda run: next(summaries[id(run[0])]))),
+            problems=problems,
+            removed_jobs=sorted(removed, key=lambda job: job.last_run_at, reverse=True),
+        )
+
+
+@router.get("/{job_id}/runs/{run_id}")
+def get_cron_run(
+    core: CoreArg, profile: ProfileArg, job_id: _JobId, run_id: _RunId
+) -> CronRunDetail:
+    """One run with its whole output, found by its id, its output's name or its session."""
+    with _history_of(core, profile, job_id) as history:
+        for run in history.runs(job_id):
+            if run_id in (run.id, run.output and run.output.name, run.session and run.session.id):
+                return history.detail(job_id, run)
+    raise HTTPException(404, "There is no such run. Hermes keeps only the newest.")
+
+
+@router.get("/{job_id}")
+def get_cron_job(core: CoreArg, profile: ProfileArg, job_id: _JobId) -> CronJobDetail:
+    """One job with its prompt, or what is left of one that was removed."""
+    with _history_of(core, profile, job_id) as history:
+        record = (history.records.jobs or {}).get(job_id)
+        return CronJobDetail(
+            id=job_id,
+            profile=history.profile,
+            name=history.name(job_id),
+            job=next((job for job in history.cron.jobs if job.id == job_id), None),
+            scheduler=history.cron.scheduler,
+            created_at=record and record.created_at,
+            prompt=record and record.prompt,
+            script=record and record.script,
+            deliver=record and record.deliver,
+        )

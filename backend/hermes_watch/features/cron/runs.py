@@ -14,7 +14,6 @@ from hermes_watch.errors import SourceError
 from hermes_watch.features.costs import CostTotals, CountedRuns, Group
 from hermes_watch.features.cron.jobs import CronJob, CronState
 from hermes_watch.features.cron.joining import (
-    Evidence,
     JoinedRun,
     Outcome,
     RunSession,
@@ -106,7 +105,7 @@ class CronHistory:
     def runs(self, job_id: str) -> list[JoinedRun]:
         """Returns the runs, newest first. There can be thousands, so the result is cached."""
         job = next((job for job in self.cron.jobs if job.id == job_id), None)
-        failures = self._failed_deliveries(job_id)
+        failures = [(at, reason) for each, at, reason in self.undelivered if each == job_id]
         inputs = (
             job, self.cron.scheduler.state, failures, self._run_counts.get(job_id),
             time.time() // _REJOIN_EVERY_S,
@@ -120,13 +119,9 @@ class CronHistory:
         self, job_id: str, job: CronJob | None, failures: list[tuple[float, str]]
     ) -> list[JoinedRun]:
         record = (self.records.jobs or {}).get(job_id)
-        evidence = Evidence(
-            executions=self._executions.get(job_id, []),
-            outputs=list(self._outputs(job_id)),
-            sessions=list(self._sessions(job_id)),
-            failed_deliveries=failures,
-        )
-        runs = join_runs(evidence, record, bool(job and job.running) or self._seems_busy(evidence))
+        executions, sessions = self._executions.get(job_id, []), list(self._sessions(job_id))
+        is_running = bool(job and job.running) or (not executions and self._seems_busy(sessions))
+        runs = join_runs(executions, self._outputs(job_id), sessions, failures, record, is_running)
         if record and job:
             is_held = record.held_until and record.held_until.timestamp() > time.time()
             is_due = job.can_fire and not job.running and not is_held
@@ -206,9 +201,6 @@ class CronHistory:
     def _run_counts(self) -> dict[str, tuple[int, int]]:
         return self._counted.by_job()
 
-    def _failed_deliveries(self, job_id: str) -> list[tuple[float, str]]:
-        return [(at, reason) for job, at, reason in self.undelivered if job == job_id]
-
     def _outputs(self, job_id: str) -> Iterator[SavedOutput]:
         for name, file in self.records.outputs.get(job_id, {}).items():
             named = file.wall_time and file.wall_time.replace(tzinfo=self.records.zone)
@@ -225,12 +217,12 @@ class CronHistory:
                 start = asked if 0 <= start - asked < BUILDING_AN_AGENT_S else start
             yield RunSession(run.id, start, run.ended_at, run.is_open, run.name)
 
-    def _seems_busy(self, evidence: Evidence) -> bool:
+    def _seems_busy(self, sessions: Sequence[RunSession]) -> bool:
         """Without a ledger, an open session is the only sign of a run in progress."""
-        if evidence.executions or self.cron.scheduler.state == "stopped":
+        if self.cron.scheduler.state == "stopped":
             return False
         horizon = time.time() - OPEN_TURN_HORIZON_S
-        return any(s.is_open and s.last_active_at > horizon for s in evidence.sessions)
+        return any(s.is_open and s.last_active_at > horizon for s in sessions)
 
     def _usage(
         self, job_id: str, run: JoinedRun, spent: Mapping[str, Group], uncounted: Set[str]
@@ -238,11 +230,9 @@ class CronHistory:
         if run.session:
             group = spent.get(run.session.id)
             is_unknown = self.totals.scans or (run.session.id in uncounted and not group)
-            return (
-                Usage()
-                if is_unknown
-                else Usage(**self.totals.tally(group.usage() if group else ()))
-            )
+            if is_unknown:
+                return Usage()
+            return Usage(**self.totals.tally(group.usage() if group else ()))
         job = (self.records.jobs or {}).get(job_id)
         is_free = not run.output.used_model if run.output else bool(job and job.script_only)
         return Usage(**self.totals.tally(())) if is_free or run.missed_count else Usage()

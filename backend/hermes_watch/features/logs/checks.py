@@ -21,11 +21,7 @@ from hermes_watch.features.logs.collector import LOGS
 from hermes_watch.features.logs.query import LogFilter, as_records, querying_logs
 from hermes_watch.features.logs.tables import LoggedEvents
 from hermes_watch.hermes.clock import offset_in
-from hermes_watch.hermes.logs.provider_errors import (
-    FAILED_ATTEMPT,
-    ProviderError,
-    parse_failed_attempt,
-)
+from hermes_watch.hermes.logs.events import FAILED_ATTEMPT, ProviderError, parse_failed_attempt
 from hermes_watch.hermes.logs.records import LEVELS
 from hermes_watch.masking import masked_start
 

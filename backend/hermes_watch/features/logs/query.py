@@ -4,8 +4,8 @@ import heapq
 import math
 from array import array
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
@@ -94,15 +94,6 @@ class IndexedRecord(NamedTuple):
         return at.timestamp() if (at := self.at) else 0
 
 
-@dataclass
-class Repeats:
-    id: str
-    first: IndexedRecord
-    last: IndexedRecord
-    records: int
-    sessions: set[str | None]
-
-
 @dataclass(frozen=True)
 class LogQuery:
     """This reads one profile's log through a filter."""
@@ -139,14 +130,13 @@ class LogQuery:
             place = None
         return found
 
-    def repeats(self) -> list[Repeats]:
-        groups: dict[str, Repeats] = {}
+    def repeats(self) -> Iterable[list[IndexedRecord]]:
+        """Returns the records of each warning or error, newest first."""
+        groups = defaultdict(list)
         for found in self.newest():
             if found.fault:
-                group = groups.setdefault(found.fault, Repeats(found.fault, found, found, 0, set()))
-                group.first, group.records = found, group.records + 1
-                group.sessions.add(found.session_id)
-        return list(groups.values())
+                groups[found.fault].append(found)
+        return groups.values()
 
     @cached_property
     def _files(self) -> list[tuple[LogFile, str, list[object]]]:
@@ -238,18 +228,18 @@ def newest_records(
     return page, following
 
 
-def as_groups(groups: Sequence[Repeats]) -> list[LogGroup]:
+def as_groups(groups: Sequence[list[IndexedRecord]]) -> list[LogGroup]:
     return [
         LogGroup(
-            id=group.id,
+            id=latest.group or "",
             profile=latest.profile,
-            count=group.records,
-            session_count=len(group.sessions - {None}),
-            first_at=group.first.at,
+            count=len(group),
+            session_count=len({found.session_id for found in group} - {None}),
+            first_at=group[-1].at,
             last_at=latest.at,
             latest=latest,
         )
-        for group, latest in zip(groups, as_records([g.last for g in groups]), strict=True)
+        for group, latest in zip(groups, as_records([g[0] for g in groups]), strict=True)
     ]
 
 

@@ -103,10 +103,10 @@ def list_log_groups(
         page = paging.cut(
             (group for query in queries for group in query.repeats()),
             lambda group: (
-                {"level": group.last.level, "count": group.records, "last_at": 0}[sort],
-                group.last.seconds,
-                group.last.query.profile,
-                group.id,
+                {"level": group[0].level, "count": len(group), "last_at": 0}[sort],
+                group[0].seconds,
+                group[0].query.profile,
+                group[0].fault,
             ),
             descending=True,
             default_limit=DEFAULT_LIMIT,

@@ -7,11 +7,10 @@ from hermes_watch.features.sessions.collector import (
     SessionTable,
     surviving_sessions,
 )
-from hermes_watch.features.sessions.lineage import Relation
+from hermes_watch.features.sessions.lineage import ConversationRow, Relation
 from hermes_watch.features.sessions.tables import (
     SESSION_CHANGES,
     SESSION_TABLES,
-    ConversationRow,
     Place,
     SessionIndex,
     last_activity_of,

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hermes_watch.hermes.sessions.row import SessionRow
 
@@ -16,60 +15,44 @@ _RESET_REASONS = {
 _HANDOVER_S = 2
 
 
-@dataclass(eq=False, slots=True)
-class Thread:
-    """A node is one conversation: a session, and those that compaction continued it in."""
+class ConversationRow(NamedTuple):
+    """A conversation is a session, together with those that compaction continued it in."""
 
+    id: str
+    relation: Relation
+    parent_id: str | None
+    owner_id: str
+    """A subagent's owner is the conversation that it works for. Any other owns itself."""
     session_ids: list[str]
-    relation: Relation = "root"
-    parent: "Thread | None" = None
-    children: list["Thread"] = field(default_factory=list)
-
-    @property
-    def id(self) -> str:
-        return self.session_ids[0]
-
-    def owner(self) -> "Thread":
-        """Returns the conversation that a subagent works for. Any other owns itself."""
-        thread = self
-        while thread.relation == "subagent" and thread.parent:
-            thread = thread.parent
-        return thread
 
 
-@dataclass(frozen=True)
-class Lineage:
-    threads: list[Thread]
-    thread_of: dict[str, Thread]
-
-
-def trace_lineage(rows: Mapping[str, SessionRow]) -> Lineage:
+def trace_lineage(rows: Mapping[str, SessionRow]) -> list[ConversationRow]:
+    """Groups sessions into conversations, each of which comes after its parent."""
     children: dict[str, list[SessionRow]] = defaultdict(list)
-    lineage = Lineage([], {})
     oldest_first = sorted(rows.values(), key=lambda row: (row.started_at or 0, row.id))
     for row in oldest_first:
         if row.parent_id and row.parent_id in rows:
             children[row.parent_id].append(row)
-    # Roots first. Whatever they do not reach is in a cycle, which is cut where it is entered.
+    conversations, seen = [], set()
+    # Roots go first. Whatever they do not reach is in a cycle, which is cut where it is entered.
     for top in sorted(oldest_first, key=lambda row: row.parent_id in rows):
-        pending = [(top, Thread([], "subagent" if top.source == "subagent" else "root"))]
+        relation: Relation = "subagent" if top.source == "subagent" else "root"
+        pending = [(top, ConversationRow(top.id, relation, None, top.id, []))]
         while pending:
-            row, thread = pending.pop()
-            if row.id in lineage.thread_of:
+            row, conversation = pending.pop()
+            if row.id in seen:
                 continue
-            if not thread.session_ids:
-                lineage.threads.append(thread)
-                if thread.parent:
-                    thread.parent.children.append(thread)
-            thread.session_ids.append(row.id)
-            lineage.thread_of[row.id] = thread
-            successor = _successor(row, children[row.id]) if row.id in children else None
-            for child in reversed(children.get(row.id, ())):
+            seen.add(row.id)
+            if not conversation.session_ids:
+                conversations.append(conversation)
+            conversation.session_ids.append(row.id)
+            successor = _successor(row, children[row.id])
+            for child in reversed(children[row.id]):
                 relation = _marked_relation(child, row) or "subagent"
-                pending.append(
-                    (child, thread if child is successor else Thread([], relation, thread))
-                )
-    return lineage
+                owner_id = conversation.owner_id if relation == "subagent" else child.id
+                own = ConversationRow(child.id, relation, conversation.id, owner_id, [])
+                pending.append((child, conversation if child is successor else own))
+    return conversations
 
 
 def link_facts(row: SessionRow) -> tuple[object, ...]:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import msgspec
 
 from hermes_watch.core.index import IN_LIST, Tables, as_json
-from hermes_watch.features.sessions.lineage import Relation
+from hermes_watch.features.sessions.lineage import ConversationRow
 from hermes_watch.hermes.sessions.row import SessionRow
 
 SESSION_TABLES = """
@@ -49,17 +48,6 @@ _ACTIVE_SINCE = (
     "WHERE (last_active_at IS NOT NULL) = 1 AND coalesce(last_active_at, 0) >= ? AND +profile = ?"
 )
 _ROWS = msgspec.json.Decoder(SessionRow)
-
-
-class ConversationRow(NamedTuple):
-    """A conversation is a session, together with those that compaction continued it in."""
-
-    id: str
-    relation: Relation
-    parent_id: str | None
-    owner_id: str
-    """A subagent's owner is the conversation that it works for. Any other owns itself."""
-    session_ids: list[str]
 
 
 @dataclass(frozen=True)

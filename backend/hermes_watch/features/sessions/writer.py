@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from hermes_watch.core.index import IN_LIST, as_json, placeholders
-from hermes_watch.features.sessions.lineage import link_facts, trace_lineage
+from hermes_watch.features.sessions.lineage import ConversationRow, link_facts, trace_lineage
 from hermes_watch.features.sessions.tables import (
     SESSION_CHANGES,
-    ConversationRow,
     SessionIndex,
     last_activity_of,
     title_of,
@@ -69,18 +68,11 @@ class SessionWriter:
     def _regroup(self, moved: Set[str], also: Iterable[str]) -> list[str]:
         """Traces the families of these sessions. Returns the sessions whose place has changed."""
         family, changed = self._family({*moved, *also}), []
-        lineage = trace_lineage(family)
-        for thread in lineage.threads:
-            parent_id = thread.parent.id if thread.parent else None
-            conversation = ConversationRow(
-                thread.id, thread.relation, parent_id, thread.owner().id, thread.session_ids
-            )
-            is_same = moved.isdisjoint(thread.session_ids) and (
-                self.index.conversation_of(thread.id) == conversation
-            )
-            if not is_same:
-                self._write_conversation(conversation, family)
-                changed += thread.session_ids
+        for each in trace_lineage(family):
+            is_untouched = moved.isdisjoint(each.session_ids)
+            if not is_untouched or self.index.conversation_of(each.id) != each:
+                self._write_conversation(each, family)
+                changed += each.session_ids
         return changed
 
     def _family(self, ids: set[str]) -> dict[str, SessionRow]:

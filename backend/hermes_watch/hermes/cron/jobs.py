@@ -19,29 +19,14 @@ from hermes_watch.masking import masked_start
 MAX_JOBS = 5000
 
 
-@dataclass(frozen=True)
 class CronFiles:
-    profile: Profile
-
-    @property
-    def jobs(self) -> Path:
-        return self.profile.path / "cron" / "jobs.json"
-
-    @property
-    def ledger(self) -> Path:
-        return self.jobs.with_name("executions.db")
-
-    @property
-    def heartbeat(self) -> Path:
-        return self.jobs.with_name("ticker_heartbeat")
-
-    @property
-    def last_success(self) -> Path:
-        return self.jobs.with_name("ticker_last_success")
-
-    @property
-    def output(self) -> Path:
-        return self.jobs.with_name("output")
+    def __init__(self, profile: Profile) -> None:
+        folder = profile.path / "cron"
+        self.jobs = folder / "jobs.json"
+        self.ledger = folder / "executions.db"
+        self.heartbeat = folder / "ticker_heartbeat"
+        self.last_success = folder / "ticker_last_success"
+        self.output = folder / "output"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The lines of logs/agent.log that tell of model calls, turns and compactions."""
+"""The lines of logs/agent.log that tell of model calls, their failures, turns and compactions."""
 
 import hashlib
 import re
@@ -27,6 +27,12 @@ _REVIEW_PROMPT = re.compile(r" history=\d+ msg=['\"]Review the conversation abov
 _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*tokens=~([\d,]+)")
 
 EventKind = Literal["call", "turn_started", "turn_ended", "compaction_started", "compaction_done"]
+FAILED_ATTEMPT = "api call failed (attempt"
+
+_FIELDS = re.compile(r" provider=(?P<provider>\S*) .*? summary=(?P<summary>.*)")
+_STATUS = re.compile(r"(?:HTTP|Error code:) (\d{3})\b")
+# Hermes answers these by compacting, and tries again.
+_TOO_LONG = re.compile(r"context (?:length|window)|prompt is too long|HTTP 413", re.IGNORECASE)
 
 
 class LogEvent(NamedTuple):
@@ -145,3 +151,22 @@ class Reviews:
     def _forget(self, session_id: str) -> None:
         del self.in_progress[session_id]
         self.overlapped.discard(session_id)
+
+
+@dataclass(frozen=True)
+class ProviderError:
+    at: float
+    provider: str
+    status: int | None
+    summary: str
+
+
+def parse_failed_attempt(message: str, at: float) -> ProviderError | None:
+    """Returns None where the fault is not the provider's."""
+    fields = _FIELDS.search(message)
+    if not fields or _TOO_LONG.search(fields["summary"]):
+        return None
+    status = _STATUS.search(fields["summary"])
+    return ProviderError(
+        at, fields["provider"] or "unknown", int(status[1]) if status else None, fields["summary"]
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from hermes_watch.hermes.messages.tool_calls import FinishedCall
-from hermes_watch.hermes.messages.tool_results import parse_result
+from hermes_watch.hermes.messages.tool_messages import parse_result
 from hermes_watch.hermes.skill_library import SKILL_FILE
 from hermes_watch.hermes.values import as_list, as_map, encodable
 

@@ -8,7 +8,7 @@ from typing import Any
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.messages.text import injected_label, plain_text, preview_of, split_summary
-from hermes_watch.hermes.messages.tool_requests import tool_requests
+from hermes_watch.hermes.messages.tool_messages import tool_requests
 
 # This condition leaves out timestamps that are text or absurd.
 _IS_TIMED = "timestamp > 1e8 AND timestamp < 1e10"

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.messages.text import plain_text
-from hermes_watch.hermes.messages.tool_requests import ToolRequest, tool_requests
-from hermes_watch.hermes.messages.tool_results import failure_of
+from hermes_watch.hermes.messages.tool_messages import ToolRequest, failure_of, tool_requests
 from hermes_watch.hermes.messages.transcripts import Transcripts
 from hermes_watch.hermes.values import as_epoch, as_map
 

@@ -17,8 +17,7 @@ from hermes_watch.hermes.messages.text import (
     split_summary,
     text_of_parts,
 )
-from hermes_watch.hermes.messages.tool_requests import ToolRequest, tool_requests
-from hermes_watch.hermes.messages.tool_results import failure_of
+from hermes_watch.hermes.messages.tool_messages import ToolRequest, failure_of, tool_requests
 from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, Body, Call, State
 from hermes_watch.hermes.values import as_epoch, as_list, as_text, batches
 

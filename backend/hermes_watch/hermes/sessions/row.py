@@ -125,17 +125,13 @@ def digest_of(line: bytes) -> int:
 
 
 def session_rows(lines: list[bytes], messages: MessageOverview) -> list[SessionRow]:
-    records = [dict(zip(_FIELDS, _values(line), strict=True)) for line in lines]
+    decoded = (msgspec.json.decode(line.decode(errors="replace")) for line in lines)
+    records = [dict(zip(_FIELDS, values, strict=True)) for values in decoded]
     activity = messages.activity([str(record["id"]) for record in records]) if records else {}
     return [
         _session_row(record, digest_of(line), activity.get(record["id"], ()), messages)
         for record, line in zip(records, lines, strict=True)
     ]
-
-
-def _values(line: bytes) -> list[Any]:
-    values: list[Any] = msgspec.json.decode(line.decode(errors="replace"))
-    return values
 
 
 def _session_row(

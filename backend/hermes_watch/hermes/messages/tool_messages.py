@@ -1,12 +1,16 @@
-"""The calls that a reply asks for, in its `tool_calls` column."""
+"""The tool calls that a reply asks for, and whether their results are failures."""
 
+import re
 from typing import Any, NamedTuple
 
 from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_list, as_map, as_text
+from hermes_watch.masking import masked_start
 
 # Newer Hermes wraps the real calls in this one. Several then share one result.
 _WRAPPER = "tool_call"
+_WRAPPED = re.compile(r"<untrusted_tool_result[^>]*>\n.*?\n\n(.*)\n</untrusted_tool_result>", re.S)
+_MOST_CHARS = 200
 
 
 class ToolRequest(NamedTuple):
@@ -48,3 +52,32 @@ def _request(fields: dict[str, Any]) -> ToolRequest:
     function = as_map(fields.get("function", fields))
     call_id = as_text(fields.get("id") or fields.get("call_id"))
     return ToolRequest(call_id, as_text(function.get("name")), function.get("arguments"))
+
+
+def parse_result(result: str) -> Any:
+    """Hermes can append a warning to the JSON. A compaction can leave no JSON at all."""
+    return parse_json(result) or parse_json(result.partition("\n\n")[0])
+
+
+def failure_of(tool: str | None, result: str) -> str | None:
+    """Returns the reason, or None. No column records a failure, so this follows Hermes's UI."""
+    if wrapped := _WRAPPED.fullmatch(result.strip()):
+        result = wrapped[1]
+    data = parse_result(result)
+    if not isinstance(data, dict):
+        failed = result.startswith("Error") or (
+            data is None and re.search(r'"error"\s*:\s*"|"failed"', result[:500])
+        )
+        return _first_line(result) if failed else None
+    error = as_text(data.get("error") or None)
+    # Hermes 0.13 stores no tool's name with its result.
+    if tool in ("terminal", None) and data.get("exit_code") is not None:
+        return _first_line(error or f"exit {data['exit_code']}") if data["exit_code"] else None
+    # Hermes takes `"error": null` for a failure, and we do not.
+    if error or data.get("success") is False or data.get("status") in ("failed", "error"):
+        return _first_line(error or as_text(data.get("message")) or "failed")
+    return None
+
+
+def _first_line(text: str) -> str:
+    return masked_start(text.strip().partition("\n")[0], _MOST_CHARS)

@@ -179,7 +179,7 @@ JOBS = (
 )
 
 
-class DemoToolCall(NamedTuple):
+class DemoCall(NamedTuple):
     name: str
     arguments: dict[str, str]
     result: dict[str, object]
@@ -188,20 +188,16 @@ class DemoToolCall(NamedTuple):
 SYSTEM_PROMPT = "You are an invented agent. Be brief, and say so when you are unsure. " * 300
 _LISTING = "".join(f"{n}|station_{n:02} = read_buoy({n}, retries=3)\n" for n in range(1, 60))
 TOOL_USES = (
-    DemoToolCall(
+    DemoCall(
         "terminal", {"command": "git status --short"}, {"output": " M README.md", "exit_code": 0}
     ),
-    DemoToolCall("terminal", {"command": "make check"}, {"output": "41 passed", "exit_code": 0}),
-    DemoToolCall("terminal", {"command": "make lint"}, {"output": "2 errors", "exit_code": 1}),
-    DemoToolCall("read_file", {"path": "notes/stations.txt"}, {"content": _LISTING}),
-    DemoToolCall("read_file", {"path": "README.md"}, {"content": _LISTING[:900]}),
-    DemoToolCall(
-        "search_files", {"pattern": "timeout"}, {"matches": ["client.py:14", "cli.py:80"]}
-    ),
-    DemoToolCall("patch", {"path": "client.py"}, {"success": True}),
-    DemoToolCall(
-        "web_search", {"query": "spring tides this weekend"}, {"results": ["Tide tables"]}
-    ),
+    DemoCall("terminal", {"command": "make check"}, {"output": "41 passed", "exit_code": 0}),
+    DemoCall("terminal", {"command": "make lint"}, {"output": "2 errors", "exit_code": 1}),
+    DemoCall("read_file", {"path": "notes/stations.txt"}, {"content": _LISTING}),
+    DemoCall("read_file", {"path": "README.md"}, {"content": _LISTING[:900]}),
+    DemoCall("search_files", {"pattern": "timeout"}, {"matches": ["client.py:14", "cli.py:80"]}),
+    DemoCall("patch", {"path": "client.py"}, {"success": True}),
+    DemoCall("web_search", {"query": "spring tides this weekend"}, {"results": ["Tide tables"]}),
 )
 FOLLOW_UPS = (
     "Good. What else could go wrong?",

@@ -17,10 +17,10 @@ from hermes_watch.demo.tui import Tui
 from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 
-def _conversations(context: DemoContext, rng: random.Random) -> Iterator[None]:
+def _conversations(demo: DemoContext, rng: random.Random) -> Iterator[None]:
     chats = [task for task in content.TASKS if task.project is None]
     while True:
-        conversation = DemoConversation(context, rng.choice(chats), content.MAIN_MODEL)
+        conversation = DemoConversation(demo, rng.choice(chats), content.MAIN_MODEL)
         # This memory grows with each turn and is then given back, as a real agent's does.
         held = []
         for _ in conversation.steps(tool_calls=rng.randrange(8, 20)):
@@ -31,10 +31,10 @@ def _conversations(context: DemoContext, rng: random.Random) -> Iterator[None]:
 def run(home: Path, stop: threading.Event) -> None:
     rng, now = random.Random(), int(time.time())
     system.announce_gateway(home, now)
-    context = DemoContext(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
+    demo = DemoContext(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
     tui = Tui(51902, now - 2700, leak_mb_per_hour=64, mounts_rows=True)
     traced_until = tui.started_at
-    conversations = _conversations(context, rng)
+    conversations = _conversations(demo, rng)
     for second in count():
         now = int(time.time())
         tui.append(home, range(max(traced_until, now - 2700), now + 1), rng)
@@ -42,7 +42,7 @@ def run(home: Path, stop: threading.Event) -> None:
         if second % 2 == 0:
             next(conversations)
         if second % 90 == 5:
-            lessons.learn_in_passing(context, second // 90)
+            lessons.learn_in_passing(demo, second // 90)
         if second == 20:
             files.write_memory(home, "USER.md", [*content.USER_FACTS, content.FACT_BY_HAND])
         if second % 15 == 5:

@@ -86,17 +86,17 @@ def _past_sessions(
         script.append((latest - 2 * HOUR_S, content.LONG_TASK, content.MAIN_MODEL, 159))
     with closing(StateWriter(profile / "state.db")) as writer, writer.connection:
         writer.connection.execute("BEGIN")
-        context = DemoContext(profile, writer, code, clock, rng)
+        demo = DemoContext(profile, writer, code, clock, rng)
         # Each script has a start and a longest step. They run in order, so that the log is too.
         scripts: list[tuple[float, float, Iterator[None]]] = [
-            (started, 30, _converse(context, task, model, calls))
+            (started, 30, _converse(demo, task, model, calls))
             for started, task, model, calls in script
         ]
         if tasks is content.TASKS:
             runs = jobs.past_runs(time.time())
-            scripts += [(run.started_at, 4, jobs.write_run(context, run)) for run in runs]
+            scripts += [(run.started_at, 4, jobs.write_run(demo, run)) for run in runs]
             scripts += [
-                (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(context, lesson))
+                (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(demo, lesson))
                 for lesson in lessons.PAST
             ]
         for started, longest_step_s, steps in sorted(scripts, key=lambda each: each[0]):
@@ -105,11 +105,9 @@ def _past_sessions(
                 at += rng.uniform(2, longest_step_s)
 
 
-def _converse(
-    context: DemoContext, task: content.Task, model: str, tool_calls: int
-) -> Iterator[None]:
+def _converse(demo: DemoContext, task: content.Task, model: str, tool_calls: int) -> Iterator[None]:
     """Creates the conversation lazily, so that its id holds the time of its first step."""
-    yield from DemoConversation(context, task, model).steps(tool_calls)
+    yield from DemoConversation(demo, task, model).steps(tool_calls)
 
 
 def _past_traces(home: Path, now: int, rng: random.Random) -> None:

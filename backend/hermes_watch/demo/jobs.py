@@ -46,16 +46,16 @@ def past_runs(now: float) -> list[DemoRun]:
     ]
 
 
-def write_run(context: DemoContext, run: DemoRun) -> Iterator[None]:
+def write_run(demo: DemoContext, run: DemoRun) -> Iterator[None]:
     """Writes one run, and yields wherever its conversation does."""
     job = run.job
     if job.prompt:
         started = _local(run.started_at)
         task = content.Task(f"{job.name} · {started:%b %d %H:%M}", "cron", None)
-        conversation = DemoConversation(context, task, content.SMALL_MODEL)
+        conversation = DemoConversation(demo, task, content.SMALL_MODEL)
         conversation.id = f"cron_{_id(job)}_{started:%Y%m%d_%H%M%S}"
         yield from conversation.single_turn(job.prompt, content.TOOL_USES[-1:], job.response)
-    _record(context.profile, run)
+    _record(demo.profile, run)
 
 
 def tick(home: Path, now: float) -> None:

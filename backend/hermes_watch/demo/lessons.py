@@ -4,26 +4,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hermes_watch.demo import content, files
-from hermes_watch.demo.content import DemoToolCall
+from hermes_watch.demo.content import DemoCall
 from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 
 class Lesson(NamedTuple):
     hours_ago: int
     title: str
-    uses: tuple[DemoToolCall, ...]
+    uses: tuple[DemoCall, ...]
 
 
-def _memory(
-    action: str, entry: str = "", old_text: str = "", target: str = "memory"
-) -> DemoToolCall:
+def _memory(action: str, entry: str = "", old_text: str = "", target: str = "memory") -> DemoCall:
     arguments = {"action": action, "target": target, "content": entry, "old_text": old_text}
-    return DemoToolCall("memory", {k: v for k, v in arguments.items() if v}, {"success": True})
+    return DemoCall("memory", {k: v for k, v in arguments.items() if v}, {"success": True})
 
 
-def _skill(action: str, **arguments: str) -> DemoToolCall:
+def _skill(action: str, **arguments: str) -> DemoCall:
     arguments = {"action": action, "name": "release-tidewatch", **arguments}
-    return DemoToolCall("skill_manage", arguments, {"success": True})
+    return DemoCall("skill_manage", arguments, {"success": True})
 
 
 _LIMIT, _STEP = (
@@ -64,17 +62,17 @@ PAST = (
 )
 
 
-def learn(context: DemoContext, lesson: Lesson) -> Iterator[None]:
+def learn(demo: DemoContext, lesson: Lesson) -> Iterator[None]:
     task = content.Task(lesson.title, "cli", "tidewatch")
-    yield from DemoConversation(context, task, content.MAIN_MODEL).single_turn(
+    yield from DemoConversation(demo, task, content.MAIN_MODEL).single_turn(
         lesson.title, lesson.uses, "Noted."
     )
 
 
-def learn_in_passing(context: DemoContext, number: int) -> None:
+def learn_in_passing(demo: DemoContext, number: int) -> None:
     """Writes a short-lived memory in place of the one before."""
     facts = content.PASSING_MEMORIES
     new, old = facts[number % len(facts)], facts[(number - 1) % len(facts)]
-    files.write_memory(context.profile, "MEMORY.md", [*content.MEMORIES, new])
+    files.write_memory(demo.profile, "MEMORY.md", [*content.MEMORIES, new])
     use = _memory("replace", new, old[:24]) if number else _memory("add", new)
-    list(learn(context, Lesson(0, "Note what you found", (use,))))
+    list(learn(demo, Lesson(0, "Note what you found", (use,))))

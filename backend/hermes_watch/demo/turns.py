@@ -31,16 +31,16 @@ class DemoContext:
 
 class DemoConversation:
     def __init__(
-        self, context: DemoContext, task: content.Task, model: str, parent: str | None = None
+        self, demo: DemoContext, task: content.Task, model: str, parent: str | None = None
     ) -> None:
-        self._context, self._task, self._model, self._parent = context, task, model, parent
+        self._demo, self._task, self._model, self._parent = demo, task, model, parent
         self._context_tokens = self._calls = 0
-        started = datetime.fromtimestamp(context.clock(), UTC)
-        self.id = f"{started:%Y%m%d_%H%M%S}_{context.rng.getrandbits(24):06x}"
+        started = datetime.fromtimestamp(demo.clock(), UTC)
+        self.id = f"{started:%Y%m%d_%H%M%S}_{demo.rng.getrandbits(24):06x}"
 
     def steps(self, tool_calls: int) -> Iterator[None]:
         """Yields wherever a real agent would be waiting for its model or a tool."""
-        rng = self._context.rng
+        rng = self._demo.rng
         self._start()
         for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
             follow_up = content.HEARTBEAT if turn % 6 == 5 else rng.choice(content.FOLLOW_UPS)
@@ -51,7 +51,7 @@ class DemoConversation:
         self._end()
 
     def single_turn(
-        self, prompt: str, uses: Sequence[content.DemoToolCall], reply: str
+        self, prompt: str, uses: Sequence[content.DemoCall], reply: str
     ) -> Iterator[None]:
         """Writes a conversation of one given turn."""
         self._start()
@@ -59,13 +59,13 @@ class DemoConversation:
         self._end()
 
     def _start(self) -> None:
-        context, task = self._context, self._task
-        context.writer.start_session(
+        demo, task = self._demo, self._task
+        demo.writer.start_session(
             self.id,
-            context.clock(),
+            demo.clock(),
             task.source,
             title=task.title,
-            cwd=str(context.code / task.project) if task.project else None,
+            cwd=str(demo.code / task.project) if task.project else None,
             parent_session_id=self._parent,
             system_prompt=content.SYSTEM_PROMPT,
         )
@@ -74,10 +74,10 @@ class DemoConversation:
     def _end(self) -> None:
         # Gateway chats stay open while they are idle.
         if (source := self._task.source) in ("cli", "tui", "subagent", "cron"):
-            self._context.writer.end_session(self.id, self._context.clock(), f"{source}_close")
+            self._demo.writer.end_session(self.id, self._demo.clock(), f"{source}_close")
 
     def _turn(
-        self, prompt: str, uses: Sequence[content.DemoToolCall], reply: str, delegates: bool
+        self, prompt: str, uses: Sequence[content.DemoCall], reply: str, delegates: bool
     ) -> Iterator[None]:
         if self._context_tokens > _COMPACTS_AT_TOKENS:
             self._compact()
@@ -98,7 +98,7 @@ class DemoConversation:
     def _delegate(self) -> Iterator[None]:
         call_id = self._ask_for("delegate_task", goal=content.SUBAGENT_GOAL)
         task = content.Task(content.SUBAGENT_GOAL, "subagent", self._task.project)
-        yield from DemoConversation(self._context, task, content.SMALL_MODEL, self.id).steps(2)
+        yield from DemoConversation(self._demo, task, content.SMALL_MODEL, self.id).steps(2)
         self._say("tool", '{"summary": "Buoy 14"}', tool_call_id=call_id, tool_name="delegate_task")
 
     def _ask_for(self, tool: str, /, **arguments: str) -> str:
@@ -108,9 +108,9 @@ class DemoConversation:
         return call_id
 
     def _compact(self) -> None:
-        context, tail, before = self._context, 2 * _CALLS_PER_TURN + 2, self._context_tokens
+        demo, tail, before = self._demo, 2 * _CALLS_PER_TURN + 2, self._context_tokens
         summary = content.SUMMARY.format(title=self._task.title)
-        count = context.writer.compact(self.id, context.clock(), 0, tail, summary)
+        count = demo.writer.compact(self.id, demo.clock(), 0, tail, summary)
         self._context_tokens = 2 * _FIRST_PROMPT_TOKENS
         self._log(
             f"context compression started: session={self.id} messages={count} tokens=~{before}"
@@ -121,12 +121,10 @@ class DemoConversation:
         )
 
     def _say(self, role: str, text: str, **columns: str) -> None:
-        self._context.writer.add_message(
-            self.id, self._context.clock(), role, text, None, **columns
-        )
+        self._demo.writer.add_message(self.id, self._demo.clock(), role, text, None, **columns)
 
     def _call(self) -> None:
-        rng, cached = self._context.rng, self._context_tokens
+        rng, cached = self._demo.rng, self._context_tokens
         fresh = rng.randrange(400, 3500) if cached else _FIRST_PROMPT_TOKENS
         output, prompt = rng.randrange(80, 900), cached + fresh
         self._context_tokens, self._calls = prompt, self._calls + 1
@@ -142,13 +140,13 @@ class DemoConversation:
         self._use(self._model, fresh, cached, output)
 
     def _use(self, model: str, fresh: int, cached: int, output: int, task: str = "") -> None:
-        price, context = content.PRICES[model], self._context
+        price, demo = content.PRICES[model], self._demo
         written = fresh * 3 // 4 if price.provider == "anthropic" else 0
         prompt_usd = (fresh + written / 4 + cached / 10) * price.input_usd
         cost_usd = (prompt_usd + output * price.output_usd) / 1e6
         counters = Counters(1, fresh - written, output, cached, written, output // 4, cost_usd)
-        context.writer.add_usage(self.id, context.clock(), model, counters, price.provider, task)
+        demo.writer.add_usage(self.id, demo.clock(), model, counters, price.provider, task)
 
     def _log(self, message: str, level: str = "INFO") -> None:
         record = f"{level} [{self.id}] agent.conversation_loop: {message}"
-        append_log(self._context.profile, self._context.clock(), record)
+        append_log(self._demo.profile, self._demo.clock(), record)

@@ -76,10 +76,8 @@ class CheckRunner:
         return self.publish(late).of(profile)
 
     def run(self, check: Check[Any]) -> None:
-        is_first, before = (
-            check not in self._outcomes,
-            self._outcomes.get(check, CheckOutcome([], [])),
-        )
+        is_first = check not in self._outcomes
+        before = self._outcomes.get(check, CheckOutcome([], []))
         try:
             self._outcomes[check] = self._outcome_of(check, before)
         except IndexLostError:

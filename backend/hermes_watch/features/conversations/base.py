@@ -37,7 +37,7 @@ class CutSizes:
 
 
 @dataclass(frozen=True)
-class PromptHistory:
+class Prompts:
     """This holds the measured size of each call's prompt, as far back as the record goes."""
 
     tokens: list[int]
@@ -95,7 +95,7 @@ class Conversation(ABC):
     def prompt_size(self) -> PromptSize | None: ...
 
     @abstractmethod
-    def prompts(self) -> PromptHistory: ...
+    def prompts(self) -> Prompts: ...
 
     def remembered(self, name: str, work_out: Callable[[], T]) -> T:
         """Returns the earlier result of that name, if the conversation has not changed since."""

@@ -83,7 +83,7 @@ def _check(context: CheckContext[ConversationLimits]) -> Iterator[Finding]:
 
 def _finished_calls(
     conversation: Conversation, history: Sequence[Entry], limits: ConversationLimits
-) -> list[rules.FinishedToolCall]:
+) -> list[rules.AnsweredCall]:
     # Each call has two entries, and twice as many calls are read as would prove a loop.
     most = 4 * max(limits.tool_repeats * rules.LONGEST_CYCLE, limits.tool_failures)
     newest = reversed(history[-most:])
@@ -106,9 +106,7 @@ def _finished_calls(
             )
             waiting.remove(call)
             digest = hash((call.name, call.arguments, body.content.partition(_LOOP_NOTE)[0]))
-            calls.append(
-                rules.FinishedToolCall(call.name or "unknown", entry.at, digest, body.failure)
-            )
+            calls.append(rules.AnsweredCall(call.name or "unknown", entry.at, digest, body.failure))
     return calls
 
 

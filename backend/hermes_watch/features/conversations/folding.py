@@ -34,7 +34,7 @@ class _ContextRow:
 
 
 @dataclass(frozen=True)
-class _CompactionRows:
+class _Block:
     """These are the indexes of the rows that one compaction wrote."""
 
     start: int
@@ -100,9 +100,7 @@ class _OutlineBuilder:
                 start = anchor - self._head_length(rows, index, anchor)
             self._held += map(self._new, rows[index:start])
             stop = next((s for s in (*summaries, len(rows)) if s > anchor), len(rows))
-            index = self._compact(
-                _CompactionRows(start, anchor if anchor in summaries else None, stop)
-            )
+            index = self._compact(_Block(start, anchor if anchor in summaries else None, stop))
         self._held += map(self._new, rows[index:])
 
     def _head_length(self, rows: Sequence[MessageRow], first: int, summary: int) -> int:
@@ -118,7 +116,7 @@ class _OutlineBuilder:
                 return length
         return 0
 
-    def _compact(self, block: _CompactionRows) -> int:
+    def _compact(self, block: _Block) -> int:
         """Returns the index of the first row after the compaction's own."""
         rows, before = self._session.rows, self._held
         seen = [held for held in before if held.row.state != "rewound"]
@@ -192,7 +190,7 @@ def _without_summary(starts: list[int], summaries: list[int]) -> list[int]:
 
 
 def _match_head(
-    rows: Sequence[MessageRow], held: list[_ContextRow], block: _CompactionRows
+    rows: Sequence[MessageRow], held: list[_ContextRow], block: _Block
 ) -> list[_ContextRow | None]:
     """Returns the original of each row of the head. Before 0.19 it may never have been saved."""
     matches: list[_ContextRow | None] = []

@@ -10,7 +10,7 @@ from hermes_watch.features.conversations.base import (
     Conversation,
     ConversationInfo,
     CutSizes,
-    PromptHistory,
+    Prompts,
     PromptSize,
 )
 from hermes_watch.features.conversations.collector import ConversationSources
@@ -185,7 +185,7 @@ class HermesConversation(Conversation):
         estimate = self._of.sources.outlines.estimate(self._chain)
         return None if estimate is None else PromptSize(estimate, "characters")
 
-    def prompts(self) -> PromptHistory:
+    def prompts(self) -> Prompts:
         calls, cuts = self._calls, self.outline().cuts
         logged: list[LoggedCompaction | None] = [*calls.compactions]
         if len(logged) != len(cuts):
@@ -196,9 +196,7 @@ class HermesConversation(Conversation):
             after = next(iter(calls.prompts[before : before + 1]), compaction.tokens_after)
             return CutSizes(before, compaction.tokens_before, after)
 
-        return PromptHistory(
-            calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged]
-        )
+        return Prompts(calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged])
 
     @cached_property
     def setup(self) -> ModelSetup:

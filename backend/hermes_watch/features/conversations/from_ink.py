@@ -14,7 +14,7 @@ from hermes_watch.features.conversations.base import (
     Conversation,
     ConversationInfo,
     CutSizes,
-    PromptHistory,
+    Prompts,
     PromptSize,
 )
 from hermes_watch.features.conversations.ink.replay import InkReplay
@@ -97,11 +97,9 @@ class InkConversation(Conversation):
         context = self._outline.context
         return PromptSize(sum(entry.tokens for entry in context), "characters") if context else None
 
-    def prompts(self) -> PromptHistory:
+    def prompts(self) -> Prompts:
         counts = self._replay.samples_before_cuts[: len(self._outline.cuts)]
-        return PromptHistory(
-            self._replay.samples, [], [CutSizes(count, None, None) for count in counts]
-        )
+        return Prompts(self._replay.samples, [], [CutSizes(count, None, None) for count in counts])
 
 
 def _ink_dirs(scope: Scope) -> list[Path]:

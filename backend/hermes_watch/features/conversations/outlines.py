@@ -38,7 +38,7 @@ class _CachedSession:
 
 
 @dataclass(frozen=True)
-class _CachedOutline:
+class _Cached:
     sessions: list[_CachedSession]
     outline: Outline
 
@@ -49,7 +49,7 @@ class _CachedOutline:
 
 class OutlineCache:
     def __init__(self) -> None:
-        self._cached: Recent[str, _CachedOutline] = Recent(MAX_ROWS, attrgetter("size"))
+        self._cached: Recent[str, _Cached] = Recent(MAX_ROWS, attrgetter("size"))
 
     def get(self, chain: SessionChain) -> Outline:
         return self._current(chain).outline
@@ -66,7 +66,7 @@ class OutlineCache:
             tokens += chain.transcripts().system_prompt_tokens(row.id) or 0
         return tokens
 
-    def _current(self, chain: SessionChain) -> _CachedOutline:
+    def _current(self, chain: SessionChain) -> _Cached:
         members, layout = chain.members, chain.layout
         cached = self._cached.get(members[0].id)
         known = {session.identity: session for session in cached.sessions} if cached else {}
@@ -77,12 +77,10 @@ class OutlineCache:
             pairs = zip(members, sessions, strict=True)
             rows = [SessionRows(r.id, r.started_at, s.rows, chain.label) for r, s in pairs]
             outline = (cached and _extended(cached, sessions, rows[-1])) or fold(rows)
-        return self._cached.keep(members[0].id, _CachedOutline(sessions, outline))
+        return self._cached.keep(members[0].id, _Cached(sessions, outline))
 
 
-def _extended(
-    cached: _CachedOutline, sessions: list[_CachedSession], last: SessionRows
-) -> Outline | None:
+def _extended(cached: _Cached, sessions: list[_CachedSession], last: SessionRows) -> Outline | None:
     known = cached.sessions[-1].rows
     # Rows compare by identity, and a session that was read afresh has new ones.
     has_only_grown = sessions[:-1] == cached.sessions[:-1] and last.rows[:1] == known[:1]

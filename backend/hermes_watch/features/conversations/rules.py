@@ -62,7 +62,7 @@ class ConversationLimits(Section):
     tool_failures: RepeatCount = 8
 
 
-class FinishedToolCall(NamedTuple):
+class AnsweredCall(NamedTuple):
     tool: str
     at: float | None
     digest: int
@@ -85,7 +85,7 @@ class OpenConversation:
     window_tokens: int | None = None
     threshold_tokens: int | None = None
     compacted_at: Sequence[float | None] = ()
-    calls: Sequence[FinishedToolCall] = ()
+    calls: Sequence[AnsweredCall] = ()
     """These are the last tool calls of the turn in progress."""
 
 
@@ -171,9 +171,7 @@ def tool_loop(chat: OpenConversation, limits: ConversationLimits, now: float) ->
     )
 
 
-def _cycling(
-    calls: Sequence[FinishedToolCall], length: int
-) -> tuple[Sequence[FinishedToolCall], int]:
+def _cycling(calls: Sequence[AnsweredCall], length: int) -> tuple[Sequence[AnsweredCall], int]:
     """Returns the last calls that repeat with this period, and how many times they do."""
     start = max(len(calls) - length, 0)
     while start and calls[start - 1].digest == calls[start - 1 + length].digest:
@@ -181,7 +179,7 @@ def _cycling(
     return calls[start:], (len(calls) - start) // length
 
 
-def _failing(calls: Sequence[FinishedToolCall]) -> Sequence[FinishedToolCall]:
+def _failing(calls: Sequence[AnsweredCall]) -> Sequence[AnsweredCall]:
     return [*takewhile(lambda s: s.failure and s.tool == calls[-1].tool, reversed(calls))][::-1]
 
 

@@ -89,7 +89,7 @@ class _Match:
 
 
 @dataclass
-class _SourceMatches:
+class _Matches:
     matches: list[_Match] = field(default_factory=list)
     floor: int = 0
     """Nothing below this position has been searched. It is 0 once the source is exhausted."""
@@ -103,7 +103,7 @@ def _search(
     limit: int,
 ) -> SearchPage:
     """Earlier pages had `seen` hits, and `places` says where each source is to resume."""
-    progress: dict[str, _SourceMatches] = {}
+    progress: dict[str, _Matches] = {}
     starts = places or dict.fromkeys([_INK, *(s.profile.name for s in query.profiles)], _NEWEST)
     for own in query.profiles:
         if (name := own.profile.name) in starts and own.table.session_count:
@@ -111,9 +111,7 @@ def _search(
                 share_s = TIME_LIMIT_S / len(query.profiles)
                 progress[name] = _search_profile(own, terms, starts[name], limit, share_s)
     if _INK in starts:
-        progress[_INK] = _SourceMatches(
-            [m for m in _search_ink(query, terms) if m.place < starts[_INK]]
-        )
+        progress[_INK] = _Matches([m for m in _search_ink(query, terms) if m.place < starts[_INK]])
     streams = [[(name, match) for match in each.matches] for name, each in progress.items()]
     merged = heapq.merge(*streams, key=lambda pair: -(as_epoch(pair[1].row.at) or 0))
     page = list(islice(merged, limit))
@@ -135,9 +133,9 @@ def _search(
 
 def _search_profile(
     own: ProfileConversations, terms: SearchTerms, before: int, limit: int, within_s: float
-) -> _SourceMatches:
+) -> _Matches:
     finder, deadline = MessageSearch(own.transcripts(), terms.words), time.monotonic() + within_s
-    progress = _SourceMatches(floor=before)
+    progress = _Matches(floor=before)
     while progress.floor and len(progress.matches) <= limit:
         candidates = finder.below(progress.floor, max(COUNTED, limit + 1))
         for batch in batches(candidates.found, limit + 1):

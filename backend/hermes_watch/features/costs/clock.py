@@ -80,7 +80,7 @@ def _compare(
     return found
 
 
-class LogClockResolver:
+class OffsetFinder:
     """This works out the UTC offset of the times in a profile's log."""
 
     def __init__(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from hermes_watch.features.costs.records import MINUTE_S, CounterReading, Dating, KeptSession
+from hermes_watch.features.costs.records import MINUTE_S, Dating, KeptSession, UsagePoint
 from hermes_watch.features.costs.shares import divide
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters, UsagePart
@@ -19,7 +19,7 @@ def date_unlogged(
     part: UsagePart,
     unlogged: Counters,
     logged: Sequence[tuple[float, Counters]],
-    marks: Sequence[CounterReading],
+    marks: Sequence[UsagePoint],
 ) -> Iterator[Dated]:
     """Yields dated shares of `unlogged`. `logged`, the part's rest, and `marks` are in order."""
     logged_messages: Counter[float] = Counter()

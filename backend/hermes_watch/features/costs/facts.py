@@ -11,13 +11,7 @@ from dataclasses import dataclass
 import msgspec
 
 from hermes_watch.core.index import Tables, as_json, placeholders
-from hermes_watch.features.costs.records import (
-    MINUTE_S,
-    Batch,
-    CounterReading,
-    KeptSession,
-    LoggedCall,
-)
+from hermes_watch.features.costs.records import MINUTE_S, Batch, KeptSession, LoggedCall, UsagePoint
 
 CALL_COLUMNS = ", ".join(LoggedCall._fields)
 FACT_TABLES = f"""
@@ -38,7 +32,7 @@ class Note(msgspec.Struct, omit_defaults=True):
     """The JSON that the store holds for a session or for a mark."""
 
     session: KeptSession | None = None
-    mark: CounterReading | None = None
+    mark: UsagePoint | None = None
 
 
 NOTES = msgspec.json.Decoder(Note)
@@ -66,12 +60,12 @@ class UsageFacts:
     def keep(self, session: KeptSession, is_saved: bool = False) -> None:
         self._write(Note(session=session), is_saved, session.id, session.started_at)
 
-    def marks(self, session: KeptSession, part: str) -> list[CounterReading]:
+    def marks(self, session: KeptSession, part: str) -> list[UsagePoint]:
         marks = (note.mark for note in self._notes(session.id, True) if note.mark)
         own = (m for m in marks if (m.started_at, m.part) == (session.started_at, part))
         return sorted(own, key=lambda mark: (mark.at, mark.counters))
 
-    def add_mark(self, mark: CounterReading, is_saved: bool = False) -> None:
+    def add_mark(self, mark: UsagePoint, is_saved: bool = False) -> None:
         """The highest mark of a minute stands for the others."""
         key = mark.session_id, mark.started_at, mark.part, int(mark.at // MINUTE_S), mark.watched
         known = self.tables.value(

@@ -9,7 +9,7 @@ from functools import cache
 from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
 from hermes_watch.features.costs.dating import last_use
 from hermes_watch.features.costs.facts import UsageFacts
-from hermes_watch.features.costs.records import CounterReading, KeptSession
+from hermes_watch.features.costs.records import KeptSession, UsagePoint
 from hermes_watch.features.costs.store import fact_store
 from hermes_watch.features.sessions import SESSION_CHANGES, SESSIONS, SessionIndex
 from hermes_watch.hermes.cron.sessions import job_in_id, read_admitted_jobs
@@ -116,14 +116,14 @@ def _keep(facts: UsageFacts, session: KeptSession, looked_at: float, now: float)
         identity = session.id, session.started_at, key
         marks = facts.marks(session, key) if was else []
         if old and was and not (marks and marks[-1].counters == was.counters):
-            # Without a reading of the old value, this growth would merge with earlier usage.
+            # Without a point at the old value, this growth would merge with earlier usage.
             until = last_use(old, was) or old.last_active_at or now
             until = max(until, marks[-1].at) if marks else until
-            facts.add_mark(CounterReading(*identity, until, was.counters, watched=False))
+            facts.add_mark(UsagePoint(*identity, until, was.counters, watched=False))
         at = part.last_seen or now
         began = looked_at if was else part.first_seen or now
         if watching and min(at, began) > horizon and at - began < WATCHED_WITHIN_S:
-            facts.add_mark(CounterReading(*identity, at, part.counters, watched=True))
+            facts.add_mark(UsagePoint(*identity, at, part.counters, watched=True))
 
 
 def _keep_orphans(facts: UsageFacts, usage: Iterable[UsagePart]) -> None:

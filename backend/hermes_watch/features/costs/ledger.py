@@ -9,12 +9,7 @@ from typing import NamedTuple
 
 from hermes_watch.core.clocks import FoundClock
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
-from hermes_watch.features.costs.clock import (
-    NEIGHBOURS,
-    LogClockResolver,
-    OffsetSample,
-    offset_samples,
-)
+from hermes_watch.features.costs.clock import NEIGHBOURS, OffsetFinder, OffsetSample, offset_samples
 from hermes_watch.features.costs.facts import USAGE_CHANGES, UsageFacts
 from hermes_watch.features.costs.kept_sessions import Orphans, distinct_sessions, orphans_of
 from hermes_watch.features.costs.prices import PriceList, Route
@@ -153,7 +148,7 @@ class Ledger:
             )
         are_last = not self._due(1, least=_DUE)
         ready = [chain for chain in chains if are_last or not _lacks_clock(chain)]
-        clock = LogClockResolver(self._zones, self._samples_around)
+        clock = OffsetFinder(self._zones, self._samples_around)
         entries = {chain.id: self._entries(chain, clock) for chain in ready}
         replace_entries(self._tables, self._profile, self._zones[-1], entries)
         for chain in ready:
@@ -194,7 +189,7 @@ class Ledger:
         ]
         return sorted(map(OffsetSample._make, rows))
 
-    def _entries(self, chain: _Chain, clock: LogClockResolver) -> list[CostEntry]:
+    def _entries(self, chain: _Chain, clock: OffsetFinder) -> list[CostEntry]:
         def origin(session: KeptSession | None, part: str) -> Origin:
             if session is None:
                 return "missed"

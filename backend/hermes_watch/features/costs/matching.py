@@ -86,11 +86,8 @@ def match(
     for session in sessions:
         for key, part in session.parts.items():
             whole = part.counters
-            sums.append(
-                RunningSum(
-                    session, key, part, whole.api_calls, whole.prompt_tokens, whole.output_tokens
-                )
-            )
+            room = whole.api_calls, whole.prompt_tokens, whole.output_tokens
+            sums.append(RunningSum(session, key, part, *room))
             own[session.id].append(sums[-1])
     order = {session.id: index for index, session in enumerate(sessions)}
 

@@ -12,11 +12,11 @@ from hermes_watch.features.costs.records import (
     Basis,
     Batch,
     CostEntry,
-    CounterReading,
     KeptSession,
     Origin,
     Owner,
     PriceSource,
+    UsagePoint,
 )
 from hermes_watch.features.costs.shares import apportion
 from hermes_watch.hermes.catalogues import Rates
@@ -36,7 +36,7 @@ class Reconciler:
     prices: PriceList
     origin: Callable[[KeptSession | None, str], Origin]
     """This gives the origin of a session's part, or with None that of a call in no session."""
-    marks: Callable[[KeptSession, str], Sequence[CounterReading]]
+    marks: Callable[[KeptSession, str], Sequence[UsagePoint]]
 
     def entries(
         self, sessions: Sequence[KeptSession], batches: Sequence[Batch], offsets: Offsets

@@ -13,7 +13,7 @@ Origin = Literal["recorded", "missed", "pruned"]
 PriceSource = Literal["provider", "hermes", "config", "models_dev", "openrouter", "genai_prices"]
 
 
-# KeptSession, CounterReading and their parts are stored as JSON, so a new field needs a default.
+# KeptSession, UsagePoint and their parts are stored as JSON, so a new field needs a default.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class KeptSession:
 
 
 @dataclass(frozen=True, slots=True)
-class CounterReading:
+class UsagePoint:
     """This records what one of a session's running sums had reached at some time."""
 
     session_id: str
@@ -52,7 +52,7 @@ class CounterReading:
     at: float
     counters: Counters
     watched: bool
-    """This is true if the growth since the previous reading was seen as it happened."""
+    """This is true if the growth since the previous point was seen as it happened."""
 
 
 class LoggedCall(NamedTuple):

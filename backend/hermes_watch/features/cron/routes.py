@@ -142,9 +142,7 @@ def list_cron_runs(
             None, (history.removed_job(job_id, runs) for history, job_id, runs in jobs)
         )
         summaries = {
-            id(history): iter(
-                history.summaries([run[1:] for run in page.items if run[0] is history])
-            )
+            id(history): iter(history.summaries([r[1:] for r in page.items if r[0] is history]))
             for history in histories
         }
         return CronRunPage(

@@ -91,9 +91,9 @@ def _check(context: CheckContext[ProviderLimits]) -> Iterator[Finding]:
         for query in queries:
             errors: dict[str, list[ProviderError]] = defaultdict(list)
             for record in reversed(as_records(query.newest(_MOST_ERRORS_READ))):
-                if error := record.at and parse_failed_attempt(
-                    record.message, record.at.timestamp()
-                ):
+                if not record.at:
+                    continue
+                if error := parse_failed_attempt(record.message, record.at.timestamp()):
                     errors[error.provider].append(error)
             for provider, own in errors.items():
                 wall_s = LoggedEvents(query.tables, query.profile).last_answer_wall_s(provider)

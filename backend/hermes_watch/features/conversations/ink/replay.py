@@ -34,7 +34,7 @@ _VOIDS_A_SAMPLE = (
 
 
 @dataclass(eq=False, slots=True)
-class _ContextMessage:
+class _InContext:
     entry: Entry
     message: InkMessage
     eid: int | None
@@ -52,7 +52,7 @@ class InkReplay:
         self.samples: list[int] = []
         self.samples_before_cuts: list[int] = []
         self._history: list[Entry] = []
-        self._held: list[_ContextMessage] = []
+        self._held: list[_InContext] = []
         self._cuts: list[Cut] = []
         self._bodies: list[Body] = []
         self._credentials: frozenset[str] = frozenset()
@@ -109,9 +109,7 @@ class InkReplay:
                     if (h.message.role, h.message.content) == (message.role, message.content)
                 ]
                 kept.append(
-                    _ContextMessage(same[-1].entry, message, eid)
-                    if same
-                    else self._hold(message, eid)
+                    _InContext(same[-1].entry, message, eid) if same else self._hold(message, eid)
                 )
                 unclaimed = [held for held in unclaimed if held not in same[-1:]]
         kept.reverse()
@@ -120,15 +118,10 @@ class InkReplay:
         for held in kept:
             held.entry.state = "active"
         message = InkMessage("system", summary, SUMMARY_LABEL)
-        entry = self._entry(
-            "system", SUMMARY_LABEL, message.tokens, Body(summary, summary, summary)
-        )
+        body, eid = Body(summary, summary, summary), as_count(event.get("eid"))
+        entry = self._entry("system", SUMMARY_LABEL, message.tokens, body)
         index = min(as_count(event.get("summaryIndex")) or 0, len(kept))
-        self._held = [
-            *kept[:index],
-            _ContextMessage(entry, message, as_count(event.get("eid"))),
-            *kept[index:],
-        ]
+        self._held = [*kept[:index], _InContext(entry, message, eid), *kept[index:]]
         self.samples_before_cuts.append(len(self.samples))
         removed = as_count(event.get("removedCount"))
         self._cuts.append(
@@ -157,14 +150,11 @@ class InkReplay:
                 evicted.entry.state = "compacted"
                 self._held = [held for held in self._held if held is not evicted]
 
-    def _hold(self, message: InkMessage, eid: int | None) -> _ContextMessage:
-        text = (
-            masked_start(message.uncut, len(message.content)) if message.uncut else message.content
-        )
-        body = Body(text, text)
-        return _ContextMessage(
-            self._entry(message.role, message.label, message.tokens, body), message, eid
-        )
+    def _hold(self, message: InkMessage, eid: int | None) -> _InContext:
+        uncut, content = message.uncut, message.content
+        text = masked_start(uncut, len(content)) if uncut else content
+        entry = self._entry(message.role, message.label, message.tokens, Body(text, text))
+        return _InContext(entry, message, eid)
 
     def _entry(self, role: str, label: str | None, tokens: int, body: Body) -> Entry:
         self._bodies.append(body)

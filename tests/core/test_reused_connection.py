@@ -31,7 +31,7 @@ def path(tmp_path):
     return tmp_path / "state.db"
 
 
-def test_one_connection_is_kept_until_the_spare_is_closed(path):
+def test_one_connection_is_kept_until_its_holder_is_closed(path):
     with closing(create(path, "old")):
         with closing(ReusedConnection(path)):
             with Database(path) as one, Database(path) as other:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 RETRY_PROBLEMS_AFTER_S = 2.0
 # Sources smaller than this are scanned within a few seconds, so a request waits for all of it.
 LARGE_BYTES = 32 * 2**20
+# A folder's own size says nothing of the files in it, so it counts as this much.
+FOLDER_BYTES = 2**15
 # The CPU time that a request spends on catching up, and that one step of a scan takes.
 CATCH_UP_S, STEP_S = 0.1, 0.25
 ANNOUNCE_PROGRESS_EVERY_S = 1.0
@@ -202,7 +204,8 @@ class Cache:
             result,
             key,
             before.version if before and before.result == result else next(self._versions),
-            sum(stamp.size for stamp in stamps) + sum(each.source_bytes for each in used.values()),
+            sum(FOLDER_BYTES if stamp.is_folder else stamp.size for stamp in stamps)
+            + sum(each.source_bytes for each in used.values()),
             reading.progress is not None,
             started,
             time.time(),
@@ -231,5 +234,5 @@ class Cache:
 def _is_too_old(cached: CachedResult[T], collector: Collector[T]) -> bool:
     age_s = time.monotonic() - cached.started - cached.duration_s
     may_pass = any(p.kind in ("busy", "unreadable") for p in cached.result.problems)
-    limit_s = RETRY_PROBLEMS_AFTER_S if may_pass else collector.max_age_s
-    return limit_s is not None and age_s > limit_s
+    is_retry_due = may_pass and age_s > RETRY_PROBLEMS_AFTER_S
+    return is_retry_due or (collector.max_age_s is not None and age_s >= collector.max_age_s)

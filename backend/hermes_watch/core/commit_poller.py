@@ -25,7 +25,7 @@ class CommitPoller:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database: Database | None = None
-        self._spare: ReusedConnection | None = None
+        self._reused_connection: ReusedConnection | None = None
         self._seen: tuple[object, ...] | None = None
         self._inodes: list[int | None] = []
         self._until: float | None = None
@@ -53,7 +53,7 @@ class CommitPoller:
             # With a rollback journal, the commit is the journal's removal: an event of its own.
             return True
         self._until, self._awaited_since = now + HOLD_S, now
-        self._spare = self._spare or ReusedConnection(self._path)
+        self._reused_connection = self._reused_connection or ReusedConnection(self._path)
         # Where no version can be had, the database may have just been damaged.
         return self.poll(now) or self._seen is None
 
@@ -90,9 +90,9 @@ class CommitPoller:
 
     def release(self) -> None:
         self._disconnect()
-        if self._spare:
-            self._spare.close()
-        self._until = self._spare = None
+        if self._reused_connection:
+            self._reused_connection.close()
+        self._until = self._reused_connection = None
 
     def _disconnect(self) -> None:
         if self._database:

@@ -1,10 +1,12 @@
 """Lists and their cursors. A cursor names the last item, so new rows never repeat an old one."""
 
 import base64
+import heapq
 import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from operator import gt, itemgetter, lt
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -63,10 +65,13 @@ class Paging:
     ) -> Slice[T]:
         """Sorts by `key`, which must be unique and hold only numbers and strings."""
         keyed = sorted(((key(item), item) for item in items), key=itemgetter(0), reverse=descending)
-        rest = self._after_cursor(keyed, lt if descending else gt) if self.cursor else keyed
-        shown = rest[: self.limit or default_limit]
-        following = encode_cursor(shown[-1][0]) if len(rest) > len(shown) else None
-        return Slice([item for _, item in shown], len(keyed), following)
+        return self._page(keyed, len(keyed), descending, default_limit)
+
+    def merge(self, lists: Iterable[Iterable[T]], key: Callable[[T], Key], total: int) -> Slice[T]:
+        """Does what `cut` does for lists that are in descending order, and reads few items."""
+        keyed = (((key(item), item) for item in own) for own in lists)
+        merged = heapq.merge(*keyed, key=itemgetter(0), reverse=True)
+        return self._page(merged, total, descending=True)
 
     def keys_from(
         self,
@@ -96,14 +101,23 @@ class Paging:
             *last,
         )
 
-    def _after_cursor(
-        self, keyed: list[tuple[Any, T]], follows: Callable[[Any, Any], bool]
-    ) -> list[tuple[Any, T]]:
-        last = tuple(decode_cursor(self.cursor or ""))
+    def _page(
+        self,
+        keyed: Iterable[tuple[Any, T]],
+        total: int,
+        descending: bool,
+        default_limit: int = 1000,
+    ) -> Slice[T]:
+        limit = min(self.limit or default_limit, total)
+        if self.cursor:
+            last, follows = tuple(decode_cursor(self.cursor)), lt if descending else gt
+            keyed = (pair for pair in keyed if follows(pair[0], last))
         try:
-            return [pair for pair in keyed if follows(pair[0], last)]
+            rest = list(islice(keyed, limit + 1))
         except TypeError:
             raise bad_cursor() from None
+        following = encode_cursor(rest[limit - 1][0]) if len(rest) > limit else None
+        return Slice([item for _, item in rest[:limit]], total, following)
 
 
 def _is_sql_value(value: object) -> bool:

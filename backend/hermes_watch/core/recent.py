@@ -24,7 +24,3 @@ class Recent(Generic[K, V]):
         with self._lock:
             self._values[key] = value
         return value
-
-    def forget(self, key: K) -> None:
-        with self._lock:
-            self._values.pop(key, None)

@@ -14,7 +14,7 @@ from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import list_folder, stat_file
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
 
-_BLOCK_BYTES = 2**16
+_BLOCK_BYTES = 2**15
 _HEAD_BYTES, _CHECKED_BYTES = 200, 256
 
 

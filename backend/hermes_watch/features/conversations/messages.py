@@ -66,9 +66,6 @@ class MessageReader:
         self._conversation, self._view, self._whole = conversation, view, whole
         self.outline = conversation.outline()
         self.entries = self.outline.entries(view)
-        latest = next((entry for entry in reversed(self.entries) if entry.role != "tool"), None)
-        self._waiting = latest if conversation.facts().evidence else None
-        """This is the message whose calls may still be running."""
         self._with_long_arguments: set[int] = set()
 
     def messages(self, start: int, stop: int) -> list[Message]:
@@ -146,6 +143,12 @@ class MessageReader:
             duration_s=round(max(times[1] - times[0], 0), 3) if times[0] and times[1] else None,
             subagent_ids=self._subagents(asked, call) if asked and asked.delegates else [],
         )
+
+    @cached_property
+    def _waiting(self) -> Entry | None:
+        """Returns the message whose calls may still be running."""
+        latest = next((entry for entry in reversed(self.entries) if entry.role != "tool"), None)
+        return latest if self._conversation.facts().evidence else None
 
     def _subagents(self, asked: Entry, call: Call) -> list[str]:
         original = self.outline.originals.get(asked.id, asked.id)

@@ -15,7 +15,16 @@ from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.tables import LEDGER_TABLES
 from hermes_watch.features.costs.totals import CostTotals, Group
 
-__all__ = ["FEATURE", "CostTotals", "CountedRuns", "Group", "Scanned", "querying_costs", "scanned"]
+__all__ = [
+    "COSTS",
+    "FEATURE",
+    "CostTotals",
+    "CountedRuns",
+    "Group",
+    "Scanned",
+    "querying_costs",
+    "scanned",
+]
 
 FEATURE = Feature(
     "costs",

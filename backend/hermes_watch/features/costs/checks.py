@@ -151,7 +151,7 @@ def _check_spend(context: CheckContext[SpendLimits]) -> Iterator[Finding]:
     with core.index.reading() as tables:
         for each in results:
             recent = CostTotals(tables, [each], zone, since=today - HISTORY_DAYS * DAY_S)
-            steps = {at: counters.cost_usd for (at,), counters in recent.sums(["at"], STEP_S)}
+            steps = recent.spend_in_steps(STEP_S)
             yield from spend_spike(each.profile.name, steps, context.limits, now)
         week = CostTotals(tables, results, zone, since=today - (UNPRICED_DAYS - 1) * DAY_S)
         has_budget = bool(budgets.daily_usd or budgets.monthly_usd)

@@ -38,7 +38,7 @@ from hermes_watch.hermes.clock import configured_zone, system_zone
 from hermes_watch.hermes.cron.jobs import CronFiles, read_jobs
 from hermes_watch.hermes.values import as_epoch
 
-_EVENTS_PER_STEP = 1000
+_EVENTS_PER_STEP = 500
 
 
 class Scan(Model):

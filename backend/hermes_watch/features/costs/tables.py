@@ -30,6 +30,11 @@ DAILY_SUMS = {
 COUNTERS = ", ".join(Counters._fields)
 TOTALS = ", ".join(f"total({name})" for name in Counters._fields)
 _COUNTER_COLUMNS = ", ".join(f"{name} REAL" for name in Counters._fields)
+# Conversations are ranked by these sums. They are negative, so that the costliest comes first.
+RANK = {
+    "minus_cost_usd": "-round(total(cost_usd), 10)",
+    "minus_tokens": "-total(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens)",
+}
 
 LEDGER_TABLES = f"""
 CREATE TABLE cost_members (profile, session_id, chain, PRIMARY KEY (profile, session_id))
@@ -60,6 +65,14 @@ CREATE TABLE {CHAIN_DAYS} (
 ) WITHOUT ROWID;
 CREATE INDEX cost_days_of_chain ON {CHAIN_DAYS} (profile, chain);
 CREATE INDEX cost_days_of_conversation ON {CHAIN_DAYS} (profile, conversation);
+
+CREATE TABLE cost_ranking (
+    profile, conversation, {", ".join(RANK)}, PRIMARY KEY (profile, conversation)
+) WITHOUT ROWID;
+CREATE INDEX cost_ranking_in_order ON cost_ranking (profile, {", ".join(RANK)}, conversation);
+CREATE TABLE cost_latencies (
+    profile, model, latency_s, calls, PRIMARY KEY (profile, model, latency_s)
+) WITHOUT ROWID;
 """ + "".join(
     f"CREATE TABLE {table} (profile, at, {', '.join(labels)}, {_COUNTER_COLUMNS});\n"
     f"CREATE INDEX {table}_in_order ON {table} (profile, at);\n"
@@ -74,8 +87,9 @@ def replace_entries(
     """Usage that has no time is put at 0."""
     chosen = profile, as_json([*by_chain])
     of_chains = f"profile = ? AND chain {IN_LIST}"
-    old_days = f"SELECT at FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains}"
-    days = set(tables.column(old_days, *chosen))
+    owners = f"SELECT at, conversation FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain"
+    touched = tables.rows(f"{owners} WHERE {of_chains}", *chosen)
+    _count_latencies(tables, of_chains, chosen, sign=-1)
     tables.run(f"DELETE FROM {ENTRIES} INDEXED BY cost_entries_by_chain WHERE {of_chains}", *chosen)
     tables.run(f"DELETE FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains}", *chosen)
     rows: list[tuple[object, ...]] = []
@@ -97,7 +111,31 @@ def replace_entries(
     for table, own in (ENTRIES, rows), (CHAIN_DAYS, sum_rows):
         if own:
             tables.run_for_each(f"INSERT INTO {table} VALUES ({placeholders(own[0])})", own)
-    _sum_days_again(tables, profile, days.union(day for day, _, _ in sums))
+    touched += tables.rows(f"{owners} WHERE {of_chains}", *chosen)
+    _count_latencies(tables, of_chains, chosen, sign=1)
+    _sum_days_again(tables, profile, {day for day, _ in touched})
+    _rank_again(tables, profile, {conversation for _, conversation in touched})
+
+
+def _count_latencies(tables: Tables, where: str, arguments: Sequence[str], sign: int) -> None:
+    """Adds some entries' calls to the counts for all time, or takes them away."""
+    tables.run(
+        f"INSERT INTO cost_latencies SELECT profile, coalesce(model, ''), value, {sign} "
+        f"FROM {ENTRIES} INDEXED BY cost_entries_by_chain, json_each(latencies_s) "
+        f"WHERE {where} AND value IS NOT NULL "
+        "ON CONFLICT (profile, model, latency_s) DO UPDATE SET calls = calls + excluded.calls",
+        *arguments,
+    )
+
+
+def _rank_again(tables: Tables, profile: str, conversations: Set[str]) -> None:
+    where, chosen = f"profile = ? AND conversation {IN_LIST}", (profile, as_json([*conversations]))
+    tables.run(f"DELETE FROM cost_ranking WHERE {where}", *chosen)
+    tables.run(
+        f"INSERT INTO cost_ranking SELECT profile, conversation, {', '.join(RANK.values())} "
+        f"FROM {CHAIN_DAYS} INDEXED BY cost_days_of_conversation WHERE {where} GROUP BY 2",
+        *chosen,
+    )
 
 
 def _sum_days_again(tables: Tables, profile: str, days: Set[float]) -> None:

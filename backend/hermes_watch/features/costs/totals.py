@@ -19,6 +19,7 @@ from hermes_watch.features.costs.tables import (
     CHAIN_DAYS,
     DAILY_SUMS,
     ENTRIES,
+    RANK,
     TOTALS,
     UNKNOWN_KEY,
     day_around,
@@ -112,18 +113,20 @@ class CostTotals:
     def during(self, since: float | None, until: float | None = None) -> "CostTotals":
         return replace(self, since=since, until=until)
 
-    def sums(
-        self, columns: Sequence[str], step_s: int | None = None
-    ) -> Iterator[tuple[tuple[Any, ...], Counters]]:
-        """The sum for each value of `columns`. `at` gives a time in each day, or in each step."""
-        rounding = step_s or SLOT_S
-        keys = [
-            f"CAST(at / {rounding} AS INTEGER) * {rounding}" if c == "at" else c for c in columns
-        ]
-        source, arguments = self._source(columns, from_entries=step_s is not None)
+    def sums(self, columns: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], Counters]]:
+        """The sum for each value of `columns`. `at` gives a time in each day."""
+        keys = [f"CAST(at / {SLOT_S} AS INTEGER) * {SLOT_S}" if c == "at" else c for c in columns]
+        source, arguments = self._source(columns)
         sql = f"SELECT {', '.join(keys)}, {TOTALS} {source} GROUP BY {', '.join(keys)}"
         for row in self.tables.rows(sql, *arguments):
             yield row[: len(keys)], Counters._make([*map(int, row[len(keys) : -1]), row[-1]])
+
+    def spend_in_steps(self, step_s: int) -> dict[float, float]:
+        """Dollars, by the start of each step that has any."""
+        source, arguments = self._source(["at"], from_entries=True)
+        step = f"CAST(at / {step_s} AS INTEGER) * {step_s}"
+        sql = f"SELECT {step}, total(cost_usd) {source} WHERE cost_usd GROUP BY 1"
+        return dict(self.tables.rows(sql, *arguments))
 
     def groups(self, by: Dimension, split: Dimension | None = None) -> dict[str, Group]:
         columns = [_COLUMN_OF.get(each, each) for each in (by, split or by)]
@@ -145,11 +148,16 @@ class CostTotals:
 
     def costliest_conversations(self, paging: Paging) -> Slice[str]:
         """There are too many conversations to bring them all out of the index for each page."""
-        source, arguments = self._source(["conversation"])
-        tokens = "input_tokens + output_tokens + cache_read_tokens + cache_write_tokens"
-        key = "-round(total(cost_usd), 10)", f"-total({tokens})", "conversation"
-        keys = paging.keys_from(self.tables, key, f"{source} GROUP BY conversation", arguments)
-        total = self.tables.value(f"SELECT count(DISTINCT conversation) {source}", *arguments)
+        # One conversation can have usage in several profiles, whose rankings would not add up.
+        if self._is_all_usage and len(self.profiles) == 1:
+            source, name = "FROM cost_ranking WHERE profile = ?", self.profiles[0].profile.name
+            keys = paging.keys_from(self.tables, [*RANK, "conversation"], source, [name])
+            total = self.tables.value(f"SELECT count(*) {source}", name)
+        else:
+            source, arguments = self._source(["conversation"])
+            key = *RANK.values(), "conversation"
+            keys = paging.keys_from(self.tables, key, f"{source} GROUP BY conversation", arguments)
+            total = self.tables.value(f"SELECT count(DISTINCT conversation) {source}", *arguments)
         return replace(paging.cut(keys, tuple).map(itemgetter(2)), total=total)
 
     def other_than(self, groups: Iterable[Group]) -> Usage:
@@ -169,8 +177,13 @@ class CostTotals:
 
     def latencies_s(self) -> dict[str, Counter[float]]:
         """By model, how many logged calls took each time."""
-        source, arguments = self._source(["model", "latencies_s"], from_entries=True)
-        sql = f"SELECT model, value, count(*) {source}, json_each(latencies_s) GROUP BY 1, 2"
+        if self._is_all_usage:
+            sql = "SELECT model, latency_s, calls FROM cost_latencies WHERE calls AND profile "
+            sql += IN_LIST
+            arguments: list[object] = [as_json([each.profile.name for each in self.profiles])]
+        else:
+            source, arguments = self._source(["model", "latencies_s"], from_entries=True)
+            sql = f"SELECT model, value, count(*) {source}, json_each(latencies_s) GROUP BY 1, 2"
         found: dict[str, Counter[float]] = defaultdict(Counter)
         for model, latency_s, calls in self.tables.rows(sql, *arguments):
             found[model or UNKNOWN_KEY][latency_s] += calls
@@ -186,6 +199,10 @@ class CostTotals:
         sql = "SELECT DISTINCT place FROM cost_days_by_owner WHERE profile = ?"
         places = [as_json((None, None)), *self.tables.column(sql, profile)]
         return {place: self._project(profile, place) for place in places}
+
+    @property
+    def _is_all_usage(self) -> bool:
+        return (self.since, self.until, self.conversations) == (None, None, None) and not self.where
 
     def _project(self, profile: str, place: str) -> Workspace:
         return self.projects[profile].locate(tuple(json.loads(place)))

@@ -3,6 +3,7 @@
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.cron import job_costs, routes
 from hermes_watch.features.cron.checks import CHECK_CRON
+from hermes_watch.features.cron.collector import JOINED_JOBS
 from hermes_watch.features.cron.jobs import CRON
 from hermes_watch.features.cron.records import CRON_RECORDS, CronRecords
 
@@ -10,7 +11,7 @@ __all__ = ["CRON_RECORDS", "FEATURE", "CronRecords"]
 
 FEATURE = Feature(
     "cron",
-    collectors=[CRON, CRON_RECORDS],
+    collectors=[CRON, CRON_RECORDS, JOINED_JOBS],
     routers=[routes.router, job_costs.router],
     checks=[CHECK_CRON],
     pages=["cron"],

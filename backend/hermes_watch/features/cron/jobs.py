@@ -12,6 +12,7 @@ from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.jobs import (
     CronFiles,
+    JobList,
     JobRecord,
     count_outputs,
     output_folders,
@@ -85,22 +86,18 @@ class CronState:
 
 def _sources(scope: Scope) -> list[Source]:
     files = CronFiles(scope.profile)
-    plain = files.jobs, files.heartbeat, files.last_success, scope.profile.config_file
-    return [
-        *map(Source, (*plain, *gateway_files(scope.profile))),
-        DatabaseSource(files.ledger),
-        FolderSource(files.output, output_folders),
-    ]
+    plain = files.heartbeat, files.last_success, scope.profile.config_file
+    return [*map(Source, (*plain, *gateway_files(scope.profile))), DatabaseSource(files.ledger)]
 
 
 def _read(reading: Reading[CronState]) -> CronState:
     files, now = CronFiles(reading.profile), datetime.now(UTC)
-    listed = reading.load(files.jobs, read_jobs)
+    listed = reading.use(JOB_LIST)
     if listed and listed.skipped:
         message = f"Has entries that are not jobs, which are left out: {listed.skipped}."
         reading.report(files.jobs, "corrupt", message)
     scheduler = _scheduler(reading, files, now)
-    outputs = reading.load(files.output, count_outputs)
+    outputs = reading.use(OUTPUT_COUNTS)
     # A row outlives a dead owner until a scheduler starts and clears it.
     running = {
         job_id
@@ -172,7 +169,18 @@ def _runs_per_month(record: JobRecord, now: datetime) -> float | None:
     return round(runs, 4)
 
 
-CRON = Collector("cron", _sources, _read, max_age_s=5)
+# These are collectors of their own, so that the passing of time does not have them read again.
+JOB_LIST: Collector[JobList | None] = Collector(
+    None,
+    lambda scope: [Source(CronFiles(scope.profile).jobs)],
+    lambda reading: reading.load(CronFiles(reading.profile).jobs, read_jobs),
+)
+OUTPUT_COUNTS: Collector[dict[str, int] | None] = Collector(
+    None,
+    lambda scope: [FolderSource(CronFiles(scope.profile).output, output_folders)],
+    lambda reading: reading.load(CronFiles(reading.profile).output, count_outputs),
+)
+CRON = Collector("cron", _sources, _read, uses=[JOB_LIST, OUTPUT_COUNTS], max_age_s=5)
 
 
 def _obstacle_to_firing(job: JobRecord, now: datetime) -> Obstacle | None:

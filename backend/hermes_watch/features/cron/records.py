@@ -2,24 +2,26 @@
 
 import os
 import time
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone, tzinfo
 from pathlib import Path
 
 from hermes_watch.core.collector import Collector, Reading, Scope
+from hermes_watch.core.model import Problem
 from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
 from hermes_watch.errors import SourceError
-from hermes_watch.features.cron.joining import JoinedRun
+from hermes_watch.features.cron.jobs import JOB_LIST
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.executions import Execution, read_executions
-from hermes_watch.hermes.cron.jobs import CronFiles, JobRecord, output_folders, read_jobs
+from hermes_watch.hermes.cron.jobs import CronFiles, JobRecord, output_folders
 from hermes_watch.hermes.cron.output import Output, read_output, saved_at
 from hermes_watch.hermes.files import Stamp, list_folder, stamp
 from hermes_watch.masking import masked_start
 
 SUMMARY_CHARS = 300
 _DELIVERY_S = 300
+# An edit in place leaves its folder's stamp as it was, so each read also checks some other folders.
+_MOST_FOLDERS_CHECKED = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,22 +35,31 @@ class OutputFile:
 
 
 @dataclass(frozen=True)
+class OutputFolder:
+    stamp: Stamp | None
+    files: dict[str, OutputFile]
+    """By the file's stem."""
+    problems: list[Problem]
+    read_at: float = field(compare=False)
+
+
+NO_OUTPUTS = OutputFolder(None, {}, [], 0)
+
+
+@dataclass(frozen=True)
 class CronRecords:
     jobs: dict[str, JobRecord] | None
     """This is None where jobs.json cannot be read, which does not mean that the jobs are gone."""
     executions: list[Execution]
-    outputs: dict[str, dict[str, OutputFile]]
-    """The keys are the job's id and then the file's stem."""
+    outputs: dict[str, OutputFolder]
+    """By the job's id."""
     zone: tzinfo
     """The times in the names of outputs and sessions are in this zone."""
-    joined: dict[str, tuple[object, list[JoinedRun]]] = field(default_factory=dict, compare=False)
-    """This caches each job's joined runs, with the other inputs that they came from."""
 
 
 def _sources(scope: Scope) -> list[Source]:
     files = CronFiles(scope.profile)
     return [
-        Source(files.jobs),
         Source(scope.profile.config_file),
         DatabaseSource(files.ledger),
         FolderSource(files.output, output_folders),
@@ -57,7 +68,7 @@ def _sources(scope: Scope) -> list[Source]:
 
 def _read(reading: Reading[CronRecords]) -> CronRecords:
     files = CronFiles(reading.profile)
-    listed = reading.load(files.jobs, read_jobs)
+    listed = reading.use(JOB_LIST)
     jobs = {job.id: job for job in reversed(listed.jobs) if job.id} if listed else None
     outputs = reading.load(files.output, lambda path: _outputs(reading, path)) or {}
     return CronRecords(
@@ -68,21 +79,40 @@ def _read(reading: Reading[CronRecords]) -> CronRecords:
     )
 
 
-def _outputs(reading: Reading[CronRecords], output: Path) -> dict[str, dict[str, OutputFile]]:
+def _outputs(reading: Reading[CronRecords], output: Path) -> dict[str, OutputFolder]:
+    """Reads the folders that have changed, and then, while there is time, checks the others."""
     earlier = reading.previous.outputs if reading.previous else {}
-    outputs: dict[str, dict[str, OutputFile]] = defaultdict(dict)
-    for folder in output_folders(output):
-        job_id = os.path.basename(folder)
-        for entry in list_folder(folder):
-            stem = entry.name.removesuffix(".md")
-            if stem == entry.name or stem.startswith("."):
-                continue
-            known, found = earlier.get(job_id, {}).get(stem), stamp(entry.path)
-            if not known or known.stamp != found or known.gist.result == "unknown":
-                known = _read_again(reading, Path(entry.path), found, known)
-            if known:
-                outputs[job_id][stem] = known
-    return dict(outputs)
+    paths = {os.path.basename(folder): folder for folder in output_folders(output)}
+    folders = {job_id: earlier.get(job_id, NO_OUTPUTS) for job_id in paths}
+    stamps = {job_id: stamp(path) for job_id, path in paths.items()}
+    unread = {job_id for job_id, folder in folders.items() if folder.stamp != stamps[job_id]}
+    in_turn = sorted(folders, key=lambda job_id: (job_id not in unread, folders[job_id].read_at))
+    for job_id in in_turn[: len(unread) + _MOST_FOLDERS_CHECKED]:
+        if not reading.has_time():
+            break
+        folders[job_id] = _read_folder(reading, paths[job_id], stamps[job_id], folders[job_id])
+        unread.discard(job_id)
+    reading.problems += [problem for folder in folders.values() for problem in folder.problems]
+    if unread:
+        done = 1 - len(unread) / len(folders)
+        reading.unfinished(output, done, f"Is being read, {done:.0%} so far.")
+    return folders
+
+
+def _read_folder(
+    reading: Reading[CronRecords], path: str, folder_stamp: Stamp | None, earlier: OutputFolder
+) -> OutputFolder:
+    files, problems_before = {}, len(reading.problems)
+    for entry in list_folder(path):
+        stem = entry.name.removesuffix(".md")
+        if stem == entry.name or stem.startswith("."):
+            continue
+        known, found = earlier.files.get(stem), stamp(entry.path)
+        if not known or known.stamp != found or known.gist.result == "unknown":
+            known = _read_again(reading, Path(entry.path), found, known)
+        if known:
+            files[stem] = known
+    return OutputFolder(folder_stamp, files, reading.problems[problems_before:], time.monotonic())
 
 
 def _read_again(
@@ -100,13 +130,11 @@ def _read_again(
     return found and OutputFile(found, saved_at(path.stem), gist, read_at)
 
 
-def _zone(
-    assumed: tzinfo, jobs: dict[str, JobRecord], outputs: dict[str, dict[str, OutputFile]]
-) -> tzinfo:
+def _zone(assumed: tzinfo, jobs: dict[str, JobRecord], outputs: dict[str, OutputFolder]) -> tzinfo:
     """Checks the zone against the last run, since Hermes in another container can have its own."""
     ran = [(job.last_run_at, job_id) for job_id, job in jobs.items() if job.last_run_at]
     for ended, job_id in sorted(ran, reverse=True):
-        names = (file.wall_time for file in outputs.get(job_id, {}).values())
+        names = (file.wall_time for file in outputs.get(job_id, NO_OUTPUTS).files.values())
         newest, offset = max(filter(None, names), default=None), jobs[job_id].utc_offset
         if newest is None or offset is None:
             continue
@@ -116,4 +144,4 @@ def _zone(
     return assumed
 
 
-CRON_RECORDS = Collector(None, _sources, _read, max_age_s=60)
+CRON_RECORDS = Collector(None, _sources, _read, uses=[JOB_LIST], max_age_s=60)

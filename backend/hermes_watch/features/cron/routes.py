@@ -1,9 +1,10 @@
 """The routes for cron jobs and their runs."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import starmap
 from typing import Annotated
 
 from fastapi import HTTPException, Path, Query
@@ -14,25 +15,19 @@ from hermes_watch.core.model import Model, Problem, Time
 from hermes_watch.core.paging import Page, PagingArg, profile_order
 from hermes_watch.core.periods import PeriodArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
-from hermes_watch.features.costs import querying_costs
+from hermes_watch.features.costs import COSTS, querying_costs
+from hermes_watch.features.cron.collector import JOINED_JOBS
 from hermes_watch.features.cron.jobs import CRON, CronJob, Scheduler
 from hermes_watch.features.cron.joining import JoinedRun, Outcome
-from hermes_watch.features.cron.records import CRON_RECORDS
-from hermes_watch.features.cron.runs import (
-    DELIVERY_LINES,
-    CronHistory,
-    CronRun,
-    CronRunDetail,
-    RemovedJob,
-    failed_deliveries,
-)
-from hermes_watch.features.logs import LOGS, querying_logs
+from hermes_watch.features.cron.runs import CronHistory, CronRun, CronRunDetail, RemovedJob
+from hermes_watch.features.logs import LOGS
 
 router = new_router("/api/cron")
 
 _JobId = Annotated[str, Path(description="A job's `id`.")]
 
 _RunId = Annotated[str, Path(description="A run's `id`, its output's name or its session's id.")]
+_Found = tuple[CronHistory, str, JoinedRun]
 
 
 class CronPage(Page[CronJob]):
@@ -70,31 +65,27 @@ class CronJobDetail(Model):
 
 @contextmanager
 def _histories(
-    core: Core, profile: str | None
+    core: Core, profile: str | None, whole: bool
 ) -> Iterator[tuple[list[CronHistory], list[Problem]]]:
-    crons, records = core.gather(CRON, profile), core.gather(CRON_RECORDS, profile)
-    # Every profile's log is read, since a gateway that serves several logs them all in its own.
-    logs = core.gather(LOGS, None)
-    with querying_logs(core, logs.profiles, DELIVERY_LINES) as queries:
-        undelivered = [failure for log in queries for failure in failed_deliveries(log)]
-    recorded = {each.profile: each.value for each in records.profiles}
+    # The runs are joined from what these two have put in the index.
+    logs, _ = core.gather(LOGS, None), core.gather(COSTS, profile)
+    found = core.gather(JOINED_JOBS, profile, whole)
+    joined = {each.profile: each.value for each in found.profiles}
     with querying_costs(core, profile) as costs:
-        spent = {
-            each.profile: replace(costs.totals, profiles=[each]) for each in costs.totals.profiles
-        }
         histories = [
-            CronHistory(cron.value, recorded[cron.profile], spent[cron.profile], undelivered)
-            for cron in crons.profiles
-            if cron.profile in recorded and cron.profile in spent
+            CronHistory(own.cron, own.records, own.jobs, replace(costs.totals, profiles=[each]))
+            for each in costs.totals.profiles
+            if (own := joined.get(each.profile))
         ]
         problems = [problem for problem in costs.problems if problem.kind != "missing"]
-        problems += [problem for problem in logs.problems if problem.kind == "partial"]
-        yield histories, list({p.source: p for p in (*problems, *records.problems)}.values())
+        problems += [p for p in (*logs.problems, *found.problems) if p.kind == "partial"]
+        problems += core.home_problems() + [p for own in found.values for p in own.record_problems]
+        yield histories, list({problem.source: problem for problem in problems}.values())
 
 
 @contextmanager
 def _history_of(core: Core, profile: str | None, job_id: str) -> Iterator[CronHistory]:
-    with _histories(core, profile) as (histories, problems):
+    with _histories(core, profile, whole=True) as (histories, problems):
         for history in histories:
             if job_id in (history.records.jobs or ()) or history.runs(job_id):
                 yield history
@@ -116,27 +107,27 @@ def list_cron_runs(
     """Past runs and missed ones, newest first, those of removed jobs included."""
     since, until = period.bounds(core, profile)
 
-    def chosen(runs: list[JoinedRun]) -> Iterator[JoinedRun]:
-        for run in runs:
-            in_period = (since is None or run.at >= since) and (until is None or run.at < until)
-            if in_period and outcome in (None, run.outcome):
-                yield run
+    def chosen(runs: list[JoinedRun]) -> list[JoinedRun]:
+        if since is not None or until is not None:
+            start, end = -math.inf if since is None else since, math.inf if until is None else until
+            runs = [run for run in runs if start <= run.at < end]
+        return ([run for run in runs if run.outcome == outcome] if outcome else runs)[:per_job]
 
-    with _histories(core, profile) as (histories, problems):
+    def with_owner(history: CronHistory, job_id: str, runs: list[JoinedRun]) -> Iterator[_Found]:
+        return ((history, job_id, run) for run in runs)
+
+    with _histories(core, profile, whole=False) as (histories, problems):
         jobs = [
             (history, job_id, history.runs(job_id))
             for history in histories
-            for job_id in sorted(history.job_ids())
+            for job_id in sorted(history.joined)
             if not job or job_id == job
         ]
-        page = paging.cut(
-            (
-                (history, job_id, run)
-                for history, job_id, runs in jobs
-                for run in islice(chosen(runs), per_job and min(per_job, len(runs)))
-            ),
+        lists = [(history, job_id, chosen(runs)) for history, job_id, runs in jobs]
+        page = paging.merge(
+            starmap(with_owner, lists),
             lambda found: (found[2].at, found[0].profile, found[1], found[2].id),
-            descending=True,
+            total=sum(len(runs) for _, _, runs in lists),
         )
         removed = filter(
             None, (history.removed_job(job_id, runs) for history, job_id, runs in jobs)

@@ -2,16 +2,17 @@
 
 import heapq
 import math
+import time
 from array import array
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -19,17 +20,24 @@ from hermes_watch.core.collector import Result
 from hermes_watch.core.core import Core
 from hermes_watch.core.index import IN_LIST, Tables, as_json
 from hermes_watch.core.model import Model, Time
+from hermes_watch.core.paging import Key, Paging, Slice
 from hermes_watch.core.recent import Recent
 from hermes_watch.core.tail import Tail
 from hermes_watch.features.logs.collector import MAX_RECORD_BYTES, LogFile, Logs
+from hermes_watch.hermes.clock import offset_in
 from hermes_watch.hermes.logs.records import LEVELS, record_text
 from hermes_watch.hermes.word_search import holds_all
 
+DEFAULT_LIMIT = 200
 _LEVEL_NAMES = {number: name for name, number in LEVELS.items()}
 _COLUMNS = "offset, size, wall_s, level, session_id, fault"
-_REMEMBERED_MATCHES = 500_000
+_IS_FAULT = "fault IS NOT NULL"
+_REMEMBERED_MATCHES, _REMEMBERED_GROUPS = 500_000, 1000
+# No file is this long, so one number can give a record's file and its offset.
+_FILE_SPAN = 2**48
 _RECORDS_PER_QUERY = 2000
 
+GroupSort = Literal["level", "count", "last_at"]
 PagePositions = Mapping[str, tuple[str, int]]
 """This holds the file and offset of each profile's next record. Rotation changes neither."""
 
@@ -94,6 +102,16 @@ class IndexedRecord(NamedTuple):
         return at.timestamp() if (at := self.at) else 0
 
 
+class Repeats(NamedTuple):
+    """The records of one warning or error."""
+
+    key: Key
+    first: IndexedRecord
+    last: IndexedRecord
+    records: int
+    sessions: int
+
+
 @dataclass(frozen=True)
 class LogQuery:
     """This reads one profile's log through a filter."""
@@ -105,11 +123,12 @@ class LogQuery:
     """This is the writer's zone, which the log does not name."""
     wanted: LogFilter
     searches: Recent[object, tuple[int, Sequence[int]]]
+    groupings: Recent[object, Slice[Any]]
 
     def count(self) -> int:
         total = 0
-        for file, where, arguments in self._files:
-            sql = f"SELECT count(*) FROM log_records WHERE {where}"
+        for file, source, arguments in self._files:
+            sql = f"SELECT count(*) FROM {source}"
             if not arguments:
                 sql = f"SELECT records FROM log_files WHERE key = {file.key}"
             total += self.tables.value(sql, *arguments) or 0
@@ -118,29 +137,68 @@ class LogQuery:
     def newest(self, most: int = -1, place: tuple[str, int] | None = None) -> list[IndexedRecord]:
         """Returns up to `most` records, or all of them, from `place` backwards."""
         found: list[IndexedRecord] = []
-        for file, where, arguments in self._files:
+        for file, source, arguments in self._files:
             if (place and file.id != place[0]) or len(found) == most:
                 continue
             rows = self.tables.rows(
-                f"SELECT {_COLUMNS} FROM log_records WHERE {where} AND offset <= ? "
-                "ORDER BY offset DESC LIMIT ?",
+                f"SELECT {_COLUMNS} FROM {source} AND offset <= ? ORDER BY offset DESC LIMIT ?",
                 *(*arguments, place[1] if place else math.inf, max(most - len(found), -1)),
             )
             found += [IndexedRecord(self, file, *row) for row in rows]
             place = None
         return found
 
-    def repeats(self) -> Iterable[list[IndexedRecord]]:
-        """Returns the records of each warning or error, newest first."""
-        groups = defaultdict(list)
-        for found in self.newest():
-            if found.fault:
-                groups[found.fault].append(found)
-        return groups.values()
+    def repeats(self, paging: Paging, sort: GroupSort) -> Slice[Repeats]:
+        """Returns the groups that can be on the page. They are found again after a new record."""
+        last = "SELECT offset, size FROM {} ORDER BY offset DESC LIMIT 1"
+        newest = [self.tables.rows(last.format(source), *given) for _, source, given in self._files]
+        files = [(file.id, *rest) for file, *rest in self._files]
+        inputs = paging, sort, self.profile, self.zone, as_json([files, newest])
+        found = self.groupings.get(inputs) or self.groupings.keep(inputs, self._group(paging, sort))
+
+        def record(number: int, *columns: Any) -> IndexedRecord:
+            return IndexedRecord(self, self._files[number][0], *columns)
+
+        return found.map(lambda row: Repeats(row[0], record(*row[1]), record(*row[2]), *row[3:]))
+
+    def _group(self, paging: Paging, sort: GroupSort) -> Slice[Any]:
+        if not self._files:
+            return Slice([], 0, None)
+        records = " UNION ALL ".join(
+            f"SELECT {number} AS number, {_COLUMNS} FROM {source}"
+            for number, (_, source, _) in enumerate(self._files)
+        )
+        arguments = [argument for _, _, own in self._files for argument in own]
+
+        def groups(end: str, count: str, where: str = "1") -> str:
+            """SQLite takes the plain columns from the row that has the minimum or the maximum."""
+            return (
+                f"SELECT {end}(offset - number * {_FILE_SPAN}), count({count}) AS count, number, "
+                f"{_COLUMNS} FROM ({records}) WHERE {where} GROUP BY fault"
+            )
+
+        # One offset for all times is enough to put profiles with different clocks in order.
+        seconds = f"round(wall_s, 3) - {offset_in(self.zone, time.time())}"
+        key = "0" if sort == "last_at" else sort, seconds, "name", "fault"
+        rest = f"FROM ({groups('max', '*')}), (SELECT ? AS name)"
+        keys = paging.keys_from(
+            self.tables, key, rest, [*arguments, self.profile], True, DEFAULT_LIMIT
+        )
+        shown = f"fault {IN_LIST}", as_json([each[-1] for each in keys])
+        firsts, lasts = (
+            {row[-1]: row for row in self.tables.rows(sql, *arguments, shown[1])}
+            for sql in (
+                groups("min", "*", shown[0]),
+                groups("max", "DISTINCT session_id", shown[0]),
+            )
+        )
+        ends = ((each, firsts[each[-1]], lasts[each[-1]]) for each in keys)
+        total = self.tables.value(f"SELECT count(DISTINCT fault) FROM ({records})", *arguments)
+        return Slice([(each, a[2:], b[2:], a[1], b[1]) for each, a, b in ends], total, None)
 
     @cached_property
     def _files(self) -> list[tuple[LogFile, str, list[object]]]:
-        """Returns the files, newest first, each with its SQL condition and arguments."""
+        """Returns the files, newest first, each with the SQL and the arguments of its records."""
         since, until = self._on_the_wall(self.wanted.since), self._on_the_wall(self.wanted.until)
         first = "SELECT wall_s FROM log_records WHERE file = ? AND wall_s ORDER BY offset LIMIT 1"
         starts = (self.tables.value(first, file.key) for file in self.logs.agent)
@@ -150,15 +208,20 @@ class LogQuery:
         for files, end in (self.logs.agent, until), (self.logs.errors, errors_until):
             for file in reversed(files):
                 tests = self._tests() | {"wall_s >= ?": since, "wall_s < ?": end}
-                if self.wanted.words:
+                if self.wanted.words and not self._has_no_faults(*_source(file, tests)):
                     tests[f"offset {IN_LIST}"] = as_json([*self._holding_words(file)])
-                found.append((file, *_condition(file, tests)))
+                found.append((file, *_source(file, tests)))
         return found
+
+    def _has_no_faults(self, source: str, arguments: list[object]) -> bool:
+        """This is quick to ask, and saves searching a file that lies outside the period."""
+        sql = f"SELECT 1 FROM {source} LIMIT 1"
+        return _IS_FAULT in source and not self.tables.value(sql, *arguments)
 
     def _tests(self) -> dict[str, object]:
         wanted, are_faults = self.wanted, self.wanted.level >= LEVELS["WARNING"]
         return {
-            f"{'fault IS NOT NULL AND ' * are_faults}level >= ?": wanted.level or None,
+            f"{_IS_FAULT} AND level >= ?" if are_faults else "level >= ?": wanted.level or None,
             f"session_id {IN_LIST}": wanted.sessions and as_json([*wanted.sessions]),
             "fault = ?": wanted.fault,
         }
@@ -169,8 +232,8 @@ class LogQuery:
         start, known = self.searches.get(key) or (0, ())
         # The last record is searched again, since it may have grown.
         offsets = array("q", known[: bisect_left(known, start)])
-        where, arguments = _condition(file, self._tests())
-        sql = f"SELECT offset, size FROM log_records WHERE {where} AND offset >= ? ORDER BY offset"
+        source, arguments = _source(file, self._tests())
+        sql = f"SELECT offset, size FROM {source} AND offset >= ? ORDER BY offset"
         following = start
         with _opened(file) as read:
             while rows := self.tables.rows(
@@ -191,23 +254,31 @@ class LogQuery:
         return datetime.fromtimestamp(bounded, self.zone).replace(tzinfo=UTC).timestamp()
 
 
-def _condition(file: LogFile, tests: Mapping[str, object]) -> tuple[str, list[object]]:
+def _source(file: LogFile, tests: Mapping[str, object]) -> tuple[str, list[object]]:
+    """Returns a table and its conditions. Left to choose, SQLite reads every record for faults."""
     given = {test: argument for test, argument in tests.items() if argument is not None}
-    return " AND ".join([f"file = {file.key}", *given]), list(given.values())
+    where = " AND ".join([f"file = {file.key}", *given])
+    index = " INDEXED BY log_faults" * (_IS_FAULT in where)
+    return f"log_records{index} WHERE {where}", list(given.values())
 
 
 def _searches(core: Core) -> Recent[object, tuple[int, Sequence[int]]]:
     return Recent(_REMEMBERED_MATCHES, lambda search: 1000 + len(search[1]))
 
 
+def _groupings(core: Core) -> Recent[object, Slice[Any]]:
+    return Recent(_REMEMBERED_GROUPS, lambda groups: 20 + len(groups.items))
+
+
 @contextmanager
 def querying_logs(
     core: Core, results: Sequence[Result[Logs]], wanted: LogFilter
 ) -> Iterator[list[LogQuery]]:
-    zones, searches = [core.log_zone(each.profile) for each in results], core.service(_searches)
+    zones = [core.log_zone(each.profile) for each in results]
+    remembered = core.service(_searches), core.service(_groupings)
     with core.index.reading() as tables:
         yield [
-            LogQuery(tables, each.profile.name, each.value, zone, wanted, searches)
+            LogQuery(tables, each.profile.name, each.value, zone, wanted, *remembered)
             for each, zone in zip(results, zones, strict=True)
         ]
 
@@ -228,18 +299,18 @@ def newest_records(
     return page, following
 
 
-def as_groups(groups: Sequence[list[IndexedRecord]]) -> list[LogGroup]:
+def as_groups(groups: Sequence[Repeats]) -> list[LogGroup]:
     return [
         LogGroup(
             id=latest.group or "",
             profile=latest.profile,
-            count=len(group),
-            session_count=len({found.session_id for found in group} - {None}),
-            first_at=group[-1].at,
+            count=group.records,
+            session_count=group.sessions,
+            first_at=group.first.at,
             last_at=latest.at,
             latest=latest,
         )
-        for group, latest in zip(groups, as_records([g[0] for g in groups]), strict=True)
+        for group, latest in zip(groups, as_records([g.last for g in groups]), strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
-from typing import Annotated, Literal
+from operator import attrgetter
+from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query
 from pydantic import Field, TypeAdapter
@@ -10,6 +11,8 @@ from hermes_watch.core.periods import PeriodArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.logs.collector import LOGS
 from hermes_watch.features.logs.query import (
+    DEFAULT_LIMIT,
+    GroupSort,
     LogFilter,
     LogGroup,
     LogRecord,
@@ -23,7 +26,6 @@ from hermes_watch.hermes.logs.records import LEVELS
 
 router = new_router("/api/logs")
 
-DEFAULT_LIMIT = 200
 MOST_QUERY_CHARS = 500
 _CURSOR = TypeAdapter(tuple[dict[str, tuple[str, Annotated[int, Field(ge=0, lt=2**63)]]]])
 
@@ -92,25 +94,18 @@ def list_log_groups(
     paging: PagingArg,
     period: PeriodArg,
     wanted: _FilterArg,
-    sort: Annotated[
-        Literal["level", "count", "last_at"], Query(description="The highest comes first.")
-    ] = "level",
+    sort: Annotated[GroupSort, Query(description="The highest comes first.")] = "level",
 ) -> LogGroupPage:
     """Warnings and errors with their repeats as one, by default the gravest and latest first."""
     wanted = replace(wanted, level=max(wanted.level, LEVELS["WARNING"]))
     found, (since, until) = core.gather(LOGS, profile), period.bounds(core, profile)
     with querying_logs(core, found.profiles, replace(wanted, since=since, until=until)) as queries:
-        page = paging.cut(
-            (group for query in queries for group in query.repeats()),
-            lambda group: (
-                {"level": group[0].level, "count": len(group), "last_at": 0}[sort],
-                group[0].seconds,
-                group[0].query.profile,
-                group[0].fault,
-            ),
-            descending=True,
-            default_limit=DEFAULT_LIMIT,
-        )
+        repeats = [query.repeats(paging, sort) for query in queries]
+        groups = (group for own in repeats for group in own.items)
+        page = paging.cut(groups, attrgetter("key"), descending=True, default_limit=DEFAULT_LIMIT)
         return LogGroupPage(
-            items=as_groups(page.items), total=page.total, next=page.next, problems=found.problems
+            items=as_groups(page.items),
+            total=sum(own.total for own in repeats),
+            next=page.next,
+            problems=found.problems,
         )

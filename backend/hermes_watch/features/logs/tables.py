@@ -12,7 +12,8 @@ CREATE TABLE log_files (
 CREATE TABLE log_records (
     file, offset, size, wall_s, level, session_id, fault, PRIMARY KEY (file, offset)
 ) WITHOUT ROWID;
-CREATE INDEX log_faults ON log_records (file, offset, level, wall_s) WHERE fault IS NOT NULL;
+CREATE INDEX log_faults ON log_records (file, offset, size, wall_s, level, session_id, fault)
+    WHERE fault IS NOT NULL;
 CREATE INDEX log_records_by_session ON log_records (file, session_id, offset);
 CREATE TABLE log_events (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file, profile, {", ".join(LogEvent._fields)}

@@ -52,6 +52,8 @@ class _ScanState:
     orphaned_usage: tuple[UsagePart, ...] | None = None
     """This is None while it must be read again."""
     messages_damaged: bool = False
+    compared: Stamps | None = None
+    """The files were like this when the last comparison of every session began."""
 
 
 @dataclass(frozen=True)
@@ -121,12 +123,14 @@ def _update_despite_damage(reading: SessionsReading) -> SessionTable:
 
 def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
     path = reading.profile.state_db
+    stamps = progress.compared or DatabaseSource(path).stamps()
     with Database(path) as database:
         source = SessionReader(database, path, progress.messages_damaged)
         now, since = source.position, progress.position
         is_small = now.sessions <= FEW_SESSIONS
         if is_small or not since or since.layout != now.layout:
             progress.unread, progress.orphaned_usage = source.ranges(), None
+            progress.compared = stamps
             since = now._replace(
                 last_session_rowid=now.last_session_rowid - _NEWEST_SESSIONS,
                 last_message_id=now.last_message_id - _NEWEST_MESSAGES,
@@ -165,9 +169,7 @@ def _differing(index: Index, profile: str, lines: list[bytes]) -> list[bytes]:
 
 def _remove_deleted(reading: SessionsReading, source: SessionReader, progress: _ScanState) -> None:
     with reading.index.reading() as tables:
-        indexed = tables.value(
-            "SELECT count(*) FROM sessions WHERE profile = ?", reading.profile.name
-        )
+        indexed = SessionIndex(tables, reading.profile.name).count()
     if indexed != source.position.sessions or progress.orphaned_usage is None:
         _remove_all_but(reading, source.ids(), source.missing_counters)
         progress.orphaned_usage = source.orphaned_usage()
@@ -227,18 +229,13 @@ def _audit(core: Core) -> None:
         table = core.get(SESSIONS, profile).value
         source = DatabaseSource(profile.state_db)
         stamps = source.stamps()
-        audited = core.service(_audited_stamps)
-        if not table or table.session_count <= FEW_SESSIONS or stamps == audited.get(profile):
+        if not table or table.session_count <= FEW_SESSIONS or stamps == table.progress.compared:
             continue
         # The collector reports a database that cannot be read.
         with suppress(SourceError):
             if _finds_changes(core, profile, table):
                 core.watcher.announce_change(source)
-            audited[profile] = stamps
-
-
-def _audited_stamps(core: Core) -> dict[Profile, Stamps]:
-    return {}
+            table.progress.compared = stamps
 
 
 def _finds_changes(core: Core, profile: Profile, table: SessionTable) -> bool:

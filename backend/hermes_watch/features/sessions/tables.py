@@ -38,6 +38,7 @@ CREATE INDEX conversations_by_activity
 """
 # This feed of changes names each session that was added, changed, moved or removed.
 SESSION_CHANGES = "sessions"
+SESSION_COUNT = "session count"
 
 Place = tuple[str | None, str | None]
 """A place is a working folder, and the root of its repository where Hermes recorded one."""
@@ -65,6 +66,10 @@ class SessionIndex:
 
     def row(self, session_id: str | None) -> SessionRow | None:
         return self.rows([session_id]).get(session_id) if session_id else None
+
+    def count(self) -> int:
+        """The writer keeps this number, since counting would take longer than a write."""
+        return self.tables.state(self.profile, SESSION_COUNT, int) or 0
 
     def has(self, session_id: str | None) -> bool:
         sql = "SELECT 1 FROM sessions WHERE profile = ? AND id = ?"

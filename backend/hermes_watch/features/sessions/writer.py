@@ -7,6 +7,7 @@ from hermes_watch.core.index import IN_LIST, as_json, placeholders
 from hermes_watch.features.sessions.lineage import ConversationRow, link_facts, trace_lineage
 from hermes_watch.features.sessions.tables import (
     SESSION_CHANGES,
+    SESSION_COUNT,
     SessionIndex,
     last_activity_of,
     title_of,
@@ -31,6 +32,8 @@ class SessionWriter:
             if (conversation := self.index.conversation_of(row.id))
         }
         self._replace_rows(before.values(), after.values())
+        if added := len(after) - len(before):
+            tables.set_state(profile, SESSION_COUNT, self.index.count() + added)
         for table in "sessions", "session_rows", "conversations":
             sql = f"DELETE FROM {table} WHERE profile = ? AND id {IN_LIST}"
             tables.run(sql, profile, as_json(gone))

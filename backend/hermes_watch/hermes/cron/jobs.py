@@ -126,7 +126,8 @@ def _schedule_display(job: dict[str, Any]) -> str:
 
 def output_folders(output: Path) -> list[str]:
     """Returns a folder for each job that has run, which is named by the job's id."""
-    return [entry.path for entry in list_folder(output) if os.path.isdir(entry.path)]
+    entries = list_folder(output)
+    return [e.path for e in entries if e.is_dir(follow_symlinks=False) or os.path.isdir(e.path)]
 
 
 def count_outputs(output: Path) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A cron job's schedule: whether Hermes can work out a run from it, and what it says in words."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -50,6 +51,14 @@ class Schedule:
             return tuple(after + period_s * number for number in range(1, count + 1))
         return _cron_times(self.expression, after, until // 60, zone) if self.expression else ()
 
+    def next_due(self, finished_at: float, after: float, zone: tzinfo) -> float:
+        """Returns the first due time past `after`, or infinity where there is none."""
+        if self.minutes is not None:
+            period_s = max(self.minutes, 1) * 60
+            return after + period_s - (after - finished_at) % period_s
+        times = _cron_times(self.expression, after, math.inf, zone, 1) if self.expression else ()
+        return min(times, default=math.inf)
+
 
 @contextmanager
 def _cron_library() -> Iterator[ModuleType]:
@@ -63,14 +72,12 @@ def _cron_library() -> Iterator[ModuleType]:
 
 @lru_cache(maxsize=4096)
 def _cron_times(
-    expression: str, after: float, last_minute: float, zone: tzinfo
+    expression: str, after: float, last_minute: float, zone: tzinfo, most: int = MOST_DUE_TIMES
 ) -> tuple[float, ...]:
     times: list[float] = []
     with suppress(ValueError, LookupError, OverflowError), _cron_library() as library:
         upcoming = library.croniter(expression, datetime.fromtimestamp(after, zone))
-        while (
-            len(times) < MOST_DUE_TIMES and (due := upcoming.get_next(float)) // 60 <= last_minute
-        ):
+        while len(times) < most and (due := upcoming.get_next(float)) // 60 <= last_minute:
             times.append(due)
     return tuple(times)
 

@@ -185,3 +185,15 @@ def test_recorded_runs_match_their_outputs_sessions_and_costs(recorded):
         assert sum(bool(run["conversation_id"]) for run in own) == sessions["sessions"]
         assert sum(run["total_tokens"] for run in own) == sessions["total_tokens"]
     assert [job["name"] for job in page["removed_jobs"]] == ["once-done"]
+
+
+def test_runs_that_are_read_in_the_shortest_steps_are_all_listed_in_order(home, api, monkeypatch):
+    monkeypatch.setattr("hermes_watch.core.cache.STEP_S", 0)
+    for number in range(30):
+        name = stamp(NOW - HOUR - number, "%Y-%m-%d_%H-%M-%S")
+        write(home / "cron" / "output" / f"j{number}" / f"{name}.md", "Done.")
+    first = api.get("cron/runs", limit=20)
+    second = api.get("cron/runs", limit=20, cursor=first["next"])
+    listed = [run["job_id"] for run in first["items"] + second["items"]]
+    assert listed == [f"j{number}" for number in range(30)]
+    assert (first["total"], second["next"]) == (30, None)

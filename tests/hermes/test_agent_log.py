@@ -1,7 +1,7 @@
 import pytest
 
 from hermes_watch.hermes.logs import events
-from hermes_watch.hermes.logs.events import Reviews
+from hermes_watch.hermes.logs.owners import Reviews
 
 REVIEW = "conversation turn: session=s history=9 msg='Review the conversation above and update'"
 TURN = "conversation turn: session=s history=9 msg='Go on'"

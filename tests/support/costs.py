@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from hermes_watch.features.costs.collector import SAVE_COSTS
+from hermes_watch.core.facts import SAVE_FACTS
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.app import core_of
 from tests.support.homes import append_log
@@ -17,7 +17,7 @@ def costs(api, field="cost_usd", **query):
 
 def wait_for_save(api):
     """Returns once what the API has counted is in the store."""
-    assert not core_of(api).scheduler.run_now([SAVE_COSTS], PATIENCE_S)
+    assert not core_of(api).scheduler.run_now([SAVE_FACTS], PATIENCE_S)
 
 
 def line(session_id, when, message, zone=UTC):

@@ -61,30 +61,32 @@ def _promises(document):
     return found
 
 
-def _shape(place, schema, schemas):
+def _shape(place, schema, schemas, within=()):
     """Each field, type and value by its place, so that renaming a model breaks nothing."""
     if "$ref" in schema:
-        schema = schemas[schema["$ref"].rpartition("/")[2]]
+        if schema["$ref"] in within:
+            return
+        within, schema = (*within, schema["$ref"]), schemas[schema["$ref"].rpartition("/")[2]]
     yield place
     if schema.get("type", "null") != "null":
         yield f"{place}: {schema['type']}"
     for value in schema.get("enum", [schema["const"]] if "const" in schema else ()):
         yield f"{place} = {value}"
     for name, field in schema.get("properties", {}).items():
-        yield from _shape(f"{place}.{name}", field, schemas)
+        yield from _shape(f"{place}.{name}", field, schemas, within)
     for inner in (
         schema.get("items"),
         schema.get("additionalProperties"),
         *schema.get("prefixItems", ()),
     ):
         if isinstance(inner, dict):
-            yield from _shape(f"{place}[]", inner, schemas)
+            yield from _shape(f"{place}[]", inner, schemas, within)
     options = schema.get("anyOf", ())
     # Among several models only the name tells them apart, and they can share a field.
     is_choice = sum("$ref" in option for option in options) > 1
     for option in options:
         name = f"<{option.get('$ref', '').rpartition('/')[2]}>" if is_choice else ""
-        yield from _shape(place + name, option, schemas)
+        yield from _shape(place + name, option, schemas, within)
 
 
 def _without_prose(value, is_names=False):

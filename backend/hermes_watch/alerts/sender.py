@@ -16,7 +16,7 @@ from hermes_watch.core.scheduler import Job
 from hermes_watch.core.store import Store
 from hermes_watch.core.wording import plural
 from hermes_watch.errors import SourceError
-from hermes_watch.findings.kinds import Finding
+from hermes_watch.findings.kinds import URGENT_KINDS, Finding
 from hermes_watch.findings.runner import FINDINGS_TOPIC, CheckRunner, Report
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.settings import Alerts
@@ -123,7 +123,7 @@ class Alerter:
         if finding.snoozed_until or (sent and gravity(finding.severity) <= gravity(sent.severity)):
             return False
         since = self._present_since[finding.id, finding.severity if sent else "any"]
-        return now - since >= self._settings.open_after_s
+        return finding.kind in URGENT_KINDS or now - since >= self._settings.open_after_s
 
     def _deliver(self, outbox: _Outbox, notice: Notice, now: float) -> bool:
         if now < outbox.retry_at:

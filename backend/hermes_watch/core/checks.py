@@ -61,6 +61,8 @@ class Kind(NamedTuple):
     facts: type[Model]
     rank: int
     """Among findings of one severity, those with a lower rank come first."""
+    is_urgent: bool = False
+    """An urgent finding is sent at once, since it must be answered within a minute."""
 
 
 @dataclass
@@ -72,6 +74,8 @@ class CheckContext(Generic[L]):
     results: Mapping[Collector[Any], Results[Any]]
     problems: list[Problem]
     """Those of its collectors. A check adds any others that it meets."""
+    again_in_s: float | None = None
+    """A check sets this when it expects a change before its next regular run."""
     now: datetime = field(default_factory=lambda: datetime.fromtimestamp(time.time(), UTC))
 
     def use(self, collector: Collector[T]) -> list[Result[T]]:

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from hermes_watch.core.cache import Cache
 from hermes_watch.core.clocks import FoundClock, zone_of_dates, zone_of_log
 from hermes_watch.core.collector import Collector, Result, Results, Scope
+from hermes_watch.core.facts import SAVE_FACTS
 from hermes_watch.core.feature import Feature, topics_of
 from hermes_watch.core.index import Index, IndexLostError
 from hermes_watch.core.model import Problem
@@ -57,7 +58,7 @@ class Core:
         self.cache = Cache(self)
         self.watcher = Watcher(self)
         jobs = [job for feature in features for job in feature.jobs]
-        self.scheduler = Scheduler(self, [*self.watcher.jobs, self.cache.job, *jobs])
+        self.scheduler = Scheduler(self, [*self.watcher.jobs, self.cache.job, SAVE_FACTS, *jobs])
         self._index = Index(self.state_dir, self.home, "".join(each.tables for each in features))
         self._clock = next((each.clock for each in features if each.clock), None)
         self._services: dict[Callable[[Core], Any], Any] = {}
@@ -130,8 +131,9 @@ class Core:
         configured = configured_zone(config_or_defaults(profile))
         return zone_of_dates(configured, lambda: self._log_clock(profile))
 
-    def log_zone(self, profile: Profile) -> tzinfo:
-        return zone_of_log(self._log_clock(profile))
+    def log_zone(self, profile: Profile, waits: bool = True) -> tzinfo:
+        """Unless it `waits`, it reads nothing, and gives our own zone until the log's is known."""
+        return zone_of_log(self._log_clock(profile, waits))
 
     def home_problems(self) -> list[Problem]:
         if not self.home.exists:
@@ -144,13 +146,13 @@ class Core:
             return [Problem(source=source, message=str(error), kind=error.kind)]
         return []
 
-    def _log_clock(self, profile: Profile) -> FoundClock | None:
+    def _log_clock(self, profile: Profile, waits: bool = True) -> FoundClock | None:
         """A clock seldom changes, so the last result will do even if it is out of date."""
         if not self._clock:
             return None
         cached = self.cache.peek(self._clock, profile)
         is_known = cached and not cached.result.is_partial
-        if not is_known and not any(map(stamp, LogSource(profile.agent_log).members())):
+        if not is_known and not (waits and any(map(stamp, LogSource(profile.agent_log).members()))):
             return None
         result = cached.result if cached and is_known else self.get(self._clock, profile)
         return cast(FoundClock | None, result.value.log_clock)

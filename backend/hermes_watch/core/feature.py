@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fastapi import APIRouter
 
 from hermes_watch.core.collector import Collector
+from hermes_watch.core.facts import FactTable
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.topics import STATUS_TOPIC
 
@@ -24,6 +25,8 @@ class Feature:
     jobs: Sequence[Job] = ()
     tables: str = ""
     """The SQL that creates its tables in the index. Any change to it rebuilds the index."""
+    facts: Sequence[FactTable] = ()
+    """These of its tables are also kept in the store."""
     pages: Sequence[str] = ()
     """The first part of the path of each of its pages, such as `costs`."""
     topics: Sequence[str] = ()

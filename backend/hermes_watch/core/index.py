@@ -9,7 +9,7 @@ import os
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -29,6 +29,8 @@ CREATE TABLE changes (
     revision INTEGER PRIMARY KEY AUTOINCREMENT, feed, profile, key, UNIQUE (feed, profile, key)
 );
 CREATE INDEX changes_in_order ON changes (feed, profile, revision);
+CREATE TABLE due (queue, profile, key, priority, PRIMARY KEY (queue, profile, key)) WITHOUT ROWID;
+CREATE INDEX due_in_order ON due (queue, profile, priority);
 """
 _WRITER_CACHE_KB, _READER_CACHE_KB = 4000, 1000
 _MOST_IDLE_READERS = 2
@@ -96,6 +98,24 @@ class Tables:
             return self.value(sql, feed, profile) or 0
         sql = sql.replace("max(revision)", "max(+revision)")
         return self.value(f"{sql} AND key {IN_LIST}", feed, profile, as_json([*keys])) or 0
+
+    def mark_due(self, queue: str, profile: str, priorities: Mapping[str, float]) -> None:
+        """A queue lets a collector take the changes of a feed in another order, such as by time."""
+        rows = ((queue, profile, *each) for each in priorities.items())
+        self.run_for_each("REPLACE INTO due VALUES (?, ?, ?, ?)", rows)
+
+    def due(self, queue: str, profile: str, most: int) -> dict[str, float]:
+        """Returns the keys with the highest priority, each with its priority."""
+        sql = "SELECT key, priority FROM due WHERE queue = ? AND profile = ? ORDER BY priority DESC"
+        return dict(self.rows(f"{sql} LIMIT ?", queue, profile, most))
+
+    def count_due(self, queue: str, profile: str) -> int:
+        sql = "SELECT count(*) FROM due WHERE queue = ? AND profile = ?"
+        return int(self.value(sql, queue, profile))
+
+    def mark_done(self, queue: str, profile: str, keys: Iterable[str]) -> None:
+        sql = "DELETE FROM due WHERE queue = ? AND profile = ? AND key = ?"
+        self.run_for_each(sql, ((queue, profile, key) for key in keys))
 
 
 # In SQL, this tests a value against a list that is given as one argument, made with `as_json`.

@@ -75,6 +75,7 @@ class _JobState:
     is_urgent: threading.Event = field(default_factory=threading.Event)
     thread: threading.Thread | None = None
     running_since: float | None = None
+    due_at: float = math.inf
     finished_run_began: float = -math.inf
     last_run_at: float | None = None
     error: str | None = None
@@ -129,6 +130,10 @@ class Scheduler:
             self._states[job].is_due.set()
         else:
             self._run(job, self._states[job])
+
+    def run_again_in(self, job: Job, seconds: float) -> None:
+        """A job calls this on itself when it knows that the clock will soon change its result."""
+        self._states[job].due_at = time.monotonic() + seconds
 
     def run_once(self, name: str, work: Callable[[], T]) -> Future[T]:
         """For slow calls that a request makes side by side. A failure is logged."""
@@ -227,7 +232,9 @@ class Scheduler:
         rest_until, paid_until = time.monotonic() + job.start_after_s, 0.0
         while True:
             # Just past the multiple, so that a job for each second never runs before its second.
-            state.is_due.wait(job.every_s and job.every_s - (time.time() - 0.01) % job.every_s)
+            wait_s = job.every_s - (time.time() - 0.01) % job.every_s if job.every_s else math.inf
+            wait_s, state.due_at = min(wait_s, state.due_at - time.monotonic()), math.inf
+            state.is_due.wait(None if wait_s == math.inf else wait_s)
             state.is_urgent.wait(max(rest_until - time.monotonic(), 0))
             state.is_due.clear()
             state.is_urgent.clear()

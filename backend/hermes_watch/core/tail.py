@@ -47,7 +47,7 @@ class Tail:
             for path in reversed(rotated_copies(self.path) if self.is_log else [self.path]):
                 try:
                     if found := stat_file(path):
-                        refuse_link_to_secret(path, found, ".log" if self.is_log else "")
+                        refuse_link_to_secret(path, found, ".log" * (self.path.suffix == ".log"))
                         with suppress(FileNotFoundError), _reporting_os_errors():
                             files.append(FollowedFile(self, stack.enter_context(path.open("rb"))))
                 except SourceError as error:

@@ -1,5 +1,6 @@
 """The parts that findings' sentences, links and commands are made of."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from urllib.parse import quote, urlencode
@@ -33,3 +34,9 @@ def link(*path: str, **query: str | None) -> str:
 def hermes(profile: str | None, *arguments: str) -> str:
     chosen = ("-p", profile) if profile and profile != DEFAULT_PROFILE else ()
     return shlex.join(("hermes", *chosen, *arguments))
+
+
+def spreadsheet_text(text: str | None) -> str:
+    """A spreadsheet would run a cell that starts like a formula, even a quoted one."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text or "")
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -17,7 +17,7 @@ CREATE TABLE sessions (
     started_at REAL NOT NULL, ended_at REAL, end_reason TEXT, archived INTEGER DEFAULT 0,
     message_count INTEGER DEFAULT 0, tool_call_count INTEGER DEFAULT 0,
     system_prompt TEXT, model_config TEXT, session_key TEXT, rewind_count INTEGER DEFAULT 0,
-    cwd TEXT, git_branch TEXT, git_repo_root TEXT, {_BILLING}
+    cwd TEXT, git_branch TEXT, git_repo_root TEXT, display_name TEXT, {_BILLING}
 );
 CREATE TABLE messages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, role TEXT NOT NULL,

@@ -1,6 +1,7 @@
 """One folder for each thing that a user sees. A feature uses another only through its exports."""
 
 from hermes_watch.features import (
+    activity,
     benchmarks,
     conversations,
     costs,
@@ -13,6 +14,7 @@ from hermes_watch.features import (
     sessions,
     skills,
     system,
+    turns,
 )
 
 # After a start, scans are finished in this order.
@@ -23,6 +25,8 @@ FEATURES = (
     conversations.FEATURE,
     cron.FEATURE,
     costs.FEATURE,
+    activity.FEATURE,
+    turns.FEATURE,
     projects.FEATURE,
     memwatch.FEATURE,
     benchmarks.FEATURE,

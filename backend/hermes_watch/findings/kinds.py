@@ -18,6 +18,7 @@ _KINDS = sorted(
     {SOURCE_UNREADABLE, *(kind for check in CHECKS for kind in check.kinds)}, key=attrgetter("rank")
 )
 KINDS = [kind.name for kind in _KINDS]
+URGENT_KINDS = {kind.name for kind in _KINDS if kind.is_urgent}
 
 if TYPE_CHECKING:
     FindingKind = str

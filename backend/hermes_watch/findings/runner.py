@@ -100,6 +100,8 @@ class CheckRunner:
         context, found = CheckContext(core, core.settings.findings, results, problems), []
         if check.accepts_partial or not is_partial(problems):
             found = [Finding.model_construct(**dict(each)) for each in check.run(context)]
+        if context.again_in_s is not None:
+            core.scheduler.run_again_in(CHECK_JOBS[check], context.again_in_s)
         if index.is_lost:
             raise IndexLostError
         if is_partial(context.problems):

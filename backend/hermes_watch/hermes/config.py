@@ -27,6 +27,7 @@ class Config:
     toolsets: tuple[str, ...] = ()
     cron_provider: str | None = None
     timezone: str | None = None
+    approval_timeout_s: int = 60
     context: ContextConfig = field(default_factory=ContextConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
     """These serve to recognise MCP processes. Arguments can hold keys, so they are never served."""
@@ -62,6 +63,8 @@ def _parse_config(text: str) -> Config:
         toolsets=tuple(as_names(parsed.get("toolsets"))),
         cron_provider=as_text(as_map(parsed.get("cron")).get("provider")),
         timezone=as_text(parsed.get("timezone")),
+        approval_timeout_s=as_count(as_map(parsed.get("approvals")).get("timeout"))
+        or Config.approval_timeout_s,
         context=parse_context_config(parsed),
         mcp_commands={
             str(name): [*as_names(server["command"]), *as_names(server.get("args"))]

@@ -15,6 +15,9 @@ from hermes_watch.hermes.processes.commands import recognise
 from hermes_watch.hermes.processes.records import ProcessRecord, gateway_files
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_number, as_text, as_time
 
+# This is the time of four missed heartbeats.
+SILENT_AFTER_S = 120
+
 
 @dataclass(frozen=True)
 class PlatformRecord:
@@ -95,3 +98,12 @@ def gateway_is_alive(profile: Profile) -> bool:
             if (record := read_gateway_record(path)) and record.is_alive():
                 return True
     return False
+
+
+def beating_since(profile: Profile, now: float) -> float | None:
+    """Returns when the gateway started, if its heartbeat is fresh. That shows from a container."""
+    with suppress(SourceError):
+        fields = read_json_map(heartbeat_file(profile))
+        if (at := as_time(fields.get("updated_at"))) and now - at.timestamp() < SILENT_AFTER_S:
+            return as_number(fields.get("start_time"))
+    return None

@@ -32,6 +32,11 @@ class Profile:
     def agent_log(self) -> Path:
         return self.path / "logs" / "agent.log"
 
+    @cached_property
+    def plugin_log(self) -> Path:
+        """Our own plugin writes this file, if the user has installed it."""
+        return self.path / "logs" / "hermes-watch.jsonl"
+
 
 @dataclass(frozen=True)
 class Home:

@@ -10,6 +10,7 @@ from hermes_watch.cli import options
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.cli.report.figures import cost_text, dollars
+from hermes_watch.core.wording import spreadsheet_text
 from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -84,14 +85,8 @@ def _print_csv(page: "CostPage") -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["key", "label", "profile", *figures])
     for row in page.items:
-        texts = map(_spreadsheet_text, (row.key, row.label, row.profile))
+        texts = map(spreadsheet_text, (row.key, row.label, row.profile))
         writer.writerow([*texts, *(getattr(row, name) for name in figures)])
-
-
-def _spreadsheet_text(text: str | None) -> str:
-    """A spreadsheet would run a cell that starts like a formula, even a quoted one."""
-    text = printable(text or "")
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _name(row: "CostRow", by: By) -> str:

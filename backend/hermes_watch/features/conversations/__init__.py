@@ -2,10 +2,30 @@
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.conversations import routes, search, transcript_routes
+from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.checks import CHECK_CONVERSATIONS
 from hermes_watch.features.conversations.collector import CATALOGUES, CONVERSATIONS, MIRRORED_SIZES
 from hermes_watch.features.conversations.context_sizes import CONTEXT_SIZES, CONTEXT_TABLES
+from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import INK
+from hermes_watch.features.conversations.labels import InConversation, in_conversation
+from hermes_watch.features.conversations.listing import conversations_in, places_of
+from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
+from hermes_watch.features.conversations.running import logs_of
+
+__all__ = [
+    "CONVERSATIONS",
+    "FEATURE",
+    "Conversation",
+    "ConversationQuery",
+    "InConversation",
+    "ProfileConversations",
+    "conversations_in",
+    "in_conversation",
+    "logs_of",
+    "places_of",
+    "querying_conversations",
+]
 
 FEATURE = Feature(
     "conversations",

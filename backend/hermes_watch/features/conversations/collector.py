@@ -6,7 +6,7 @@ from hermes_watch.core.collector import Collector, Reading, Scope, no_sources
 from hermes_watch.core.recent import Recent
 from hermes_watch.core.sources import Source
 from hermes_watch.features.conversations.outlines import OutlineCache
-from hermes_watch.features.logs import AGENT_LOG
+from hermes_watch.features.logs import AGENT_LOG, PLUGIN_LOG
 from hermes_watch.features.sessions import SESSIONS, SessionTable
 from hermes_watch.hermes.catalogues import (
     models_dev_file,
@@ -66,5 +66,8 @@ MIRRORED_SIZES: Collector[dict[str, int]] = Collector(
     lambda reading: reading.load(mirror_file(reading.profile), read_mirrored_sizes) or {},
 )
 CONVERSATIONS = Collector(
-    "conversations", no_sources, _read, uses=[SESSIONS, AGENT_LOG, CATALOGUES, MIRRORED_SIZES]
+    "conversations",
+    no_sources,
+    _read,
+    uses=[SESSIONS, AGENT_LOG, PLUGIN_LOG, CATALOGUES, MIRRORED_SIZES],
 )

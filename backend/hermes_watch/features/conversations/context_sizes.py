@@ -3,38 +3,28 @@
 A size can take a read of all its messages, so this is done only once a list asks for it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
 from hermes_watch.core.collector import Collector, Reading, no_sources
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
-from hermes_watch.core.wording import plural
 from hermes_watch.errors import SourceError
 from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.context_budget import ModelSetup
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.logs import LOG_CHANGES
-from hermes_watch.features.sessions import SESSION_CHANGES
+from hermes_watch.features.sessions import SESSION_CHANGES, Feed, redo_changed
 from hermes_watch.hermes.values import encodable
 
 CONTEXT_TABLES = f"""
 CREATE TABLE contexts (
-    profile, id, due, last_active_at, tokens, limit_tokens, {", ".join(ModelSetup._fields)},
+    profile, id, tokens, limit_tokens, {", ".join(ModelSetup._fields)},
     PRIMARY KEY (profile, id)
 ) WITHOUT ROWID;
-CREATE INDEX contexts_due ON contexts (profile, due, last_active_at);
 """
 # For ranking alone, an unknown threshold is taken to be that of a window of 200,000 tokens.
 USUAL_THRESHOLD = 150_000
-_DONE, _DUE, _FAILED = 0, 1, 2
-_PER_STEP = 8
-
-
-@dataclass
-class _SeenChanges:
-    revisions: dict[str, int] = field(default_factory=dict)
-    gateway_sizes: dict[str, int] = field(default_factory=dict)
+_GATEWAY_SIZES = "gateway sizes"
 
 
 def _read(reading: Reading[object]) -> object:
@@ -46,7 +36,7 @@ def _read(reading: Reading[object]) -> object:
     @contextmanager
     def conversations() -> Iterator[ProfileConversations]:
         with reading.index.reading() as tables:
-            own = ProfileConversations(profile, sources, table, tables, agents=())
+            own = ProfileConversations(reading.scope.core, profile, sources, table, tables)
             with own.database:
                 yield own
 
@@ -55,51 +45,44 @@ def _read(reading: Reading[object]) -> object:
         threshold = setup.threshold(sources.catalogues, table.era)
         return threshold or (window.tokens if window else USUAL_THRESHOLD)
 
+    def redo(ids: Sequence[str]) -> list[str]:
+        rows, failed = [], []
+        with conversations() as own:
+            for each in filter(None, map(own.find, ids)):
+                try:
+                    size = each.prompt_size()
+                except SourceError as error:
+                    own.failure, size = error, None
+                    reading.report(
+                        profile.state_db, "unreadable", "A prompt's size cannot be read."
+                    )
+                    failed.append(each.id)
+                rows.append((each.id, size and size.tokens, limit_of(each.setup), *each.setup))
+        with reading.index.writing() as tables:
+            sql = f"DELETE FROM contexts WHERE profile = ? AND id {IN_LIST}"
+            tables.run(sql, profile.name, as_json(ids))
+            sql = f"REPLACE INTO contexts VALUES (?, ?, ?, ?, {placeholders(ModelSetup._fields)})"
+            tables.run_for_each(sql, [(profile.name, *row) for row in rows])
+        return failed
+
     with conversations() as own:
         sizes = reading.load(profile.state_db, lambda _: own.gateway_sizes) or {}
     terms = sources.catalogues, table.era
     with reading.index.writing() as tables:
-        _mark_due(tables, profile.name, sizes)
+        _note_gateway_sizes(tables, profile.name, sizes)
         if terms != reading.previous:
             _set_limits(tables, profile.name, limit_of)
-    while True:
-        with conversations() as own:
-            sql = (
-                "SELECT id FROM contexts WHERE profile = ? AND due = ? ORDER BY last_active_at DESC"
-            )
-            due = own.index.tables.column(f"{sql} LIMIT {_PER_STEP}", profile.name, _DUE)
-            if not due or not reading.has_time():
-                _report(reading, own.index.tables, is_finished=not due)
-                return terms
-            rows = [(*_measure(own, each, limit_of), profile.name, each) for each in due]
-        with reading.index.writing() as tables:
-            tables.run_for_each(
-                f"UPDATE contexts SET (due, tokens, limit_tokens, {', '.join(ModelSetup._fields)}) "
-                f"= (?, ?, ?, {placeholders(ModelSetup._fields)}) WHERE profile = ? AND id = ?",
-                rows,
-            )
+    feeds = [Feed(name, profile.name) for name in (SESSION_CHANGES, LOG_CHANGES, _GATEWAY_SIZES)]
+    redo_changed(reading, "prompt sizes", feeds, redo)
+    return terms
 
 
-def _mark_due(tables: Tables, profile: str, gateway_sizes: dict[str, int]) -> None:
-    seen = tables.state(profile, "contexts", _SeenChanges) or _SeenChanges()
+def _note_gateway_sizes(tables: Tables, profile: str, gateway_sizes: dict[str, int]) -> None:
+    seen = tables.state(profile, _GATEWAY_SIZES, dict[str, int]) or {}
     sizes = {encodable(session_id): tokens for session_id, tokens in gateway_sizes.items()}
-    changed = {session_id for session_id, _ in sizes.items() ^ seen.gateway_sizes.items()}
-    for feed in SESSION_CHANGES, LOG_CHANGES:
-        if changes := tables.changes(feed, profile, seen.revisions.get(feed, 0), most=-1):
-            seen.revisions[feed] = max(changes.values())
-            changed.update(changes)
-    if not changed:
-        return
-    ids = as_json([*changed])
-    tables.run(f"DELETE FROM contexts WHERE profile = ? AND id {IN_LIST}", profile, ids)
-    tables.run(
-        "REPLACE INTO contexts (profile, id, due, last_active_at) "
-        f"SELECT profile, conversation_id, {_DUE}, last_active_at FROM sessions "
-        f"WHERE profile = ? AND id {IN_LIST}",
-        *(profile, ids),
-    )
-    tables.run(f"UPDATE contexts SET due = {_DUE} WHERE profile = ? AND due = {_FAILED}", profile)
-    tables.set_state(profile, "contexts", _SeenChanges(seen.revisions, sizes))
+    if changed := {session_id for session_id, _ in sizes.items() ^ seen.items()}:
+        tables.note_changes(_GATEWAY_SIZES, profile, changed)
+        tables.set_state(profile, _GATEWAY_SIZES, sizes)
 
 
 def _set_limits(tables: Tables, profile: str, limit_of: Callable[[ModelSetup], int]) -> None:
@@ -110,31 +93,6 @@ def _set_limits(tables: Tables, profile: str, limit_of: Callable[[ModelSetup], i
         f"WHERE profile = ? AND ({columns}) IS ({placeholders(ModelSetup._fields)})",
         [(limit_of(ModelSetup._make(setup)), profile, *setup) for setup in setups],
     )
-
-
-def _measure(
-    own: ProfileConversations, conversation_id: str, limit_of: Callable[[ModelSetup], int]
-) -> tuple[object, ...]:
-    if not (conversation := own.find(conversation_id)):
-        return _DONE, None, None, *ModelSetup(None, None, None, None)
-    try:
-        due, size = _DONE, conversation.prompt_size()
-    except SourceError as error:
-        own.failure, due, size = error, _FAILED, None
-    return due, size and size.tokens, limit_of(conversation.setup), *conversation.setup
-
-
-def _report(reading: Reading[object], tables: Tables, is_finished: bool) -> None:
-    path, name = reading.profile.state_db, reading.profile.name
-    sql = "SELECT count(*) FROM contexts WHERE profile = ? AND due = ?"
-    if failed := tables.value(sql, name, _FAILED):
-        reading.report(
-            path, "unreadable", f"The size of {plural(failed, 'prompt')} cannot be read."
-        )
-    if not is_finished:
-        done, due = (tables.value(sql, name, state) for state in (_DONE, _DUE))
-        message = f"Prompts are being measured, {done / (done + due):.0%} so far, the newest first."
-        reading.unfinished(path, done / (done + due), message)
 
 
 CONTEXT_SIZES = Collector(None, no_sources, _read, uses=[CONVERSATIONS])

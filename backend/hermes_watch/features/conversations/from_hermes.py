@@ -1,9 +1,10 @@
 """A conversation in a Hermes database."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
+from hermes_watch.core.core import Core
 from hermes_watch.core.index import Tables
 from hermes_watch.errors import SourceError
 from hermes_watch.features.conversations.base import (
@@ -21,7 +22,7 @@ from hermes_watch.features.conversations.context_budget import (
     ModelSetup,
 )
 from hermes_watch.features.conversations.outlines import SessionChain
-from hermes_watch.features.conversations.running import running_sessions
+from hermes_watch.features.conversations.running import Evidence, RunningSessions
 from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
 from hermes_watch.features.sessions import (
     ConversationRow,
@@ -39,7 +40,6 @@ from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.logs.events import LogEvent
 from hermes_watch.hermes.messages.text import injected_label
 from hermes_watch.hermes.messages.transcripts import Transcripts
-from hermes_watch.hermes.processes.monitor import AgentProcess
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.usage import UsagePart
 from hermes_watch.hermes.transcript import Body, Cut, Outline
@@ -55,19 +55,26 @@ class ProfileConversations:
 
     def __init__(
         self,
+        core: Core,
         profile: Profile,
         sources: ConversationSources,
         table: SessionTable,
         tables: Tables,
-        agents: Sequence[AgentProcess],
     ) -> None:
         self.profile, self.sources, self.table = profile, sources, table
         self.index = SessionIndex(tables, profile.name)
         self.log = LoggedEvents(tables, profile.name)
-        self.running = running_sessions(self.index, table, agents)
+        self._core = core
         self.database = Database(profile.state_db)
         self.failure: SourceError | None = None
         self._transcripts: Transcripts | None = None
+
+    @cached_property
+    def running(self) -> dict[str, Evidence]:
+        return RunningSessions(self._core, self.profile, self.index, self.table).find()
+
+    def running_conversations(self) -> list[str]:
+        return [row.id for row in map(self.index.conversation_of, self.running) if row]
 
     def transcripts(self) -> Transcripts:
         # After one wait for a lock, the other rows of a list do not wait for it again.
@@ -103,7 +110,7 @@ class HermesConversation(Conversation):
     def facts(self) -> ConversationInfo:
         first, last = self.members[0], self.members[-1]
         evidence = self._of.running.get(last.id)
-        turn = self._of.table.open_turns.get(last.id) if evidence else None
+        turn = last.open_turn if evidence else None
         return ConversationInfo(
             title=title_of(self.members),
             preview=first.preview,
@@ -137,7 +144,7 @@ class HermesConversation(Conversation):
         inputs = (
             of.index.family_revision(self._row),
             of.index.tables.revision(LOG_CHANGES, of.profile.name, self._row.session_ids),
-            (of.running.get(last), of.table.open_turns.get(last), gateway_size),
+            (of.running.get(last), gateway_size),
             (of.table.layout, of.table.messages_damaged),
         )
         if (known := of.sources.remembered.get((name, self.id))) and known[0] == inputs:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
 
+from hermes_watch.core.core import Core
 from hermes_watch.core.index import IN_LIST, as_json
 from hermes_watch.core.paging import Key, Paging, Slice
 from hermes_watch.features.conversations.base import Conversation
@@ -12,7 +13,8 @@ from hermes_watch.features.conversations.context_sizes import USUAL_THRESHOLD
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import InkConversation
 from hermes_watch.features.conversations.query import ConversationQuery
-from hermes_watch.features.sessions import Place
+from hermes_watch.features.projects import PROJECTS
+from hermes_watch.features.sessions import Place, SessionIndex
 from hermes_watch.hermes.sessions.row import SessionRow
 
 SessionSort = Literal[
@@ -150,9 +152,7 @@ class ListQuery:
         return found
 
     def _conditions(self, own: ProfileConversations) -> Conditions:
-        # A conversation is running if its last session is.
-        rows = ((each, own.index.conversation_of(each)) for each in own.running)
-        found = self._state(row.id for each, row in rows if row and row.session_ids[-1] == each)
+        found = self._state(own.running_conversations())
         if tests := self.sessions.conditions(own.profile.name):
             passing = (
                 f"SELECT conversation_id FROM sessions WHERE profile = ? AND {' AND '.join(tests)}"
@@ -202,3 +202,24 @@ class ListQuery:
 def _context(figure: str) -> str:
     same = "profile = conversations.profile AND id = conversations.id"
     return f"(SELECT {_CONTEXT_COLUMNS[figure]} FROM contexts WHERE {same})"
+
+
+def places_of(
+    project: str | None, core: Core, profile: str | None
+) -> dict[str, list[Place]] | None:
+    """Returns, by profile, the folders that sessions of this project worked in."""
+    if not project:
+        return None
+    workspaces = (each for own in core.gather(PROJECTS, profile).values for each in own)
+    return {each.profile: list(each.use) for each in workspaces if each.id == project}
+
+
+def conversations_in(index: SessionIndex, places: Mapping[str, Sequence[Place]]) -> list[str]:
+    """Returns the conversations that worked in these folders, with their subagents."""
+    tests = SessionFilter(places=places).conditions(index.profile)
+    there = f"SELECT conversation_id FROM sessions WHERE profile = ?1 AND {' AND '.join(tests)}"
+    return index.tables.column(
+        f"WITH there AS ({there}) SELECT id FROM conversations "
+        "WHERE profile = ?1 AND (id IN there OR owner_id IN there)",
+        *(index.profile, *chain.from_iterable(tests.values())),
+    )

@@ -77,7 +77,7 @@ def querying_conversations(
         problems = [problem.model_copy(update={"profile": None}) for problem in ink.problems]
     with core.index.reading() as tables, ExitStack() as databases:
         profiles = [
-            ProfileConversations(each.profile, each.value, table, tables, core.processes.agents)
+            ProfileConversations(core, each.profile, each.value, table, tables)
             for each in found.profiles
             if (table := each.value.table)
         ]

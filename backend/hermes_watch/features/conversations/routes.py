@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from fastapi import HTTPException, Path, Query
 from pydantic import Field
 
-from hermes_watch.core.core import Core
 from hermes_watch.core.model import Problem
 from hermes_watch.core.paging import Page, PagingArg
 from hermes_watch.core.periods import PeriodArg
@@ -16,6 +15,7 @@ from hermes_watch.features.conversations.listing import (
     ListQuery,
     SessionFilter,
     SessionSort,
+    places_of,
 )
 from hermes_watch.features.conversations.messages import MessageReader, ToolCall
 from hermes_watch.features.conversations.query import ConversationId, querying_conversations
@@ -26,8 +26,7 @@ from hermes_watch.features.conversations.sessions import (
     session_summary,
 )
 from hermes_watch.features.conversations.summary import ConversationSummary, listed, summarise
-from hermes_watch.features.projects import PROJECTS
-from hermes_watch.features.sessions import SESSIONS, Place
+from hermes_watch.features.sessions import SESSIONS
 
 router = new_router("/api/conversations")
 
@@ -82,7 +81,7 @@ def list_conversations(
     order: _OrderArg = "desc",
 ) -> ConversationPage:
     """Sessions, with each compaction chain as one. Unknown values sort last."""
-    bounds, places = period.bounds(core, profile), _places_of(project, core, profile)
+    bounds, places = period.bounds(core, profile), places_of(project, core, profile)
     listing = ListQuery(
         SessionFilter(q, source, model, None, *bounds, places),
         *(running, archived, sort, order == "desc", subagents, min_cost_usd, min_context_tokens),
@@ -144,7 +143,7 @@ def list_sessions(
     order: _OrderArg = "desc",
 ) -> SessionPage:
     """Every session row, children and archived ones included. Unknown values sort last."""
-    bounds, places = period.bounds(core, profile), _places_of(project, core, profile)
+    bounds, places = period.bounds(core, profile), places_of(project, core, profile)
     wanted = SessionFilter(q, source, model, parent_id, *bounds, places)
     listing = ListQuery(wanted, running, archived, sort, order == "desc")
     problems = core.gather(SESSIONS, profile).problems
@@ -164,13 +163,3 @@ def get_session(core: CoreArg, profile: ProfileArg, session_id: _SessionId) -> S
             if row := each.index.row(session_id):
                 return session_detail(each, row)
     raise HTTPException(404, "There is no such session.")
-
-
-def _places_of(
-    project: str | None, core: Core, profile: str | None
-) -> dict[str, list[Place]] | None:
-    """Returns, by profile, the folders that sessions of this project worked in."""
-    if not project:
-        return None
-    workspaces = (each for own in core.gather(PROJECTS, profile).values for each in own)
-    return {each.profile: list(each.use) for each in workspaces if each.id == project}

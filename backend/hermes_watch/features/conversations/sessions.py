@@ -53,7 +53,7 @@ class SessionDetail(Session):
 def session_summary(of: ProfileConversations, row: SessionRow) -> Session:
     evidence = of.running.get(row.id)
     own = row.own_usage
-    turn = of.table.open_turns.get(row.id) if evidence else None
+    turn = row.open_turn if evidence else None
     return Session(
         **own_usage([row], of.table.missing_counters),
         id=row.id,

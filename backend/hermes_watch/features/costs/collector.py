@@ -12,8 +12,8 @@ from typing import Literal
 from pydantic import Field
 
 from hermes_watch.core.clocks import FoundClock
-from hermes_watch.core.collector import Collector, Reading, Scope
-from hermes_watch.core.core import Core
+from hermes_watch.core.collector import Collector, Reading, Scope, is_partial
+from hermes_watch.core.facts import SAVE_FACTS, fact_store
 from hermes_watch.core.index import Tables
 from hermes_watch.core.model import Model
 from hermes_watch.core.scheduler import Job
@@ -23,9 +23,8 @@ from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS, LOOK_EVERY_
 from hermes_watch.features.costs.ledger import Ledger
 from hermes_watch.features.costs.prices import PriceList
 from hermes_watch.features.costs.records import LoggedCall, PriceSource
-from hermes_watch.features.costs.store import fact_store
 from hermes_watch.features.costs.tables import CHAIN_DAYS
-from hermes_watch.features.logs import AGENT_LOG, LOGGED_CALLS
+from hermes_watch.features.logs import AGENT_LOG, LOGGED_CALLS, PLUGIN_LOG
 from hermes_watch.features.sessions import SESSIONS, SessionTable
 from hermes_watch.hermes.catalogues import (
     Prices,
@@ -92,7 +91,7 @@ def _read(reading: Reading[Costs]) -> Costs:
     is_loaded = fact_store(core, profile).load(reading.index, reading.has_time)
     if reading.used[KEPT_SESSIONS].is_partial or not is_loaded:
         scan: Scan | None = Scan(profile=profile.name, step="sessions")
-    elif reading.used[AGENT_LOG].is_partial or not _take_calls(reading):
+    elif is_partial(reading.problems) or not _take_calls(reading):
         scan = Scan(profile=profile.name, step="log", done=_calls_read(reading))
     else:
         scan = _reconcile(reading, ledger_in)
@@ -101,7 +100,7 @@ def _read(reading: Reading[Costs]) -> Costs:
             profile.state_db, (scan.done or 0) / (scan.total or math.inf), scan.message()
         )
     else:
-        core.scheduler.wake(SAVE_COSTS)
+        core.scheduler.wake(SAVE_FACTS)
     _report_store(reading)
     with reading.index.reading() as tables:
         has_usage = tables.value(
@@ -168,10 +167,10 @@ def _reconcile(reading: Reading[Costs], ledger_in: Callable[[Tables], Ledger]) -
 def _report_store(reading: Reading[Costs]) -> None:
     core = reading.scope.core
     store = fact_store(core, reading.profile)
-    if failure := store.load_failure or store.save_failure:
+    if failure := store.failure:
         message = f"{failure} Costs are counted, but are not kept past Hermes's own records."
         reading.report(core.store.path, failure.kind, message)
-    if store.has_damaged_notes(reading.index):
+    if store.has_damage(reading.index):
         reading.report(
             core.store.path, "corrupt", "Some of its notes on past sessions are damaged."
         )
@@ -186,25 +185,12 @@ def _price_list(reading: Reading[Costs]) -> PriceList:
     return PriceList(reading.scope.core.settings.prices, catalogues)
 
 
-def _save(core: Core) -> None:
-    for profile in core.home.profiles():
-        store = fact_store(core, profile)
-        had_failed = store.load_failure or store.save_failure
-        if store.load_failure:
-            store.load(core.index, has_time=lambda: True)
-        while store.save(core.index):
-            core.scheduler.give_way()
-        if bool(had_failed) != bool(store.load_failure or store.save_failure):
-            core.cache.expire(COSTS, profile)
-            core.topics.announce({"costs"})
-
-
 def _job_names(reading: Reading[dict[str, str]]) -> dict[str, str]:
     listed = reading.load(CronFiles(reading.profile).jobs, read_jobs)
     return {job.id: job.name for job in listed.jobs if job.id} if listed else {}
 
 
-COSTS = Collector("costs", _sources, _read, uses=[SESSIONS, KEPT_SESSIONS, AGENT_LOG])
+COSTS = Collector("costs", _sources, _read, uses=[SESSIONS, KEPT_SESSIONS, AGENT_LOG, PLUGIN_LOG])
 JOB_NAMES = Collector(None, lambda scope: [Source(CronFiles(scope.profile).jobs)], _job_names)
 # Costs are counted while nobody is looking, since Hermes prunes sessions and rotates its log.
 COUNT_COSTS = Job(
@@ -215,4 +201,3 @@ COUNT_COSTS = Job(
     least_gap_s=5,
     start_after_s=1,
 )
-SAVE_COSTS = Job("save_costs", _save, every_s=LOOK_EVERY_S, least_gap_s=1, runs_at_exit=True)

@@ -1,28 +1,30 @@
-"""What we have seen of a profile's usage: its logged calls, and notes on its sessions.
-
-These facts outlive Hermes's own records, so their home is the store. The index has a working copy,
-with which costs are still counted while the store cannot be written.
-"""
+"""What we have seen of a profile's usage: its logged calls, and notes on its sessions."""
 
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
 
 import msgspec
 
+from hermes_watch.core.facts import FactTable
 from hermes_watch.core.index import Tables, as_json, placeholders
 from hermes_watch.features.costs.records import MINUTE_S, Batch, KeptSession, LoggedCall, UsagePoint
+from hermes_watch.features.sessions import SESSION_CHANGES
+from hermes_watch.hermes.logs.owners import once_each
+from hermes_watch.hermes.values import as_id
 
 CALL_COLUMNS = ", ".join(LoggedCall._fields)
 FACT_TABLES = f"""
 CREATE TABLE ledger_calls (
     profile, is_saved, {CALL_COLUMNS}, PRIMARY KEY (profile, session_id, digest)
 ) WITHOUT ROWID;
-CREATE INDEX unsaved_calls ON ledger_calls (profile) WHERE NOT is_saved;
+CREATE INDEX unsaved_ledger_calls ON ledger_calls (profile) WHERE NOT is_saved;
 CREATE TABLE ledger_notes (
     profile, is_saved, session_id, is_mark, key, note, UNIQUE (profile, session_id, is_mark, key)
 );
-CREATE INDEX unsaved_notes ON ledger_notes (profile) WHERE NOT is_saved;
+CREATE INDEX unsaved_ledger_notes ON ledger_notes (profile) WHERE NOT is_saved;
 """
 # The feed of changes that names each session whose entries must be worked out again.
 USAGE_CHANGES = "usage"
@@ -85,11 +87,17 @@ class UsageFacts:
         if self.tables.run_for_each(sql, [(self.profile, is_saved, *call) for call in calls]):
             self.touch(dict.fromkeys(call.session_id for call in calls))
 
-    def batches(self, session_id: str) -> list[Batch]:
+    def calls(self, session_id: str, since_wall_s: float = 0) -> Sequence[LoggedCall]:
+        """Returns the calls by time. One that both the log and the plugin report is there once."""
         sql = f"SELECT {CALL_COLUMNS} FROM ledger_calls WHERE profile = ? AND session_id = ?"
+        rows = self.tables.rows(
+            f"{sql} AND wall_s >= ? ORDER BY wall_s", self.profile, session_id, since_wall_s
+        )
+        return once_each(list(map(LoggedCall._make, rows)), attrgetter("model"), _with_writes)
+
+    def batches(self, session_id: str) -> list[Batch]:
         found: dict[object, Batch] = {}
-        for row in self.tables.rows(f"{sql} ORDER BY wall_s", self.profile, session_id):
-            batch = Batch.of(LoggedCall._make(row))
+        for batch in map(Batch.of, self.calls(session_id)):
             known = found.get(key := batch.key)
             found[key] = known.joined(batch) if known else batch
         return list(found.values())
@@ -105,3 +113,43 @@ class UsageFacts:
             *(json.dumps([session_id, *rest_of_key]), as_json(note)),
         )
         self.touch([session_id])
+
+
+def _with_writes(logged: LoggedCall, plugins: LoggedCall) -> LoggedCall:
+    """Hermes 0.19 tells the plugin what was written to the cache, and leaves it out of the log."""
+    is_known = logged.cache_write_tokens is not None
+    return logged if is_known else logged._replace(cache_write_tokens=plugins.cache_write_tokens)
+
+
+def _take_calls(tables: Tables, profile: str, rows: Sequence[Any]) -> bool:
+    calls = (
+        call._replace(session_id=as_id(call.session_id)) for call in map(LoggedCall._make, rows)
+    )
+    UsageFacts(tables, profile).add_calls(list(calls), is_saved=True)
+    return True
+
+
+def _take_notes(tables: Tables, profile: str, rows: Sequence[Any]) -> bool:
+    facts, is_sound = UsageFacts(tables, profile), True
+    for _, text in rows:
+        try:
+            note = NOTES.decode(str(text).replace("\\u0000", "\\ufffd"))
+        except msgspec.DecodeError:
+            is_sound = False
+            continue
+        if note.mark:
+            facts.add_mark(note.mark, is_saved=True)
+        if session := note.session:
+            ours = facts.session(session.id, session.started_at)
+            if ours is None or session.total_tokens > ours.total_tokens:
+                facts.keep(session, is_saved=True)
+                if ours:
+                    # Hermes's own row, if it still has one, has the last word.
+                    tables.note_changes(SESSION_CHANGES, profile, [session.id])
+    return is_sound
+
+
+USAGE_FACTS = [
+    FactTable("ledger_calls", LoggedCall._fields, ["session_id", "digest"], "IGNORE", _take_calls),
+    FactTable("ledger_notes", ["key", "note"], ["rowid", "key", "note"], "REPLACE", _take_notes),
+]

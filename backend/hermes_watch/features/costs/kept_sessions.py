@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
+from hermes_watch.core.facts import fact_store
 from hermes_watch.features.costs.dating import last_use
 from hermes_watch.features.costs.facts import UsageFacts
 from hermes_watch.features.costs.records import KeptSession, UsagePoint
-from hermes_watch.features.costs.store import fact_store
 from hermes_watch.features.sessions import SESSION_CHANGES, SESSIONS, SessionIndex
 from hermes_watch.hermes.cron.sessions import job_in_id, read_admitted_jobs
 from hermes_watch.hermes.sessions.row import SessionRow

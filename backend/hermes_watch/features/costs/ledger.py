@@ -16,7 +16,7 @@ from hermes_watch.features.costs.prices import PriceList, Route
 from hermes_watch.features.costs.reconcile import Reconciler
 from hermes_watch.features.costs.records import Batch, CostEntry, KeptSession, Origin
 from hermes_watch.features.costs.runs import RunRow
-from hermes_watch.features.costs.tables import replace_entries
+from hermes_watch.features.costs.tables import COST_CHANGES, replace_entries
 from hermes_watch.features.sessions import SessionIndex
 from hermes_watch.hermes.cron.sessions import job_in_id, job_name_in_title
 from hermes_watch.hermes.sessions.row import SessionRow
@@ -151,6 +151,8 @@ class Ledger:
         clock = OffsetFinder(self._zones, self._samples_around)
         entries = {chain.id: self._entries(chain, clock) for chain in ready}
         replace_entries(self._tables, self._profile, self._zones[-1], entries)
+        redone = (session.id for chain in ready for session in chain.sessions[-1:])
+        self._tables.note_changes(COST_CHANGES, self._profile, redone)
         for chain in ready:
             self._note_run(chain, has_usage=bool(entries[chain.id]))
         sql = f"UPDATE cost_chains SET due = {_DONE} WHERE profile = ? AND id {IN_LIST}"

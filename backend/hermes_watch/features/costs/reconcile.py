@@ -24,7 +24,7 @@ from hermes_watch.hermes.cron.sessions import job_in_id
 from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
 
 # These are the usual proportions between rates. They only divide a cost that Hermes recorded.
-_PROPORTIONS = Price("hermes", lambda _: ((0, Rates(1, 5, 0.1, 1.25)),))
+PROPORTIONS = Price("hermes", lambda _: ((0, Rates(1, 5, 0.1, 1.25)),))
 _EXPLAINED_SHARE = 0.95
 _SOURCES: dict[Pricing, PriceSource] = {
     "billed": "provider", "priced": "hermes", "partly_priced": "hermes",
@@ -50,7 +50,7 @@ class Reconciler:
             latencies = batch.latencies_s if id(batch) in untimed else ()
             untimed.discard(id(batch))
             labels = batch.model, batch.provider, task_of(batch)
-            return CostEntry(at, counters, basis, *labels, owner, latencies)
+            return CostEntry(at, counters, basis, *labels, owner, latencies, batch.first_wall_s)
 
         entries: list[CostEntry] = []
         for each in sums:
@@ -123,7 +123,7 @@ class Reconciler:
         # Where the models with a price account for the cost, Hermes had none for the others.
         needed_usd = 0 if len(prices) == len(used) else cost_usd * _EXPLAINED_SHARE
         if sum(weights) <= needed_usd:
-            weights = weigh(prices := dict.fromkeys(used, _PROPORTIONS))
+            weights = weigh(prices := dict.fromkeys(used, PROPORTIONS))
         if not (whole := sum(weights)):
             rest = shares.pop()._replace(cost_usd=cost_usd)
             return [(share, part.pricing) for share in (*shares, rest)]

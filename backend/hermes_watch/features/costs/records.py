@@ -71,6 +71,7 @@ class LoggedCall(NamedTuple):
     cache_write_tokens: int | None
     latency_s: float | None
     is_review: bool
+    from_plugin: bool = False
 
 
 class Batch(NamedTuple):
@@ -144,3 +145,5 @@ class CostEntry(NamedTuple):
     task: str
     owner: Owner
     latencies_s: tuple[float, ...] = ()
+    wall_s: float | None = None
+    """For logged usage, this is the log's own time of its first call."""

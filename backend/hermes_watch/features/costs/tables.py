@@ -19,6 +19,8 @@ UNKNOWN_KEY, NO_JOB_KEY = "unknown", "none"
 USE = ("model", "provider", "task", "pricing", "price_source", "dating", "origin")
 OWNER = ("source", "cron_job", "place")
 LABELS = ("conversation", "is_subagent", *OWNER, *USE)
+# This feed of changes names each session whose entries have been worked out again.
+COST_CHANGES = "costs"
 ENTRIES, CHAIN_DAYS = "cost_entries", "cost_days_by_chain"
 # A question is asked of the first of these that has its columns. In each, `at` is a day's start.
 DAILY_SUMS = {
@@ -55,7 +57,7 @@ CREATE TABLE cost_runs (
 CREATE INDEX cost_runs_by_job ON cost_runs (profile, job, started_at, id);
 
 CREATE TABLE {ENTRIES} (
-    profile, at, chain, number, {", ".join(LABELS)}, {_COUNTER_COLUMNS}, latencies_s,
+    profile, at, chain, number, {", ".join(LABELS)}, {_COUNTER_COLUMNS}, latencies_s, wall_s,
     PRIMARY KEY (profile, at, chain, number)
 ) WITHOUT ROWID;
 CREATE INDEX cost_entries_by_chain ON {ENTRIES} (profile, chain);
@@ -99,7 +101,16 @@ def replace_entries(
             at, labels = entry.at or 0, _labels(entry)
             latencies = as_json(entry.latencies_s) if entry.latencies_s else None
             rows.append(
-                (profile, at, chain, number, *labels, *map(float, entry.counters), latencies)
+                (
+                    profile,
+                    at,
+                    chain,
+                    number,
+                    *labels,
+                    *map(float, entry.counters),
+                    latencies,
+                    entry.wall_s,
+                )
             )
             sums[at and day_around(at // SLOT_S * SLOT_S, zone)[0], chain, labels].append(
                 entry.counters

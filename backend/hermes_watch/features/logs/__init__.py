@@ -3,7 +3,7 @@
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.logs import routes
 from hermes_watch.features.logs.checks import CHECK_PROVIDERS
-from hermes_watch.features.logs.collector import AGENT_LOG, ERROR_LOG, LOGS
+from hermes_watch.features.logs.collector import AGENT_LOG, ERROR_LOG, LOGS, PLUGIN_LOG
 from hermes_watch.features.logs.query import LogFilter, LogQuery, as_records, querying_logs
 from hermes_watch.features.logs.tables import LOG_CHANGES, LOG_TABLES, LOGGED_CALLS, LoggedEvents
 
@@ -13,6 +13,7 @@ __all__ = [
     "LOGGED_CALLS",
     "LOGS",
     "LOG_CHANGES",
+    "PLUGIN_LOG",
     "LogFilter",
     "LogQuery",
     "LoggedEvents",
@@ -22,7 +23,7 @@ __all__ = [
 
 FEATURE = Feature(
     "logs",
-    collectors=[AGENT_LOG, ERROR_LOG, LOGS],
+    collectors=[AGENT_LOG, ERROR_LOG, PLUGIN_LOG, LOGS],
     routers=[routes.router],
     checks=[CHECK_PROVIDERS],
     tables=LOG_TABLES,

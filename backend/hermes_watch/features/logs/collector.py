@@ -1,7 +1,7 @@
 """Reads each line of a log once, into the index's records and events."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +11,11 @@ from hermes_watch.core.index import placeholders
 from hermes_watch.core.sources import LogSource
 from hermes_watch.core.tail import Cursor, FollowedFile, Tail
 from hermes_watch.errors import SourceError
-from hermes_watch.features.logs.tables import LOG_CHANGES, LOGGED_CALLS
-from hermes_watch.hermes.logs.events import LogEvent, Reviews, parse_line
+from hermes_watch.features.logs.tables import LOG_CHANGES, LOGGED_CALLS, OPEN_TURNS
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.logs.events import LogEvent, parse_line
+from hermes_watch.hermes.logs.owners import OpenTurns, Reviews
+from hermes_watch.hermes.logs.plugin_events import parse_plugin_line
 from hermes_watch.hermes.logs.records import LEVELS, RECORD_START, fault_id, wall_seconds
 
 # The Logs page goes back this far into a file that it has not seen before. Calls count beyond it.
@@ -36,6 +39,7 @@ class _ReadPosition:
 
     cursors: dict[str, Cursor] = field(default_factory=dict)
     reviews: Reviews = field(default_factory=Reviews)
+    turns: OpenTurns = field(default_factory=OpenTurns)
 
 
 def _follow(reading: Reading[list[LogFile]], path: Path) -> list[LogFile]:
@@ -105,13 +109,10 @@ def _take_block(
     place: _ReadPosition,
 ) -> None:
     profile, key = reading.profile.name, log_file.key
-    lines = block.split(b"\n") if log_file.log == reading.profile.agent_log else []
-    events = [
-        event._replace(is_review=True) if place.reviews.follow(event) else event
-        for event in filter(None, map(parse_line, lines))
-    ]
+    is_plugins = log_file.log == reading.profile.plugin_log
+    events = _events(reading, log_file.log, block, place)
     records, continued = [], 0
-    if offset + len(block) > log_file.skipped_bytes:
+    if offset + len(block) > log_file.skipped_bytes and not is_plugins:
         with reading.index.reading() as tables:
             sql = "SELECT max(offset) FROM log_records WHERE file = ?"
             last = None if RECORD_START.match(block) else tables.value(sql, key)
@@ -123,7 +124,7 @@ def _take_block(
         records = list(_records(block, start, file.cursor.offset))
     with reading.index.writing() as tables:
         tables.run_for_each(f"REPLACE INTO log_records VALUES ({key}, ?, ?, ?, ?, ?, ?)", records)
-        added = len(records) - continued
+        added = len(events) if is_plugins else len(records) - continued
         tables.run("UPDATE log_files SET records = records + ? WHERE key = ?", added, key)
         tables.run_for_each(
             f"INSERT INTO log_events VALUES (NULL, {key}, ?, {placeholders(LogEvent._fields)})",
@@ -132,10 +133,27 @@ def _take_block(
         sessions = dict.fromkeys(event.session_id for event in events if not event.is_review)
         tables.note_changes(LOG_CHANGES, profile, filter(None, sessions))
         tables.set_state(profile, log_file.log.name, place)
+        if events:
+            place.turns.forget_silent()
+            tables.set_state(profile, OPEN_TURNS[is_plugins], place.turns)
         calls = sum(event.kind == "call" for event in events)
         tables.set_state(
             profile, LOGGED_CALLS, (tables.state(profile, LOGGED_CALLS, int) or 0) + calls
         )
+
+
+def _events(
+    reading: Reading[list[LogFile]], log: Path, block: bytes, place: _ReadPosition
+) -> list[LogEvent]:
+    lines = block.split(b"\n")
+    if log == reading.profile.plugin_log:
+        return list(map(place.turns.follow, filter(None, map(parse_plugin_line, lines))))
+    if log != reading.profile.agent_log:
+        return []
+    return [
+        event._replace(is_review=True) if place.reviews.follow(event) else event
+        for event in map(place.turns.follow, filter(None, map(parse_line, lines)))
+    ]
 
 
 def _records(data: bytes, first_offset: int, end_offset: int) -> Iterator[tuple[object, ...]]:
@@ -159,15 +177,17 @@ def _records(data: bytes, first_offset: int, end_offset: int) -> Iterator[tuple[
         )
 
 
-def _log_collector(name: str) -> Collector[list[LogFile]]:
+def _log_collector(path_in: Callable[[Profile], Path]) -> Collector[list[LogFile]]:
     return Collector(
         None,
-        lambda scope: [LogSource(scope.profile.agent_log.with_name(name))],
-        lambda reading: _follow(reading, reading.profile.agent_log.with_name(name)),
+        lambda scope: [LogSource(path_in(scope.profile))],
+        lambda reading: _follow(reading, path_in(reading.profile)),
     )
 
 
-AGENT_LOG, ERROR_LOG = _log_collector("agent.log"), _log_collector("errors.log")
+AGENT_LOG = _log_collector(lambda profile: profile.agent_log)
+ERROR_LOG = _log_collector(lambda profile: profile.agent_log.with_name("errors.log"))
+PLUGIN_LOG = _log_collector(lambda profile: profile.plugin_log)
 
 
 class Logs(NamedTuple):

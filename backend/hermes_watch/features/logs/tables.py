@@ -1,9 +1,12 @@
 """The index's tables of log records and events. The text of a record stays in its file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
-from hermes_watch.core.index import Tables
-from hermes_watch.hermes.logs.events import LogEvent
+from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
+from hermes_watch.hermes.logs.events import EventKind, LogEvent
+from hermes_watch.hermes.logs.owners import OpenTurns
 
 LOG_TABLES = f"""
 CREATE TABLE log_files (
@@ -18,7 +21,8 @@ CREATE INDEX log_records_by_session ON log_records (file, session_id, offset);
 CREATE TABLE log_events (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file, profile, {", ".join(LogEvent._fields)}
 );
-CREATE INDEX log_events_by_session ON log_events (profile, session_id);
+CREATE INDEX log_events_by_session ON log_events (profile, session_id, wall_s);
+CREATE INDEX log_skipped_lines ON log_events (profile) WHERE kind = 'skipped';
 CREATE INDEX log_compactions ON log_events (profile, wall_s) WHERE kind = 'compaction_done';
 CREATE TRIGGER log_file_is_gone AFTER DELETE ON log_files BEGIN
     DELETE FROM log_records WHERE file = old.key;
@@ -29,6 +33,8 @@ END;
 LOG_CHANGES = "log"
 # The state with this name counts the calls that have been read.
 LOGGED_CALLS = "logged calls"
+# These states follow the turns that agent.log, and the plugin, have begun and not ended.
+OPEN_TURNS = {False: "open turns of the log", True: "open turns of the plugin"}
 
 _EVENTS = f"SELECT {', '.join(LogEvent._fields)} FROM log_events WHERE profile = ?"
 
@@ -41,16 +47,32 @@ class LoggedEvents:
     profile: str
 
     def of_session(self, session_id: str) -> list[LogEvent]:
-        """Returns the events in the log's order, without those of background reviews."""
-        return self._select("session_id = ? AND NOT is_review ORDER BY id", session_id)
+        """Returns agent.log's events that tell the size of the session's context, in order."""
+        kinds = "'call', 'turn_started', 'compaction_started', 'compaction_done', 'turn_ended'"
+        where = f"session_id = ? AND kind IN ({kinds}) AND NOT is_review AND NOT from_plugin"
+        return self._select(f"{where} ORDER BY +id", session_id)
 
-    def turn_is_over(self, session_id: str) -> bool:
-        """Asks the log, since a failed turn leaves a transcript that looks unfinished."""
-        newest = "session_id = ? AND NOT is_review AND kind IN ({}) ORDER BY id DESC LIMIT 1"
-        last = self._select(newest.format("'turn_started', 'turn_ended'"), session_id)
-        has_ended = bool(last) and last[0].kind == "turn_ended"
-        # Above level INFO the log has failures but no starts, and so proves nothing.
-        return has_ended and bool(self._select(newest.format("'turn_started'"), session_id))
+    def since(self, session_ids: Iterable[str], wall_s: float) -> list[LogEvent]:
+        """Returns the events of these sessions by time, without those of background reviews."""
+        where = f"session_id {IN_LIST} AND wall_s >= ? AND NOT is_review ORDER BY +wall_s, +id"
+        return self._select(where, as_json([*session_ids]), wall_s)
+
+    def newest(self, session_ids: Iterable[str], *kinds: EventKind) -> LogEvent | None:
+        """Returns the newest event of these kinds, or of any kind, outside background reviews."""
+        of_kind = f"AND kind IN ({placeholders(kinds)})" if kinds else ""
+        where = f"session_id = ? AND NOT is_review {of_kind} ORDER BY wall_s DESC, id DESC LIMIT 1"
+        found = (event for each in session_ids for event in self._select(where, each, *kinds))
+        return max(found, key=attrgetter("wall_s"), default=None)
+
+    def sessions_in_turn(self, since_wall_s: float) -> set[str]:
+        """Returns the sessions that may be in a turn. Some have ended it under another id."""
+        followed = (self.tables.state(self.profile, n, OpenTurns) for n in OPEN_TURNS.values())
+        steps = (step for each in filter(None, followed) for step in each.last_step.items())
+        return {session_id for session_id, wall_s in steps if wall_s > since_wall_s}
+
+    def skipped_lines(self) -> int:
+        sql = "SELECT count(*) FROM log_events INDEXED BY log_skipped_lines WHERE kind = 'skipped'"
+        return int(self.tables.value(f"{sql} AND profile = ?", self.profile))
 
     def compactions(self, since_wall_s: float, until_wall_s: float) -> list[LogEvent]:
         where = "kind = 'compaction_done' AND NOT is_review AND wall_s BETWEEN ? AND ?"

@@ -54,7 +54,7 @@ class Sampler:
             return
         self._second = second
         if self._processes.measure():
-            self._announce({"sessions", "conversations"})
+            self._announce({"sessions", "conversations", "turns", "activity"})
         try:
             self._write(second, self._processes.measured or {})
         except (OSError, SourceError) as error:

@@ -7,6 +7,7 @@ from hermes_watch.features.sessions.collector import (
     SessionTable,
     surviving_sessions,
 )
+from hermes_watch.features.sessions.following import Feed, redo_changed
 from hermes_watch.features.sessions.lineage import ConversationRow, Relation
 from hermes_watch.features.sessions.tables import (
     SESSION_CHANGES,
@@ -23,6 +24,7 @@ __all__ = [
     "SESSIONS",
     "SESSION_CHANGES",
     "ConversationRow",
+    "Feed",
     "Place",
     "Relation",
     "SessionIndex",
@@ -31,6 +33,7 @@ __all__ = [
     "add_up",
     "last_activity_of",
     "own_usage",
+    "redo_changed",
     "surviving_sessions",
     "tally",
     "title_of",

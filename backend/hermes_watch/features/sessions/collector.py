@@ -21,7 +21,6 @@ from hermes_watch.features.sessions.tables import SESSION_CHANGES, SessionIndex
 from hermes_watch.features.sessions.writer import SessionWriter
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.home import DEFAULT_PROFILE, Profile
-from hermes_watch.hermes.messages.overview import OpenTurn
 from hermes_watch.hermes.sessions.reader import (
     NEWEST_KNOWN_SCHEMA,
     OPEN_TURN_HORIZON_S,
@@ -65,7 +64,6 @@ class SessionTable:
     layout: object
     recent: frozenset[str]
     """These sessions were active within OPEN_TURN_HORIZON_S, or hold one of Hermes's leases."""
-    open_turns: dict[str, OpenTurn]
     leases: dict[str, TurnLease]
     orphaned_usage: tuple[UsagePart, ...]
     missing_counters: frozenset[str]
@@ -76,7 +74,7 @@ class SessionTable:
     progress: _ScanState = field(compare=False, default_factory=_ScanState)
 
 
-_UNUSED = SessionTable(0, 0, None, frozenset(), {}, {}, (), frozenset(), None, False, "0.19", 0)
+_UNUSED = SessionTable(0, 0, None, frozenset(), {}, (), frozenset(), None, False, "0.19", 0)
 SessionsReading = Reading[SessionTable | None]
 
 
@@ -190,17 +188,12 @@ def _describe(
     with reading.index.reading() as tables:
         index = SessionIndex(tables, reading.profile.name)
         revision, leases = tables.revision(SESSION_CHANGES, index.profile), source.leases(index.has)
-        recent = index.rows([*index.active_since(time.time() - OPEN_TURN_HORIZON_S), *leases])
+        recent = [*index.active_since(time.time() - OPEN_TURN_HORIZON_S), *leases]
     return SessionTable(
         revision=revision,
         session_count=source.position.sessions,
         layout=source.position.layout,
         recent=frozenset(recent),
-        open_turns={
-            row.id: turn
-            for row in recent.values()
-            if not row.ended and (turn := source.messages.open_turn(row.id))
-        },
         leases=leases,
         orphaned_usage=progress.orphaned_usage or (),
         missing_counters=source.missing_counters,

@@ -14,8 +14,9 @@ SESSION_TABLES = """
 CREATE TABLE sessions (
     profile, id, digest, conversation_id, parent_id, source, model, started_at, last_active_at,
     ended_at, end_reason, archived, cwd, git_repo_root, title, sort_title, search_text,
-    message_count, total_tokens, cost_usd, UNIQUE (profile, id)
+    message_count, is_mid_turn, total_tokens, cost_usd, UNIQUE (profile, id)
 );
+CREATE INDEX sessions_mid_turn ON sessions (profile, last_active_at) WHERE is_mid_turn;
 CREATE INDEX sessions_by_digest ON sessions (profile, digest);
 CREATE INDEX sessions_by_parent ON sessions (profile, parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX sessions_by_source ON sessions (profile, source, started_at);
@@ -101,6 +102,11 @@ class SessionIndex:
 
     def open_since(self, at: float) -> list[str]:
         return self.tables.column(f"{_ACTIVE_SINCE} AND ended_at IS NULL", at, self.profile)
+
+    def mid_turn_since(self, at: float) -> list[str]:
+        """Returns the sessions whose transcript stops where the agent has more to do."""
+        sql = "SELECT id FROM sessions INDEXED BY sessions_mid_turn WHERE is_mid_turn"
+        return self.tables.column(f"{sql} AND profile = ? AND last_active_at > ?", self.profile, at)
 
     def sources(self) -> list[str]:
         return self._distinct("sessions", "source")

@@ -64,7 +64,7 @@ class SessionWriter:
                 profile, row.id, row.digest, None, row.parent_id, row.source, row.model,
                 row.started_at, row.last_active_at, row.ended_at, row.end_reason, row.archived,
                 row.cwd, row.git_repo_root, row.title, _sort_title(row.title or row.preview),
-                text.casefold(), row.message_count, *self._totals([row]),
+                text.casefold(), row.message_count, bool(row.open_turn), *self._totals([row]),
             )  # fmt: skip
             tables.run(f"REPLACE INTO sessions VALUES ({placeholders(values)})", *values)
 

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-# This is the time of four missed heartbeats.
-SILENT_AFTER_S = 120
+from hermes_watch.hermes.gateway import SILENT_AFTER_S
 
 Liveness = Literal["running", "unresponsive", "stopped", "down", "unknown", "absent"]
 Evidence = Literal["process", "heartbeat", "state_file"]

@@ -1,32 +1,46 @@
-"""The lines of logs/agent.log that tell of model calls, their failures, turns and compactions."""
+"""The lines of logs/agent.log that tell of turns, and of the calls and compactions in them."""
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+import zlib
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from hermes_watch.hermes.messages.tool_messages import refusal_in
 from hermes_watch.hermes.values import as_id, as_number
+from hermes_watch.masking import masked_start
 
-# A review that has been silent this long when a turn starts has died with its process.
-REVIEW_SILENCE_S = 60
+MOST_TEXT_CHARS = 200
 
 _RECORD = re.compile(
     r"(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \w+ (?:\[(?P<session>[^\]]+)\] )?[\w.]+: "
     r"(?P<kind>API call #|conversation turn: |Turn ended|context compression (?:started|done): "
+    r"|API call failed \(attempt|Invalid API response \(retry|Retrying API call in "
+    r"|[Tt]ool (?P<tool>\S{1,200}) (?P<ending>completed|failed|cancelled|returned error) \("
     r"|(?:\[[^\]]*\] )?(?P<failure>Non-retryable client error|API call failed after "
     r"|Invalid API response after |Context length exceeded|413 |Context compression failed after ))"
 )
+_SECONDS = re.compile(r"(\d{1,9}(?:\.\d+)?)s")
+_PROMPT = re.compile(r" history=\d+ msg=(['\"])(.*?)(?:\.\.\.)?\1?\s*$")
+# Hermes keeps adding reasons for a turn's end, so they are told apart by the words in them.
+_CUT_SHORT = re.compile(r"interrupt|cancel|max_iterations|budget|halt")
+_FAILED = re.compile(r"error|fail|exhausted|too_small")
 _CALL = re.compile(
     r"(?P<number>\d{1,9}): model=(?P<model>.*?) provider=(?P<provider>.*?) "
     r"in=(?P<prompt>\d{1,12}|\?) out=(?P<output>\d{1,12}|\?) total=\S+"
     r"(?: latency=(?P<latency>\d+(?:\.\d+)?)s)?(?: cache=(?P<read>\d{1,12})/\S+(?: \(\S+\))?)?"
     r"(?: write=(?P<write>\d{1,12}))?"
 )
-_REVIEW_PROMPT = re.compile(r" history=\d+ msg=['\"]Review the conversation above and ")
+_REVIEW_PROMPT = "Review the conversation above and "
 _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*tokens=~([\d,]+)")
 
-EventKind = Literal["call", "turn_started", "turn_ended", "compaction_started", "compaction_done"]
+EventKind = Literal[
+    "turn_started", "turn_ended", "call_started", "call", "attempt_failed", "back_off",
+    "tool_started", "tool", "approval_asked", "approval_answered", "compaction_started",
+    "compaction_done", "tool_sizes", "skipped",
+]  # fmt: skip
+"""A `skipped` event stands for a line that should have been an event, but is odd or torn."""
 FAILED_ATTEMPT = "api call failed (attempt"
 
 _FIELDS = re.compile(r" provider=(?P<provider>\S*) .*? summary=(?P<summary>.*)")
@@ -53,10 +67,25 @@ class LogEvent(NamedTuple):
     cache_write_tokens: int | None = None
     """Hermes logs this only after 0.19."""
     latency_s: float | None = None
+    """This is the length of a call, a tool or a back-off. A call's includes its failed attempts."""
     prompt_is_summed: bool = False
     """A prompt that is summed over server-side tool rounds is not the size of a context."""
     digest: int | None = None
     """This hashes a call's line, so that a line that is read again is the same call."""
+    name: str | None = None
+    """This names a tool, the error of an attempt, or the reason why a turn ended."""
+    outcome: str | None = None
+    text: str | None = None
+    """This is the masked start of a prompt, of an error, or of a command that awaits approval."""
+    call_id: str | None = None
+    pid: int | None = None
+    """The plugin names the process of a turn. It is None where we could not see that process."""
+    from_plugin: bool = False
+    is_logged_again: bool = False
+    """A parallel tool that fails is logged as it ends, and again when all of them have."""
+
+
+SKIPPED = LogEvent("skipped", 0, None)
 
 
 def parse_line(line: bytes) -> LogEvent | None:
@@ -66,23 +95,75 @@ def parse_line(line: bytes) -> LogEvent | None:
     try:
         at = datetime.fromisoformat(f"{record['time']}+00:00").timestamp()
     except ValueError:
-        return None
-    session_id, rest = record["session"] and as_id(record["session"]), text[record.end() :]
+        return SKIPPED
+    return _event(record, at, text[record.end() :], line) or SKIPPED
+
+
+def prompt_key(prompt: str) -> int:
+    """Returns the same number for a prompt and for its start as the log quotes it."""
+    return zlib.crc32("".join(re.findall(r"\w", re.sub(r"\\.", "", prompt))[:20]).encode())
+
+
+def _event(record: re.Match[str], at: float, rest: str, line: bytes) -> LogEvent | None:
+    session_id = record["session"] and as_id(record["session"])
     if record["failure"]:
-        return LogEvent("turn_ended", at, session_id)
+        error = masked_start(
+            (record["failure"] + rest).partition(" | ")[0].strip(), MOST_TEXT_CHARS
+        )
+        return LogEvent("turn_ended", at, session_id, outcome="failed", text=error)
+    if record["tool"]:
+        return _tool(record, at, session_id, rest)
     match record["kind"]:
         case "API call #":
             return _call(at, session_id, rest, line)
         case "conversation turn: ":
-            return LogEvent("turn_started", at, session_id, bool(_REVIEW_PROMPT.search(rest)))
+            prompt = found[2] if (found := _PROMPT.search(rest)) else ""
+            is_review, prompt = prompt.startswith(_REVIEW_PROMPT), masked_start(prompt, 100)
+            return LogEvent("turn_started", at, session_id, is_review, text=prompt)
         case "Turn ended":
-            calls = re.search(r" api_calls=(\d{1,9})/", rest)
-            return LogEvent("turn_ended", at, session_id, number=int(calls[1]) if calls else None)
+            return _turn_end(at, session_id, rest)
+        case "Retrying API call in ":
+            wait = _SECONDS.match(rest)
+            return LogEvent("back_off", at, session_id, latency_s=float(wait[1])) if wait else None
+        case "API call failed (attempt" | "Invalid API response (retry":
+            return _failed_attempt(at, session_id, rest)
     if not (found := _COMPACTION.match(rest)):
         return None
     kind: EventKind = "compaction_done" if found[3] else "compaction_started"
     return LogEvent(
         kind, at, as_id(found[1]), prompt_tokens=_number(found[4].replace(",", "")[:12]) or 0
+    )
+
+
+def _turn_end(at: float, session_id: str | None, text: str) -> LogEvent:
+    calls = re.search(r" api_calls=(\d{1,9})/", text)
+    reason = found[1] if (found := re.search(r" reason=(\w{1,100})", text)) else ""
+    has_failed = _FAILED.search(reason) or "with pending tool result" in text
+    is_cut_short = _CUT_SHORT.search(reason) and "error" not in reason
+    outcome = "interrupted" if is_cut_short else "failed" if has_failed else "completed"
+    number = int(calls[1]) if calls else None
+    return LogEvent("turn_ended", at, session_id, number=number, name=reason, outcome=outcome)
+
+
+def _failed_attempt(at: float, session_id: str | None, text: str) -> LogEvent:
+    summary = (text.partition(" summary=")[2] or text.partition("): ")[2]).strip()
+    status, kind = _STATUS.search(summary), re.search(r" error_type=(\w{1,100})", text)
+    name = f"HTTP {status[1]}" if status else kind[1] if kind else "InvalidResponse"
+    error = masked_start(summary, MOST_TEXT_CHARS)
+    return LogEvent("attempt_failed", at, session_id, name=name, text=error)
+
+
+def _tool(record: re.Match[str], at: float, session_id: str | None, text: str) -> LogEvent | None:
+    if not (seconds := _SECONDS.match(text)):
+        return None
+    return LogEvent(
+        "tool",
+        at,
+        session_id,
+        latency_s=float(seconds[1]),
+        name=record["tool"],
+        outcome="ok" if record["ending"] == "completed" else refusal_in(text) or "error",
+        is_logged_again=record["ending"] in ("failed", "cancelled"),
     )
 
 
@@ -102,55 +183,16 @@ def _call(at: float, session_id: str | None, text: str, line: bytes) -> LogEvent
         cache_write_tokens=_number(call["write"]),
         latency_s=as_number(float(call["latency"])) if call["latency"] else None,
         prompt_is_summed="in_summed=" in text,
-        digest=int.from_bytes(hashlib.blake2b(line.rstrip(), digest_size=8).digest(), signed=True),
+        digest=line_digest(line),
     )
+
+
+def line_digest(line: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(line.rstrip(), digest_size=8).digest(), signed=True)
 
 
 def _number(text: str | None) -> int | None:
     return int(text) if text and text.isdigit() else None
-
-
-@dataclass
-class Reviews:
-    """Tells a background review's calls from the conversation's, whose session id they share.
-
-    A review is a new agent, so its calls count from 1, also while the next turn is under way.
-    """
-
-    in_progress: dict[str, tuple[int, float]] = field(default_factory=dict)
-    """This holds, by session, the review's calls so far and the wall time of its last line."""
-    overlapped: set[str] = field(default_factory=set)
-    """In these sessions a turn has started since the review did."""
-
-    def follow(self, event: LogEvent) -> bool:
-        """Takes every event in the log's order, and returns whether it belongs to a review."""
-        session_id, at = event.session_id or "", event.wall_s
-        if event.kind == "turn_started" and event.is_review:
-            self.in_progress[session_id] = 0, at
-            self.overlapped.discard(session_id)
-            return True
-        if session_id not in self.in_progress:
-            return False
-        calls, last_at = self.in_progress[session_id]
-        match event.kind:
-            case "turn_started" if at - last_at > REVIEW_SILENCE_S:
-                self._forget(session_id)
-            case "turn_started":
-                self.overlapped.add(session_id)
-            case "call" if event.number == calls + 1:
-                self.in_progress[session_id] = calls + 1, at
-                return True
-            case "turn_ended" if event.number is None and session_id not in self.overlapped:
-                self._forget(session_id)
-                return True
-            case "turn_ended" if event.number == calls:
-                self._forget(session_id)
-                return True
-        return False
-
-    def _forget(self, session_id: str) -> None:
-        del self.in_progress[session_id]
-        self.overlapped.discard(session_id)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.messages.text import injected_label, plain_text, preview_of, split_summary
 from hermes_watch.hermes.messages.tool_messages import tool_requests
+from hermes_watch.hermes.values import encodable
 
 # This condition leaves out timestamps that are text or absurd.
 _IS_TIMED = "timestamp > 1e8 AND timestamp < 1e10"
@@ -92,7 +93,7 @@ class MessageOverview:
         if rows[0][0] != "assistant":
             return OpenTurn(tool=None)
         calls = tool_requests(rows[0][1])
-        return OpenTurn(tool=calls[0].name) if calls else None
+        return OpenTurn(tool=encodable(calls[0].name)) if calls else None
 
     def _query(self, sql: str, *arguments: object) -> list[Any]:
         return self._database.query(sql, *arguments) if self.readable else []

@@ -1,7 +1,7 @@
 """The tool calls that a reply asks for, and whether their results are failures."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_list, as_map, as_text
@@ -11,6 +11,11 @@ from hermes_watch.masking import masked_start
 _WRAPPER = "tool_call"
 _WRAPPED = re.compile(r"<untrusted_tool_result[^>]*>\n.*?\n\n(.*)\n</untrusted_tool_result>", re.S)
 _MOST_CHARS = 200
+_REFUSAL = re.compile(
+    r"BLOCKED: (?:User denied|[\w ]{1,30} (?:denied by user|(timed out) without))"
+)
+
+Approval = Literal["approved", "denied", "timed_out"]
 
 
 class ToolRequest(NamedTuple):
@@ -57,6 +62,20 @@ def _request(fields: dict[str, Any]) -> ToolRequest:
 def parse_result(result: str) -> Any:
     """Hermes can append a warning to the JSON. A compaction can leave no JSON at all."""
     return parse_json(result) or parse_json(result.partition("\n\n")[0])
+
+
+def refusal_in(error: str) -> Approval | None:
+    """Tells whether a call never ran because the user refused it, or never answered."""
+    found = _REFUSAL.search(error, 0, _MOST_CHARS) if "BLOCKED" in error else None
+    return None if not found else "timed_out" if found[1] else "denied"
+
+
+def approval_of(result: str, failure: str | None) -> Approval | None:
+    """Returns None for a call that the user was not asked about."""
+    is_noted = "approved by the user" in result
+    if is_noted and "approved by the user" in str(as_map(parse_result(result)).get("approval")):
+        return "approved"
+    return refusal_in(failure or "")
 
 
 def failure_of(tool: str | None, result: str) -> str | None:

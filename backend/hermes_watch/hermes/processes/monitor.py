@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import psutil
+
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.home import Home
 from hermes_watch.hermes.processes.commands import AGENT_ROLES, Role
@@ -14,7 +16,7 @@ from hermes_watch.hermes.processes.resources import CpuMeter
 from hermes_watch.hermes.processes.table import ProcessUsage
 
 # An agent that has exited is remembered this long, so that its unfinished turn reads as over.
-REMEMBER_EXITS_S = 15 * 60
+REMEMBER_EXITS_S = 30 * 60
 
 
 @dataclass(frozen=True)
@@ -66,3 +68,11 @@ class ProcessMonitor:
         with suppress(SourceError):
             finder.adopt(self.seen_before())
         return finder
+
+
+def has_run_since(pid: int, at: float) -> bool:
+    """Tells whether the process that had this PID at that time is still alive."""
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        return bool(process.create_time() <= at and process.status() != psutil.STATUS_ZOMBIE)
+    return False

@@ -16,7 +16,7 @@ from hermes_watch.hermes.sessions.usage import COUNTER_COLUMNS, UsagePart, split
 from hermes_watch.hermes.values import as_id, batches
 
 NEWEST_KNOWN_SCHEMA = 33
-# A transcript silent for longer than this is not examined for a turn in progress.
+# A session that was active this lately counts as being in use.
 OPEN_TURN_HORIZON_S = 15 * 60
 Era = Literal["0.13", "0.19", "later"]
 """An era names the Hermes whose rules a database follows. 0.16 has those of 0.13."""

@@ -9,7 +9,7 @@ import msgspec
 
 from hermes_watch.hermes.context_windows import route_of
 from hermes_watch.hermes.database import ColumnType, Database
-from hermes_watch.hermes.messages.overview import MessageOverview
+from hermes_watch.hermes.messages.overview import MessageOverview, OpenTurn
 from hermes_watch.hermes.sessions.usage import (
     BILLING_COLUMNS,
     MAIN_TASK,
@@ -37,6 +37,7 @@ SESSION_COLUMNS: dict[str, ColumnType] = {
     "git_repo_root": "text",
     "git_branch": "text",
     "session_key": "text",
+    "display_name": "text",
     "billing_base_url": "text",
     "rewind_count": "integer",
     "transcript_revision": "integer",
@@ -66,6 +67,8 @@ class SessionRow(msgspec.Struct, frozen=True, array_like=True):
     link: Link | None
     """This is how Hermes marked its tie to the parent, where it did."""
     session_key: str | None
+    display_name: str | None
+    """For a gateway's session, this names the person or the chat at the other end."""
     started_at: float | None
     last_active_at: float | None
     ended: bool
@@ -89,6 +92,7 @@ class SessionRow(msgspec.Struct, frozen=True, array_like=True):
     """The model has replied, and its provider reported no usage."""
     activity: tuple[tuple[float, int], ...]
     """This holds the time and count of the messages in each quarter hour that has any."""
+    open_turn: OpenTurn | None
     digest: int
     """This hashes the line of JSON that the row was read from."""
 
@@ -162,6 +166,7 @@ def _session_row(
             (v for k, v in _MARKERS.items() if parent_id and config.get(k) == parent_id), None
         ),
         session_key=row["session_key"],
+        display_name=mask(row["display_name"] or "") or None,
         started_at=times[0],
         last_active_at=max(filter(None, times), default=None),
         ended=row["ended_at"] is not None,
@@ -186,5 +191,6 @@ def _session_row(
         and not any(part.task == MAIN_TASK and any(part.counters) for part in parts)
         and messages.has_reply(session_id),
         activity=tuple(activity) if parts else (),
+        open_turn=messages.open_turn(session_id) if row["ended_at"] is None else None,
         digest=digest,
     )

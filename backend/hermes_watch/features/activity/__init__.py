@@ -1,0 +1,22 @@
+"""What the agent did: each command, file, URL and message, across conversations."""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.activity import routes
+from hermes_watch.features.activity.collector import ACTIVITY
+from hermes_watch.features.activity.tables import (
+    ACTIVITY_CHANGES,
+    ACTIVITY_TABLES,
+    ActivityIndex,
+    ActivityRow,
+    Exchange,
+)
+
+__all__ = ["ACTIVITY", "ACTIVITY_CHANGES", "FEATURE", "ActivityIndex", "ActivityRow", "Exchange"]
+
+FEATURE = Feature(
+    "activity",
+    collectors=[ACTIVITY],
+    routers=[routes.router],
+    tables=ACTIVITY_TABLES,
+    pages=["activity"],
+)

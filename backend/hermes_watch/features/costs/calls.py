@@ -1,0 +1,120 @@
+"""Each logged call with its share of the ledger, so that a turn's cost agrees with Costs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from hermes_watch.core.index import IN_LIST, Tables, as_json
+from hermes_watch.features.costs.facts import UsageFacts
+from hermes_watch.features.costs.matching import task_of
+from hermes_watch.features.costs.reconcile import PROPORTIONS
+from hermes_watch.features.costs.records import MINUTE_S, Batch
+from hermes_watch.features.costs.shares import apportion
+from hermes_watch.features.costs.tables import COUNTERS, ENTRIES
+from hermes_watch.features.costs.totals import Priced
+from hermes_watch.hermes.sessions.usage import MAIN_TASK, Counters
+
+
+class PricedCall(NamedTuple):
+    wall_s: float
+    """The log's clock showed this time when the call ended."""
+    at: float
+    is_review: bool
+    usage: list[Priced]
+
+    @property
+    def cost_usd(self) -> float:
+        return sum(counters.cost_usd for counters, _ in self.usage)
+
+
+@dataclass(frozen=True)
+class ConversationCosts:
+    """This reads the ledger's entries for some sessions, without those of their subagents."""
+
+    tables: Tables
+    profile: str
+    session_ids: Sequence[str]
+
+    def main_usage(self) -> list[Priced]:
+        """Returns all their usage but that of side tasks, such as titles and reviews."""
+        rows = self._entries(f"pricing, {COUNTERS}", "task = ?", MAIN_TASK)
+        return [(_counters(row[1:]), row[0]) for row in rows]
+
+    def logged_usd_before(self, wall_s: float) -> float:
+        """Adds up the entries that `calls_since` would leave out."""
+        [(usd,)] = self._entries("total(cost_usd)", "wall_s < ?", wall_s // MINUTE_S * MINUTE_S)
+        return float(usd)
+
+    def calls_since(self, wall_s: float) -> list[PricedCall]:
+        """Returns the calls in order, from the start of that minute. An entry covers a minute."""
+        since, facts = wall_s // MINUTE_S * MINUTE_S, UsageFacts(self.tables, self.profile)
+        entries: dict[object, list[tuple[float, Priced]]] = defaultdict(list)
+        columns = f"wall_s, model, task, at, pricing, {COUNTERS}"
+        for first, model, task, at, pricing, *counters in self._entries(
+            columns, "wall_s >= ?", since
+        ):
+            entries[first, model, task].append((at - first, (_counters(counters), pricing)))
+        together: dict[object, list[Batch]] = defaultdict(list)
+        for session_id in self.session_ids:
+            for call in map(Batch.of, facts.calls(session_id, since)):
+                together[session_id, call.key].append(call)
+        priced = []
+        for calls in together.values():
+            if own := entries.pop((calls[0].first_wall_s, calls[0].model, task_of(calls[0])), None):
+                shares = zip(*(_divided(usage, calls) for _, usage in own), strict=True)
+                priced += [
+                    PricedCall(
+                        call.first_wall_s, call.first_wall_s + own[0][0], call.is_review, [*share]
+                    )
+                    for call, share in zip(calls, shares, strict=True)
+                ]
+        return sorted(priced, key=attrgetter("wall_s"))
+
+    @cached_property
+    def _chains(self) -> str:
+        sql = f"SELECT chain FROM cost_members WHERE profile = ? AND session_id {IN_LIST}"
+        return as_json(set(self.tables.column(sql, self.profile, as_json(self.session_ids))))
+
+    def _entries(self, columns: str, condition: str, argument: object) -> list[Any]:
+        return self.tables.rows(
+            f"SELECT {columns} FROM {ENTRIES} INDEXED BY cost_entries_by_chain "
+            f"WHERE profile = ? AND chain {IN_LIST} AND {condition}",
+            *(self.profile, self._chains, argument),
+        )
+
+
+def _counters(row: Sequence[float]) -> Counters:
+    return Counters._make([*map(int, row[:-1]), row[-1]])
+
+
+def _divided(usage: Priced, calls: Sequence[Batch]) -> Iterator[Priced]:
+    """Divides an entry between its calls, each kind of token by their own counts of it."""
+    whole, pricing = usage
+    if len(calls) == 1:
+        return iter([usage])
+    own = [call.counters for call in calls]
+    uncached = [each.input_tokens + each.cache_write_tokens for each in own]
+    writes = [each.cache_write_tokens for each in own]
+    written = apportion(whole.cache_write_tokens, writes if any(writes) else uncached)
+    outputs = [each.output_tokens for each in own]
+    columns = (
+        apportion(whole.api_calls, [1] * len(own)),
+        apportion(
+            whole.input_tokens, [max(a - b, 0) for a, b in zip(uncached, written, strict=True)]
+        ),
+        apportion(whole.output_tokens, outputs),
+        apportion(whole.cache_read_tokens, [each.cache_read_tokens for each in own]),
+        written,
+        apportion(whole.reasoning_tokens, outputs),
+    )
+    shares = [Counters(*counts) for counts in zip(*columns, strict=True)]
+    weights = [PROPORTIONS.apply(share, None, share)[0].cost_usd for share in shares]
+    weights = weights if any(weights) else [1] * len(shares)
+    usd_per_weight = whole.cost_usd / sum(weights)
+    return (
+        (share._replace(cost_usd=weight * usd_per_weight), pricing)
+        for share, weight in zip(shares, weights, strict=True)
+    )

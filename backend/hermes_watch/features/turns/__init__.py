@@ -1,0 +1,21 @@
+"""Inside a turn: its state, its cost, and where its time went.
+
+`timing` makes each turn's steps from the log and the plugin, `joining` finds its messages and its
+calls, and `live` adds what only the present moment can tell.
+"""
+
+from hermes_watch.core.feature import Feature
+from hermes_watch.features.turns import routes
+from hermes_watch.features.turns.checks import CHECK_TURNS
+from hermes_watch.features.turns.collector import TURNS
+from hermes_watch.features.turns.tables import TIMING_FACTS, TURN_TABLES
+
+FEATURE = Feature(
+    "turns",
+    collectors=[TURNS],
+    routers=[routes.router],
+    checks=[CHECK_TURNS],
+    tables=TURN_TABLES,
+    facts=[TIMING_FACTS],
+    pages=["turns"],
+)

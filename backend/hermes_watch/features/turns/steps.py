@@ -1,0 +1,64 @@
+"""Joins a turn's timed steps to the calls in its transcript, which know what each one acted on."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hermes_watch.core.model import time_of
+from hermes_watch.features.activity import ActivityRow
+from hermes_watch.features.turns.models import Step, StepStatus
+from hermes_watch.features.turns.tables import TurnRow
+from hermes_watch.features.turns.timing import TimedStep
+
+
+def with_calls(
+    steps: Sequence[TimedStep], calls: Sequence[ActivityRow]
+) -> Iterator[tuple[TimedStep, ActivityRow | None]]:
+    """Finds a tool's call by its id where the plugin gives that, and otherwise by its order."""
+    left: dict[str | None, list[ActivityRow]] = defaultdict(list)
+    for each in calls:
+        left[each.tool].append(each)
+    call = None
+    for step in steps:
+        if step.kind == "tool":
+            same = left[step.name]
+            place = next((i for i, each in enumerate(same) if each.call_id == step.call_id), 0)
+            call = same.pop(place) if same else None
+        is_of_call = step.kind == "approval" and call and step.call_id in (None, call.call_id)
+        yield step, call if step.kind == "tool" or is_of_call else None
+
+
+def timed_step(
+    turn_at: float, step: TimedStep, call: ActivityRow | None, now_s: float | None
+) -> Step:
+    """`now_s` is None for a turn that is over, in which a step with no end was cut off."""
+    is_running = now_s is not None and (step.end_s is None or step.end_s > now_s)
+    end_s = now_s if is_running else step.end_s
+    has_failed = step.has_failed or end_s is None
+    # The log takes some results that succeeded for failures, so the transcript decides.
+    if step.kind == "tool" and call and call.status != "unknown":
+        has_failed = call.status == "error"
+    status: StepStatus = "running" if is_running else "error" if has_failed else "ok"
+    return Step(
+        kind=step.kind,
+        name=step.name,
+        detail=step.detail or (call.target if call else None),
+        error=call.error if call and step.kind == "tool" else None,
+        started_at=time_of(turn_at + step.start_s),
+        duration_s=None if end_s is None else round(max(end_s - step.start_s, 0), 3),
+        status=status,
+        message_id=call.message_id if call else None,
+    )
+
+
+def untimed_step(row: TurnRow, call: ActivityRow, is_live: bool) -> Step:
+    is_running = is_live and call.is_awaited
+    return Step(
+        kind="tool",
+        name=call.tool,
+        detail=call.target,
+        error=call.error,
+        started_at=time_of(call.at) if row.started_at and call.at else None,
+        duration_s=None,
+        status="running" if is_running else "ok" if call.status == "ok" else "error",
+        message_id=call.message_id,
+    )

@@ -232,8 +232,12 @@ class Scheduler:
         rest_until, paid_until = time.monotonic() + job.start_after_s, 0.0
         while True:
             # Just past the multiple, so that a job for each second never runs before its second.
-            wait_s = job.every_s - (time.time() - 0.01) % job.every_s if job.every_s else math.inf
-            wait_s, state.due_at = min(wait_s, state.due_at - time.monotonic()), math.inf
+            every_s = job.every_s
+            regular_s = every_s and every_s - (time.time() - 0.01) % every_s
+            wait_s = min(
+                state.due_at - time.monotonic(), math.inf if regular_s is None else regular_s
+            )
+            state.due_at = math.inf
             state.is_due.wait(None if wait_s == math.inf else wait_s)
             state.is_urgent.wait(max(rest_until - time.monotonic(), 0))
             state.is_due.clear()

@@ -61,8 +61,8 @@ CREATE INDEX turns_by_duration_s ON turns (duration_s, {_LISTED});
 CREATE INDEX turns_by_cost_usd ON turns (cost_usd, {_LISTED});
 CREATE INDEX turns_not_completed ON turns (state, at, id) WHERE state != 'completed';
 CREATE TABLE turn_timings (
-    profile, is_saved, session_id, wall_s, timing, PRIMARY KEY (profile, session_id, wall_s)
-) WITHOUT ROWID;
+    profile, is_saved, session_id, wall_s, timing, UNIQUE (profile, session_id, wall_s)
+);
 CREATE INDEX unsaved_turn_timings ON turn_timings (profile) WHERE NOT is_saved;
 {TURN_LIST.counting_sql()}
 """

@@ -22,7 +22,7 @@ LONG_TITLE = "The long session"
 # These are the routes whose answers rest on a scan of the home.
 SCANNED_ROUTES = (
     "conversations", "changes", "system/tools", "costs", "sessions", "cron/runs", "memwatch",
-    "logs", "findings",
+    "logs", "activity", "turns", "findings",
 )  # fmt: skip
 SCAN_PATIENCE_S = 900
 IDLE_BELOW_PERCENT = 10

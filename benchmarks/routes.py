@@ -1,5 +1,6 @@
 """How long each page's requests take just after a write, to be compared between scales."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,7 +16,15 @@ from tests.support.server import Server
 
 REPEATS = 9
 MOST_GROWTH = 2
-SEARCH_TARGET_MS = 20
+_LIVE = "state=running&state=waiting_for_user&state=stalled"
+_LISTS = (
+    "/api/turns?sort=duration_s", "/api/turns?sort=cost_usd", "/api/turns?state=failed",
+    f"/api/turns?{_LIVE}", "/api/activity?kind=command", "/api/activity?status=error",
+)  # fmt: skip
+TARGETS_MS = {
+    "/api/search": 20,
+    **dict.fromkeys(("/api/turns", "/api/activity", *_LISTS), 30),
+}
 _at_scale_1: dict[str, float] = {}
 
 
@@ -27,9 +36,16 @@ def requests(server: Server) -> Iterator[tuple[str, str]]:
         "message_id": server.items(f"conversations/{long_conversation(server)}/messages")[0]["id"],
         "trace_id": max(server.items("memwatch"), key=lambda trace: trace["samples"])["id"],
         "skill_id": server.items("skills")[0]["id"],
+        "turn_id": server.items("turns", conversation=long_conversation(server))[0]["id"],
+        "activity_id": server.items("activity")[0]["id"],
         "job_id": server.items("cron")[0]["id"],
     }
-    queries = {"search": "q=docker", "preview": "policy=fixed"}
+    # An export of activity takes time for each row, so it is asked for the same rows at each scale.
+    queries = {
+        "search": "q=docker",
+        "preview": "policy=fixed",
+        "export": f"conversation={examples['conversation_id']}",
+    }
     for path, methods in server.http.get("/openapi.json").json()["paths"].items():
         if "get" in methods and all(p in examples for p in _names_in(methods["get"], "path")):
             limit = "limit=20&" * ("limit" in _names_in(methods["get"], "query"))
@@ -37,6 +53,7 @@ def requests(server: Server) -> Iterator[tuple[str, str]]:
             yield path, f"{path.format_map(examples)}?{limit}{query}"
     for by in "project", "conversation":
         yield f"/api/costs?by={by}", f"/api/costs?by={by}&limit=20"
+    yield from ((url, f"{url}&limit=20") for url in _LISTS)
 
 
 def _names_in(operation: dict[str, list[dict[str, str]]], place: str) -> list[str]:
@@ -51,7 +68,7 @@ def routes(rig: Rig) -> None:
         if rig.scale == 1:
             _at_scale_1[path] = written
         growth = written / _at_scale_1[path] if path in _at_scale_1 else None
-        is_slow = path == "/api/search" and written > SEARCH_TARGET_MS
+        is_slow = written > TARGETS_MS.get(path, math.inf)
         mark = rig.judge(path, (growth or 0) <= MOST_GROWTH and not is_slow)
         figures = (f"{ms:.1f}" for ms in (first, warm, written))
         return [f"`{path}`{mark}", *figures, f"{growth:.1f}" if growth else ""]

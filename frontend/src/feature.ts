@@ -5,6 +5,7 @@ import type { Finding } from "./api/types";
 
 export interface Feature {
   sections?: Section[];
+  tabs?: Tab[];
   findings?: FindingWordings;
   search?: SearchSource;
 }
@@ -15,13 +16,23 @@ export interface Section {
   /** A section without a title is left out of the menu and the palette. */
   title?: string;
   List: ComponentType;
+  /** This names the list in the strip of a section that has tabs. */
+  listTitle?: string;
   Item?: ComponentType<{ id: string }>;
-  /** The top bar offers a time range on the list page. */
+  /** The top bar offers a time range on the list page and its tabs. */
   hasRange?: boolean;
   /** The section is shown even when the Hermes home does not exist. */
   worksWithoutHome?: boolean;
   /** The section is shown without a home if the server has folders of Ink transcripts. */
   showsInk?: boolean;
+}
+
+/** A tab is the page at `/section/path`. It draws itself in a `TabbedPage`. */
+export interface Tab {
+  section: string;
+  path: string;
+  title: string;
+  Page: ComponentType;
 }
 
 /** Each kind of finding has a function that puts its facts into words. */

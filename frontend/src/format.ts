@@ -110,6 +110,14 @@ export function listed(names: string[]): string {
   return listFormat.format(names.slice(0, MOST_NAMED)) + (rest > 0 ? ` ${m.andMore(rest)}` : "");
 }
 
+const MOST_TITLE_CHARS = 60;
+
+/** Cuts a title so that it fits inside a sentence. */
+export function shortened(title: string): string {
+  const chars = [...title];
+  return chars.slice(0, MOST_TITLE_CHARS).join("") + (chars.length > MOST_TITLE_CHARS ? "…" : "");
+}
+
 /** Joins the parts that are present with a middle dot. */
 export function dotted(parts: (string | number | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");

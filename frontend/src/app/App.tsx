@@ -4,7 +4,7 @@ import { StatusContext, statusRequest } from "../api/status";
 import { useApi } from "../api/useApi";
 import { Page } from "../components/Page";
 import type { Section } from "../feature";
-import { SECTIONS } from "../features";
+import { SECTIONS, TABS } from "../features";
 import { m } from "../messages";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { type DialogName, Shortcuts } from "./keyboard/Shortcuts";
@@ -19,6 +19,7 @@ export function App() {
   const [, first, ...rest] = location.split("/");
   const section = SECTIONS.find(({ path }) => path === first);
   const id = rest.join("/");
+  const tab = TABS.find((each) => each.section === first && each.path === id);
   const worksWithoutHome =
     section?.worksWithoutHome || (section?.showsInk && status?.ink_dirs.length);
   useEffect(() => {
@@ -28,13 +29,13 @@ export function App() {
   return (
     <div className="app">
       <Menu current={first} onKeys={() => setDialog("keys")} />
-      <TopBar status={status} hasRange={Boolean(section?.hasRange && !id)} />
+      <TopBar status={status} hasRange={Boolean(section?.hasRange && (!id || tab))} />
       <ErrorBoundary key={location}>
         {status?.home_exists === false && !worksWithoutHome ? (
           <NoHome home={status.home} />
         ) : (
           <StatusContext value={status}>
-            <Content section={section} id={id} />
+            {tab ? <tab.Page /> : <Content section={section} id={id} />}
           </StatusContext>
         )}
       </ErrorBoundary>

@@ -1,5 +1,6 @@
 import type { Finding } from "../api/types";
 import type { Feature } from "../feature";
+import { activity } from "./activity";
 import { conversations } from "./conversations";
 import { costs } from "./costs";
 import { cron } from "./cron";
@@ -11,11 +12,14 @@ import { overview } from "./overview";
 import { projects } from "./projects";
 import { skills } from "./skills";
 import { system } from "./system";
+import { turns } from "./turns";
 
 // The menu follows this order. A feature that only lends parts to others needs no entry.
 const declared = [
   overview,
   conversations,
+  activity,
+  turns,
   costs,
   cron,
   memory,
@@ -29,6 +33,7 @@ const declared = [
 
 export const FEATURES: Feature[] = [...declared];
 export const SECTIONS = FEATURES.flatMap(({ sections = [] }) => sections);
+export const TABS = FEATURES.flatMap(({ tabs = [] }) => tabs);
 
 type WordedKinds<Each> = Each extends { findings: infer Wordings } ? keyof Wordings : never;
 type MustBeEmpty<Kinds extends never> = Kinds;

@@ -17,5 +17,4 @@ FEATURE = Feature(
     checks=[CHECK_TURNS],
     tables=TURN_TABLES,
     facts=[TIMING_FACTS],
-    pages=["turns"],
 )

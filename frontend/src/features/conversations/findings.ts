@@ -1,15 +1,12 @@
 import type { Schemas } from "../../api/types";
 import type { FindingWordings } from "../../feature";
-import { listed, percent, tokens } from "../../format";
+import { listed, percent, shortened, tokens } from "../../format";
 import { m } from "./messages";
 
 const wording = m.findings;
 
-const MOST_TITLE_CHARS = 60;
-
 function titleOf(facts: { conversation_id: string; title: string | null }): string {
-  const chars = [...(facts.title ?? facts.conversation_id)];
-  return chars.slice(0, MOST_TITLE_CHARS).join("") + (chars.length > MOST_TITLE_CHARS ? "…" : "");
+  return shortened(facts.title ?? facts.conversation_id);
 }
 
 export const findingWordings = {

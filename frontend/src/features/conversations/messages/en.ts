@@ -47,6 +47,8 @@ export const en = {
     evidence: {
       lease: "Hermes holds a turn lease for it.",
       process: "Its turn is unfinished, and a Hermes process that could be running it is alive.",
+      heartbeat:
+        "Its turn is unfinished, and the gateway that began it still writes its heartbeat.",
       recent_activity: "Its turn is unfinished and recent. No Hermes process is visible from here.",
     },
     logLines: "Its lines in the log",

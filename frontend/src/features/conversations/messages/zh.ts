@@ -44,6 +44,7 @@ export const zh: typeof en = {
     evidence: {
       lease: "Hermes 持有它的轮次租约。",
       process: "本轮尚未结束，且可能在运行它的 Hermes 进程仍然存活。",
+      heartbeat: "本轮尚未结束，且启动它的网关仍在写入心跳。",
       recent_activity: "本轮刚有活动且尚未结束。从这里看不到 Hermes 进程。",
     },
     logLines: "它的日志",

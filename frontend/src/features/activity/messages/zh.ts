@@ -1,0 +1,43 @@
+// This Simplified Chinese was written by a language model, and no person has reviewed it.
+
+import { count } from "../../../messages/numbers";
+import type { en } from "./en";
+
+export const zh: typeof en = {
+  activity: {
+    title: "活动",
+    tab: "操作",
+    lead: "所有对话中的每条命令、每个文件、网址和消息。",
+    empty: "智能体还没有调用过工具。",
+    total: (n) => `${count(n)} 次操作`,
+    search: "按命令、路径或错误筛选",
+    kind: "类型",
+    allKinds: "全部类型",
+    kinds: {
+      command: "命令",
+      file_write: "写入文件",
+      file_read: "读取文件",
+      web: "网页",
+      message: "消息",
+      other: "其他",
+    },
+    outcome: "结果",
+    allOutcomes: "全部结果",
+    outcomes: { ok: "成功", error: "失败", running: "运行中", unknown: "没有结果" },
+    approvals: { approved: "已批准", denied: "已拒绝", timed_out: "未答复" },
+    project: "项目",
+    allProjects: "全部项目",
+    oneConversation: "单个对话",
+    removeFilter: "移除此筛选条件",
+    export: "导出 CSV",
+    tooMany: (most) => `将列表缩小到 ${most} 行以内即可导出。`,
+    reply: "回复",
+    tool: "工具",
+    when: "时间",
+    askedBy: "发起者",
+    conversation: "对话",
+    openCall: "打开这次调用",
+    noDiff: "对话记录中没有写入的内容。",
+    ofConversation: "它的命令、文件和消息",
+  },
+};

@@ -6,6 +6,7 @@ from hermes_watch.features import (
     conversations,
     costs,
     cron,
+    events,
     history,
     logs,
     memory,
@@ -33,4 +34,5 @@ FEATURES = (
     logs.FEATURE,
     system.FEATURE,
     history.FEATURE,
+    events.FEATURE,
 )

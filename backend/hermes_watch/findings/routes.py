@@ -20,6 +20,7 @@ from hermes_watch.findings.runner import (
     CheckRunner,
     Report,
 )
+from hermes_watch.findings.timeline import NOTE_FINDINGS
 
 router = new_router("/api/findings")
 
@@ -116,7 +117,7 @@ async def open_findings(socket: WebSocket, core: CoreArg, profile: ProfileArg) -
 FINDINGS = Feature(
     "findings",
     routers=[router],
-    jobs=[*CHECK_JOBS.values(), PUBLISH_FINDINGS],
+    jobs=[*CHECK_JOBS.values(), PUBLISH_FINDINGS, NOTE_FINDINGS],
     # The Overview, at the root, leads with the findings.
     pages=[""],
     topics=[FINDINGS_TOPIC],

@@ -1,6 +1,7 @@
 """Reads what a gateway wrote about itself, and whether its process can be seen."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from hermes_watch.errors import SourceError
-from hermes_watch.hermes.files import read_json_map
+from hermes_watch.hermes.files import read_json_map, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.processes.commands import recognise
 from hermes_watch.hermes.processes.records import ProcessRecord, gateway_files
@@ -17,6 +18,7 @@ from hermes_watch.hermes.values import as_count, as_map, as_names, as_number, as
 
 # This is the time of four missed heartbeats.
 SILENT_AFTER_S = 120
+_START = re.compile(r"^ *([0-9]{9,10}(?:\.[0-9]+)?) *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,16 @@ class GatewayRecord:
 def heartbeat_file(profile: Profile) -> Path:
     """Since Hermes 0.19, the gateway's event loop rewrites this file every 30 seconds."""
     return profile.path / "state" / "gateway.heartbeat"
+
+
+def starts_file(profile: Profile) -> Path:
+    """Since Hermes 0.19, this holds the times of at least the last 40 starts, one on each line."""
+    return profile.path / "gateway-starts.log"
+
+
+def read_starts(path: Path) -> list[float]:
+    """Returns the oldest first."""
+    return sorted(map(float, _START.findall(read_text(path) or "")))
 
 
 def read_heartbeat(path: Path) -> datetime | None:

@@ -100,6 +100,14 @@ class SessionIndex:
     def active_since(self, at: float) -> list[str]:
         return self.tables.column(_ACTIVE_SINCE, at, self.profile)
 
+    def newest_starts(self, most: int) -> list[float]:
+        """Returns when the sessions that were last active began, the latest first."""
+        sql = (
+            "SELECT started_at FROM sessions WHERE +profile = ? AND started_at IS NOT NULL "
+            "ORDER BY last_active_at IS NOT NULL DESC, coalesce(last_active_at, 0) DESC LIMIT ?"
+        )
+        return sorted(self.tables.column(sql, self.profile, most), reverse=True)
+
     def open_since(self, at: float) -> list[str]:
         return self.tables.column(f"{_ACTIVE_SINCE} AND ended_at IS NULL", at, self.profile)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from hermes_watch import __version__
-from hermes_watch.cli import options, report
+from hermes_watch.cli import options, plugin, report
 from hermes_watch.cli.check import check
 from hermes_watch.cli.get import get
 from hermes_watch.cli.profile import profile
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(check)
 app.command()(get)
 app.add_typer(report.app, name="report")
+app.add_typer(plugin.app, name="plugin")
 # Options after the first word of the measured command belong to that command.
 for _runner in (record, profile):
     app.command(

@@ -141,8 +141,6 @@ class _TimingBuilder:
             case "turn_started" if event.from_plugin:
                 self._timing.plugin_wall_s = round(event.wall_s, 3)
                 self._free_since_s = at_s
-            case "call_started" if not self._attempts:
-                self._free_since_s = at_s
             case "attempt_failed":
                 attempt = TimedStep("retry", event.name, self._free_since_s, at_s, True, event.text)
                 self._attempts.append(self._add(attempt))

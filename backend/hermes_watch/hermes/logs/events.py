@@ -36,7 +36,7 @@ _REVIEW_PROMPT = "Review the conversation above and "
 _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*tokens=~([\d,]+)")
 
 EventKind = Literal[
-    "turn_started", "turn_ended", "call_started", "call", "attempt_failed", "back_off",
+    "turn_started", "turn_ended", "call", "attempt_failed", "back_off",
     "tool_started", "tool", "approval_asked", "approval_answered", "compaction_started",
     "compaction_done", "tool_sizes", "skipped",
 ]  # fmt: skip

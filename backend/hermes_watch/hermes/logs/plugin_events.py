@@ -53,16 +53,12 @@ def parse_plugin_line(line: bytes) -> LogEvent | None:
         return SKIPPED if line.strip() else None
     if not as_epoch(fields.t):
         return SKIPPED
-    wall_s, kind = fields.t + fields.utc_offset, _KINDS.get(fields.event)
-    if fields.event == "call_failed":
-        # The log has the error, but only this tells when the first attempt began.
-        wall_s, kind = wall_s - (fields.seconds or 0), "call_started"
-    if kind is None:
+    if not (kind := _KINDS.get(fields.event)):
         return None
     text = fields.command and masked_start(fields.command, MOST_COMMAND_CHARS)
     return LogEvent(
         kind,
-        wall_s,
+        fields.t + fields.utc_offset,
         as_id(fields.session) or None,
         fields.review,
         model=fields.model or None,

@@ -9,7 +9,9 @@ from hermes_watch.cli import app
 def every_command(command=None, words=("hermes-watch",)):
     """Pairs of a command's whole name and the command."""
     command = command or get_command(app)
-    yield " ".join(words), command
+    # A group that only holds other commands runs nothing itself.
+    if getattr(command, "invoke_without_command", True):
+        yield " ".join(words), command
     for name, child in getattr(command, "commands", {}).items():
         yield from every_command(child, (*words, name))
 

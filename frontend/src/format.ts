@@ -20,6 +20,11 @@ const dateAndTime = new Intl.DateTimeFormat(m.locale, {
   timeStyle: "medium",
   hourCycle: "h23",
 });
+const withZone = new Intl.DateTimeFormat(m.locale, {
+  dateStyle: "medium",
+  timeStyle: "long",
+  hourCycle: "h23",
+});
 const dayAndMonth = new Intl.DateTimeFormat(m.locale, {
   month: "short",
   day: "numeric",
@@ -37,6 +42,7 @@ export const percent = known<number>((share) => `${Math.floor(share * 100 + 1e-9
 export const megabytes = known<number>((kb) => `${tenths(kb / 1024)} MB`);
 export const dollars = known<number>((usd) => (usd && usd < 0.01 ? underACent : cents).format(usd));
 export const moment = known<string | number>((time) => dateAndTime.format(new Date(time)));
+export const zonedMoment = known<string>((time) => withZone.format(new Date(time)));
 export const day = (date: string) => dayAndMonth.format(new Date(date));
 
 const SIZE_UNITS = ["kB", "MB", "GB", "TB"];

@@ -147,3 +147,23 @@ def test_recorded_homes_list_as_many_calls_as_the_tool_counts(recorded):
         tool["calls"] for tool in counts
     )
     assert sum(item["status"] == "error" for item in listed) == sum(t["failures"] for t in counts)
+
+
+def test_a_wrapped_call_keeps_its_name_and_one_to_no_tool_fails(home, db, api):
+    chat = Chat(home, db)
+    chat.ask("Look")
+    chat.call(("tool_call", {"name": "read_file", "arguments": {"path": "a.md"}}))
+    chat.result(1)
+    chat.call(("teleport", {"target": "home"}))
+    refusal = "Tool 'teleport' does not exist. Available tools: read_file, terminal"
+    chat.write("tool", refusal, tool_call_id=chat.call_id)
+    chat.answer()
+    assert done(api) == [("file_read", "a.md", "ok"), ("other", "home", "error")]
+    assert api.items("activity")[0]["error"] == "Tool 'teleport' does not exist."
+    failures = {tool["tool"]: tool["failures"] for tool in api.items("system/tools")}
+    assert failures == {"read_file": 0, "teleport": 1}
+    [turn] = api.column("turns", "id")
+    steps = api.get(f"turns/{turn}")["steps"]
+    assert ("teleport", "error") in [(step["name"], step["status"]) for step in steps]
+    messages = api.items("conversations/s/messages")
+    assert [c["name"] for m in messages for c in m["tool_calls"]] == ["read_file", "teleport"]

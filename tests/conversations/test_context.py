@@ -212,7 +212,7 @@ def test_hermess_policy_cuts_where_the_real_compressor_does(hermes):
             )
             for m, n in zip(messages, tokens, strict=True)
         ]
-        plan = hermes_plan(context, threshold, config, "0.19")
+        plan = hermes_plan(context, threshold, config, "0.19", window)
         assert threshold_tokens(window, config, "0.19") == threshold
         assert (len(plan.head), len(plan.tail)) == (head, max(len(messages) - cut, 0))
 
@@ -242,3 +242,45 @@ def test_the_window_is_found_whatever_the_log_calls_the_provider(home, api, logg
     write_json(home / "models_dev_cache.json", {"openai": {"models": models}})
     log(home, call(1, 6000).replace("gemini", logged))
     assert budget(api, "window_tokens", "window_source") == (400_000, "models_dev")
+
+
+@pytest.mark.parametrize(
+    "endpoint",
+    [
+        {"base_url": "http://a.test/v1", "models": {"large": {"context_length": 65_536}}},
+        {"api": "http://a.test/v1/", "models": [{"id": "large", "context_length": 65_536}]},
+        {"url": "http://a.test/v1", "context_length": 65_536},
+    ],
+)
+def test_a_window_is_found_under_providers(home, db, api, endpoint):
+    model = {"default": "large", "provider": "custom:workshop"}
+    other = {"base_url": "http://b.test/v1", "models": {"large": {"context_length": 8192}}}
+    providers = {"other": other, "workshop": endpoint}
+    write_json(home / "config.yaml", {"model": model, "providers": providers})
+    db.start_session("s", T, "cli", model="large")
+    assert budget(api, "window_tokens", "window_source") == (65_536, "config")
+
+
+@pytest.mark.parametrize(("raised", "threshold"), [(True, 231_200), (False, 204_000)])
+def test_codex_has_its_own_window_and_compacts_later(home, db, api, raised, threshold):
+    model = {"default": "gpt-5.5", "provider": "openai-codex"}
+    config = {"model": model, "compression": {"codex_gpt55_autoraise": raised}}
+    write_json(home / "config.yaml", config)
+    models = {"gpt-5.5": {"limit": {"context": 1_050_000}}}
+    write_json(home / "models_dev_cache.json", {"openai": {"models": models}})
+    db.start_session("s", T, "cli", model="gpt-5.5")
+    assert budget(api, "window_tokens", "threshold_tokens") == (272_000, threshold)
+
+
+@pytest.mark.parametrize(("provider", "expected"), [("openai-codex", 900_000), ("nous", 600_000)])
+def test_a_threshold_can_be_for_one_provider(provider, expected):
+    config = ContextConfig(model_thresholds={"large": 0.6, "openai-codex:large": 0.9})
+    assert threshold_tokens(1_000_000, config, "later", "large", None, provider) == expected
+
+
+@pytest.mark.parametrize(("is_lean", "kept"), [(True, 37), (False, 148)])
+def test_newer_hermes_keeps_a_lean_tail(is_lean, kept):
+    roles = ["user", "assistant"] * 300
+    context = [Entry(0, "s", r, None, T, "active", 1000, False, False, True) for r in roles]
+    plan = hermes_plan(context, 500_000, ContextConfig(lean_tail=is_lean), "later", 1_000_000)
+    assert len(plan.tail) == kept

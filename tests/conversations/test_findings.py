@@ -105,9 +105,10 @@ def test_the_same_call_five_times_is_a_loop_until_the_turn_ends(db, api):
         (lambda n: {"command": "make status", "result": f"{n}% done"}, []),
         (lambda n: {"command": f"try {n}", "result": json.dumps({"exit_code": n % 4})}, []),
         (lambda _: {"name": "process", "action": "poll"}, []),
+        (lambda _: {"name": "process_manage", "action": "wait"}, []),
         (lambda _: {"age_s": HOUR_S}, []),
     ],
-    ids=["ping-pong", "all fail", "other files", "progress", "some fail", "polling", "long over"],
+    ids=["ping-pong", "all fail", "other files", "progress", "some fail", "poll", "wait", "over"],
 )
 def test_a_loop_is_told_from_work(db, api, call, expected):
     begin(db, age_s=2 * HOUR_S)

@@ -140,3 +140,18 @@ def test_a_folder_that_appears_later_is_live_even_with_no_hermes_home(serve, tmp
                 "conversations",
                 lambda n=count: server.column("conversations", "message_count") == [n],
             )
+
+
+def test_steering_and_the_work_of_clones_are_shown(api, add, folder):
+    talk(add, "one", "two")
+    add("steering_input", text="Use the other file")
+    assert context(api) == ["one", "two", "Use the other file"]
+    events = [
+        {"type": "clone_start", "prompt": "Count the boats"},
+        {"type": "backend_turn", "responseText": "Nine."},
+        {"type": "clone_end"},
+    ]
+    lines = (json.dumps({"ts": "2026-01-05T12:00:00Z", **event}) + "\n" for event in events)
+    (folder / "chat-1.clone-a.jsonl").write_text("".join(lines))
+    said = api.column("conversations/chat-1.clone-a/messages", "content")
+    assert said == ["Count the boats", "Nine."]

@@ -1,9 +1,11 @@
+import json
 import os
 import sqlite3
 import time
 from contextlib import closing
 from datetime import UTC
 from importlib import import_module
+from urllib.parse import quote
 
 import psutil
 import pytest
@@ -125,3 +127,42 @@ def test_working_out_due_times_leaves_nothing_in_the_cron_library():
         range(1_700_000_040, 1_700_000_200, 60)
     )
     assert import_module("croniter.croniter").TIMESTAMP_TO_DT_CACHE == {}
+
+
+def test_a_misspelt_key_and_a_repeated_id_are_named(home, api):
+    write_json(home / "cron/jobs.json", {"updated_at": "", "job": [job("a")]})
+    assert "“job” and no key “jobs”" in api.get("cron")["problems"][0]["message"]
+    write_jobs(home, job("twin"), job("twin"))
+    assert "Repeats the id twin" in api.get("cron")["problems"][0]["message"]
+
+
+@pytest.mark.parametrize("job_id", ["runs", "a/b", "details"])
+def test_a_job_of_any_id_has_details(home, api, job_id):
+    write_jobs(home, job(job_id))
+    assert api.get(f"cron/{quote(job_id, safe='')}/details")["job"]["id"] == job_id
+
+
+def test_a_heartbeat_may_name_its_process(home, api):
+    write(home / "cron/ticker_heartbeat", f"{time.time()} 4242")
+    assert api.get("cron")["schedulers"][0]["state"] == "running"
+
+
+ASK_THE_SCHEDULER = """
+import json
+from cron.jobs import get_due_jobs, load_jobs
+due = [job["id"] for job in get_due_jobs()]
+print(json.dumps([due, [job["id"] for job in load_jobs() if job.get("next_run_at")]]))
+"""
+
+
+def test_jobs_edited_by_hand_fire_as_the_real_scheduler_fires_them(home, api, hermes):
+    last = {"last_run_at": iso(time.time() - 9000), "last_status": "ok"}
+    edited = {"kind": "cron", "expr": "*/5 * * * *", "display": "0 9 1 1 *"}
+    added = {"id": "added", "prompt": "Go", "schedule": {"kind": "interval", "minutes": 60}}
+    write_jobs(home, added, job("edited", 9000, schedule=edited, **last))
+    assert [(j["can_fire"], j["overdue"], j["schedule_expression"]) for j in api.items("cron")] == [
+        (True, False, "every 60m"),
+        (True, False, "*/5 * * * *"),
+    ]
+    assert api.column("cron/runs", "outcome") == ["ok"]
+    assert json.loads(hermes.python(ASK_THE_SCHEDULER, "")) == [[], ["added", "edited"]]

@@ -78,7 +78,8 @@ def test_a_run_whose_process_died_is_interrupted_and_has_no_length(home, api):
 @pytest.mark.parametrize(
     ("said", "outcome", "response"),
     [
-        ("## Response\n\nOld.\n\nQuoted above.\n\n## Response\n\nNew.", "ok", "New."),
+        ("# Cron Job: b\n\n## Response\n\nQuoted.\n\n## Response\n\nNew.", "ok", "New."),
+        ("## Response\n\nFirst.\n\n## Response\n\nMore.", "ok", "First.\n\n## Response\n\nMore."),
         ("## Response\n\n[SILENT]", "silent", "[SILENT]"),
         ("## Response\n\nIt was not [SILENT] today.", "ok", "It was not [SILENT] today."),
         ("## Response\n\n(No response generated)", "failed", None),
@@ -97,6 +98,20 @@ def test_every_form_of_output_that_hermes_writes(open_api):
     assert [outcome for _, outcome in saved] == [
         "ok", "failed", "silent", "ok", "silent", "failed", "ok"
     ]  # fmt: skip
+
+
+def test_the_outputs_of_newer_hermes(home, api):
+    head, prompt = "# Cron Job: a\n\n**Job ID:** a\n", "Reply under\n\n## Response\n\nplease."
+    write(
+        home / "cron/output/a/2026-01-05_12-00-00.md",
+        f"{head}\n**Prompt Characters:** {len(prompt)}\n## Prompt\n\n{prompt}\n\n"
+        "**Response Characters:** 5\n## Response\n\nDone.\n",
+    )
+    quiet = f"{head}**Mode:** monitor\n**Status:** no_change (agent run suppressed)\n"
+    write(home / "cron/output/a/2026-01-05_13-00-00.md", quiet)
+    assert runs(api, "outcome") == [("silent",), ("ok",)]
+    detail = api.get("cron/a/runs/2026-01-05_12-00-00")
+    assert (detail["prompt"], detail["response"]) == (prompt, "Done.")
 
 
 def test_gaps_in_the_schedule_are_missed_runs(home, api):
@@ -153,9 +168,12 @@ def test_a_removed_job_keeps_its_name_and_an_unreadable_list_removes_none(home, 
     save(home, NOW, title="Renew the domain")
     [removed] = api.get("cron/runs")["removed_jobs"]
     assert (removed["name"], removed["runs"]) == ("Renew the domain", 1)
-    assert api.get("cron/a")["job"] is None
+    assert (api.get("cron/a")["job"], api.get("cron/a")["removed"]) == (None, True)
     write(home / "cron/jobs.json", "{")
-    assert open_api(home).get("cron/runs")["removed_jobs"] == []
+    restarted = open_api(home)
+    assert restarted.get("cron/runs")["removed_jobs"] == []
+    assert restarted.get("cron/a")["removed"] is None
+    assert restarted.problems("cron/a") == {"cron/jobs.json": "corrupt"}
     assert {api.http.get(f"/api/cron/{path}").status_code for path in ("b", "a/runs/x")} == {404}
 
 

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import time
@@ -350,3 +351,27 @@ def test_the_real_hermes_is_credited_with_each_change_once(hermes, server):
         ("call", "changed", "-Likes tea.", "+Likes jam."),
     ]
     assert server.column("system/tools", "calls") == [2, 2]
+
+
+def test_a_batch_of_skill_operations_is_replayed(chat, api):
+    operations = [
+        {"name": "brew", "action": "create", "content": "Boil."},
+        {"name": "brew", "action": "patch", "old_string": "Boil", "new_string": "Steep"},
+        {"name": "brew", "action": "patch", "content": "Pour."},
+    ]
+    call(chat, "skill_manage", operations=operations)
+    assert story(api, kind="skill") == [
+        ("call", "added", "+Boil."),
+        ("call", "changed", "-Boil.", "+Steep."),
+        ("call", "changed", "-Steep.", "+Pour."),
+    ]
+
+
+def test_old_memories_that_are_unpacked_into_an_empty_home_are_not_new(home, tmp_path, api):
+    assert story(api) == []
+    write_memory(tmp_path / "backup", "MEMORY.md", ["Buy rope."])
+    os.utime(tmp_path / "backup/memories/MEMORY.md", (1e9, 1e9))
+    (tmp_path / "backup/memories").rename(home / "memories")
+    assert story(api) == []
+    write_memory(home, "MEMORY.md", ["Buy rope.", "Paint the hull."])
+    assert story(api) == [("snapshot", "added", "+Paint the hull.")]

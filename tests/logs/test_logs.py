@@ -170,3 +170,19 @@ def test_recorded_warnings_are_each_counted_once(recorded):
         levels = recorded.api.column("logs", "level", level="warning", profile=profile, limit=5000)
         assert {level: levels.count(level) for level in levels} == truth["errors_log_records"]
         assert sum(recorded.api.column("logs/groups", "count", profile=profile)) == len(levels)
+
+
+@pytest.mark.parametrize(
+    ("shape", "codes"),
+    [
+        ('POST https://a.test/v1 "HTTP/1.1 {} No" after {}s', (401, 503)),
+        ("Server error '{} No' for url after {}s", (502, 503)),
+        ("Request failed ({}) after {}s", (429, 500)),
+        ("Script exited with code {} after {}s", (137, 1)),
+        ("Worker exit {} after {}s", (137, 1)),
+    ],
+)
+def test_a_status_code_tells_faults_apart_however_it_is_written(home, api, shape, codes):
+    messages = [shape.format(code, seconds) for code in codes for seconds in (2, 450)]
+    append_log(home, *(line(message, level="ERROR") for message in messages))
+    assert api.column("logs/groups", "count") == [2, 2]

@@ -1,5 +1,6 @@
 """The tree, marks, groups and heap dumps."""
 
+import subprocess
 import sys
 import time
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from hermes_watch.hermes.processes.version import running_version
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.cron import execute
 from tests.support.homes import append_log, append_trace, at, job, log_line, write_jobs
-from tests.support.server import PATIENCE_S, eventually
+from tests.support.server import PATIENCE_S, eventually, read_line
 
 T = int(at("2026-01-05T12:00:00"))
 WAITS = [sys.executable, "-c", "import sys; sys.stdin.read()"]
@@ -77,6 +78,17 @@ def test_a_version_is_known_until_the_source_changes(tmp_path, start):
     time.sleep(1.1)
     write(source, '__version__ = "0.20.0"\n')
     assert running_version(process) is None
+
+
+def test_newer_hermes_has_its_version_in_a_stamp_beside_its_source(tmp_path):
+    write(tmp_path / "hermes_cli/__init__.py", "__version__ = _from_stamp()\n")
+    write_json(tmp_path / "install-stamp.json", {"baseVersion": "0.23.0"})
+    time.sleep(0.1)
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); print(flush=True); sys.stdin.read()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-I", "-c", code], **pipes) as launched:
+        read_line(launched)
+        assert running_version(psutil.Process(launched.pid)) == "0.23.0"
 
 
 def test_marks_name_restarts_upgrades_compactions_and_cron_runs(home, db, api, sampled):

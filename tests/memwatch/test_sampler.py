@@ -113,3 +113,29 @@ def test_a_failing_sampler_says_so_and_resumes_while_the_rest_is_served(serve, s
     assert server.problems("memory") == {}
     state_dir.unlink()
     eventually(lambda: server.items("memwatch") and not server.problems("memwatch"))
+
+
+BOOTSTRAP = "import sys, runpy; sys.path.insert(0, '/opt/h'); import hermes_bootstrap; "
+RUNS_MAIN = f"{BOOTSTRAP}runpy.run_module('hermes_cli.main', run_name='__main__')"
+IMPORTS_MAIN = (
+    "import sys\nif sys.argv[1:2] == ['--print-runtime-command']:\n    from pathlib import Path\n"
+    "import hermes_bootstrap\nfrom hermes_cli.main import main\nsys.exit(main())\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ([RUNS_MAIN, "-p", "work", "gateway", "run"], HermesCommand("gateway", "work")),
+        ([IMPORTS_MAIN], HermesCommand("cli")),
+        ([IMPORTS_MAIN, "serve"], HermesCommand("hermes_dashboard")),
+        ([IMPORTS_MAIN, "--run-module", "tui_gateway.entry"], HermesCommand("tui_backend")),
+        (
+            ["import sys; sys.argv = ['/bin/hermes', 'chat']; runpy.run_path()"],
+            HermesCommand("cli"),
+        ),
+        (["print('hermes_cli.main')", "gateway"], None),
+    ],
+)
+def test_the_launchers_of_newer_hermes_are_recognised(arguments, expected):
+    assert recognise(["python3", "-I", "-c", *arguments]) == expected

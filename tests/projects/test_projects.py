@@ -105,3 +105,19 @@ def test_counts_and_times_follow_sessions_that_grow_move_and_go(db, api):
     assert seen() == {"one": (1, "14:00"), "two": (1, "15:00")}
     db.connection.executescript("DELETE FROM sessions WHERE id = 'c'")
     assert seen() == {"two": (1, "15:00")}
+
+
+def test_an_archived_project_keeps_the_sessions_that_no_other_claims(home, db, api):
+    declare_project(home / "projects.db", "Gamma", ["/nowhere/gamma"], archived=True)
+    db.start_session("s", NOON, "cli", cwd="/nowhere/gamma")
+    assert [(p["name"], p["session_count"]) for p in api.items("projects")] == [("Gamma", 1)]
+
+
+def test_a_conversation_stays_in_its_project_through_compaction_and_delegation(db, api):
+    db.start_session("first", NOON, "cli", cwd="/nowhere/tides")
+    db.end_session("first", NOON + 1, "compression")
+    db.start_session("next", NOON + 1, "cli", parent_session_id="first")
+    db.start_session("helper", NOON + 2, "subagent", parent_session_id="next")
+    assert [(p["name"], p["session_count"]) for p in api.items("projects")] == [("tides", 3)]
+    db.add_message("next", NOON + 3, "user", "Go on")
+    assert [(p["name"], p["session_count"]) for p in api.items("projects")] == [("tides", 3)]

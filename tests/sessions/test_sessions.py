@@ -40,7 +40,7 @@ def three(db):
         ({"q": "TIDES 100%"}, ["old"]),
         ({"q": "' OR 1=1 --"}, []),
         ({"since": "2026-01-06", "until": "2026-01-06"}, ["child"]),
-        ({"project": "none"}, ["new", "child"]),
+        ({"project": "none"}, ["new"]),
     ],
 )
 def test_sorting_and_filtering(api, query, ids):

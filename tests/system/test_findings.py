@@ -80,3 +80,9 @@ def test_growth_is_measured_from_a_size_noted_before_a_restart(
     db.start_session("s", 1, "cli", system_prompt="x" * 2 * MB)
     db.connection.execute("PRAGMA wal_checkpoint")
     assert open_api(home, findings={"database_mb_per_day": 1}).column("findings", "kind") == kinds
+
+
+def test_the_gateway_to_restart_is_the_one_that_serves_the_profile():
+    database = MeasuredDatabase("work", MB, 256 * MB, served_by="default")
+    [finding] = database_growth(database, Thresholds())
+    assert "work" not in finding.command

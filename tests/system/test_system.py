@@ -118,3 +118,10 @@ def test_the_database_s_size_and_an_mcp_tool_s_server(home, db, api):
     on_disk = [(home / name).stat().st_size for name in ("state.db", "state.db-wal")]
     assert [size["size_bytes"], size["wal_bytes"], size["session_count"]] == [*on_disk, 1]
     assert api.column("system/tools", "mcp_server") == ["tide-tables"]
+
+
+def test_settings_are_unknown_until_the_config_can_be_read(home, api):
+    write(home / "config.yaml", "model: [")
+    assert api.column("system", "config_known") == [False]
+    write(home / "config.yaml", "timezone: UTC")
+    assert api.column("system", "config_known") == [True]

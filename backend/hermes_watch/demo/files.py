@@ -51,7 +51,7 @@ def write_skills(home: Path, now: float, rng: random.Random) -> None:
     for name, skill in named.items():
         write(folder / skill.folder / "SKILL.md", skill_text(name, skill.description))
     # These are two mistakes that Hermes does not report.
-    write(folder / "home/2048/SKILL.md", "---\nname: 2048\ndescription: Play a round.\n---\n")
+    write(folder / "home/tiles/SKILL.md", "---\nname: 2048\ndescription: Play a round.\n---\n")
     write(folder / "scratch/plot-csv/SKILL.md", skill_text("plot-csv", "An earlier draft."))
     usage = {
         name: {

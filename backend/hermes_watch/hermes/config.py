@@ -11,6 +11,8 @@ from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
 
+_VERSION_OF_0_19 = 33
+
 
 @dataclass(frozen=True)
 class Config:
@@ -24,7 +26,16 @@ class Config:
     disabled_skills: frozenset[str] = frozenset()
     skills_disabled_on: dict[str, list[str]] = field(default_factory=dict)
     external_skill_dirs: tuple[str, ...] = ()
+    skill_create_dir: str | None = None
+    trusted_projects: tuple[str, ...] = ()
+    """Newer Hermes loads the skills that these folders carry, in the sessions that work there."""
+    ranks_skill_folders: bool = False
+    """The newest Hermes picks between two skills of one name by folder. 0.19 refuses both."""
     toolsets: tuple[str, ...] = ()
+    platform_toolsets: dict[str, list[str]] = field(default_factory=dict)
+    disabled_toolsets: tuple[str, ...] = ()
+    has_extensions: bool = False
+    """Plugins and MCP servers bring toolsets of their own."""
     cron_provider: str | None = None
     timezone: str | None = None
     approval_timeout_s: int = 60
@@ -60,7 +71,22 @@ def _parse_config(text: str) -> Config:
             for platform, names in as_map(skills.get("platform_disabled")).items()
         },
         external_skill_dirs=tuple(as_names(skills.get("external_dirs"))),
+        skill_create_dir=as_text(skills.get("create_dir")),
+        trusted_projects=tuple(as_names(skills.get("trusted_project_dirs")))
+        if skills.get("project_discovery") is not False
+        else (),
+        ranks_skill_folders=(as_count(parsed.get("_config_version")) or 0) > _VERSION_OF_0_19
+        or any(skills.get(key) for key in ("create_dir", "trusted_project_dirs")),
         toolsets=tuple(as_names(parsed.get("toolsets"))),
+        platform_toolsets={
+            str(platform): as_names(names)
+            for platform, names in as_map(parsed.get("platform_toolsets")).items()
+            if isinstance(names, list)
+        },
+        disabled_toolsets=tuple(as_names(as_map(parsed.get("agent")).get("disabled_toolsets"))),
+        has_extensions=any(
+            [parsed.get("mcp_servers"), as_map(parsed.get("plugins")).get("enabled")]
+        ),
         cron_provider=as_text(as_map(parsed.get("cron")).get("provider")),
         timezone=as_text(parsed.get("timezone")),
         approval_timeout_s=as_count(as_map(parsed.get("approvals")).get("timeout"))

@@ -1,5 +1,6 @@
 """Works out a model's context window from the home, since Hermes stores none for a session."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import sha256
@@ -12,10 +13,16 @@ from hermes_watch.hermes.files import read_yaml_map
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_map
 
-WindowSource = Literal["config", "probe_cache", "models_dev", "openrouter"]
+WindowSource = Literal["config", "probe_cache", "codex", "models_dev", "openrouter"]
+
+CODEX = "openai-codex"
+# A Codex subscription caps these models far below their windows in the API. The first match counts.
+_CODEX_WINDOWS = {"-900k$": 900_000, "codex-spark": 128_000, "gpt-[56]|gpt-daybreak": 272_000}
+# Hermes drops a probed size of this much for Codex, as one that came from the API.
+_STALE_FOR_CODEX = 400_000
 
 # The two added providers serve another's models, with its windows but not at its prices.
-_MODELS_DEV_IDS = MODELS_DEV_IDS | {"openai-codex": "openai", "moonshot": "kimi-for-coding"}
+_MODELS_DEV_IDS = MODELS_DEV_IDS | {CODEX: "openai", "moonshot": "kimi-for-coding"}
 
 
 @dataclass(frozen=True)
@@ -55,15 +62,25 @@ class Catalogues:
         config = self.config
         if model == config.model:
             provider, route = provider or config.provider, route or route_of(config.base_url)
+        probed = _for_route(self.probed, model, route)
+        codex = _codex_window(model) if provider == CODEX else None
+        if codex and probed and max(codex, probed) >= _STALE_FOR_CODEX:
+            probed = None
         provider = _MODELS_DEV_IDS.get(provider or "", provider or "")
         candidates: list[tuple[int | None, WindowSource]] = [
             (config.context_length if model == config.model else None, "config"),
             (_for_route(config.custom_windows, model, route), "config"),
-            (_for_route(self.probed, model, route), "probe_cache"),
+            (_for_route(config.custom_windows, "", route) if route else None, "config"),
+            (probed, "probe_cache"),
+            (codex, "codex"),
             (self.models_dev.get((model, provider)), "models_dev"),
             (self.openrouter.get((model, "openrouter")), "openrouter"),
         ]
         return next((Window(tokens, source) for tokens, source in candidates if tokens), None)
+
+
+def _codex_window(model: str) -> int | None:
+    return next((n for name, n in _CODEX_WINDOWS.items() if re.search(name, model.lower())), None)
 
 
 def _for_route(windows: Windows, model: str, route: str | None) -> int | None:

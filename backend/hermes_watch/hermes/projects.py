@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from hermes_watch.errors import SourceError
@@ -54,12 +55,15 @@ def read_projects(path: Path) -> list[DeclaredProject]:
 def owning_project(
     paths: Iterable[str | None], projects: Sequence[DeclaredProject]
 ) -> DeclaredProject | None:
-    """Returns the unarchived project whose folder is closest around the first path that has one."""
-    for path in filter(None, paths):
+    """Returns the project whose folder is closest around the first path that has one.
+
+    An archived project keeps only the folders that no other claims.
+    """
+    for archived, path in product((False, True), filter(None, paths)):
         owners = [
             (len(folder), project)
             for project in projects
-            if not project.archived
+            if project.archived == archived
             for folder in project.folders
             if _contains(folder, path)
         ]

@@ -1,4 +1,4 @@
-"""Reads one SKILL.md as Hermes 0.19 does, and says why Hermes would silently drop it."""
+"""Reads one SKILL.md as Hermes 0.19 does, and says why Hermes would not offer or load it."""
 
 import os
 import re
@@ -10,11 +10,12 @@ from typing import Any
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.files import describe, parse_yaml, read_markdown
+from hermes_watch.hermes.skill_conditions import conditions_of
 from hermes_watch.hermes.values import as_list, as_names
 from hermes_watch.masking import mask
 
-LISTED_CHARS = 4000
-MAX_NAME_CHARS = 64
+# Hermes itself writes no longer skill.
+MOST_CHARS = 100_000
 MAX_DESCRIPTION_CHARS = 1024
 _PLATFORMS = {"macos": "darwin", "windows": "win32"}
 _FRONT_MATTER = re.compile(r"---(.*?)\n---\s*\n", re.DOTALL)
@@ -28,32 +29,37 @@ class SkillFile:
     warning: str | None = None
     broken: bool = False
     """This is true if it was dropped for a fault, and not for being meant for another system."""
+    offered_while: str | None = None
+    """This is a condition of which we cannot tell whether it holds."""
 
 
 def read_skill(path: Path, config: Config) -> SkillFile:
     folder_name = path.parent.name
     try:
-        text = (read_markdown(path) or "")[:LISTED_CHARS]
+        text = read_markdown(path)
     except SourceError as error:
         return SkillFile(folder_name, dropped_because=f"SKILL.md: {error}", broken=True)
-    header, body = split_front_matter(text)
+    if text is None:
+        reason = "SKILL.md is a link to a file that is not there."
+        return SkillFile(folder_name, dropped_because=reason, broken=True)
+    header, body = split_front_matter(text[:MOST_CHARS])
     fields, warning = _parse_header(header)
     if header is None and text.startswith("---"):
-        warning = (
-            f"The front matter does not close within {LISTED_CHARS:,} characters, "
-            "so Hermes ignores it."
-        )
+        warning = "The front matter does not close, so Hermes ignores it."
     name = fields.get("name", folder_name)
     description = (
         fields.get("description", "") or _first_line(body) or fields.get("description", "")
     )
-    elsewhere, fault = _why_not_here(fields, config), _fault(name, description)
+    conditions = list(conditions_of(fields, config))
+    unmet = _offered_while([each.words for each in conditions if each.is_met is False])
+    elsewhere, fault = _why_not_here(fields, config) or unmet, _fault(name, folder_name)
     return SkillFile(
-        name=name[:MAX_NAME_CHARS] if isinstance(name, str) else folder_name,
+        name=name if isinstance(name, str) else folder_name,
         description=_shorten(describe(description)) if description else None,
         dropped_because=elsewhere or fault,
         broken=bool(fault and not elsewhere),
-        warning=warning,
+        warning=warning or _why_unlisted(name, description),
+        offered_while=_offered_while([each.words for each in conditions if each.is_met is None]),
     )
 
 
@@ -88,14 +94,27 @@ def _why_not_here(fields: dict[Any, Any], config: Config) -> str | None:
     return None
 
 
-def _fault(name: object, description: object) -> str | None:
-    if not isinstance(name, str):
-        return "Its name is empty or not text. Give one, in quotes if it looks like a number."
-    if not isinstance(description, str | bytes | list | dict):
-        return (
-            "Its description is empty or not text. Give one, in quotes if it looks like a number."
-        )
-    return None
+def _offered_while(conditions: list[str]) -> str | None:
+    return f"It is offered only while {' and '.join(conditions)}." if conditions else None
+
+
+def _fault(name: object, folder_name: str) -> str | None:
+    """A name that is not text is looked up only among the folders."""
+    if name != "" and (isinstance(name, str) or describe(name) == folder_name):
+        return None
+    return (
+        f"The prompt offers it as “{describe(name)}”, and Hermes finds no skill by that name. "
+        "Give it a name, in quotes if it looks like a number."
+    )
+
+
+def _why_unlisted(name: object, description: object) -> str | None:
+    if isinstance(name, str) and isinstance(description, str | bytes | list | dict):
+        return None
+    return (
+        f"Its {'description' if isinstance(name, str) else 'name'} is empty or not text. It is in "
+        "the prompt and loads, but `hermes skills list` leaves it out."
+    )
 
 
 def _in_environment(name: str, config: Config) -> bool:

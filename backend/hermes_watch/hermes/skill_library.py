@@ -1,25 +1,34 @@
 """Finds skills where Hermes does, and reads the records that it keeps about them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.files import list_folder, read_json_map, read_text, stamp
 from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.values import as_count, as_map, as_text, as_time
+from hermes_watch.hermes.values import as_count, as_map, as_names, as_text, as_time
 
 SKILL_FILE = "SKILL.md"
 MAX_FOLDERS = 10_000
 _SKIPPED = {
     ".git", ".github", ".hub", ".archive", ".venv", "venv", "node_modules", "site-packages",
     "__pycache__", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache",
-    ".curator_backups",
+    ".curator_backups", ".locks", ".hermes-dist",
 }  # fmt: skip
 _SKIPPED_INSIDE_A_SKILL = _SKIPPED | {"references", "templates", "assets", "scripts"}
+
+
+class SkillRoot(NamedTuple):
+    path: Path
+    kind: Literal["own", "created", "external", "project", "archive"]
+    prefix: str
+    """The ids of its skills start with this."""
+    project: str | None = None
 
 
 class SkillLibrary:
@@ -31,17 +40,36 @@ class SkillLibrary:
         self.bundled_manifest = self.folder / ".bundled_manifest"
         self.hub_lock = self.folder / ".hub" / "lock.json"
 
-    def external_folders(self, config: Config) -> list[Path]:
-        named = (os.path.expanduser(os.path.expandvars(d)) for d in config.external_skill_dirs)
-        folders = (os.path.realpath(self.profile.path / d) for d in named if "\0" not in d)
-        return [Path(f) for f in dict.fromkeys(folders) if f != os.path.realpath(self.folder)]
+    def roots(self, config: Config) -> list[SkillRoot]:
+        """Returns each folder that can hold skills, once."""
+        own, created = Path(os.path.realpath(self.folder)), as_names(config.skill_create_dir)
+        external = [path for path in self._resolved(config.external_skill_dirs) if path != own]
+        others = [
+            *(SkillRoot(path, "created", "@created/") for path in self._resolved(created)),
+            *(SkillRoot(path, "external", f"@{n}/") for n, path in enumerate(external, 1)),
+            *(
+                SkillRoot(path / name / "skills", "project", f"@project{n}/{name}/", str(path))
+                for n, path in enumerate(self._resolved(config.trusted_projects), 1)
+                for name in (".hermes", ".agents")
+            ),
+        ]
+        distinct: dict[Path, SkillRoot] = {own: SkillRoot(self.folder, "own", "")}
+        for root in others:
+            distinct.setdefault(root.path, root)
+        return [*distinct.values(), SkillRoot(self.archive, "archive", ".archive/")]
+
+    def _resolved(self, names: Iterable[str]) -> list[Path]:
+        named = (os.path.expanduser(os.path.expandvars(name)) for name in names)
+        folders = (os.path.realpath(self.profile.path / name) for name in named if "\0" not in name)
+        return [*map(Path, dict.fromkeys(folders))]
 
 
 @dataclass
 class SkillTree:
     folders: list[str] = field(default_factory=list)
     skill_files: list[str] = field(default_factory=list)
-    """These are in the order that decides which of two skills with one name Hermes loads."""
+    other_markdown: list[str] = field(default_factory=list)
+    """Hermes never offers these, but takes one for a skill when it looks up the file's name."""
     errors: dict[str, SourceError] = field(default_factory=dict)
 
 
@@ -67,6 +95,11 @@ def scan_skills(root: Path) -> SkillTree:
         is_skill = any(entry.name == SKILL_FILE for entry in entries)
         if is_skill:
             tree.skill_files.append(os.path.join(folder, SKILL_FILE))
+        tree.other_markdown += [
+            entry.path
+            for entry in entries
+            if entry.name.endswith(".md") and entry.name != SKILL_FILE
+        ]
         skipped = _SKIPPED_INSIDE_A_SKILL if is_skill else _SKIPPED
         pending += [
             (entry.path, (*ancestors, found.inode))

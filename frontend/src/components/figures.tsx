@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Usage } from "../api/types";
-import { cost, count, fromNow, isPartlyPriced, moment, tokens } from "../format";
+import { cost, count, fromNow, isPartlyPriced, tokens, zonedMoment } from "../format";
 import { m } from "../messages";
 import { useNow } from "../useNow";
 import type { Tone } from "./Badge";
@@ -18,7 +18,7 @@ export function Ago({ time, otherwise }: { time: string | null; otherwise?: stri
   const now = useNow(isNear ? 1000 : 30_000);
   if (!time) return <Unknown text={otherwise} />;
   return (
-    <time dateTime={time} title={moment(time)}>
+    <time dateTime={time} title={zonedMoment(time)}>
       {fromNow(time, now)}
     </time>
   );

@@ -117,6 +117,6 @@ class Conversation(ABC):
         """Returns the size at which the agent compacts, for `window` or else for its own."""
         return None
 
-    def own_plan(self, threshold: int) -> CompactionPlan | None:
+    def own_plan(self, threshold: int, window: int) -> CompactionPlan | None:
         """Returns how Hermes would compact it, or None if it is not Hermes's conversation."""
         return None

@@ -48,7 +48,7 @@ def trimmed(context: Sequence[Entry], excess_tokens: int) -> Sequence[Entry]:
 
 
 def hermes_plan(
-    context: Sequence[Entry], threshold: int, config: ContextConfig, era: Era
+    context: Sequence[Entry], threshold: int, config: ContextConfig, era: Era, window: int
 ) -> CompactionPlan:
     """Follows Hermes's compressor, which never parts a call from its results."""
     compacted_before = any(entry.label == SUMMARY_LABEL for entry in context)
@@ -61,14 +61,24 @@ def hermes_plan(
     if era != "0.13":
         least = max(3, min(config.protect_last_n, _LONGEST_GUARANTEED_TAIL, available - 2))
     least = min(least, available) if available > 1 else 0
-    budget = int(threshold * config.target_ratio)
-    start = _tail_within(context, head, least, int(budget * 1.5))
+    budget, ceiling = _tail_tokens(threshold, config, era, window)
+    start = _tail_within(context, head, least, ceiling)
     if start <= head and era != "0.13":
         start = _tail_within(context, head, least, budget) - 1
     start = min(start, len(context) - least)
     start = _to_call(context, start if start > head else max(len(context) - least, head + 1))
     start = _with_last_turn(context, head, start, era)
     return CompactionPlan.cut(context, head, _past_results(context, max(start, head + 1)))
+
+
+def _tail_tokens(threshold: int, config: ContextConfig, era: Era, window: int) -> tuple[int, int]:
+    """Returns the size that the tail is meant to have, and the most that it may have."""
+    budget = int(threshold * config.target_ratio)
+    if era != "later":
+        return budget, int(budget * 1.5)
+    if config.lean_tail:
+        budget = min(max(window // 40, 10_000), 25_000)
+    return min(budget, window // 5), min(int(budget * 1.5), window // 5)
 
 
 def _tail_within(context: Sequence[Entry], head: int, least: int, budget: int) -> int:

@@ -1,5 +1,6 @@
 """When Hermes compacts, and how soon a conversation will get there."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from hermes_watch.hermes.context_config import ContextConfig
-from hermes_watch.hermes.context_windows import Catalogues, Window
+from hermes_watch.hermes.context_windows import CODEX, Catalogues, Window
 from hermes_watch.hermes.logs.events import LogEvent
 from hermes_watch.hermes.sessions.reader import Era
 from hermes_watch.hermes.transcript import Entry
@@ -15,22 +16,40 @@ from hermes_watch.hermes.transcript import Entry
 LEAST_THRESHOLD = 64_000
 SMALL_WINDOW = 512_000
 RECENT_TURNS = 5
+# Hermes lets these fill more of the small window that Codex gives them.
+_RAISED_ON_CODEX = re.compile(r"(?!.*900k)(gpt-5\.[456]($|[-.])|gpt-daybreak|.*astra)")
 
 
 def threshold_tokens(
-    window: int, config: ContextConfig, era: Era, model: str = "", max_tokens: int | None = None
-) -> int:
+    window: int, config: ContextConfig, era: Era, model: str = "", max_tokens: int | None = None,
+    provider: str | None = None,
+) -> int:  # fmt: skip
     if era == "0.13":
         return max(int(window * config.threshold), LEAST_THRESHOLD)
-    parts = [part for part in config.model_thresholds if era == "later" and part in model]
-    share = config.model_thresholds[max(parts, key=len)] if parts else config.threshold
+    share = _share(config, era, model, provider)
     if window < SMALL_WINDOW:
         share = max(share, 0.75)
     usable = window - (max_tokens or 0) if (max_tokens or 0) < window else window
-    tokens = max(int(usable * share), LEAST_THRESHOLD)
+    least = min(LEAST_THRESHOLD, int(usable * 0.85)) if era == "later" else LEAST_THRESHOLD
+    tokens = max(int(usable * share), least)
     if tokens >= usable:
         tokens = int(usable * 0.85)
     return min(tokens, (era == "later" and config.threshold_tokens) or tokens)
+
+
+def _share(config: ContextConfig, era: Era, model: str, provider: str | None) -> float:
+    """The longest key in `model_thresholds` that fits wins, and one with a provider wins a tie."""
+    fitting = []
+    for key, share in config.model_thresholds.items():
+        scope, part = key.split(":", 1) if ":" in key else (None, key)
+        if era == "later" and part in model and (not scope or scope.strip().lower() == provider):
+            fitting.append((len(part), bool(scope), share))
+    if fitting:
+        return max(fitting)[-1]
+    name = model.lower().rpartition("/")[2]
+    if provider == CODEX and config.raises_codex_threshold and _RAISED_ON_CODEX.match(name):
+        return max(config.threshold, 0.85)
+    return 0.75 if name == "trinity-large-thinking" else config.threshold
 
 
 class ModelSetup(NamedTuple):
@@ -49,7 +68,8 @@ class ModelSetup(NamedTuple):
         if not (window := window or (own.tokens if own else None)) or not config.compacts:
             return None
         reserved = self.max_tokens or config.max_tokens
-        tokens = threshold_tokens(window, config, era, self.model or "", reserved)
+        provider = self.provider or (config.provider if self.model == config.model else None)
+        tokens = threshold_tokens(window, config, era, self.model or "", reserved, provider)
         # Hermes lowers it to what its summarising model can take.
         summariser = catalogues.window(config.summariser, config.summariser_provider, None)
         return min(tokens, config.summariser_window or (summariser and summariser.tokens) or tokens)

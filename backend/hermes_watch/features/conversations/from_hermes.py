@@ -215,9 +215,9 @@ class HermesConversation(Conversation):
     def threshold(self, window: int | None = None) -> int | None:
         return self.setup.threshold(self._of.sources.catalogues, self._of.table.era, window)
 
-    def own_plan(self, threshold: int) -> CompactionPlan:
+    def own_plan(self, threshold: int, window: int) -> CompactionPlan:
         config, era = self._of.sources.catalogues.config, self._of.table.era
-        return hermes_plan(self.outline().context, threshold, config, era)
+        return hermes_plan(self.outline().context, threshold, config, era, window)
 
     @property
     def _chain(self) -> SessionChain:

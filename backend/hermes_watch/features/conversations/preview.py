@@ -71,7 +71,9 @@ def preview(conversation: Conversation, budget: int | None, fixed: FixedPolicy |
         raise HTTPException(422, "policy: Hermes does not compact an ink transcript. Use `fixed`.")
     elif not (budget := budget or (window.tokens if window else None)):
         raise HTTPException(422, "budget_tokens: the model's window is unknown, so give one.")
-    elif (own := conversation.threshold(budget)) and (own_plan := conversation.own_plan(own)):
+    elif (own := conversation.threshold(budget)) and (
+        own_plan := conversation.own_plan(own, budget)
+    ):
         threshold, plan = own, own_plan
     else:
         raise HTTPException(422, "policy: Hermes's compressor is switched off here. Use `fixed`.")

@@ -18,11 +18,13 @@ from hermes_watch.core.checks import (
 )
 from hermes_watch.core.model import Model, Section, time_of
 from hermes_watch.core.wording import hermes, link, listed
+from hermes_watch.hermes.messages.tool_messages import was_skipped
+from hermes_watch.hermes.messages.tool_targets import newest_name
 from hermes_watch.hermes.sessions.reader import OPEN_TURN_HORIZON_S
 
 LONGEST_CYCLE = 3
 # Asking again and again how a background process is doing is what this tool is for.
-_POLLING_TOOL = "process"
+_POLLING_TOOL = "process_manage"
 
 
 class ConversationFacts(Model):
@@ -149,7 +151,7 @@ def tool_loop(chat: OpenConversation, limits: ConversationLimits, now: float) ->
         if (repeats := len(run)) < limits.tool_failures:
             return
     tools, error = sorted({call.tool for call in run}), run[-1].failure
-    if tools == [_POLLING_TOOL] and not error:
+    if {*map(newest_name, tools)} == {_POLLING_TOOL} and not error:
         return
     outcome = "with the same arguments and result" if identical else "and failed each time"
     yield _finding(
@@ -180,6 +182,7 @@ def _cycling(calls: Sequence[AnsweredCall], length: int) -> tuple[Sequence[Answe
 
 
 def _failing(calls: Sequence[AnsweredCall]) -> Sequence[AnsweredCall]:
+    calls = [call for call in calls if not was_skipped(call.failure or "")]
     return [*takewhile(lambda s: s.failure and s.tool == calls[-1].tool, reversed(calls))][::-1]
 
 

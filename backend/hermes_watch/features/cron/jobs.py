@@ -1,11 +1,13 @@
 """Cron jobs and their scheduler, and whether each job can fire or is late."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 
+from hermes_watch.core import wording
 from hermes_watch.core.collector import Collector, Reading, Scope
 from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
@@ -43,6 +45,9 @@ class CronJob(Model):
     state: str = Field(description="As Hermes stored it. `can_fire` tells whether it will run.")
     enabled: bool
     schedule: str = Field(description="As Hermes displays it.")
+    schedule_expression: str | None = Field(
+        description="What the scheduler goes by, if it recurs. An edit by hand changes only this."
+    )
     schedule_words: str | None = Field(
         description="In English. Its clock times are in the scheduler's `timezone`."
     )
@@ -93,9 +98,8 @@ def _sources(scope: Scope) -> list[Source]:
 def _read(reading: Reading[CronState]) -> CronState:
     files, now = CronFiles(reading.profile), datetime.now(UTC)
     listed = reading.use(JOB_LIST)
-    if listed and listed.skipped:
-        message = f"Has entries that are not jobs, which are left out: {listed.skipped}."
-        reading.report(files.jobs, "corrupt", message)
+    if listed and (faults := " ".join(_faults(listed))):
+        reading.report(files.jobs, "corrupt", faults)
     scheduler = _scheduler(reading, files, now)
     outputs = reading.use(OUTPUT_COUNTS)
     # A row outlives a dead owner until a scheduler starts and clears it.
@@ -109,6 +113,16 @@ def _read(reading: Reading[CronState]) -> CronState:
         for record in (listed.jobs if listed else ())
     ]
     return CronState(jobs, scheduler)
+
+
+def _faults(jobs: JobList) -> Iterator[str]:
+    if jobs.skipped:
+        yield f"Has entries that are not jobs, which are left out: {jobs.skipped}."
+    if jobs.repeated_ids:
+        yield (
+            f"Repeats the id {wording.listed(jobs.repeated_ids)}. Hermes records every run on the "
+            "first such job, so give each its own."
+        )
 
 
 def _scheduler(reading: Reading[CronState], files: CronFiles, now: datetime) -> Scheduler:
@@ -137,6 +151,7 @@ def _job(
         state=record.state,
         enabled=record.enabled,
         schedule=record.schedule_display,
+        schedule_expression=record.schedule.text,
         schedule_words=record.schedule.words,
         next_run_at=record.next_run_at,
         last_run_at=record.last_run_at,

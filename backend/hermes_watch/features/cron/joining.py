@@ -173,10 +173,17 @@ def missed_runs(
     if not runs and not job.runs_completed and job.created_at:
         runs = [JoinedRun("created", "ok", None, job.created_at.timestamp())]
     for before, after in pairwise([*runs, None]):
-        if before is None or not _next_run_would_show(before, job) or not (after or can_fire):
+        if before is None or not _next_run_would_show(before) or not (after or can_fire):
             continue
-        since = before.finished_at or before.at
-        due = job.schedule.due_times(since, after.at if after else now, zone)
+        if _had_this_schedule(before, job):
+            since = before.finished_at or before.at
+            due = job.schedule.due_times(since, after.at if after else now, zone)
+        elif after is None and job.next_run_at and job.schedule.recurs:
+            # Nothing says when the schedule changed, but Hermes waits for the time that it stored.
+            since = job.next_run_at.timestamp()
+            due = (since, *job.schedule.due_times(since, now, zone))[:MOST_DUE_TIMES]
+        else:
+            continue
         is_cut = len(due) == MOST_DUE_TIMES
         # A run of unknown length may have been under way for a while.
         begun = now if after is None else after.started_at or after.at - _WRAP_UP_S
@@ -193,8 +200,12 @@ def missed_runs(
             )
 
 
-def _next_run_would_show(run: JoinedRun, job: JobRecord) -> bool:
-    """Returns False where Hermes has pruned its records, or the schedule has since been edited."""
-    then = run.output and run.output.schedule
+def _next_run_would_show(run: JoinedRun) -> bool:
+    """Returns False where Hermes has pruned its records."""
     is_session_only = run.session is not None and run.id == run.session.id
-    return run.outcome != "running" and not is_session_only and then in (None, job.schedule_display)
+    return run.outcome != "running" and not is_session_only
+
+
+def _had_this_schedule(run: JoinedRun, job: JobRecord) -> bool:
+    then, shown = run.output and run.output.schedule, job.schedule_display
+    return then in (None, shown) and not job.schedule.contradicts(shown)

@@ -69,7 +69,7 @@ def _sources(scope: Scope) -> list[Source]:
 def _read(reading: Reading[CronRecords]) -> CronRecords:
     files = CronFiles(reading.profile)
     listed = reading.use(JOB_LIST)
-    jobs = {job.id: job for job in reversed(listed.jobs) if job.id} if listed else None
+    jobs = listed.by_id if listed else None
     outputs = reading.load(files.output, lambda path: _outputs(reading, path)) or {}
     return CronRecords(
         jobs,
@@ -118,8 +118,10 @@ def _read_folder(
 def _read_again(
     reading: Reading[CronRecords], path: Path, found: Stamp | None, known: OutputFile | None
 ) -> OutputFile | None:
+    listed = reading.use(JOB_LIST)
+    job = listed.by_id.get(path.parent.name) if listed else None
     try:
-        output, read_at = read_output(path), time.time()
+        output, read_at = read_output(path, job.prompt if job else None), time.time()
     except SourceError as error:
         reading.report(path, error.kind, str(error), last_good_at=known.read_at if known else None)
         return known or (found and OutputFile(found, saved_at(path.stem), Output("unknown"), None))

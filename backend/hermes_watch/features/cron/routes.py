@@ -17,7 +17,7 @@ from hermes_watch.core.periods import PeriodArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.costs import COSTS, querying_costs
 from hermes_watch.features.cron.collector import JOINED_JOBS
-from hermes_watch.features.cron.jobs import CRON, CronJob, Scheduler
+from hermes_watch.features.cron.jobs import CRON, JOB_LIST, CronJob, Scheduler
 from hermes_watch.features.cron.joining import JoinedRun, Outcome
 from hermes_watch.features.cron.runs import CronHistory, CronRun, CronRunDetail, RemovedJob
 from hermes_watch.features.logs import LOGS
@@ -55,12 +55,14 @@ class CronJobDetail(Model):
     id: str
     profile: str
     name: str | None
-    job: CronJob | None = Field(description="Null once it is no longer in jobs.json.")
+    job: CronJob | None = Field(description="Null where jobs.json lacks it, or is unreadable.")
+    removed: bool | None = Field(description="Null while jobs.json cannot be read.")
     scheduler: Scheduler
     created_at: Time | None
     prompt: str | None
     script: str | None
     deliver: str | None
+    problems: list[Problem]
 
 
 @contextmanager
@@ -143,7 +145,13 @@ def list_cron_runs(
         )
 
 
-@router.get("/{job_id}/runs/{run_id}")
+@router.get("/{job_id:path}/details")
+def get_cron_job_details(core: CoreArg, profile: ProfileArg, job_id: _JobId) -> CronJobDetail:
+    """The same as `/api/cron/{job_id}`, but also for the id `runs` and for one with a slash."""
+    return get_cron_job(core, profile, job_id)
+
+
+@router.get("/{job_id:path}/runs/{run_id}")
 def get_cron_run(
     core: CoreArg, profile: ProfileArg, job_id: _JobId, run_id: _RunId
 ) -> CronRunDetail:
@@ -165,9 +173,11 @@ def get_cron_job(core: CoreArg, profile: ProfileArg, job_id: _JobId) -> CronJobD
             profile=history.profile,
             name=history.name(job_id),
             job=next((job for job in history.cron.jobs if job.id == job_id), None),
+            removed=None if history.records.jobs is None else history.is_removed(job_id),
             scheduler=history.cron.scheduler,
             created_at=record and record.created_at,
             prompt=record and record.prompt,
             script=record and record.script,
             deliver=record and record.deliver,
+            problems=core.gather(JOB_LIST, history.profile).problems,
         )

@@ -76,7 +76,7 @@ class CronHistory:
         return self.joined[job_id].runs if job_id in self.joined else []
 
     def removed_job(self, job_id: str, runs: list[JoinedRun]) -> RemovedJob | None:
-        if not self._is_removed(job_id) or not runs:
+        if not self.is_removed(job_id) or not runs:
             return None
         return RemovedJob(
             id=job_id,
@@ -102,7 +102,7 @@ class CronHistory:
             id=run.id,
             job_id=job_id,
             job_name=self.name(job_id),
-            job_removed=self._is_removed(job_id),
+            job_removed=self.is_removed(job_id),
             profile=self.profile,
             outcome=run.outcome,
             at=time_of(run.at),
@@ -123,9 +123,10 @@ class CronHistory:
         output = Output("unknown")
         if run.output:
             folder = CronFiles(self.totals.profiles[0].profile).output / job_id
+            job = (self.records.jobs or {}).get(job_id)
             # The list of runs names the problem.
             with suppress(SourceError):
-                output = read_output(folder / f"{run.output.name}.md")
+                output = read_output(folder / f"{run.output.name}.md", job.prompt if job else None)
         error = max(run.error or "", output.error or "", key=len) or None
         return CronRunDetail(
             **dict(self.summaries([(job_id, run)])[0]) | {"error": error},
@@ -150,7 +151,7 @@ class CronHistory:
         is_free = not run.output.used_model if run.output else bool(job and job.script_only)
         return Usage(**self.totals.tally(())) if is_free or run.missed_count else Usage()
 
-    def _is_removed(self, job_id: str) -> bool:
+    def is_removed(self, job_id: str) -> bool:
         return self.records.jobs is not None and job_id not in self.records.jobs
 
     def name(self, job_id: str) -> str | None:

@@ -10,6 +10,7 @@ from hermes_watch.core.collector import Collector, Reading
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.sources import Source
 from hermes_watch.errors import SourceError
+from hermes_watch.features.history.replay import Snapshot
 from hermes_watch.features.history.store import (
     HistoryStore,
     TrackedFile,
@@ -25,6 +26,8 @@ from hermes_watch.hermes.skill_library import SKILL_FILE
 
 # Hermes itself writes no skill of more than 100,000 characters.
 MOST_BYTES = 2**19
+# A file system's clock can be this coarse.
+_CLOCK_SLACK_S = 2
 
 
 def skill_names(skills: Sequence[Skill]) -> dict[str, Skill]:
@@ -70,13 +73,13 @@ def _take_changed(
     if changed := [file for file in paths if known.get(file, _UNSEEN) != stamps[file]]:
         with open_history(reading.scope) as store:
             store.lock()
-            if is_first := store.since() is None:
+            if is_beginning := store.since() is None:
                 store.begin_at(time.time())
             for file in changed:
                 # A file that cannot be read is skipped, so that it does not seem to have been
                 # emptied.
                 with suppress(SourceError, FileNotFoundError):
-                    _take(store, file, paths[file], stamps[file], is_first)
+                    _take(store, file, paths[file], stamps[file], is_beginning)
     return known | stamps
 
 
@@ -84,7 +87,11 @@ _UNSEEN = Stamp(0, 0, 0, 0, False)
 
 
 def _take(
-    store: HistoryStore, file: TrackedFile, path: Path | None, found: Stamp | None, is_first: bool
+    store: HistoryStore,
+    file: TrackedFile,
+    path: Path | None,
+    found: Stamp | None,
+    is_beginning: bool,
 ) -> None:
     if found and found.size > MOST_BYTES:
         return
@@ -94,12 +101,22 @@ def _take(
     last = store.last_snapshot(file)
     if last and last.text == text:
         return
-    is_first = is_first or not (last or file.skill)
-    if path and found and not is_first:
+    is_first = is_beginning
+    if is_beginning:
+        at = store.since() or at
+    elif not (last or file.skill) or _was_unpacked(store, last, found):
+        is_first = True
+    elif path and found:
         # A copy can carry its mtime over from long ago, but not its ctime.
         status = os.stat(path)
         at = min(max(status.st_mtime, status.st_ctime), at)
     store.add_snapshot(file, max(at, last.at) if last else at, text, is_first)
+
+
+def _was_unpacked(store: HistoryStore, last: Snapshot | None, found: Stamp | None) -> bool:
+    """Tells whether an old file has arrived in a home that was empty when we first looked."""
+    is_old = found is not None and found.mtime_ns / 1e9 < (store.since() or 0) - _CLOCK_SLACK_S
+    return is_old and not (last and last.text) and store.began_empty()
 
 
 SNAPSHOTS = Collector(

@@ -84,6 +84,10 @@ class HistoryStore:
         since: float | None = self._run("SELECT since FROM histories WHERE id = ?1").fetchone()[0]
         return since
 
+    def began_empty(self) -> bool:
+        sql = f"SELECT 1 FROM {_SNAPSHOTS} history = ?1 AND at <= ?2 AND new != '' LIMIT 1"
+        return not self._run(sql, self.since()).fetchone()
+
     def begin_at(self, at: float) -> None:
         self._run("UPDATE histories SET since = ?2 WHERE id = ?1", at)
 

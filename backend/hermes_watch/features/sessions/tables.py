@@ -146,3 +146,8 @@ def title_of(members: Sequence[SessionRow]) -> str | None:
 
 def last_activity_of(members: Sequence[SessionRow]) -> float | None:
     return members[-1].last_active_at or members[0].last_active_at
+
+
+def place_of(*rows: SessionRow) -> Place:
+    """Returns the place of the first session that has one."""
+    return next(filter(any, ((row.cwd, row.git_repo_root) for row in rows)), (None, None))

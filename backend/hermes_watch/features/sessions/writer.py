@@ -10,6 +10,7 @@ from hermes_watch.features.sessions.tables import (
     SESSION_COUNT,
     SessionIndex,
     last_activity_of,
+    place_of,
     title_of,
 )
 from hermes_watch.features.sessions.usage import own_usage
@@ -29,6 +30,7 @@ class SessionWriter:
             row.id: conversation
             for row in fresh
             if row.id in before and link_facts(row) == link_facts(before[row.id])
+            if place_of(row) == place_of(before[row.id])
             if (conversation := self.index.conversation_of(row.id))
         }
         self._replace_rows(before.values(), after.values())
@@ -72,7 +74,7 @@ class SessionWriter:
         """Traces the families of these sessions. Returns the sessions whose place has changed."""
         family, changed = self._family({*moved, *also}), []
         for each in trace_lineage(family):
-            is_untouched = moved.isdisjoint(each.session_ids)
+            is_untouched = moved.isdisjoint([*each.session_ids, each.owner_id])
             if not is_untouched or self.index.conversation_of(each.id) != each:
                 self._write_conversation(each, family)
                 changed += each.session_ids
@@ -105,6 +107,15 @@ class SessionWriter:
         tables.run(f"INSERT INTO conversations VALUES ({placeholders(values)})", *values)
         sql = f"UPDATE sessions SET conversation_id = ? WHERE profile = ? AND id {IN_LIST}"
         tables.run(sql, conversation.id, profile, ids)
+        # Hermes records no folder for a continuation or a subagent.
+        if first.parent_id or len(members) > 1:
+            owner = self.index.row(conversation.owner_id) or first
+            tables.run(
+                "UPDATE sessions SET cwd = ?, git_repo_root = ? "
+                f"WHERE profile = ? AND id {IN_LIST}",
+                *place_of(first, owner), profile,
+                as_json([row.id for row in members if not any(place_of(row))]),
+            )  # fmt: skip
 
     def _totals(self, rows: Sequence[SessionRow]) -> list[float | None]:
         """Returns floats, since damaged counters can add up to more than SQLite's integers."""

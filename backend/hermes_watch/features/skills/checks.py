@@ -14,22 +14,26 @@ class SkillFacts(Model):
     path: str
     loaded: bool
     shadowed_by: str | None
+    clashes_with: list[str]
     reason: str
 
 
 def skill_broken(skill: Skill) -> Iterator[Finding]:
-    loaded = skill.status == "active"
+    loaded = skill.status in ("active", "conditional")
     reason = skill.warning if loaded else skill.reason
     if not reason or not (
-        skill.origin != "bundled" if loaded else skill.broken or skill.shadowed_by
+        skill.origin != "bundled"
+        if loaded
+        else skill.broken or skill.shadowed_by or skill.clashes_with
     ):
         return
+    # Overriding another folder's skill with one's own is what the order of folders is for.
+    is_minor = loaded or (skill.origin == "external" and not skill.clashes_with)
     predicate = "has a fault in its front matter" if loaded else "is not loaded by Hermes"
     yield Finding(
         id=identify("skill_broken", skill.profile, skill.id),
         kind="skill_broken",
-        # Overriding an external skill with one's own is what the order of folders is for.
-        severity="info" if loaded or skill.origin == "external" else "warning",
+        severity="info" if is_minor else "warning",
         profile=skill.profile,
         subject=skill.name,
         message=f"The skill “{skill.name}” {predicate}.",
@@ -40,17 +44,20 @@ def skill_broken(skill: Skill) -> Iterator[Finding]:
             path=skill.path,
             loaded=loaded,
             shadowed_by=skill.shadowed_by,
+            clashes_with=skill.clashes_with,
             reason=reason,
         ),
         since=skill.modified_at,
         link=link("skills", skill.id, of=skill.profile),
-        fix=f"Edit {skill.path}.",
+        fix="Rename or remove one of them." if skill.clashes_with else f"Edit {skill.path}.",
     )
 
 
 def _check(context: CheckContext[Section]) -> Iterator[Finding]:
     for result in context.use(SKILLS):
-        for skill in result.value:
+        # The skills that clash over a name are one fault.
+        distinct = {(s.name, None if s.clashes_with else s.id): s for s in reversed(result.value)}
+        for skill in distinct.values():
             yield from skill_broken(skill)
 
 

@@ -11,6 +11,7 @@ from hermes_watch.core.model import Model, Problem, Section, time_of
 from hermes_watch.core.wording import hermes, link, size
 from hermes_watch.errors import SourceError
 from hermes_watch.features.system.footprint import database_size
+from hermes_watch.features.system.gateway import GATEWAY
 from hermes_watch.units import DAY_S, HOUR_S
 
 _MB = 2**20
@@ -39,6 +40,8 @@ class MeasuredDatabase:
     free_bytes: int | None = None
     earlier: Sequence[tuple[float, int]] = ()
     """These are the times and sizes that were noted within the last day."""
+    served_by: str | None = None
+    """This names the other profile whose gateway holds the database open."""
 
 
 def database_growth(database: MeasuredDatabase, limits: DatabaseLimits) -> Iterator[Finding]:
@@ -46,7 +49,10 @@ def database_growth(database: MeasuredDatabase, limits: DatabaseLimits) -> Itera
     since, smallest = min(database.earlier, key=lambda s: (s[1], -s[0]), default=(None, None))
     grown = None if smallest is None else max(database.size_bytes - smallest, 0)
     cause: Literal["growth", "wal", "size"]
-    fix = "Prune old sessions, then run `hermes sessions optimize` to give the space back."
+    fix = (
+        "Prune old sessions. To give the space back, stop the gateway and every chat, "
+        "and run `hermes sessions optimize`."
+    )
     command = hermes(profile, "sessions", "prune", "--older-than", "30")
     if grown and grown >= limits.database_mb_per_day * _MB:
         cause = "growth"
@@ -55,7 +61,7 @@ def database_growth(database: MeasuredDatabase, limits: DatabaseLimits) -> Itera
         cause, since = "wal", None
         message = f"The write-ahead log of state.db has reached {size(database.wal_bytes)}."
         fix = "Close any program that keeps the database open, then restart the gateway."
-        command = hermes(profile, "gateway", "restart")
+        command = hermes(database.served_by or profile, "gateway", "restart")
     elif database.size_bytes >= limits.database_mb * _MB:
         cause, since = "size", None
         message = f"state.db has reached {size(database.size_bytes)}."
@@ -88,8 +94,9 @@ def _check(context: CheckContext[DatabaseLimits]) -> Iterator[Finding]:
         if found := database_size(profile.state_db, None):
             earlier = _earlier_sizes(context, profile.name, found.size_bytes)
             sizes = found.size_bytes, found.wal_bytes, found.disk_free_bytes
+            served_by = context.core.get(GATEWAY, profile).value.gateway.served_by
             yield from database_growth(
-                MeasuredDatabase(profile.name, *sizes, earlier), context.limits
+                MeasuredDatabase(profile.name, *sizes, earlier, served_by), context.limits
             )
 
 

@@ -40,6 +40,9 @@ class ProfileSystem(Model):
     profile: str
     path: str
     active: bool = Field(description="Whether `hermes` uses it when it is given no profile.")
+    config_known: bool = Field(
+        description="False while config.yaml has never been readable, so its settings are unknown."
+    )
     model: str | None
     provider: str | None
     fallbacks: list[Fallback]
@@ -80,6 +83,7 @@ def _system(core: Core, setup: Result[ProfileSetup]) -> tuple[ProfileSystem, lis
         profile=profile.name,
         path=str(profile.path),
         active=profile.name == core.home.active_profile(),
+        config_known=setup.value.is_config_known,
         model=config.route.model,
         provider=setup.value.provider,
         fallbacks=[Fallback(**route._asdict()) for route in config.fallbacks],

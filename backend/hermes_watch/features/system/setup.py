@@ -62,6 +62,7 @@ class ProfileSetup:
     provider: str | None
     providers: list[Provider]
     plugins: list[Plugin]
+    is_config_known: bool
 
 
 def _sources(scope: Scope) -> list[Source]:
@@ -75,7 +76,8 @@ def _sources(scope: Scope) -> list[Source]:
 
 def _read(reading: Reading[ProfileSetup]) -> ProfileSetup:
     config_file, auth_file, plugins = (source.path for source in _sources(reading.scope))
-    config = reading.load(config_file, read_setup) or Setup()
+    loaded = reading.load(config_file, read_setup)
+    config = loaded or Setup()
     stored = reading.load(auth_file, read_credentials) or Credentials()
     named = config.route.provider
     in_use = stored.active_provider if named in (None, "auto") else named
@@ -85,6 +87,7 @@ def _read(reading: Reading[ProfileSetup]) -> ProfileSetup:
         in_use,
         [_provider(n, n == in_use, stored.by_provider.get(n, ())) for n in dict.fromkeys(names)],
         list(_plugins(reading, plugins, config)),
+        loaded is not None,
     )
 
 

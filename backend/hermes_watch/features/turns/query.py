@@ -89,18 +89,18 @@ class ProfileTurns:
         timing, live, calls = self.index.timing(row), self._live(row), self._calls(row)
         if timing:
             timed, now_s = (live.steps, live.now_s) if live else (timing.steps, None)
-            steps = [timed_step(row.at, *pair, now_s) for pair in with_calls(timed, calls)]
+            pairs = list(with_calls(timed, calls))
+            steps = [timed_step(row.at, *pair, now_s) for pair in pairs]
+            # Hermes logs no step for a call that it rejects, such as one to an unknown tool.
+            logged = {call.id for _, call in pairs if call}
+            for call in calls:
+                if call.status == "error" and call.id not in logged:
+                    _insert(steps, untimed_step(row, call, is_live=False), call.at)
         else:
             steps = [untimed_step(row, call, bool(live)) for call in calls]
         if depth < _DEEPEST_SUBAGENT:
             for child in self._subagent_turns(row):
-                began = time_of(child.at)
-                later = (
-                    i
-                    for i, s in enumerate(steps)
-                    if s.started_at and began and s.started_at > began
-                )
-                steps.insert(next(later, len(steps)), self._subagent_step(child, depth))
+                _insert(steps, self._subagent_step(child, depth), child.at)
         return steps
 
     @cached_property
@@ -199,3 +199,9 @@ def querying_turns(core: Core, profile: str | None) -> Iterator[TurnQuery]:
         yield TurnQuery(
             [ProfileTurns(each, timeouts[each.profile]) for each in readable], found.problems
         )
+
+
+def _insert(steps: list[Step], step: Step, at: float) -> None:
+    began = time_of(at)
+    later = (i for i, s in enumerate(steps) if s.started_at and began and s.started_at > began)
+    steps.insert(next(later, len(steps)), step)

@@ -8,6 +8,7 @@ from hermes_watch.features.activity import ActivityRow
 from hermes_watch.features.turns.models import Step, StepStatus
 from hermes_watch.features.turns.tables import TurnRow
 from hermes_watch.features.turns.timing import TimedStep
+from hermes_watch.hermes.messages.tool_targets import newest_name
 
 
 def with_calls(
@@ -16,11 +17,11 @@ def with_calls(
     """Finds a tool's call by its id where the plugin gives that, and otherwise by its order."""
     left: dict[str | None, list[ActivityRow]] = defaultdict(list)
     for each in calls:
-        left[each.tool].append(each)
+        left[newest_name(each.tool)].append(each)
     call = None
     for step in steps:
         if step.kind == "tool":
-            same = left[step.name]
+            same = left[newest_name(step.name)]
             place = next((i for i, each in enumerate(same) if each.call_id == step.call_id), 0)
             call = same.pop(place) if same else None
         is_of_call = step.kind == "approval" and call and step.call_id in (None, call.call_id)

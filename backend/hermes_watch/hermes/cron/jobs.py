@@ -1,9 +1,11 @@
 """Cron jobs, their saved outputs, and the signs of life of their scheduler."""
 
 import os
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +66,24 @@ class JobList:
     skipped: int
     """This counts the entries of the list that are not objects."""
 
+    @cached_property
+    def by_id(self) -> dict[str, JobRecord]:
+        """Of two jobs with one id, Hermes looks up the first."""
+        return {job.id: job for job in reversed(self.jobs) if job.id}
+
+    @cached_property
+    def repeated_ids(self) -> list[str]:
+        return [name for name, n in Counter(job.id for job in self.jobs).items() if name and n > 1]
+
 
 def read_jobs(path: Path) -> JobList:
     document = read_json(path, missing=[])
+    if isinstance(document, dict) and "jobs" not in document and document.keys() - {"updated_at"}:
+        other = min(
+            document, key=lambda key: (key == "updated_at", type(document[key]) is not list)
+        )
+        message = f"Has “{masked_start(other, 40)}” and no key “jobs”, so Hermes sees no jobs."
+        raise SourceError("corrupt", message)
     entries = document.get("jobs", []) if isinstance(document, dict) else document
     if not isinstance(entries, list):
         raise SourceError("corrupt", "Does not hold a list of jobs.")
@@ -138,12 +155,12 @@ def count_outputs(output: Path) -> dict[str, int]:
 
 
 def read_tick(path: Path) -> float | None:
-    """Returns the time in a ticker file. Hermes before 0.19 writes none."""
+    """Returns the time in a ticker file. Hermes before 0.19 writes none, and later adds a PID."""
     text = read_text(path)
     if text is None:
         return None
     with suppress(ValueError):
-        if seconds := as_epoch(float(text)):
+        if seconds := as_epoch(float(text.strip().partition(" ")[0])):
             return seconds
     raise SourceError("corrupt", "Does not hold a time.")
 

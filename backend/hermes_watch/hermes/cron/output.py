@@ -15,6 +15,11 @@ _FIELD = re.compile(r"\*\*([^*]+):\*\* *(.*)")
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)")
 _SILENT_MARKERS = ("[SILENT]", "SILENT", "NO_REPLY", "NO REPLY")
 _GATE_CLOSED = "Script gate returned `wakeAgent=false`"
+_QUIET_STATUSES = ("silent", "no_change")
+# Newer Hermes puts each section's length on the line above its heading.
+_PROMPT_HEADING = re.compile(r"\s*(?:\*\*Prompt Characters:\*\* (\d{1,9})\n+)?## Prompt\n\n?")
+_RESPONSE_HEADING = re.compile(r"\n(?:\*\*Response Characters:\*\* \d+\n+)?## Response\n")
+_ERROR_HEADING = re.compile(r"\n## Error\n")
 _NO_RESPONSE = "(No response generated)"
 
 
@@ -39,7 +44,8 @@ def saved_at(name: str) -> datetime | None:
         return None
 
 
-def read_output(path: Path) -> Output:
+def read_output(path: Path, job_prompt: str | None = None) -> Output:
+    """The job's own prompt, where it is known, helps to find the end of the one that was sent."""
     text = read_markdown(path) or ""
     if not (head := _HEAD.match(text)):
         return Output("unknown", response=text.strip() or None)
@@ -48,18 +54,39 @@ def read_output(path: Path) -> Output:
     status, schedule = fields.get("Status", "").lower(), fields.get("Schedule")
     if status or "Mode" in fields or body.strip().startswith(_GATE_CLOSED):
         said = body.strip().removeprefix("---").strip() or None
-        if failed or (status and not status.startswith("silent")):
+        if failed or (status and not status.startswith(_QUIET_STATUSES)):
             return Output("failed", name, schedule, used_model=False, error=said or status)
         is_silent = status or "Mode" not in fields
         return Output("silent" if is_silent else "ok", name, schedule, False, response=said)
-    # The last such heading counts, since a prompt can quote an earlier run's whole output.
-    before, heading, said = body.rpartition("\n## Error\n" if failed else "\n## Response\n")
-    prompt, said = before.strip().removeprefix("## Prompt").strip() or None, said.strip()
+    opening = _PROMPT_HEADING.match(body)
+    body, length = (body[opening.end() :], opening[1]) if opening else (body, None)
+    headings = list((_ERROR_HEADING if failed else _RESPONSE_HEADING).finditer(body))
+    heading = _heading_after_prompt(headings, int(length) if length else None, job_prompt)
+    prompt = body[: heading.start()].strip() or None if heading else None
+    said = body[heading.end() if heading else 0 :].strip()
     if failed or said == _NO_RESPONSE:
         error = said.removeprefix("```").removesuffix("```").strip()
         return Output("failed", name, schedule, error=error or None, prompt=prompt)
     result: Result = "unknown" if not heading else "silent" if _is_silent(said) else "ok"
     return Output(result, name, schedule, response=said or None, prompt=prompt)
+
+
+def _heading_after_prompt(
+    headings: list[re.Match[str]], prompt_chars: int | None, job_prompt: str | None
+) -> re.Match[str] | None:
+    """Picks Hermes's own heading, since the prompt and the response can both hold others."""
+    if len(headings) < 2:
+        return next(iter(headings), None)
+    text = headings[0].string
+    if prompt_chars is not None:
+        # Changed line endings can move it a little.
+        return min(headings, key=lambda each: abs(each.start() - 1 - prompt_chars))
+    ending = f"{job_prompt}\n"
+    fitting = [each for each in headings if job_prompt and text.endswith(ending, 0, each.start())]
+    if fitting:
+        return fitting[-1]
+    # A prompt can quote an earlier run's whole output.
+    return headings[-1] if "\n# Cron Job: " in text else headings[0]
 
 
 def _is_silent(response: str) -> bool:

@@ -1,6 +1,7 @@
 """A cron job's schedule: whether Hermes can work out a run from it, and what it says in words."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -35,6 +36,17 @@ class Schedule:
     run_at: datetime | None = None
     minutes: float | None = None
     expression: str | None = None
+
+    @property
+    def text(self) -> str | None:
+        """Returns a recurring schedule as one would give it to Hermes."""
+        return self.expression if self.minutes is None else f"every {self.minutes:.10g}m"
+
+    def contradicts(self, display: str) -> bool:
+        """An edit by hand leaves the text that Hermes displays as it was."""
+        if not self.text or display.split() == self.text.split():
+            return False
+        return bool(re.fullmatch(r"every \d+m|once .*", display)) or _hermes_accepts(display)
 
     def runs_per_month(self) -> float | None:
         """Returns a year's mean for 30 days, or None if the schedule does not recur."""

@@ -22,9 +22,12 @@ RECORD_START = re.compile(
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # Status and error codes tell one fault from another; other numbers and ids only tell repeats apart.
 _VARYING = re.compile(
-    r"(?P<code>(?i:HTTP|code|status|errno)[ :=_]{1,3}\d{1,3}\b)"
+    r"(?P<code>(?i:HTTP(?:/[\d.]+)?|code|status|errno|exit(?:ed)?(?: with)?|signal|\brc)"
+    r"[ :=_/'\"(]{1,3}-?\d{1,3}\b(?![.,]\d)"
+    r"|[(\['\"][45]\d\d(?:[)\]'\"]| [A-Z])|(?i:error|returned|responded|with):? [45]\d\d\b)"
     r"|\bthread=.*?:\d+|\b\d{8}_\d{6}_\w+|\b(?:0x|(?=[a-f-]*\d))[0-9a-f-]{6,}\b|\d+(?:[.,]\d+)*"
 )
+_UNINDENTED = re.compile(r"^\S.*", re.MULTILINE)
 _COMPARED_CHARS = 300
 
 
@@ -64,8 +67,9 @@ def _minute_seconds(minute: bytes) -> float:
 def fault_id(level: int, record: bytes) -> str:
     """Hashes the logger, first line and exception without what varies, so that repeats match."""
     text = record_text(record)
-    is_traceback = "Traceback (most recent call last)" in (text.detail or "")
-    exception = (text.detail or "").rpartition("\n")[2] if is_traceback else ""
+    _, traceback, frames = (text.detail or "").rpartition("Traceback (most recent call last):")
+    # The exception is the first line after the frames. Its message can go on for more.
+    exception = found[0] if traceback and (found := _UNINDENTED.search(frames)) else ""
     # The lines are cut again afterwards, since a longer number moves the first cut.
     shapes = [
         _VARYING.sub(lambda found: found["code"] or "#", line[: 2 * _COMPARED_CHARS])

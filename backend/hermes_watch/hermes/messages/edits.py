@@ -5,8 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from hermes_watch.hermes.messages.tool_calls import FinishedCall
 from hermes_watch.hermes.messages.tool_messages import parse_result
+from hermes_watch.hermes.messages.tool_targets import operations_in
 from hermes_watch.hermes.skill_library import SKILL_FILE
-from hermes_watch.hermes.values import as_list, as_map, encodable
+from hermes_watch.hermes.values import as_map, encodable
 
 MEMORY_FILES = {"memory": "MEMORY.md", "user": "USER.md"}
 
@@ -30,16 +31,17 @@ def edits_in(call: FinishedCall) -> Iterator[tuple[str, str, Edit]]:
     if result.get("success") is not True or result.get("staged"):
         return
     if call.tool == "skill_manage":
-        if (name := _text(call.arguments, "name")) and (edit := _skill_edit(call.arguments)):
-            has_file = call.arguments["action"] in ("patch", "write_file", "remove_file")
-            file = _text(call.arguments, "file_path") if has_file else ""
-            yield name, file or SKILL_FILE, edit
+        for step in operations_in(call.arguments):
+            name = _text(step, "name") or _text(call.arguments, "name")
+            if name and (edit := _skill_edit(step)):
+                is_of_skill = step["action"] in ("create", "edit", "delete") or _rewrites(step)
+                yield name, ("" if is_of_skill else _text(step, "file_path")) or SKILL_FILE, edit
     elif "already exists" not in _text(result, "message"):
         file = MEMORY_FILES.get(_text(call.arguments, "target"), MEMORY_FILES["memory"])
-        for step in map(as_map, as_list(call.arguments.get("operations") or call.arguments)):
+        for step in operations_in(call.arguments):
             if (verb := step.get("action")) in ("add", "replace", "remove"):
-                old, new = _text(step, "old_text").strip(), _text(step, "content").strip()
-                yield "", file, Edit(verb, old, new)
+                new = _text(step, "content") or _text(step, "new_text")
+                yield "", file, Edit(verb, _text(step, "old_text").strip(), new.strip())
 
 
 def _skill_edit(arguments: dict[str, Any]) -> Edit | None:
@@ -50,12 +52,19 @@ def _skill_edit(arguments: dict[str, Any]) -> Edit | None:
             return Edit("write", new=_text(arguments, "content"))
         case "write_file":
             return Edit("write", new=_text(arguments, "file_content"))
+        case "patch" if _rewrites(arguments):
+            return Edit("write", new=_text(arguments, "content"))
         case "patch":
             old, new = _text(arguments, "old_string"), _text(arguments, "new_string")
             return Edit("patch_all" if arguments.get("replace_all") else "patch", old, new)
         case "delete" | "remove_file":
             return Edit("delete")
     return None
+
+
+def _rewrites(step: dict[str, Any]) -> bool:
+    """Newer Hermes replaces a whole SKILL.md by a patch that has `content` and quotes nothing."""
+    return step["action"] == "patch" and bool(step.get("content")) and not step.get("old_string")
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

@@ -7,10 +7,14 @@ from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_list, as_map, as_text
 from hermes_watch.masking import masked_start
 
-# Newer Hermes wraps the real calls in this one. Several then share one result.
+# Hermes reaches a deferred tool through this one. Newer Hermes can wrap several calls, which then
+# share one result.
 _WRAPPER = "tool_call"
 _WRAPPED = re.compile(r"<untrusted_tool_result[^>]*>\n.*?\n\n(.*)\n</untrusted_tool_result>", re.S)
 _MOST_CHARS = 200
+# Hermes answers in plain words for a call that it never made.
+_REJECTED = re.compile(r"Tool '[^\n]*' does not exist\.|Tool call rejected: ")
+_SKIPPED = re.compile(r"Skipped: (?:an)?other tool call|\[Tool execution (?:cancelled|skipped)")
 _REFUSAL = re.compile(
     r"BLOCKED: (?:User denied|[\w ]{1,30} (?:denied by user|(timed out) without))"
 )
@@ -43,9 +47,11 @@ class ToolRequest(NamedTuple):
     def _wrapped(self) -> list["ToolRequest"]:
         if self.tool != _WRAPPER:
             return []
+        given = as_map(self.arguments)
+        calls = given.get("calls") or (given if "name" in given else None)
         return [
             ToolRequest(self.call_id, as_text(call.get("name")), call.get("arguments"))
-            for call in map(as_map, as_list(as_map(self.arguments).get("calls")))
+            for call in map(as_map, as_list(parse_json(calls) or calls))
         ]
 
 
@@ -78,10 +84,17 @@ def approval_of(result: str, failure: str | None) -> Approval | None:
     return refusal_in(failure or "")
 
 
+def was_skipped(failure: str) -> bool:
+    """Tells whether a call was passed over for no fault of its own."""
+    return bool(_SKIPPED.match(failure))
+
+
 def failure_of(tool: str | None, result: str) -> str | None:
     """Returns the reason, or None. No column records a failure, so this follows Hermes's UI."""
     if wrapped := _WRAPPED.fullmatch(result.strip()):
         result = wrapped[1]
+    if _REJECTED.match(result) or was_skipped(result):
+        return _first_line(result.partition(" Available tools:")[0])
     data = parse_result(result)
     if not isinstance(data, dict):
         failed = result.startswith("Error") or (

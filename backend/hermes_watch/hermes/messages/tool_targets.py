@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
+from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.values import as_list, as_map, as_text
 
 ActivityKind = Literal["command", "file_write", "file_read", "web", "message", "other"]
@@ -21,9 +22,15 @@ _TOOLS: dict[str, tuple[ActivityKind, str]] = {
     "browser_navigate": ("web", "url"),
     "send_message": ("message", "target"),
 }
+# Newer Hermes has renamed these tools. It still takes an old name, and logs the new one.
+_RENAMED = {"process": "process_manage", "todo": "todo_list", "cronjob": "cronjob_manage"}
 # For any other tool, those of these arguments that it has say best what it did.
 _TELLING = ("action", "name", "target", "goal", "question", "query", "url", "path", "session_id")
 _PATCHED_FILE = re.compile(r"^\*\*\* *(?:Update|Add|Delete|Move) File: *(.+?)\s*$", re.MULTILINE)
+
+
+def newest_name(tool: str | None) -> str | None:
+    return _RENAMED.get(tool or "", tool)
 
 
 def targets_of(tool: str, arguments: Any) -> tuple[ActivityKind, list[str | None]]:
@@ -41,8 +48,19 @@ def targets_of(tool: str, arguments: Any) -> tuple[ActivityKind, list[str | None
         return kind, list(map(as_text, urls)) or [None]
     if name:
         return kind, [as_text(given.get(name))]
-    telling = filter(None, (as_text(given.get(each)) for each in _TELLING))
-    return kind, [" ".join(telling) or (json.dumps(given, ensure_ascii=False) if given else None)]
+    steps = operations_in(given) if tool in ("memory", "skill_manage") else [given]
+    return kind, [_described(given | step) for step in steps]
+
+
+def operations_in(arguments: dict[str, Any]) -> list[dict[str, Any]]:
+    """Returns the steps of a batch, as `memory` and `skill_manage` take, or else the one call."""
+    steps = arguments.get("operations")
+    return [as_map(step) for step in as_list(parse_json(steps) or steps)] or [arguments]
+
+
+def _described(arguments: dict[str, Any]) -> str | None:
+    telling = " ".join(filter(None, (as_text(arguments.get(each)) for each in _TELLING)))
+    return telling or (json.dumps(arguments, ensure_ascii=False) if arguments else None)
 
 
 def patch_of_file(patch: str, path: str) -> list[str]:

@@ -196,6 +196,7 @@ def _body(
 
 
 def _call(request: ToolRequest) -> Call:
+    request = request.unwrapped()
     raw = request.raw_arguments or ""
     parsed = request.arguments if raw else None
     # The JSON is written again, so that escaped characters can be read and found.

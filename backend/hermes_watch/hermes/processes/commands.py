@@ -1,11 +1,15 @@
 """Recognises Hermes's processes by their command lines."""
 
+import ast
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from hermes_watch.hermes.home import PROFILE_NAME
+from hermes_watch.hermes.values import as_names, as_text
 
 Role = Literal[
     "gateway", "cli", "tui", "tui_backend", "hermes_dashboard", "mcp", "shell", "child", "dashboard"
@@ -17,7 +21,15 @@ HERMES_ROLES: frozenset[Role] = AGENT_ROLES | {"tui"}
 CHILD_ROLES: frozenset[Role] = frozenset({"tui_backend", "mcp", "shell", "child"})
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
-_CLI_PROGRAMS = {"hermes", "hermes-agent", "hermes-acp", "hermes_cli.main", "hermes_cli/main.py"}
+_CLI_PROGRAMS = {
+    "hermes", "hermes-agent", "hermes-acp", "hermes_cli.main", "hermes_cli/main.py", "run_agent",
+    "acp_adapter.entry",
+}  # fmt: skip
+# Newer Hermes starts as `python -I -c CODE ARGS`, where CODE finds its source and runs a module.
+_LAUNCHED_FROM = re.compile(r"""sys\.path\.insert\(0, ('[^']+'|"[^"]+")\)""")
+_LAUNCHED_MODULE = re.compile(r"(?:run_module\('|^from )([\w.]+)", re.MULTILINE)
+# When it restarts itself in another interpreter, CODE holds the arguments too.
+_RELAUNCHED_WITH = re.compile(r"sys\.argv = (\[.*?\]); (?:runpy\.run_|exec\((.*)\)$)")
 _GATEWAY_PROGRAMS = {"hermes-gateway", "gateway.run", "gateway/run.py"}
 _TUI_BACKENDS = {"tui_gateway.entry", "tui_gateway.slash_worker"}
 _TUI_ENTRY = re.compile(r"(tui_dist|ui-tui|ui-opentui)/(.*/)?(entry|main)\.[jt]sx?$")
@@ -57,6 +69,12 @@ def recognise(argv: Sequence[str]) -> HermesCommand | None:
     return HermesCommand("cli", profile)
 
 
+def launched_from(argv: Sequence[str]) -> str | None:
+    """Returns the folder of Hermes's source, where a launcher's code names it."""
+    code = next((word for flag, word in pairwise(argv) if flag == "-c"), "")
+    return as_text(_literal(found[1])) if (found := _LAUNCHED_FROM.search(code)) else None
+
+
 def role_of_child(argv: Sequence[str], parent_role: Role) -> Role:
     if parent_role in ("mcp", "shell"):
         return parent_role
@@ -85,10 +103,28 @@ def _without_interpreter(argv: Sequence[str]) -> Sequence[str]:
         return argv
     for index, word in enumerate(argv[1:], 1):
         if word == "-c":
-            break
+            return _launched(*argv[index + 1 :])
         if not word.startswith("-") and argv[index - 1] not in ("-X", "-W"):
             return argv[index:]
     return []
+
+
+def _launched(code: str = "", *arguments: str) -> Sequence[str]:
+    """Returns what one of Hermes's launchers runs, or nothing for any other code."""
+    if relaunched := _RELAUNCHED_WITH.search(code):
+        argv = as_names(_literal(relaunched[1]))
+        return _launched(str(_literal(relaunched[2])), *argv[1:]) if relaunched[2] else argv
+    if "import hermes_bootstrap" not in code:
+        return []
+    if arguments[:1] == ("--run-module",):
+        return arguments[1:]
+    return [module[1], *arguments] if (module := _LAUNCHED_MODULE.search(code)) else []
+
+
+def _literal(source: str) -> object:
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError):
+        return ast.literal_eval(source)
+    return None
 
 
 def _split_arguments(arguments: Sequence[str]) -> tuple[list[str], str | None]:

@@ -4,15 +4,21 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import psutil
 
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import read_text
+from hermes_watch.hermes.processes.commands import launched_from
 
-_VERSION = re.compile(r"""^__version__\s*=\s*["']([\w.+-]{1,40})["']""", re.MULTILINE)
-_SOURCE = "hermes_cli/__init__.py"
+# Each file is paired with the pattern of the version in it. Only newer Hermes has the first.
+_VERSION_IN = {
+    "install-stamp.json": re.compile(r'"baseVersion"\s*:\s*"([\w.+-]{1,40})"'),
+    "hermes_cli/__init__.py": re.compile(r"""^__version__\s*=\s*["']([\w.+-]{1,40})["']""", re.M),
+}
+_PLACEHOLDER = "0.0.0"
 # A program lies at most this deep, as in <checkout>/venv/bin/hermes or <site-
 # packages>/hermes_cli/tui_dist/entry.js.
 _LEVELS = 3
@@ -23,17 +29,21 @@ _START_ERROR_S = 1
 def running_version(process: psutil.Process) -> str | None:
     """Returns None if the source has changed since the process loaded it."""
     with suppress(psutil.Error, OSError, SourceError):
-        for source in _sources(process):
-            if found := _VERSION.search(read_text(source) or ""):
+        for folder, (name, pattern) in product(_source_folders(process), _VERSION_IN.items()):
+            found = pattern.search(read_text(source := folder / name) or "")
+            if found and found[1] != _PLACEHOLDER:
                 # The ctime is used, since an installer can carry the mtime over from its cache.
                 is_as_loaded = source.stat().st_ctime < process.create_time() + _START_ERROR_S
                 return found[1] if is_as_loaded else None
     return None
 
 
-def _sources(process: psutil.Process) -> Iterator[Path]:
+def _source_folders(process: psutil.Process) -> Iterator[Path]:
     """Yields the places to look: beside the script, and then beside the interpreter."""
     interpreter, *arguments = process.cmdline() or [""]
+    if launched := launched_from(arguments):
+        yield Path(launched)
+        return
     script = next((word for word in arguments if not word.startswith("-")), "")
     # Only the script's links are followed: an interpreter's lead out of its environment.
     programs = [Path(process.cwd(), script).resolve()] if os.path.dirname(script) else []
@@ -41,6 +51,6 @@ def _sources(process: psutil.Process) -> Iterator[Path]:
     for program in programs:
         for folder in program.parents[:_LEVELS]:
             if (folder / "pyvenv.cfg").exists():
-                yield from folder.glob(f"lib/python*/site-packages/{_SOURCE}")
-                yield folder / "Lib/site-packages" / _SOURCE
-            yield folder / _SOURCE
+                yield from folder.glob("lib/python*/site-packages")
+                yield folder / "Lib/site-packages"
+            yield folder

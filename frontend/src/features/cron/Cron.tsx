@@ -1,26 +1,23 @@
 import { useState } from "react";
-import { Link } from "wouter";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Badge, ProfileTag } from "../../components/Badge";
-import { Ago, Unknown } from "../../components/figures";
+import { Ago } from "../../components/figures";
 import { Loaded, Nothing, Problems } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
-import { atLeast, cost, count, isPartlyPriced } from "../../format";
-import { useHref, useProfile } from "../../url";
+import { useProfile } from "../../url";
 import { costsApi } from "../costs";
 import type { CronJob, Run } from "./api";
 import { cronApi } from "./api";
+import { COSTS_REST_MS, type JobCost, JobFigure } from "./costParts";
 import { JobBadges } from "./JobBadges";
 import { urgency } from "./jobConditions";
 import { m } from "./messages";
 import { JobLink, RunStrip, StripLegend } from "./runParts";
 import { runsOf } from "./runVerdicts";
 import { NextRun, noteOn, Schedule, SchedulerLine } from "./scheduleParts";
-
-type JobCost = Schemas["JobCost"];
 
 const columns: Column<CronJob>[] = [
   { id: "status", label: m.status, cell: (job) => <JobBadges job={job} />, sort: urgency },
@@ -42,7 +39,6 @@ const columns: Column<CronJob>[] = [
   },
 ];
 
-const COSTS_REST_MS = 500;
 const RUNS_PER_JOB = 20;
 const FIRST_REMOVED_JOBS = 10;
 
@@ -70,26 +66,6 @@ function costColumns(costs: JobCost[]): Column<CronJob>[] {
     cell: (job) => <JobFigure job={of(job)} figure={id} />,
     sort: (job) => of(job)?.[id] ?? null,
   }));
-}
-
-function JobFigure(props: { job?: JobCost; figure: "per_run_usd" | "projected_month_usd" }) {
-  const { job, figure } = props;
-  const href = useHref();
-  if (!job) return <Unknown />;
-  const usd = job[figure];
-  const isIdle = figure === "projected_month_usd" && job.runs_per_month === 0;
-  if (isIdle || (usd === 0 && !job.recent.total_tokens)) return <Unknown text={m.none} />;
-  if (!job.recent.total_tokens) return <Unknown />;
-  const note =
-    figure === "per_run_usd"
-      ? m.cron.perRunNote(job.runs ?? 0)
-      : m.cron.perMonthNote(count(job.runs_per_month));
-  const query = { cron_job: job.id, profile: job.profile, by: "conversation", range: null };
-  return (
-    <Link href={href("/costs", query)} title={note}>
-      {job.recent.cost_usd ? atLeast(usd, isPartlyPriced(job.recent)) : cost(job.recent)}
-    </Link>
-  );
 }
 
 export function Cron() {

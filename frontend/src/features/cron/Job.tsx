@@ -6,10 +6,11 @@ import { Ago, Facts, Stat, Stats, Unknown } from "../../components/figures";
 import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
-import { count, moment } from "../../format";
+import { count, zonedMoment } from "../../format";
 import { useHref, useOwner, useParams } from "../../url";
 import type { Run } from "./api";
 import { cronApi } from "./api";
+import { MeanCost } from "./costParts";
 import { JobBadges } from "./JobBadges";
 import { m } from "./messages";
 import { RunStrip, StripLegend } from "./runParts";
@@ -32,14 +33,15 @@ export function Job({ id }: { id: string }) {
   return (
     <Page
       title={found?.name ?? id}
-      lead={found && (found.job ? noteOn(found.job) : m.cron.removedNote)}
+      lead={found?.job ? noteOn(found.job) : found?.removed ? m.cron.removedNote : null}
       parent={{ path: "/cron", title: m.cron.title }}
       requests={[request, runTableRequest({ job: id, profile, outcome, cursor })]}
       badges={
         found && (
           <>
             <ProfileTag profile={found.profile} />
-            {found.job ? <JobBadges job={found.job} /> : <Badge>{m.cron.removed}</Badge>}
+            {found.job && <JobBadges job={found.job} />}
+            {found.removed && <Badge>{m.cron.removed}</Badge>}
           </>
         )
       }
@@ -99,6 +101,7 @@ function Figures({ detail: { job }, runs }: { detail: Detail; runs: Run[] }) {
       <Stat label={m.cron.typicalDuration}>
         {seconds.length ? runTime(median(seconds)) : <Unknown />}
       </Stat>
+      {job && !job.script_only && <MeanCost job={job} />}
       <Stat label={m.cron.lastRun}>
         <Ago time={last?.at ?? null} otherwise={job?.last_status ? m.unknown : m.never} />
       </Stat>
@@ -134,11 +137,12 @@ function Definition({ detail }: { detail: Detail }) {
       <Facts
         facts={{
           [m.cron.schedule]: job && <Schedule job={job} />,
+          [m.cron.scheduleZone]: job && detail.scheduler.timezone,
           [m.cron.deliversTo]: deliver,
           [m.cron.scriptFile]: script ? <code>{script}</code> : null,
           [m.cron.prompt]: prompt ? <span className="entries">{prompt}</span> : null,
           [m.cron.outputs]: job && count(job.output_files),
-          [m.cron.created]: created_at && moment(created_at),
+          [m.cron.created]: created_at && zonedMoment(created_at),
           [m.cron.id]: <code>{id}</code>,
         }}
       />

@@ -5,7 +5,7 @@ import { Cost } from "../../components/figures";
 import { Loaded } from "../../components/Loaded";
 import { Markdown } from "../../components/Markdown";
 import { Empty, Panel } from "../../components/Panel";
-import { moment } from "../../format";
+import { zonedMoment } from "../../format";
 import { useHref } from "../../url";
 import { useConversationHref } from "../conversations";
 import { cronApi } from "./api";
@@ -23,7 +23,8 @@ export function RunOutput({ job, profile, id }: { job: string; profile: string; 
         <Panel
           title={
             <span className="line">
-              {m.cron.run} <span className="muted">{moment(run.at)}</span> <RunBadge run={run} />
+              {m.cron.run} <span className="muted">{zonedMoment(run.at)}</span>{" "}
+              <RunBadge run={run} />
             </span>
           }
           aside={<Trail run={run} />}
@@ -78,8 +79,8 @@ function Result({ run }: { run: Run }) {
     const note = m.cron.missedNote(
       missed_count,
       missed_more,
-      moment(run.at),
-      moment(run.finished_at),
+      zonedMoment(run.at),
+      zonedMoment(run.finished_at),
     );
     return <Empty>{note}</Empty>;
   }

@@ -7,7 +7,7 @@ import { Loaded, Nothing } from "../../components/Loaded";
 import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
-import { moment } from "../../format";
+import { zonedMoment } from "../../format";
 import { useParams } from "../../url";
 import type { Run } from "./api";
 import { cronApi } from "./api";
@@ -58,7 +58,7 @@ export function RunTable(props: { job: string; profile: string; chosen: string |
           aria-current={run.id === chosen}
           onClick={() => window.scrollTo(0, 0)}
         >
-          {moment(run.at)}
+          {zonedMoment(run.at)}
         </Link>
         <span className="sub clamp">{run.error ?? run.delivery_error ?? run.summary}</span>
       </>

@@ -10,7 +10,7 @@ const refresh: Refresh = { topic: "cron", everyMs: 15_000 };
 
 export const cronApi = {
   jobs: wholeListRoute(refresh, "/api/cron"),
-  job: route(refresh, "/api/cron/{job_id}"),
+  job: route(refresh, "/api/cron/{job_id}/details"),
   runs: wholeListRoute(refresh, "/api/cron/runs"),
   run: route(refresh, "/api/cron/{job_id}/runs/{run_id}"),
 };

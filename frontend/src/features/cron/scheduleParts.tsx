@@ -28,12 +28,15 @@ export function SchedulerLine({ scheduler }: { scheduler: Schemas["Scheduler"] }
   );
 }
 
-export function Schedule({ job: { schedule, schedule_words } }: { job: CronJob }) {
-  if (schedule === "?") return <Unknown text={m.cron.noSchedule} />;
+export function Schedule({ job }: { job: CronJob }) {
+  const { schedule_words } = job;
+  // After an edit by hand, the text that Hermes displays is missing or out of date.
+  const schedule = job.schedule_expression ?? job.schedule;
+  if (schedule === "?" && !schedule_words) return <Unknown text={m.cron.noSchedule} />;
   return (
     <span className="schedule">
       {schedule_words ?? schedule}
-      {schedule_words && <code className="sub">{schedule}</code>}
+      {schedule_words && schedule !== "?" && <code className="sub">{schedule}</code>}
     </span>
   );
 }

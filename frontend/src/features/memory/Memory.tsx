@@ -85,8 +85,9 @@ function Store({ store }: { store: MemoryStore }) {
       </div>
       {store.entries.length ? (
         <ul className="rows entries">
-          {store.entries.map((entry) => (
-            <li key={entry}>{entry}</li>
+          {/* Two entries can be alike once they are masked, so the text is no key. */}
+          {Object.entries(store.entries).map(([place, entry]) => (
+            <li key={place}>{entry}</li>
           ))}
         </ul>
       ) : (

@@ -43,7 +43,7 @@ function Details({ skill }: { skill: Schemas["SkillDetail"] }) {
   return (
     <>
       {skill.reason && (
-        <p className="notice warning">
+        <p className={skill.status === "conditional" ? "notice" : "notice warning"}>
           {skill.reason}{" "}
           {skill.shadowed_by && (
             <Link
@@ -55,6 +55,7 @@ function Details({ skill }: { skill: Schemas["SkillDetail"] }) {
           )}
         </p>
       )}
+      {skill.project && <p className="notice">{m.skills.onlyIn(skill.project)}</p>}
       {skill.warning && <p className="notice">{skill.warning}</p>}
       {skill.disabled_on.length > 0 && (
         <p className="notice">{m.skills.disabledOn(skill.disabled_on)}</p>

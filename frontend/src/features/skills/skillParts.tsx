@@ -6,8 +6,6 @@ import { useItemHref } from "../../url";
 import type { Skill } from "./api";
 import { m } from "./messages";
 
-const TONES = { active: "good", disabled: "plain", archived: "plain", ignored: "plain" } as const;
-
 export function SkillLink({ skill }: { skill: Skill }) {
   return (
     <Link className="name" href={useItemHref("skills")(skill)}>
@@ -19,12 +17,14 @@ export function SkillLink({ skill }: { skill: Skill }) {
 /** Says why a skill does nothing for the agent, unless the user switched it off. */
 export function flagOf(skill: Skill): keyof typeof m.skills.flags | null {
   if (skill.broken) return "broken";
+  if (skill.clashes_with.length) return "clashing";
   return skill.shadowed_by ? "shadowed" : skill.unused ? "unused" : null;
 }
 
 export function SkillStatus({ skill }: { skill: Skill }) {
   const flag = flagOf(skill);
-  if (!flag) return <Badge tone={TONES[skill.status]}>{m.skills.statuses[skill.status]}</Badge>;
+  const tone = skill.status === "active" ? "good" : "plain";
+  if (!flag) return <Badge tone={tone}>{m.skills.statuses[skill.status]}</Badge>;
   return (
     <Badge tone={flag === "unused" ? "plain" : "warning"} title={m.skills.flagNotes[flag]}>
       {m.skills.flags[flag]}

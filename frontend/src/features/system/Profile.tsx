@@ -24,6 +24,8 @@ const TONES: Record<string, Tone> = {
 
 export function Profile(props: { system: Schemas["ProfileSystem"]; isOneOfMany: boolean }) {
   const { gateway, database, fallbacks, ...system } = props.system;
+  const configured = (rows: ReactNode[]) =>
+    rows.length || system.config_known ? orNone(rows) : <Unknown />;
   return (
     <Panel
       title={
@@ -38,14 +40,14 @@ export function Profile(props: { system: Schemas["ProfileSystem"]; isOneOfMany: 
         facts={{
           [m.system.gateway]: <Gateway gateway={gateway} />,
           [m.system.platforms]: gateway.platforms.length ? gateway.platforms.map(platform) : null,
-          [m.system.model]: <Route route={system} />,
+          [m.system.model]: system.config_known ? <Route route={system} /> : <Unknown />,
           [m.system.fallbacks]: fallbacks.length
             ? fallbacks.map((route) => (
                 <Route key={`${route.provider}/${route.model}`} route={route} />
               ))
             : null,
-          [m.system.providers]: orNone(system.providers.map(provider)),
-          [m.system.mcpServers]: orNone(system.mcp_servers.map(mcpServer)),
+          [m.system.providers]: configured(system.providers.map(provider)),
+          [m.system.mcpServers]: configured(system.mcp_servers.map(mcpServer)),
           [m.system.plugins]: orNone(system.plugins.map(plugin)),
           [m.system.database]: database ? <Database database={database} /> : orNone([]),
           [m.system.folder]: <code>{system.path}</code>,

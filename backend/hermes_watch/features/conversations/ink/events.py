@@ -48,6 +48,15 @@ def message_in(event: InkEvent) -> InkMessage | None:
             return InkMessage("user", content)
         case "assistant", str() if not event.get("cancelled") and content.strip() != "(no output)":
             return InkMessage("assistant", content)
+        case "steering_input", _ if isinstance(text := event.get("text"), str):
+            return InkMessage("user", text)
+        # A clone works in a file of its own, which has these events in place of the above.
+        case "clone_start", _ if isinstance(text := event.get("prompt"), str):
+            return InkMessage("user", text)
+        case "backend_turn", _ if text := as_text(event.get("responseText")):
+            return InkMessage("assistant", text)
+        case "clone_error", _ if text := as_text(event.get("error")):
+            return InkMessage("system", text, "error")
         case "inbox", _ if isinstance(rendered := event.get("rendered"), str):
             line = " ".join(rendered.split())
             return InkMessage("inbox", line[:_INBOX_CHARS], "inbox", line)

@@ -29,8 +29,9 @@ USAGE_FIELDS = {
 _TELLING_CHARS = 8
 _VOIDS_A_SAMPLE = (
     "compaction", "context_trim", "context_evict", "context_budget_changed",
-    "backend_session_invalidated",
+    "backend_session_invalidated", "steering_input",
 )  # fmt: skip
+_ENDINGS = "session_end", "clone_end", "clone_error"
 
 
 @dataclass(eq=False, slots=True)
@@ -74,11 +75,11 @@ class InkReplay:
             self._history += [] if message.hidden else [self._held[-1].entry]
         if kind in _VOIDS_A_SAMPLE:
             self.measured_tokens = None
-        self.ended = kind == "session_end" or (self.ended and not message)
+        self.ended = kind in _ENDINGS or (self.ended and not message)
         match kind:
             case "assistant":
                 self._count(event)
-            case "local_tool_call":
+            case "local_tool_call" | "clone_tool_call":
                 self._history.append(self._entry("tool", None, 0, tool_result(event)))
             case "compaction":
                 self._compact(event)

@@ -118,6 +118,7 @@ export const en = {
     window: "Window",
     windowSources: {
       config: "From config.yaml",
+      codex: "The cap of a Codex subscription",
       probe_cache: "As Hermes probed it",
       models_dev: "From the models.dev catalogue",
       openrouter: "From OpenRouter's catalogue",

@@ -108,6 +108,7 @@ export const zh: typeof en = {
     window: "窗口",
     windowSources: {
       config: "来自 config.yaml",
+      codex: "Codex 订阅的上限",
       probe_cache: "由 Hermes 探测",
       models_dev: "来自 models.dev 目录",
       openrouter: "来自 OpenRouter 目录",

@@ -93,6 +93,8 @@ export const en = {
     saidNothing: "It chose to deliver nothing.",
     notDelivered: "Its result was not delivered.",
     due: (isLate: boolean): string => (isLate ? "was due" : "next run"),
+    costPerRun: "Cost per run",
+    scheduleZone: "Its time zone",
     perRun: "Per run",
     perMonth: "Per month",
     perRunNote: (runs: number) => `The mean of ${plural(Math.min(runs, 30), "run")}`,

@@ -95,6 +95,8 @@ export const zh: typeof en = {
     saidNothing: "它选择不发送任何内容。",
     notDelivered: "结果没有送达。",
     due: (isLate) => (isLate ? "本应运行" : "下次运行"),
+    costPerRun: "每次费用",
+    scheduleZone: "计划时区",
     perRun: "每次",
     perMonth: "每月",
     perRunNote: (runs) => `${Math.min(runs, 30)} 次运行的平均值`,

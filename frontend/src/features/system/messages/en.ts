@@ -130,7 +130,7 @@ export const en = {
       wal: (size: string) => `The write-ahead log of state.db has reached ${size}.`,
       size: (size: string) => `state.db has reached ${size}.`,
       free: (size: string) => `Its disk has ${size} free.`,
-      fix: "Prune old sessions, then run “hermes sessions optimize” to give the space back.",
+      fix: "Prune old sessions. To give the space back, stop the gateway and every chat, and run “hermes sessions optimize”.",
       walFix: "Close any program that keeps the database open, then restart the gateway.",
       group: (n: number) => `${n} databases are large or growing fast.`,
     },

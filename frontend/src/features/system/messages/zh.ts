@@ -122,7 +122,7 @@ export const zh: typeof en = {
       wal: (size) => `state.db 的预写日志已达 ${size}。`,
       size: (size) => `state.db 已达 ${size}。`,
       free: (size) => `所在磁盘剩余 ${size}。`,
-      fix: "清理旧会话，然后运行“hermes sessions optimize”回收空间。",
+      fix: "清理旧会话。要回收空间，请先停止网关和所有聊天，再运行“hermes sessions optimize”。",
       walFix: "关闭一直打开该数据库的程序，然后重启网关。",
       group: (n) => `${n} 个数据库过大或增长过快。`,
     },

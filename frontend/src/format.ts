@@ -41,6 +41,7 @@ export const tokens = known<number>(compact.format);
 export const percent = known<number>((share) => `${Math.floor(share * 100 + 1e-9)}%`);
 export const megabytes = known<number>((kb) => `${tenths(kb / 1024)} MB`);
 export const dollars = known<number>((usd) => (usd && usd < 0.01 ? underACent : cents).format(usd));
+export const signedDollars = (usd: number) => (usd < 0 ? "−" : "+") + dollars(Math.abs(usd));
 export const moment = known<string | number>((time) => dateAndTime.format(new Date(time)));
 export const zonedMoment = known<string>((time) => withZone.format(new Date(time)));
 export const day = (date: string) => dayAndMonth.format(new Date(date));

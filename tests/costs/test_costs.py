@@ -1,4 +1,5 @@
 from contextlib import closing
+from datetime import datetime, timedelta
 from typing import get_args
 
 import pytest
@@ -119,7 +120,7 @@ def test_dated_shares_add_up_to_what_was_recorded(tmp_path_factory, calls):
         db.connection.execute("PRAGMA synchronous = OFF")
         db.start_session("s", NOON, "cli")
         for offset_s, model, tokens in calls:
-            db.add_usage("s", NOON + offset_s, model, Counters(1, tokens, cost_usd=tokens / 7))
+            db.add_usage("s", NOON + offset_s, model, Counters(1, tokens, cost_usd=tokens / 7000))
             db.add_message("s", NOON + offset_s, "assistant", "Done.")
     with run_app(path.parent, tmp_path_factory.mktemp("state")) as api:
         days = api.items("costs")
@@ -127,7 +128,7 @@ def test_dated_shares_add_up_to_what_was_recorded(tmp_path_factory, calls):
     assert min(day["input_tokens"] for day in days) >= 0
     assert sum(day["input_tokens"] for day in days) == tokens
     assert sum(day["api_calls"] for day in days) == len(calls)
-    assert sum(day["cost_usd"] or 0 for day in days) == pytest.approx(tokens / 7)
+    assert sum(day["cost_usd"] or 0 for day in days) == pytest.approx(tokens / 7000)
 
 
 @pytest.fixture
@@ -156,7 +157,25 @@ def test_the_rows_add_up_and_each_can_be_drilled_into(varied, api, by):
         assert sum(row[name] or 0 for row in page["items"]) == pytest.approx(total), name
     for row in page["items"]:
         narrowed = dict.fromkeys(("since", "until") if by == "day" else (by,), row["key"])
+        if by == "hour":
+            end = datetime.fromisoformat(row["key"]) + timedelta(hours=1)
+            narrowed = {"since": row["key"], "until": end.isoformat()}
         assert api.get("costs", by="task", **narrowed)["overall"].items() <= row.items()
+
+
+def test_a_conversation_has_the_same_figures_on_its_own_page_and_in_the_list(
+    varied, home, open_api
+):
+    api = open_api(home, prices={"local": {"input": 500, "output": 0}})
+    [row] = api.items("costs", by="conversation", conversation="first")
+    own = api.get("conversations/second")
+    assert own["tree"].items() <= row.items()
+    assert own["cost_usd"] + row["subagents"]["cost_usd"] == pytest.approx(row["cost_usd"])
+    listed = api.items("conversations", sort="cost_usd", min_cost_usd=own["cost_usd"])
+    assert [(each["id"], each["cost_usd"]) for each in listed] == [("first", own["cost_usd"])]
+    assert (
+        own["cost_usd"] > 3 == sum(api.get(f"sessions/{s}")["cost_usd"] for s in own["session_ids"])
+    )
 
 
 def test_a_conversation_holds_its_continuations_and_subagents(varied, api):
@@ -198,7 +217,7 @@ def test_conversations_keep_their_order_and_their_sums_through_writes(home, db, 
     for name, usd in spent.items():
         db.start_session(name, NOON, "cli")
         make_call(home, db, name, NOON + usd * 9000, usd)
-    for step, (name, usd) in enumerate([("s0", 100), ("s20", 0.5), ("s0", 1), ("s7", 30.25)]):
+    for step, (name, usd) in enumerate([("s0", 45), ("s20", 0.5), ("s0", 1), ("s7", 30.25)]):
         query = {"by": "conversation", "limit": 30}
         first = api.get("costs", **query)
         second = api.get("costs", **query, cursor=first["next"])

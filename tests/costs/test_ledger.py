@@ -52,17 +52,26 @@ def test_what_the_log_does_not_reach_is_spread_over_the_messages_before_it(home,
     assert api.get("costs", since="2026-01-07")["dated"]["spread_tokens"] == 0
 
 
-def test_a_review_is_added_even_where_the_tables_have_room_for_it(home, db, open_api):
+@pytest.mark.parametrize(
+    "start",
+    [
+        REVIEW,
+        REVIEW.replace("Review the conversation above", "The user asked a quick SIDE question"),
+    ],
+)
+def test_a_review_or_side_question_is_added_even_where_the_tables_have_room(
+    home, db, open_api, start
+):
     db.start_session("s", NOON, "cli")
     make_call(home, db, "s", NOON, logged=False)
-    append_log(home, line("s", NOON + 1, REVIEW), call_line("s", NOON + 2))
+    append_log(home, line("s", NOON + 1, start), call_line("s", NOON + 2))
     api = open_api(home, prices={"large": {"input": 1000, "output": 0}})
     assert calls(api) == {"overall": 2, "recorded": 1, "missed": 1, "pruned": 0}
     assert costs(api, by="task") == {"main": 1, "background_review": 1}
     db.add_usage(
         "s", NOON + 2, "large", Counters(1, 1000, 100, cost_usd=3), task="background_review"
     )
-    assert costs(api, by="task") == {"main": 1, "background_review": 3}
+    assert calls(api) == {"overall": 2, "recorded": 2, "missed": 0, "pruned": 0}
 
 
 def test_a_line_that_comes_before_its_commit_counts_once(home, db, api):

@@ -1,4 +1,5 @@
 import gc
+import time
 import tomllib
 
 import pytest
@@ -9,6 +10,7 @@ from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import load_settings
 from tests.support.costs import call_line, costs
+from tests.support.findings import only
 from tests.support.homes import append_log, at
 
 NOON = at("2026-01-05T12:00")
@@ -25,7 +27,7 @@ def sources(api):
     return {each["source"]: each["cost_usd"] for each in api.get("costs")["priced_by"]}
 
 
-def test_hermess_cost_stands_then_the_users_price_then_the_catalogue_then_the_bundle(
+def test_a_bill_stands_then_the_users_price_then_hermess_then_the_catalogue_then_the_bundle(
     home, db, open_api
 ):
     use(db, "gpt-4o", "openai")
@@ -41,7 +43,33 @@ def test_hermess_cost_stands_then_the_users_price_then_the_catalogue_then_the_bu
         "UPDATE sessions SET estimated_cost_usd = 1;"
         "UPDATE session_model_usage SET estimated_cost_usd = 1, cost_status = 'estimated'"
     )
-    assert sources(api) == {"hermes": 1}
+    assert (sources(api), api.get("costs")["recorded"]["cost_usd"]) == ({"config": 7}, 1)
+    assert sources(open_api(home)) == {"hermes": 1}
+    db.connection.executescript(
+        "UPDATE sessions SET actual_cost_usd = 3;UPDATE session_model_usage SET actual_cost_usd = 3"
+    )
+    assert sources(api) == {"provider": 3}
+
+
+def test_a_price_that_matches_nothing_is_named_with_the_nearest_model(home, db, open_api):
+    use(db, "tiny-9b", usd=1)
+    rates = {"input": 1, "output": 1}
+    api = open_api(home, prices=dict.fromkeys(("tiny9b", "zzz", "Custom/Tiny-9b"), rates))
+    assert api.get("costs")["unmatched_prices"] == [
+        {"name": "tiny9b", "nearest": "tiny-9b"},
+        {"name": "zzz", "nearest": None},
+    ]
+    assert sorted(api.column("findings", "subject", kind="unmatched_price")) == ["tiny9b", "zzz"]
+
+
+def test_a_login_with_a_monthly_plan_is_no_spend_and_azure_has_prices(home, db, api, open_api):
+    use(db, "grok-4", "xai-oauth")
+    use(db, "MiniMax-M2", "minimax-oauth", usd=0.3)
+    use(db, "gpt-4o", "azure-foundry")
+    assert costs(api, by="provider") == {"azure-foundry": 2.5, "xai-oauth": 0, "minimax-oauth": 0}
+    assert api.get("costs")["overall"]["included_tokens"] == 2 * MILLION
+    api = open_api(home, prices={"xai-oauth/grok-4": {"input": 3, "output": 15}})
+    assert costs(api, by="provider")["xai-oauth"] == 3
 
 
 def test_openrouters_rates_are_text_per_token_and_a_negative_one_is_none(home, db, api):
@@ -90,11 +118,22 @@ def test_the_config_that_is_shown_prices_the_model(home, db, api, open_api, mode
     assert costs(open_api(home, **filled_in), by="model") == {model: 2}
 
 
-def test_an_absurd_cost_is_flagged_and_still_shown(db, api):
-    use(db, "absurd", usd=5400)
-    use(db, "dear", usd=150)
+@pytest.mark.parametrize("usd", [550, 1e179])
+def test_an_absurd_cost_is_named_and_enters_no_sum(home, db, open_api, usd):
+    db.start_session("inflated", time.time() - 60, "cli")
+    db.add_usage("inflated", time.time() - 50, "tiny", Counters(1, 13_000, 200, cost_usd=usd))
+    use(db, "dear", usd=600)
+    api = open_api(home, budgets={"daily_usd": 5})
     page = api.get("costs")
-    assert (page["implausible_models"], page["overall"]["cost_usd"]) == (["absurd"], 5550)
+    assert (page["overall"]["cost_usd"], page["overall"]["unpriced_tokens"]) == (600, 13_200)
+    assert page["implausible_models"] == ["tiny"]
+    assert api.get("conversations/inflated")["cost_usd"] is None
+    finding = only(api, "absurd_cost")
+    assert (finding["severity"], finding["facts"]["session_id"]) == ("warning", "inflated")
+    assert finding["facts"]["stored_usd"] == pytest.approx(min(usd, 1e18))
+    api = open_api(home, prices={"tiny": {"input": 1, "output": 10}})
+    assert costs(api, by="model")["tiny"] == 0.015
+    assert only(api, "absurd_cost")["severity"] == "info"
 
 
 def test_a_torn_catalogue_is_named(home, db, api):

@@ -11,6 +11,8 @@ from hermes_watch.hermes.values import as_count, as_map, as_number
 
 # models.dev knows these providers by another id than Hermes does.
 MODELS_DEV_IDS = {
+    "azure-foundry": "azure",
+    "bedrock": "amazon-bedrock",
     "copilot": "github-copilot",
     "fireworks": "fireworks-ai",
     "gemini": "google",
@@ -23,6 +25,7 @@ MODELS_DEV_IDS = {
     "openai-api": "openai",
     "opencode-zen": "opencode",
     "qwen-oauth": "alibaba",
+    "vertex": "google-vertex",
     "xai-oauth": "xai",
 }
 

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 
 # This repeats the API's Dimension, which --help must not wait to load.
 By = Literal[
-    "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation"
-]
+    "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation",
+    "hour",
+]  # fmt: skip
 _LONGEST_LABEL = 48
 _COUNTS = {
     "Calls": "api_calls",
@@ -98,6 +99,8 @@ def _name(row: "CostRow", by: By) -> str:
 
 
 def _print_table(page: "CostPage", by: By) -> None:
+    from hermes_watch.features.costs.price_checks import unmatched_sentence
+
     def cells(name: str, usage: "Usage") -> list[str | None]:
         counts = (getattr(usage, field) for field in _COUNTS.values())
         return [name, *(None if n is None else f"{n:,}" for n in counts), cost_text(usage)]
@@ -126,6 +129,7 @@ def _print_table(page: "CostPage", by: By) -> None:
         if usage.total_tokens:
             notes.append(f"{sentence} {usage.total_tokens:,} tokens ({cost_text(usage)}).")
     notes += [f"The cost of {model} is implausibly high." for model in page.implausible_models]
+    notes += [unmatched_sentence(each) for each in page.unmatched_prices]
     for each in page.unpriced_models:
         model = each.model or "no model"
         notes += ["", f"{each.unpriced_tokens:,} tokens of {model} are unpriced."]

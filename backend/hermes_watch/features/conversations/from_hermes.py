@@ -23,6 +23,7 @@ from hermes_watch.features.conversations.context_budget import (
 )
 from hermes_watch.features.conversations.outlines import SessionChain
 from hermes_watch.features.conversations.running import Evidence, RunningSessions
+from hermes_watch.features.costs import COST_CHANGES, ConversationCosts
 from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
 from hermes_watch.features.sessions import (
     ConversationRow,
@@ -30,6 +31,7 @@ from hermes_watch.features.sessions import (
     SessionTable,
     last_activity_of,
     own_usage,
+    tally,
     title_of,
 )
 from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S
@@ -87,6 +89,12 @@ class ProfileConversations:
     def gateway_sizes(self) -> dict[str, int]:
         return self.sources.mirrored_sizes | read_routed_sizes(self.transcripts().database)
 
+    def cost_revision(self, row: ConversationRow) -> int:
+        """Returns a number that changes with the costs of a conversation or of its subagents."""
+        tables, name = self.index.tables, self.profile.name
+        sql = "SELECT last_session_id FROM conversations WHERE profile = ? AND owner_id = ?"
+        return tables.revision(COST_CHANGES, name, tables.column(sql, name, row.owner_id))
+
     def find(self, session_id: str) -> "HermesConversation | None":
         row = self.index.conversation_of(session_id)
         return HermesConversation(self, row) if row else None
@@ -129,10 +137,17 @@ class HermesConversation(Conversation):
         )
 
     def usage(self, with_subagents: bool = False) -> dict[str, Any]:
-        _, *subagents = self._of.index.with_subagents(self._row) if with_subagents else [self._row]
-        ids = [each for subagent in subagents for each in subagent.session_ids]
-        rows = [*self.members, *(self._of.index.rows(ids).values() if ids else ())]
-        return own_usage(rows, self._of.table.missing_counters)
+        index, missing = self._of.index, self._of.table.missing_counters
+        family = index.with_subagents(self._row) if with_subagents else [self._row]
+        ids = [each for conversation in family for each in conversation.session_ids]
+        counted = ConversationCosts(index.tables, index.profile, ids).usage(with_subagents)
+        if counted:
+            return tally(counted, missing)
+        recorded = own_usage([*index.rows(ids).values()], missing)
+        if counted is None and (recorded.get("total_tokens") or recorded.get("cost_usd")):
+            # The cost is unknown until the ledger has checked and priced it.
+            return recorded | dict.fromkeys(("cost_usd", "billed_usd", "estimated_usd"))
+        return recorded
 
     def remembered(self, name: str, work_out: Callable[[], T]) -> T:
         of, last = self._of, self._row.session_ids[-1]
@@ -144,6 +159,7 @@ class HermesConversation(Conversation):
         inputs = (
             of.index.family_revision(self._row),
             of.index.tables.revision(LOG_CHANGES, of.profile.name, self._row.session_ids),
+            of.cost_revision(self._row),
             (of.running.get(last), gateway_size),
             (of.table.layout, of.table.messages_damaged),
         )

@@ -13,6 +13,7 @@ from hermes_watch.features.conversations.context_sizes import USUAL_THRESHOLD
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import InkConversation
 from hermes_watch.features.conversations.query import ConversationQuery
+from hermes_watch.features.costs import ledger_figure
 from hermes_watch.features.projects import PROJECTS
 from hermes_watch.features.sessions import Place, SessionIndex
 from hermes_watch.hermes.sessions.row import SessionRow
@@ -110,6 +111,8 @@ class ListQuery:
         keys, total = list(map(self._key_of_ink, ink.values())), len(ink)
         by_name = {each.profile.name: each for each in query.profiles}
         column = _context(self.sort) if self.sort in _CONTEXT_COLUMNS else self._column
+        if self.sort in ("cost_usd", "total_tokens"):
+            column = ledger_figure(self.sort, "conversations")
         for own in by_name.values():
             found, count = self._select(own, "conversations", column, self._conditions(own), paging)
             keys, total = keys + found, total + count
@@ -161,7 +164,7 @@ class ListQuery:
         if not self.subagents:
             found["(relation != 'subagent' OR parent_id IS NULL)"] = []
         if self.min_cost_usd is not None:
-            found["cost_usd >= ?"] = [self.min_cost_usd]
+            found[f"{ledger_figure('cost_usd', 'conversations')} >= ?"] = [self.min_cost_usd]
         if (least := self.min_context_tokens) is not None:
             found[f"{_context('context_tokens')} >= ?"] = [max(min(least, 2**62), 0)]
         return found

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import HTTPException, Path
 
-from hermes_watch.core.collector import Collector
+from hermes_watch.core.collector import Collector, is_partial
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Problem
 from hermes_watch.errors import SourceError
@@ -15,6 +15,7 @@ from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import INK, InkConversation
+from hermes_watch.features.costs import COSTS
 from hermes_watch.features.sessions import SESSIONS
 from hermes_watch.hermes.home import Home
 
@@ -64,17 +65,23 @@ class ConversationQuery:
 
 @contextmanager
 def querying_conversations(
-    core: Core, profile: str | None, waits_for: Collector[Any] | None = SESSIONS
+    core: Core,
+    profile: str | None,
+    waits_for: Collector[Any] | None = SESSIONS,
+    with_costs: bool = False,
 ) -> Iterator[ConversationQuery]:
     """By default it waits until every session is in the index, so that none seems to be missing."""
     if waits_for:
         core.gather(waits_for, profile, whole=True)
+    of_costs = core.gather(COSTS, profile).problems if with_costs else []
     found, transcripts, problems = core.gather(CONVERSATIONS, profile), [], []
     # Ink transcripts belong to no profile.
     if profile is None:
         ink = core.get(INK, core.home.default_profile)
         transcripts = [InkConversation(file) for file in ink.value.values() if file.outline.history]
         problems = [problem.model_copy(update={"profile": None}) for problem in ink.problems]
+    if not is_partial(found.problems):
+        problems += [problem for problem in of_costs if problem.kind == "partial"]
     with core.index.reading() as tables, ExitStack() as databases:
         profiles = [
             ProfileConversations(core, each.profile, each.value, table, tables)

@@ -87,7 +87,7 @@ def list_conversations(
         *(running, archived, sort, order == "desc", subagents, min_cost_usd, min_context_tokens),
     )
     of_sizes = core.gather(CONTEXT_SIZES, profile).problems if listing.needs_context_sizes else []
-    with querying_conversations(core, profile, waits_for=None) as query:
+    with querying_conversations(core, profile, waits_for=None, with_costs=True) as query:
         page = listing.of_conversations(query, paging).map(lambda each: listed(each, query))
         sources, models = query.sources_and_models()
         ink_models = (model for each in query.ink for model in each.facts().models)
@@ -104,7 +104,7 @@ def get_conversation(
     core: CoreArg, profile: ProfileArg, conversation_id: ConversationId
 ) -> ConversationDetail:
     """One conversation, found by the id of any of its sessions."""
-    with querying_conversations(core, profile) as query:
+    with querying_conversations(core, profile, with_costs=True) as query:
         conversation, calls = query.find(conversation_id), []
         summary, parent = summarise(conversation, query), conversation.parent()
         with query.reading(conversation.profile):

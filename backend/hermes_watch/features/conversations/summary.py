@@ -18,7 +18,7 @@ from hermes_watch.hermes.context_windows import WindowSource
 
 
 class ConversationSummary(Usage):
-    """The usage is what Hermes recorded for its sessions, without subagents or auxiliary calls."""
+    """The usage is as in Costs, with side tasks such as titles. `tree` adds its subagents."""
 
     id: str = Field(description="That of its first session.")
     profile: str | None = Field(description="Null for an ink transcript.")

@@ -162,7 +162,7 @@ def get_compaction_preview(
 ) -> Preview:
     """What a compaction would keep and free. The last three values are the fixed policy's."""
     fixed = FixedPolicy(compact_above, keep_last, trim_to) if policy == "fixed" else None
-    with querying_conversations(core, profile, waits_for=CONVERSATIONS) as query:
+    with querying_conversations(core, profile, waits_for=CONVERSATIONS, with_costs=True) as query:
         return preview(query.find(conversation_id), budget_tokens, fixed)
 
 

@@ -6,11 +6,12 @@ entries, `ledger` keeps those entries in the index, and `totals` adds them up.
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.costs import routes
-from hermes_watch.features.costs.calls import ConversationCosts, PricedCall
+from hermes_watch.features.costs.calls import ConversationCosts, PricedCall, ledger_figure
 from hermes_watch.features.costs.checks import CHECK_BUDGETS, CHECK_SPEND
 from hermes_watch.features.costs.collector import COSTS, COUNT_COSTS, JOB_NAMES
 from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_FACTS
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS
+from hermes_watch.features.costs.price_checks import CHECK_PRICES
 from hermes_watch.features.costs.report import Scanned, querying_costs, scanned
 from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.tables import COST_CHANGES, LEDGER_TABLES
@@ -27,6 +28,7 @@ __all__ = [
     "Priced",
     "PricedCall",
     "Scanned",
+    "ledger_figure",
     "querying_costs",
     "scanned",
 ]
@@ -35,7 +37,7 @@ FEATURE = Feature(
     "costs",
     collectors=[KEPT_SESSIONS, COSTS, JOB_NAMES],
     routers=[routes.router],
-    checks=[CHECK_BUDGETS, CHECK_SPEND],
+    checks=[CHECK_BUDGETS, CHECK_SPEND, CHECK_PRICES],
     jobs=[COUNT_COSTS],
     tables=FACT_TABLES + LEDGER_TABLES,
     facts=USAGE_FACTS,

@@ -13,7 +13,7 @@ from hermes_watch.features.costs.matching import task_of
 from hermes_watch.features.costs.reconcile import PROPORTIONS
 from hermes_watch.features.costs.records import MINUTE_S, Batch
 from hermes_watch.features.costs.shares import apportion
-from hermes_watch.features.costs.tables import COUNTERS, ENTRIES
+from hermes_watch.features.costs.tables import CHAIN_DAYS, COUNTERS, ENTRIES
 from hermes_watch.features.costs.totals import Priced
 from hermes_watch.hermes.sessions.usage import MAIN_TASK, Counters
 
@@ -37,6 +37,25 @@ class ConversationCosts:
     tables: Tables
     profile: str
     session_ids: Sequence[str]
+
+    def usage(self, with_subagents: bool = False) -> list[Priced] | None:
+        """Returns all their usage, or None until the ledger has counted them.
+
+        Of a subagent, only its own usage is known here, so name those below it in `session_ids`.
+        """
+        sql = f"SELECT min(due = 0) FROM cost_chains WHERE profile = ? AND id {IN_LIST}"
+        if not self.tables.value(sql, self.profile, self._chains):
+            return None
+        select = f"SELECT pricing, {COUNTERS} FROM {CHAIN_DAYS} INDEXED BY"
+        chains = "(SELECT value FROM json_each(?2))"
+        sql = f"{select} cost_days_of_chain WHERE profile = ?1 AND chain IN {chains}"
+        if with_subagents:
+            sql += (
+                f" UNION ALL {select} cost_days_of_conversation "
+                f"WHERE profile = ?1 AND conversation IN {chains} AND chain NOT IN {chains}"
+            )
+        rows = self.tables.rows(sql, self.profile, self._chains)
+        return [(_counters(row[1:]), row[0]) for row in rows]
 
     def main_usage(self) -> list[Priced]:
         """Returns all their usage but that of side tasks, such as titles and reviews."""
@@ -84,6 +103,14 @@ class ConversationCosts:
             f"WHERE profile = ? AND chain {IN_LIST} AND {condition}",
             *(self.profile, self._chains, argument),
         )
+
+
+def ledger_figure(figure: str, table: str) -> str:
+    """Returns SQL for the `cost_usd` or `total_tokens` of the conversation in a row of `table`."""
+    return (
+        f"(SELECT {figure} FROM cost_members JOIN cost_of_chains USING (profile, chain) "
+        f"WHERE cost_members.profile = {table}.profile AND session_id = {table}.id)"
+    )
 
 
 def _counters(row: Sequence[float]) -> Counters:

@@ -70,6 +70,7 @@ class Costs:
     log_clock: FoundClock | None
     scan: Scan | None
     """While there is one, the entries are incomplete."""
+    prices: PriceList
 
 
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
@@ -87,7 +88,8 @@ def _sources(scope: Scope) -> list[Source]:
 def _read(reading: Reading[Costs]) -> Costs:
     core, profile = reading.scope.core, reading.profile
     zones = [system_zone(), *filter(None, [configured_zone(reading.config())])]
-    ledger_in = partial(Ledger, profile=profile.name, prices=_price_list(reading), zones=zones)
+    prices = _price_list(reading)
+    ledger_in = partial(Ledger, profile=profile.name, prices=prices, zones=zones)
     is_loaded = fact_store(core, profile).load(reading.index, reading.has_time)
     if reading.used[KEPT_SESSIONS].is_partial or not is_loaded:
         scan: Scan | None = Scan(profile=profile.name, step="sessions")
@@ -107,7 +109,7 @@ def _read(reading: Reading[Costs]) -> Costs:
             f"SELECT 1 FROM {CHAIN_DAYS} WHERE profile = ? LIMIT 1", profile.name
         )
         clock = ledger_in(tables).clock
-    return Costs(reading.use(SESSIONS), bool(has_usage), zones[-1], clock, scan)
+    return Costs(reading.use(SESSIONS), bool(has_usage), zones[-1], clock, scan, prices)
 
 
 def _take_calls(reading: Reading[Costs]) -> bool:

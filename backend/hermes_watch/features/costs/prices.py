@@ -1,10 +1,11 @@
-"""Prices for the usage that Hermes has no cost for. There is no fallback rate."""
+"""The user's prices, and those for usage that Hermes has no cost for. There is no fallback rate."""
 
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -22,6 +23,15 @@ _MAKERS = {
     "google": re.compile(r"gemini-"),
     "xai": re.compile(r"grok-[3-9]"),
 }
+# genai-prices knows these providers by another id than Hermes does.
+_BUNDLED_IDS = {"azure-foundry": "azure", "bedrock": "aws", "vertex": "google"}
+# These are the usual proportions between rates. They only divide a cost that is already known.
+USUAL_RATES = Rates(1, 5, 0.1, 1.25)
+# This is above the dearest list price, which is $600 for a million output tokens.
+IMPLAUSIBLE_USD_PER_MILLION = 1000
+# A provider can also charge for searches, images and videos, which have no tokens.
+_MOST_FEES_USD = 50
+_MOST_USD = 1e6
 
 
 Route = tuple[str | None, str | None]
@@ -76,6 +86,36 @@ class PriceList:
                     return _fixed("config", ((0, rates),))
         return None
 
+    def names_provider(self, model: str | None, provider: str | None) -> bool:
+        return f"{provider}/{model}".lower() in map(str.lower, self.configured)
+
+    def proportions(self, route: Route, source: PriceSource | None) -> Rates:
+        """Returns the rates by which to divide a known cost between the kinds of token.
+
+        The bundled prices are large, so they are not loaded for this alone.
+        """
+        catalogued = self._catalogued(_listings(*route))
+        price = self.from_config(*route) or (catalogued and _fixed(*catalogued))
+        if source == "genai_prices":
+            price = self._listed(_listings(*route))
+        rates = price.tiers(None)[0][1] if price else USUAL_RATES
+        return rates if rates.input else USUAL_RATES
+
+    def unmatched(self, routes: Iterable[Route]) -> dict[str, str | None]:
+        """Returns each configured name that fits none of `routes`, with the nearest that does."""
+        names = {
+            name.lower(): name
+            for model, provider in routes
+            if model
+            for name in (model, f"{provider}/{model}")
+        }
+        nearest = {
+            key: get_close_matches(key.lower(), names, n=1, cutoff=0.5)
+            for key in self.configured
+            if names and key.lower() not in names
+        }
+        return {key: names[near[0]] if near else None for key, near in nearest.items()}
+
     def _listed(self, listings: list[tuple[str, str]]) -> Price | None:
         if found := self._catalogued(listings):
             return _fixed(*found)
@@ -88,6 +128,12 @@ class PriceList:
                 if tiers := catalogue.get((MODELS_DEV_IDS.get(seller, seller), name)):
                     return source, tiers
         return None
+
+
+def is_absurd(cost_usd: float, tokens: int) -> bool:
+    """Tells whether no price list could give this cost. With no tokens, only its size can tell."""
+    most_usd = tokens * IMPLAUSIBLE_USD_PER_MILLION / 1e6 + _MOST_FEES_USD
+    return cost_usd > (min(most_usd, _MOST_USD) if tokens else _MOST_USD)
 
 
 def _listings(model: str | None, provider: str | None) -> list[tuple[str, str]]:
@@ -118,7 +164,9 @@ def _bundled_tiers(provider: str, model: str) -> Callable[[float | None], Tiers]
     from genai_prices.data_snapshot import get_snapshot
 
     try:
-        _, listed = get_snapshot().find_provider_model(model, None, provider, None)
+        _, listed = get_snapshot().find_provider_model(
+            model, None, _BUNDLED_IDS.get(provider, provider), None
+        )
     except LookupError:
         return None
 

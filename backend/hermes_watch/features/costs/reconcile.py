@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hermes_watch.features.costs.clock import Offsets
 from hermes_watch.features.costs.dating import date_unlogged
 from hermes_watch.features.costs.matching import RunningSum, match, task_of
-from hermes_watch.features.costs.prices import Price, PriceList, Route
+from hermes_watch.features.costs.prices import USUAL_RATES, Price, PriceList, Route, is_absurd
 from hermes_watch.features.costs.records import (
     Basis,
     Batch,
@@ -19,12 +19,10 @@ from hermes_watch.features.costs.records import (
     UsagePoint,
 )
 from hermes_watch.features.costs.shares import apportion
-from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.cron.sessions import job_in_id
 from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
 
-# These are the usual proportions between rates. They only divide a cost that Hermes recorded.
-PROPORTIONS = Price("hermes", lambda _: ((0, Rates(1, 5, 0.1, 1.25)),))
+PROPORTIONS = Price("hermes", lambda _: ((0, USUAL_RATES),))
 _EXPLAINED_SHARE = 0.95
 _SOURCES: dict[Pricing, PriceSource] = {
     "billed": "provider", "priced": "hermes", "partly_priced": "hermes",
@@ -82,14 +80,14 @@ class Reconciler:
             basis = Basis(found_pricing, _SOURCES.get(found_pricing), "logged", origin)
             entry = logged(batch, counters, basis, owner)
             dated.append((entry.at or 0, counters))
-            yield from self._priced(entry, batch.counters)
+            yield from self._priced(self._checked(entry, each), batch.counters)
         if not any(unlogged):
             return
         marks = self.marks(session, each.key)
         for at, counters, dating in date_unlogged(session, part, unlogged, sorted(dated), marks):
             basis = Basis(pricing, _SOURCES.get(pricing), dating, origin)
             entry = CostEntry(at, counters, basis, part.model, part.provider, part.task, owner)
-            yield from self._priced(entry, unlogged)
+            yield from self._priced(self._checked(entry, each), unlogged)
 
     def _with_costs(self, each: RunningSum) -> list[tuple[Counters, Pricing]]:
         """Divides Hermes's cost between the sum's shares."""
@@ -134,15 +132,37 @@ class Reconciler:
             for route, share, weight in zip(routes, shares, weights, strict=True)
         ]
 
+    def _checked(self, entry: CostEntry, each: RunningSum) -> CostEntry:
+        """Sets Hermes's cost aside if it is absurd, or is an estimate that we know better."""
+        whole, basis = each.part.counters, entry.basis
+        # Only a usage row is sure to hold the calls of one provider.
+        is_subscribed = each.part.row_of and entry.provider in SUBSCRIPTION_PROVIDERS
+        if is_absurd(whole.cost_usd, whole.total_tokens or each.session.total_tokens):
+            basis = basis._replace(stored="absurd")
+        elif basis.price_source == "hermes" and (
+            is_subscribed or self.prices.from_config(entry.model, entry.provider)
+        ):
+            basis = basis._replace(stored="overridden")
+        else:
+            return entry
+        return entry._replace(
+            counters=entry.counters._replace(cost_usd=0.0),
+            basis=basis._replace(pricing="unpriced", price_source=None),
+            replaced_usd=entry.counters.cost_usd,
+        )
+
     def _priced(self, entry: CostEntry, calls: Counters) -> Sequence[CostEntry]:
-        if entry.basis.pricing != "unpriced":
+        if entry.basis.price_source:
             return [entry]
+        is_included = entry.basis.pricing == "included" or entry.provider in SUBSCRIPTION_PROVIDERS
+        if is_included and not self.prices.names_provider(entry.model, entry.provider):
+            return [entry._replace(basis=entry.basis._replace(pricing="included"))]
         if not (price := self.prices.find(entry.model, entry.provider)):
             return [entry]
         priced, unpriced = price.apply(entry.counters, entry.at, calls)
         basis = entry.basis._replace(pricing="priced", price_source=price.source)
-        rest = [entry._replace(counters=unpriced, latencies_s=())] if any(unpriced) else []
-        return [entry._replace(counters=priced, basis=basis), *rest]
+        rest = entry._replace(counters=unpriced, latencies_s=(), replaced_usd=0)
+        return [entry._replace(counters=priced, basis=basis), *[rest] * any(unpriced)]
 
 
 def owner_of(session: KeptSession) -> Owner:

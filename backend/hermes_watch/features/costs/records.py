@@ -10,6 +10,8 @@ MINUTE_S = 60
 
 Dating = Literal["logged", "timed", "spread"]
 Origin = Literal["recorded", "missed", "pruned"]
+Stored = Literal["kept", "overridden", "absurd"]
+"""This says what became of the cost that Hermes stored."""
 PriceSource = Literal["provider", "hermes", "config", "models_dev", "openrouter", "genai_prices"]
 
 
@@ -134,6 +136,7 @@ class Basis(NamedTuple):
     price_source: PriceSource | None
     dating: Dating
     origin: Origin
+    stored: Stored = "kept"
 
 
 class CostEntry(NamedTuple):
@@ -147,3 +150,5 @@ class CostEntry(NamedTuple):
     latencies_s: tuple[float, ...] = ()
     wall_s: float | None = None
     """For logged usage, this is the log's own time of its first call."""
+    replaced_usd: float = 0
+    """This is its share of a stored cost that was not kept."""

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,7 @@ from hermes_watch.core.periods import ALL_TIME, Period
 from hermes_watch.features.costs.collector import COSTS, JOB_NAMES, Scan
 from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.statement import Statement, statement
+from hermes_watch.features.costs.tables import UNKNOWN_KEY
 from hermes_watch.features.costs.totals import CostTotals, Dimension, Group, Priced
 from hermes_watch.features.projects import PROJECT_FINDER
 from hermes_watch.features.sessions import Usage, tally
@@ -103,6 +105,10 @@ class CostQuery:
         def order(group: Group) -> Key:
             if by == "day":
                 return (group.key,)
+            if by == "hour":
+                # When the clocks go back, the text of the hours is out of order.
+                is_known = group.key != UNKNOWN_KEY
+                return (not is_known, is_known and datetime.fromisoformat(group.key).timestamp())
             return -round(group.cost_usd, 10), -group.total_tokens, group.key
 
         totals = replace(self.totals, allows_partial=True)
@@ -118,14 +124,14 @@ class CostQuery:
             problems=self.problems,
             other_pages=totals.other_than(shown.items) if shown.total > len(shown.items) else None,
             filters=[
-                CostFilter(by=name, key=key, label=self._label(name, key))
+                CostFilter(by=name, key=key, label=self.label(name, key))
                 for name, key in totals.where.items()
             ],
         )
 
     def _row(self, group: Group, by: Dimension, split: Dimension | None) -> CostRow:
         def summed(by: Dimension, key: str, usage: Iterable[Priced]) -> _Summed:
-            return key, self._label(by, key), tuple(usage)
+            return key, self.label(by, key), tuple(usage)
 
         return _cost_row(
             summed(by, group.key, group.usage()),
@@ -136,7 +142,7 @@ class CostQuery:
             self.totals.missing_counters,
         )
 
-    def _label(self, by: Dimension, key: str) -> str | None:
+    def label(self, by: Dimension, key: str) -> str | None:
         if by == "conversation":
             return self._of_chain("coalesce(title, preview)", key)
         if by == "cron_job":

@@ -67,7 +67,7 @@ def list_costs(
     by: Annotated[Dimension, Query(description="What the rows are.")] = "day",
     split: Annotated[Dimension | None, Query(description="Divides each row again.")] = None,
 ) -> CostPage:
-    """Usage by day in order, or by anything else with the costliest first. All time by default."""
+    """Usage by day or hour in order, or else with the costliest first. All time by default."""
     with querying_costs(core, profile, period, where, (by, split)) as query:
         return query.page(by, split, paging)
 

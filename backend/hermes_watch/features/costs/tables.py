@@ -16,7 +16,7 @@ from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters
 
 UNKNOWN_KEY, NO_JOB_KEY = "unknown", "none"
-USE = ("model", "provider", "task", "pricing", "price_source", "dating", "origin")
+USE = ("model", "provider", "task", "pricing", "price_source", "dating", "origin", "stored")
 OWNER = ("source", "cron_job", "place")
 LABELS = ("conversation", "is_subagent", *OWNER, *USE)
 # This feed of changes names each session whose entries have been worked out again.
@@ -26,16 +26,19 @@ ENTRIES, CHAIN_DAYS = "cost_entries", "cost_days_by_chain"
 DAILY_SUMS = {
     "cost_days_by_model": USE,
     "cost_days_by_owner": (*OWNER, "pricing"),
+    "cost_days_by_workload": (*OWNER, "model", "provider", "task", "pricing", "price_source"),
     CHAIN_DAYS: LABELS,
 }
 # Counters are floats here, since damaged ones can add up to more than SQLite's integers.
 COUNTERS = ", ".join(Counters._fields)
 TOTALS = ", ".join(f"total({name})" for name in Counters._fields)
-_COUNTER_COLUMNS = ", ".join(f"{name} REAL" for name in Counters._fields)
+SUMMED = (*Counters._fields, "replaced_usd")
+_COUNTER_COLUMNS = ", ".join(f"{name} REAL" for name in SUMMED)
+_TOKENS = "total(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens)"
 # Conversations are ranked by these sums. They are negative, so that the costliest comes first.
 RANK = {
     "minus_cost_usd": "-round(total(cost_usd), 10)",
-    "minus_tokens": "-total(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens)",
+    "minus_tokens": f"-{_TOKENS}",
 }
 
 LEDGER_TABLES = f"""
@@ -67,7 +70,10 @@ CREATE TABLE {CHAIN_DAYS} (
 ) WITHOUT ROWID;
 CREATE INDEX cost_days_of_chain ON {CHAIN_DAYS} (profile, chain);
 CREATE INDEX cost_days_of_conversation ON {CHAIN_DAYS} (profile, conversation);
+CREATE INDEX absurd_costs ON {CHAIN_DAYS} (profile, model) WHERE stored = 'absurd';
 
+CREATE TABLE cost_of_chains (profile, chain, cost_usd, total_tokens, PRIMARY KEY (profile, chain))
+    WITHOUT ROWID;
 CREATE TABLE cost_ranking (
     profile, conversation, {", ".join(RANK)}, PRIMARY KEY (profile, conversation)
 ) WITHOUT ROWID;
@@ -95,7 +101,7 @@ def replace_entries(
     tables.run(f"DELETE FROM {ENTRIES} INDEXED BY cost_entries_by_chain WHERE {of_chains}", *chosen)
     tables.run(f"DELETE FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains}", *chosen)
     rows: list[tuple[object, ...]] = []
-    sums: dict[tuple[float, str, tuple[object, ...]], list[Counters]] = defaultdict(list)
+    sums: dict[tuple[float, str, tuple[object, ...]], list[CostEntry]] = defaultdict(list)
     for chain, entries in by_chain.items():
         for number, entry in enumerate(entries):
             at, labels = entry.at or 0, _labels(entry)
@@ -108,15 +114,14 @@ def replace_entries(
                     number,
                     *labels,
                     *map(float, entry.counters),
+                    entry.replaced_usd,
                     latencies,
                     entry.wall_s,
                 )
             )
-            sums[at and day_around(at // SLOT_S * SLOT_S, zone)[0], chain, labels].append(
-                entry.counters
-            )
+            sums[at and day_around(at // SLOT_S * SLOT_S, zone)[0], chain, labels].append(entry)
     sum_rows = [
-        (profile, day, chain, number, *labels, *map(float, add_up(group)))
+        (profile, day, chain, number, *labels, *_added_up(group))
         for number, ((day, chain, labels), group) in enumerate(sums.items())
     ]
     for table, own in (ENTRIES, rows), (CHAIN_DAYS, sum_rows):
@@ -126,6 +131,19 @@ def replace_entries(
     _count_latencies(tables, of_chains, chosen, sign=1)
     _sum_days_again(tables, profile, {day for day, _ in touched})
     _rank_again(tables, profile, {conversation for _, conversation in touched})
+    tables.run(f"DELETE FROM cost_of_chains WHERE {of_chains}", *chosen)
+    tables.run(
+        "INSERT INTO cost_of_chains SELECT profile, chain, "
+        f"round(sum(iif(pricing = 'unpriced', NULL, cost_usd)), 10), {_TOKENS} "
+        f"FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains} GROUP BY chain",
+        *chosen,
+    )
+
+
+def _added_up(entries: Sequence[CostEntry]) -> list[float]:
+    """In the order of SUMMED."""
+    counters = add_up([entry.counters for entry in entries])
+    return [*map(float, counters), sum(entry.replaced_usd for entry in entries)]
 
 
 def _count_latencies(tables: Tables, where: str, arguments: Sequence[str], sign: int) -> None:
@@ -156,8 +174,8 @@ def _sum_days_again(tables: Tables, profile: str, days: Set[float]) -> None:
         labels = ", ".join(DAILY_SUMS[table])
         tables.run(f"DELETE FROM {table} WHERE {on_days}", *chosen)
         tables.run(
-            f"INSERT INTO {table} SELECT profile, at, {labels}, {TOTALS} FROM {CHAIN_DAYS} "
-            f"WHERE {on_days} GROUP BY at, {labels}",
+            f"INSERT INTO {table} SELECT profile, at, {labels}, {TOTALS}, total(replaced_usd) "
+            f"FROM {CHAIN_DAYS} WHERE {on_days} GROUP BY at, {labels}",
             *chosen,
         )
 

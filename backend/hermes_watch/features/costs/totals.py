@@ -15,11 +15,13 @@ from hermes_watch.core.collector import Result
 from hermes_watch.core.index import IN_LIST, Tables, as_json
 from hermes_watch.core.paging import Paging, Slice
 from hermes_watch.features.costs.collector import Costs, Scan
+from hermes_watch.features.costs.prices import PriceList
 from hermes_watch.features.costs.tables import (
     CHAIN_DAYS,
     DAILY_SUMS,
     ENTRIES,
     RANK,
+    SUMMED,
     TOTALS,
     UNKNOWN_KEY,
     day_around,
@@ -31,11 +33,12 @@ from hermes_watch.hermes.sessions.usage import Counters, Pricing
 from hermes_watch.units import DAY_S
 
 Dimension = Literal[
-    "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation"
-]
+    "day", "model", "provider", "source", "task", "profile", "project", "cron_job", "conversation",
+    "hour",
+]  # fmt: skip
 Priced = tuple[Counters, Pricing]
 
-_COLUMN_OF: dict[Dimension, str] = {"day": "at", "project": "place"}
+_COLUMN_OF: dict[Dimension, str] = {"day": "at", "hour": "at", "project": "place"}
 # No entry is later than this, and Python's dates reach beyond it.
 _LATEST_S = 10**11
 
@@ -113,13 +116,26 @@ class CostTotals:
     def during(self, since: float | None, until: float | None = None) -> "CostTotals":
         return replace(self, since=since, until=until)
 
-    def sums(self, columns: Sequence[str]) -> Iterator[tuple[tuple[Any, ...], Counters]]:
-        """The sum for each value of `columns`. `at` gives a time in each day."""
+    def sums(
+        self, columns: Sequence[str], by_hour: bool = False
+    ) -> Iterator[tuple[tuple[Any, ...], Counters]]:
+        """The sum for each value of `columns`. `at` gives a time in each day, or in each hour."""
         keys = [f"CAST(at / {SLOT_S} AS INTEGER) * {SLOT_S}" if c == "at" else c for c in columns]
-        source, arguments = self._source(columns)
+        source, arguments = self._source(columns, from_entries=by_hour)
         sql = f"SELECT {', '.join(keys)}, {TOTALS} {source} GROUP BY {', '.join(keys)}"
         for row in self.tables.rows(sql, *arguments):
             yield row[: len(keys)], Counters._make([*map(int, row[len(keys) : -1]), row[-1]])
+
+    def overridden_usd(self) -> float:
+        """What Hermes estimated for the usage in its tables to which we gave another cost."""
+        source, arguments = self._source(["origin", "stored"])
+        where = "origin = 'recorded' AND stored = 'overridden'"
+        return float(
+            self.tables.value(f"SELECT total(replaced_usd) {source} WHERE {where}", *arguments)
+        )
+
+    def prices(self, profile: str) -> PriceList:
+        return next(each.value.prices for each in self.profiles if each.profile.name == profile)
 
     def spend_in_steps(self, step_s: int) -> dict[float, float]:
         """Dollars, by the start of each step that has any."""
@@ -133,7 +149,7 @@ class CostTotals:
         columns += ["is_subagent"] if by == "conversation" else []
         groups: dict[str, Group] = {}
         for (profile, pricing, row, part, *is_subagent), counters in self.sums(
-            ["profile", "pricing", *columns]
+            ["profile", "pricing", *columns], by_hour="hour" in (by, split)
         ):
             key = self._key(profile, by, row)
             group = groups.get(key) or groups.setdefault(key, Group(key))
@@ -210,6 +226,9 @@ class CostTotals:
     def _key(self, profile: str, by: Dimension, value: Any) -> str:
         if value and by == "day":
             return datetime.fromtimestamp(value, self.zone).date().isoformat()
+        if value and by == "hour":
+            start = datetime.fromtimestamp(value, self.zone).replace(minute=0)
+            return start.isoformat(timespec="minutes")
         return self._project(profile, value).id if by == "project" else value or UNKNOWN_KEY
 
     def _source(
@@ -220,7 +239,7 @@ class CostTotals:
         filtered += ["conversation"] if self.conversations is not None else []
         needed = {*columns, *filtered} - {"profile", "at"}
         daily = next((t for t, labels in DAILY_SUMS.items() if needed <= set(labels)), ENTRIES)
-        selected = ", ".join(dict.fromkeys([*columns, *Counters._fields]))
+        selected = ", ".join(dict.fromkeys([*columns, *SUMMED]))
         parts, arguments = [f"SELECT {selected} FROM {daily} WHERE 0"] * (not self.profiles), []
         for each in self.profiles:
             zone, tests = each.value.summed_in, self._tests(each.profile.name)

@@ -32,7 +32,8 @@ _CALL = re.compile(
     r"(?: latency=(?P<latency>\d+(?:\.\d+)?)s)?(?: cache=(?P<read>\d{1,12})/\S+(?: \(\S+\))?)?"
     r"(?: write=(?P<write>\d{1,12}))?"
 )
-_REVIEW_PROMPT = "Review the conversation above and "
+# Hermes records a /btw question as a background review, so its calls are one here too.
+_REVIEW_PROMPTS = "Review the conversation above and ", "The user asked a quick SIDE question"
 _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*tokens=~([\d,]+)")
 
 EventKind = Literal[
@@ -118,7 +119,7 @@ def _event(record: re.Match[str], at: float, rest: str, line: bytes) -> LogEvent
             return _call(at, session_id, rest, line)
         case "conversation turn: ":
             prompt = found[2] if (found := _PROMPT.search(rest)) else ""
-            is_review, prompt = prompt.startswith(_REVIEW_PROMPT), masked_start(prompt, 100)
+            is_review, prompt = prompt.startswith(_REVIEW_PROMPTS), masked_start(prompt, 100)
             return LogEvent("turn_started", at, session_id, is_review, text=prompt)
         case "Turn ended":
             return _turn_end(at, session_id, rest)

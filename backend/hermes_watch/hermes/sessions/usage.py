@@ -10,8 +10,11 @@ from hermes_watch.hermes.values import as_epoch
 
 MAIN_TASK = "main"
 REVIEW_TASK = "background_review"
-# Hermes gives these a cost of 0, and its auxiliary rows do not say why.
-SUBSCRIPTION_PROVIDERS = ("openai-codex",)
+# These are paid for by the month. Hermes says so only of the first, and not in its auxiliary rows.
+SUBSCRIPTION_PROVIDERS = (
+    "openai-codex", "xai-oauth", "minimax-oauth", "qwen-oauth", "copilot", "copilot-acp",
+    "alibaba-coding-plan", "opencode-go", "ollama-cloud", "google-gemini-cli",
+)  # fmt: skip
 COUNTER_COLUMNS = {
     "api_calls": "api_call_count",
     "input_tokens": "input_tokens",

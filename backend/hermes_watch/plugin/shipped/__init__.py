@@ -34,7 +34,9 @@ class Turn:
     def __init__(self, session: str) -> None:
         self.first_session = self.session = session
         self.path = Path(_ask("hermes_constants", "get_hermes_home"), "logs", "hermes-watch.jsonl")
-        self.is_review = bool(_ask("tools.skill_provenance", "is_background_review"))
+        # Hermes files a /btw question as a review too.
+        origin = _ask("tools.skill_provenance", "get_current_write_origin")
+        self.is_review = origin in ("background_review", "side_question")
         self.has_ended = False
 
     def record(self, event: str, **fields: object) -> None:

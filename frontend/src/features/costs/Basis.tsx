@@ -3,7 +3,7 @@ import type { Schemas, Usage } from "../../api/types";
 import { Tokens } from "../../components/figures";
 import { Panel } from "../../components/Panel";
 import { type Column, Table } from "../../components/Table";
-import { cost, dollars, tokens } from "../../format";
+import { cost, dollars, signedDollars, tokens } from "../../format";
 import { m } from "./messages";
 
 interface Line {
@@ -53,8 +53,8 @@ export function Reconciliation({ page }: { page: Schemas["CostPage"] }) {
   );
   const lines = [
     line(text.recorded, recorded),
-    ...(repriced > 1e-8 && recorded.unpriced_tokens
-      ? [{ name: text.repriced, cost: dollars(repriced) }]
+    ...(Math.abs(repriced) > 1e-8 && recorded.total_tokens
+      ? [{ name: text.repriced, cost: signedDollars(repriced) }]
       : []),
     missed.total_tokens === 0
       ? { name: text.missed, tokens: 0, cost: m.none }
@@ -87,8 +87,22 @@ export function Reconciliation({ page }: { page: Schemas["CostPage"] }) {
   );
 }
 
+export function TokenKinds({ page }: { page: Schemas["CostPage"] }) {
+  const lines = page.by_kind.map((each) => ({
+    name: m.costs.byKind.kinds[each.kind],
+    tokens: each.tokens,
+    cost: dollars(each.cost_usd),
+  }));
+  if (!lines.length) return null;
+  return (
+    <Panel title={m.costs.byKind.title} note={m.costs.byKind.note}>
+      <Table rows={lines} columns={columns} rowKey={({ name }) => name} />
+    </Panel>
+  );
+}
+
 export function Prices({ page }: { page: Schemas["CostPage"] }) {
-  const { overall, priced_by, unpriced_models, implausible_models } = page;
+  const { overall, priced_by, unpriced_models, implausible_models, unmatched_prices } = page;
   const text = m.costs.prices;
   const lines: Line[] = [
     ...priced_by.map((each) => ({
@@ -104,6 +118,11 @@ export function Prices({ page }: { page: Schemas["CostPage"] }) {
       {implausible_models.map((model) => (
         <p key={model} className="notice warning">
           {text.implausible(model)}
+        </p>
+      ))}
+      {unmatched_prices.map(({ name, nearest }) => (
+        <p key={name} className="notice">
+          {m.findings.unmatched_price.text(name, nearest)}
         </p>
       ))}
       <Lines lines={lines.filter((each) => each.tokens !== 0)} total={overall} />

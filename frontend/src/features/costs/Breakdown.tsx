@@ -59,7 +59,7 @@ export function Breakdown({ page, by }: { page: Schemas["CostPage"]; by: Dimensi
       rows={page.other_pages ? [...page.items, { ...page.other_pages, caption }] : page.items}
       columns={columns.map(lastUnlessWhole)}
       rowKey={(row) => ("key" in row ? `row ${row.key}` : "others")}
-      sortedBy={by === "day" ? "key" : "cost_usd"}
+      sortedBy={by === "day" || by === "hour" ? "key" : "cost_usd"}
       total={{ ...page.overall, caption: m.costs.total }}
     />
   );

@@ -9,7 +9,7 @@ import { Panel } from "../../components/Panel";
 import { count, dollars, isPartlyPriced, percent, tokens } from "../../format";
 import { useParams, usePeriod, useToday } from "../../url";
 import { costsApi } from "./api";
-import { Prices, Reconciliation } from "./Basis";
+import { Prices, Reconciliation, TokenKinds } from "./Basis";
 import { Breakdown, Costliest, hitRate } from "./Breakdown";
 import { type Dimension, nameOf, useCostsHref, useFilters } from "./drill";
 import { Filters } from "./Filters";
@@ -27,7 +27,7 @@ const SIDE_REST_MS = 500;
 export function Costs() {
   const [{ profile, by: asked = "", measure }, set] = useParams();
   const by = (Object.hasOwn(m.costs.by, asked) ? asked : "model") as Dimension;
-  const split = by === "day" || by === "conversation" ? "model" : by;
+  const split = ["day", "hour", "conversation"].includes(by) ? "model" : by;
   const [period, filters, today, href] = [usePeriod(), useFilters(), useToday(), useCostsHref()];
   const query = { profile, ...period, ...filters };
   const requests = {
@@ -102,6 +102,7 @@ export function Costs() {
                 >
                   {costliest && <Costliest rows={costliest.items} />}
                 </Panel>
+                <TokenKinds page={page} />
                 <Latency page={latency} />
                 <Reconciliation page={page} />
                 <Prices page={page} />

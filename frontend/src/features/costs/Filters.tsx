@@ -54,7 +54,11 @@ export function Filters({ by, period, chosen }: Props) {
         label={m.costs.groupBy}
         value={by}
         options={m.costs.by}
-        onChange={(next) => set({ by: next })}
+        onChange={(next) => {
+          // All time has too many hours to read.
+          const needsPeriod = next === "hour" && !period.since && !period.until;
+          set({ by: next, ...(needsPeriod && { range: "today" }) });
+        }}
       />
       {bound("since", m.costs.from)}
       {bound("until", m.costs.to)}

@@ -33,4 +33,23 @@ export const findingWordings = {
     fix: wording.unpriced_usage.fix,
     group: wording.unpriced_usage.group,
   }),
+  absurd_cost: (facts: Schemas["AbsurdCostFacts"]) => ({
+    text: wording.absurd_cost.text(
+      facts.stored_usd < 1e9 ? dollars(facts.stored_usd) : wording.absurd_cost.billions,
+      facts.model,
+      facts.session_id,
+      facts.is_repriced,
+    ),
+    details: [
+      facts.total_tokens > 0 && m.costs.outlook.burnNote(tokens(facts.total_tokens)),
+      facts.others > 0 && wording.absurd_cost.others(facts.others),
+    ],
+    fix: wording.absurd_cost.fix,
+    group: wording.absurd_cost.group,
+  }),
+  unmatched_price: ({ name, nearest }: Schemas["UnmatchedPrice"]) => ({
+    text: wording.unmatched_price.text(name, nearest),
+    fix: wording.unmatched_price.fix,
+    group: wording.unmatched_price.group,
+  }),
 } satisfies FindingWordings;

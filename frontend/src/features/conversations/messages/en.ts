@@ -40,7 +40,7 @@ export const en = {
     folder: "Folder",
     branch: "Git branch",
     sessionIds: "Sessions",
-    ownUsage: "As recorded for its own calls, without auxiliary ones",
+    ownUsage: "As in Costs, with side tasks such as titles",
     project: (name: string) => `Project: ${name}`,
     removeFilter: "Remove this filter",
     total: (n: number) => plural(n, "conversation"),

@@ -37,7 +37,7 @@ export const zh: typeof en = {
     folder: "文件夹",
     branch: "Git 分支",
     sessionIds: "会话",
-    ownUsage: "它自身调用的记录，不含辅助调用",
+    ownUsage: "与费用页一致，含标题等辅助任务",
     project: (name) => `项目：${name}`,
     removeFilter: "移除此筛选条件",
     total: (n) => `${count(n)} 个对话`,

@@ -37,6 +37,7 @@ export const en = {
     by: {
       model: "Model",
       day: "Day",
+      hour: "Hour",
       provider: "Provider",
       source: "Source",
       task: "Task",
@@ -59,6 +60,16 @@ export const en = {
       soFar: "So far",
       nothingYet: "No usage has been counted in this period yet.",
     },
+    byKind: {
+      title: "By kind of token",
+      note: "Usage that has a cost, divided by each model's rates.",
+      kinds: {
+        input: "Input",
+        output: "Output",
+        cache_read: "Cache read",
+        cache_write: "Cache write",
+      },
+    },
     latency: {
       title: "Latency",
       median: "Median",
@@ -70,7 +81,7 @@ export const en = {
     reconciliation: {
       title: "Against Hermes's tables",
       recorded: "In Hermes's tables",
-      repriced: "Unpriced there, priced here",
+      repriced: "Priced differently here",
       missed: "Logged, and missed by the tables",
       pruned: "Seen, and since removed by Hermes",
       dated: (logged: string, timed: string, spread: string) =>
@@ -144,6 +155,20 @@ export const en = {
         `${budget} ${state}: ${atLeast ? "at least " : ""}${spent} of ${limit}.`,
       fix: "Nothing here stops Hermes from spending. Pause jobs, or choose a cheaper model.",
       group: (n: number) => `${n} budgets need attention.`,
+    },
+    absurd_cost: {
+      billions: "over a billion dollars",
+      text: (usd: string, model: string, session: string, isRepriced: boolean) =>
+        `Hermes stored ${usd} for ${model} in session ${session}. Its price is wrong or the row is damaged, so it ${isRepriced ? "is priced again" : "counts as unpriced"}.`,
+      others: (n: number) => `The same goes for ${count(n)} more.`,
+      fix: "Make sure that the model's true rates are under [prices] in the config.",
+      group: (n: number) => `${n} models have a stored cost that cannot be right.`,
+    },
+    unmatched_price: {
+      text: (name: string, nearest: string | null) =>
+        `The price for ${name} matches no model that has been used.${nearest ? ` The nearest name is ${nearest}.` : ""}`,
+      fix: "Correct its name under [prices] in the config, or remove it.",
+      group: (n: number) => `${n} prices match no model.`,
     },
     unpriced_usage: {
       text: (model: string, tokens: string, days: number) =>

@@ -39,6 +39,7 @@ export const zh: typeof en = {
     by: {
       model: "模型",
       day: "日期",
+      hour: "小时",
       provider: "服务商",
       source: "来源",
       task: "用途",
@@ -58,6 +59,11 @@ export const zh: typeof en = {
     costliest: "费用最高的对话",
     seeAll: "全部",
     scan: { soFar: "目前为止", nothingYet: "此期间的用量尚未统计到。" },
+    byKind: {
+      title: "按 token 类型",
+      note: "有费用的用量，按各模型的单价拆分。",
+      kinds: { input: "输入", output: "输出", cache_read: "缓存读取", cache_write: "缓存写入" },
+    },
     latency: {
       title: "延迟",
       median: "中位数",
@@ -69,7 +75,7 @@ export const zh: typeof en = {
     reconciliation: {
       title: "与 Hermes 数据表对账",
       recorded: "Hermes 数据表中的",
-      repriced: "原本未定价，此处已定价",
+      repriced: "此处定价不同",
       missed: "日志中有，数据表漏记",
       pruned: "曾记录，已被 Hermes 删除",
       dated: (logged, timed, spread) =>
@@ -135,6 +141,20 @@ export const zh: typeof en = {
         `${budget}${state}：${atLeast ? "至少" : ""}已用 ${spent}，预算为 ${limit}。`,
       fix: "这里无法阻止 Hermes 花费。请暂停任务，或换用更便宜的模型。",
       group: (n) => `${n} 项预算需要关注。`,
+    },
+    absurd_cost: {
+      billions: "十亿美元以上",
+      text: (usd, model, session, isRepriced) =>
+        `Hermes 在会话 ${session} 中为 ${model} 记录了 ${usd}。价格有误或该行已损坏，因此${isRepriced ? "已重新定价" : "按未定价处理"}。`,
+      others: (n) => `另有 ${count(n)} 个也是如此。`,
+      fix: "请确认配置的 [prices] 下有该模型的真实价格。",
+      group: (n) => `${n} 个模型记录的费用不可能正确。`,
+    },
+    unmatched_price: {
+      text: (name, nearest) =>
+        `${name} 的价格不匹配任何用过的模型。${nearest ? `最接近的名称是 ${nearest}。` : ""}`,
+      fix: "在配置的 [prices] 下更正名称，或将其删除。",
+      group: (n) => `${n} 项价格不匹配任何模型。`,
     },
     unpriced_usage: {
       text: (model, tokens, days) =>

@@ -124,7 +124,7 @@ def test_what_looks_like_a_credential():
     by_value = {"DATABASE": "postgres://me:pw@db/x", "OTHER": "sk-" + "a" * 20}
     assert without_credentials(dict.fromkeys(names.split(), "x") | by_value | plain) == plain
     words = ["get", "--token", "a", "--api-key=b", "https://me:c@host/", "--size", "7"]
-    assert masked(words) == "get --token '***' '--api-key=***' 'https://***@host/' --size 7"
+    assert masked(words) == "get --token '***' '--api-key=***' 'https://me:***@host/' --size 7"
 
 
 @pytest.mark.parametrize(("sleep_s", "status"), [("0", "ok"), ("600", "timed_out")])

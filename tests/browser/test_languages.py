@@ -23,7 +23,7 @@ def visit(chromium, server):
 def test_the_browser_chooses_the_language_and_the_reader_overrules_it(home, db, visit):
     write_memory(home, "USER.md", ["x" * 1350])
     page = visit("zh-CN")
-    expect(page.get_by_role("main")).to_contain_text("USER.md 已用 98%：1,350 / 1,375 字符。")  # noqa: RUF001
+    expect(page.get_by_role("main")).to_contain_text("USER.md 已用 98%：1,350 / 1,375 字符。")
     expect(page.locator("html")).to_have_attribute("lang", "zh-CN")
     expect(page.get_by_text("中文由模型撰写")).to_be_visible()
     page.get_by_label("语言").select_option("English")

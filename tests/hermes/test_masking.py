@@ -1,6 +1,7 @@
 """What is taken for a secret. Keys are put together here, so that no scanner reports them."""
 
 import json
+import random
 import string
 
 import pytest
@@ -59,6 +60,46 @@ SECRETS = [
     ("run --api-key {} --fast", R),
     ("run --password={} --fast", "hunter2"),
     ('["run", "--token", "{}"]', R),
+    ("hermes config set NAME_API_KEY {}", "abcd1234"),
+    ("hermes config set model.api_key {} && ls", "abcd1234"),
+    ("aws configure set aws_secret_access_key {}", R),
+    ("npm config set //example.com/:_authToken {}", "abcd1234"),
+    ("set -gx FAL_KEY {}", "abcd1234"),
+    ("setx DB_PASSWORD {}", "hunter"),
+    ("gh secret set DEPLOY_TOKEN --body {}", R),
+    ("machine example.com login ada password {}", "hunter"),
+    ("machine db\n  login ada\n  password {}\n", "hunter2"),
+    ("smtp://ada@example.com:{}@mail.example.com:587", "hunter2"),
+    ("postgres://ada:{}@db/app", "ab/cd+ef"),
+    ("postgres://ada:{}@db/app", "$a@b/c"),
+    ('{"Cookie": "{}", "n": 1}', f"sid={R}; theme=dark"),
+    ('{"cookies": {"sid": "{}"}}', R),
+    ('{"cookies": [{"name": "sid", "value": "{}", "domain": "example.com"}]}', R),
+    ("curl -b '{}' x", f"sid={R}"),
+    ("curl --user=ada:{} x", "hunter2"),
+    ("curl -uada:{} x", "hunter2"),
+    ("mysql -u root -p{} app", "hunter2"),
+    ("sshpass -p '{}' ssh db", "hunter2"),
+    ('api_key: str = "{}"', "abcd1234"),
+    ("const password: string = '{}';", "hunter"),
+    ('token: Optional[str] = "{}"', "abcd1234"),
+    ("<password>{}</password>", "two words"),
+    ('<add key="ApiKey" value="{}"/>', "abcd1234"),
+    ("<key>API_TOKEN</key>\n<string>{}</string>", "abcd1234"),
+    ("CREATE USER ada WITH PASSWORD '{}';", "hunter"),
+    ("CREATE USER ada IDENTIFIED BY '{}';", "hunter"),
+    ("- name: DB_PASSWORD\n  value: {}\n- name: PORT", "hunter2"),
+    ('{"name": "FAL_KEY", "value": "{}"}', "abcd1234"),
+    ("GITHUB_PAT={}", "abcd1234"),
+    ("API key：{}", "abcd1234"),
+    ("密码：{}，谢谢", "hunter2"),
+    ("我的密钥是 {}", "abcd1234"),
+    ("我的 API key 是 {}", R),
+    ("here is the api key {} thanks", R),
+    ("Here is the API key for the shop:\n\n{}", R.lower()),
+    ("password: {}", "{x7(Kq'p\"2&a=Z"),
+    ("@@ -3 +3 @@\n-{}\n", R + R[:24]),
+    ("@@ -3 +3 @@\n+{}\n", R + R[:30]),
     (PEM, PEM_BODY),
     (PEM, f"Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,{R[:32]}\n\n{PEM_BODY}"),
     (PEM.partition("\n-----END")[0], PEM_BODY),
@@ -84,6 +125,11 @@ READABLE = [
     "Files start with -----BEGIN PRIVATE" + " KEY----- and go on in base64.",
     'agent.api_key = current_api_key\ncredentials: GraphCredentials\n{"token": pool_token}',
     "docker run -u 1000:1000 image; 3 passed: test_token_refresh_2026",
+    "Set OPENAI_API_KEY environment variable. Set the token first. The login and password fields.",
+    "docker run --user=1000:1000 --user node:node docker://alpine:latest http://localhost:PORT/a",
+    "http://[::1]:8080/ http://host:{port}/ git+ssh://git@github.com:a/b.git http://host:80.",
+    "password = base64.b64decode(text); password: Optional[str]; password: ${DB_PASSWORD:-x}",
+    "The token for session 20260105_120000_a1b2c3 expired. 密码：请联系管理员 <token>, sk-learn...",
 ]  # fmt: skip
 
 
@@ -122,3 +168,32 @@ def test_a_cursor_is_never_taken_for_a_secret(key):
 @given(st.text(), st.text())
 def test_a_key_is_found_whatever_surrounds_it(before, after):
     assert R not in mask(f"{before} sk-{R} {after}")
+
+
+@pytest.mark.parametrize("text", ["password: {}\nport: 25", "DB_PASSWORD={}", "密码：{}"])
+def test_generated_passwords_are_masked(text):
+    chance, signs = random.Random(1), string.ascii_letters + string.digits + string.punctuation
+    passwords = ["".join(chance.choices(signs, k=chance.randint(12, 24))) for _ in range(1000)]
+    readable = [
+        each
+        for each in passwords
+        if any(each[at : at + 6] in mask(text.format(each)) for at in range(len(each) - 5))
+    ]
+    assert len(readable) <= 15, readable
+
+
+@pytest.mark.parametrize("mark", ["", "...", "…"])
+@pytest.mark.parametrize(
+    ("before", "secret"),
+    [
+        ("Dump postgres://ada:", R),
+        ("Dump smtp://ada@example.com:", R),
+        ("Use ", f"sk-{R}"),
+        ("Use ", f"sk-ant-api03-{R}"),
+        ("password: ", R),
+        (PEM.partition("\n")[0] + " ", R),
+    ],
+)
+def test_a_secret_that_hermes_has_cut_is_masked(before, secret, mark):
+    for most in range(len(secret) - len(R) + 8, len(secret)):
+        assert R[:4] not in mask(before + secret[:most] + mark)

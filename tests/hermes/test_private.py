@@ -12,8 +12,11 @@ import pytest
 
 from hermes_watch.demo.database import StateWriter, tool_calls
 from hermes_watch.demo.files import iso, write, write_json, write_memory
+from hermes_watch.features.history import TextChange
 from tests.hermes.test_masking import PEM, PEM_BODY, R
+from tests.support.app import core_of
 from tests.support.full_home import build_full_home
+from tests.support.hermes import HERMES_PATIENCE_S
 from tests.support.homes import append_log, job, log_line, write_jobs, write_skill
 from tests.support.routes import every_request
 from tests.support.server import COMMAND, eventually, run_server
@@ -196,3 +199,87 @@ def test_our_state_is_the_owners_alone_whatever_the_umask(leaky_home, state_dir)
         eventually(lambda: list(state_dir.rglob("*.jsonl")))
     paths = [state_dir, *state_dir.rglob("*")]
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
+
+
+def test_a_job_that_hermes_named_after_a_cut_prompt_shows_no_password(home, db, open_api):
+    prompt = f"Dump it every night: postgres://ada:{R}@db/app"
+    digits = f"Dump it every night, from here: postgres://ada:123{R}@db/app"
+    name, failing = prompt[:50], {"last_status": "error", "last_run_at": iso(time.time() - 60)}
+    jobs = (
+        job(f"j{n}", prompt=p, **failing) | {"name": p[:50]} for n, p in enumerate([prompt, digits])
+    )
+    write_jobs(home, *jobs)
+    write(
+        home / "cron/output/gone/2026-01-05_12-00-00.md", f"# Cron Job: {name}\n\n## Response\nOk"
+    )
+    db.start_session("cron_j0_20260105_120000", time.time() - 60, "cron", title=f"{name} · Jan 05")
+    append_log(home, log_line("s", f"Job '{name}' failed: no", level="ERROR"))
+    answers = everything_served(open_api(home).http)
+    assert leaks(answers, TELLTALE) == leaks(answers, "ada:123") == []
+    assert {"/metrics", "/api/cron", "/api/findings"} <= {*leaks(answers, "ada:[redacted]")}
+
+
+def test_a_diff_is_masked_as_the_whole_file_is():
+    before = "\n".join([PEM.partition("\n")[0], *(R[n:] + R[:n] for n in range(9)), "-----END"])
+    lines = TextChange("changed", before, before.replace(R[5:] + R[:5], R[::-1])).lines()
+    assert {text for _, text in lines} == {"[redacted]"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_homes_own_secrets_are_masked_by_value(home, db, open_api, encoding):
+    hidden = ["plum-Tart7", 'two "odd" words', R[::-1], "mint/Tea9", "fig4Jam-roll", "oat8Cake-x"]
+    plain = "ollama postgres anthropic/claude-sonnet-4-5 123456789012"
+    env = (
+        f"export SUDO_PASSWORD={hidden[0]} # mine\r\nMAIL_PASS='{hidden[1]}'\r\n"
+        f"# SHOP={hidden[2]}\r\n"
+        "DATABASE_URL=postgres://ada:mint%2FTea9@db/app\r\nOPENAI_API_KEY=ollama\r\n"
+        "DB_PASSWORD=postgres\r\nLLM_MODEL=anthropic/claude-sonnet-4-5\r\nCHAT_ID=123456789012\r\n"
+    )
+    (home / ".env").write_bytes(env.encode(encoding))
+    write_json(home / "profiles/work/auth.json", {"providers": {"a": {"access_token": hidden[4]}}})
+    write(home / "config.yaml", f"mcp_servers:\n  a:\n    args: [--token, {hidden[5]}]\n")
+    write_memory(home, "MEMORY.md", [*hidden, json.dumps(hidden[1]), f"{R[::-1][:12]}...", plain])
+    entries = open_api(home).by("store", "memory", profile="default")["memory"]["entries"]
+    assert entries == [*["[redacted]"] * 6, '"[redacted]"', "[redacted]...", plain]
+
+
+def test_a_secret_that_reaches_env_later_leaves_the_caches_and_the_index(home, db, api):
+    secret = "plum-Tart7"
+    db.start_session("s", 1, "cli", title=f"Use {secret}")
+    db.add_message("s", 1, "user", f"Use {secret}")
+    db.add_message("s", 2, "assistant", "", tool_calls=tool_calls("c", "terminal", command=secret))
+    write_memory(home, "MEMORY.md", [secret])
+    write_skill(home, "tart", f"name: tart\ndescription: {secret}", secret)
+    routes = "sessions conversations conversations/s/messages activity memory skills skills/tart"
+
+    def showing():
+        return leaks({each: api.http.get(f"/api/{each}").text for each in routes.split()}, secret)
+
+    assert showing() == routes.split()
+    write(home / ".env", f"SUDO_PASSWORD={secret}\n")
+    assert showing() == []
+    for route in "sessions", "conversations", "activity", "search":
+        eventually(lambda route=route: not api.items(route, q=secret[:6]))
+    write(home / ".env", "")
+    assert showing() == []
+
+
+def test_a_renewed_login_is_masked_and_outdates_nothing(home, api):
+    write_memory(home, "MEMORY.md", ["plum-Tart7"])
+    secrets, login = core_of(api).secrets, {"refresh_token": "plum-Tart7"}
+    write_json(home / "auth.json", {"providers": {"a": login}})
+    assert api.by("store", "memory", profile="default")["memory"]["entries"] == ["[redacted]"]
+    assert secrets.generation == 0
+
+
+def test_what_the_real_hermes_saves_and_cuts_is_masked(hermes, home, open_api):
+    prompt = f"Dump it every night: postgres://ada:{R}@db/app and log in with plum-Tart7"
+    commands = ["cron", "create", "every 1h", prompt], ["config", "set", "SHOP_TOKEN", "plum-Tart7"]
+    for process in [hermes.start(*each, stdout=subprocess.DEVNULL) for each in commands]:
+        assert process.wait(HERMES_PATIENCE_S) == 0
+    api = open_api(home)
+    [job] = api.items("cron")
+    assert job["name"] == "Dump it every night: postgres://ada:[redacted]"
+    answers = {url: api.http.get(url).text for url in (f"/api/cron/{job['id']}", "/metrics")}
+    assert leaks(answers, TELLTALE) == leaks(answers, "plum-Tart7") == []
+    assert leaks(answers, "log in with [redacted]")

@@ -36,6 +36,7 @@ class _Key(NamedTuple):
     """Everything that a result was read from."""
 
     index_in_use: Index
+    secrets: int
     sources: dict[Source, tuple[int, Stamps]]
     used: tuple[int, ...]
 
@@ -158,12 +159,13 @@ class Cache:
             if cached and cached.started > asked and not must_scan:
                 return cached
             started, index = time.monotonic(), self._core.index
+            secrets = self._core.secrets.generation
             sources = {
                 source: (self._invalidations[source], source.stamps())
                 for source in collector.sources(slot.scope)
             }
             used = {c: self._current(self._slot(c, profile), scanning) for c in collector.uses}
-            key = _Key(index, sources, tuple(each.version for each in used.values()))
+            key = _Key(index, secrets, sources, tuple(each.version for each in used.values()))
             is_fresh = cached and not slot.is_expired and not _is_too_old(cached, collector)
             if cached and is_fresh and cached.key == key and not must_scan:
                 return cached
@@ -184,6 +186,9 @@ class Cache:
         if before and before.key.index_in_use is not key.index_in_use:
             # Values describe what is in the index, so they are lost with it.
             before, slot.last_good = None, {}
+        if before and before.key.secrets != key.secrets:
+            # A collector carries text over from its last value, and that may show the new secret.
+            before = None
         results = {collector: each.result for collector, each in used.items()}
         reading = Reading(
             slot.scope,

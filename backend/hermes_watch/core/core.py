@@ -17,6 +17,7 @@ from hermes_watch.core.feature import Feature, topics_of
 from hermes_watch.core.index import Index, IndexLostError
 from hermes_watch.core.model import Problem
 from hermes_watch.core.scheduler import Scheduler
+from hermes_watch.core.secrets import FOLLOW_SECRETS, HomeSecrets
 from hermes_watch.core.sources import LogSource
 from hermes_watch.core.store import Store, default_state_dir
 from hermes_watch.core.topics import Topics
@@ -52,12 +53,14 @@ class Core:
                 f"state_dir: {self.state_dir} is inside the Hermes home, which is never written to"
             )
         self.collectors = [each for feature in features for each in feature.collectors]
+        self.secrets = HomeSecrets(self.home)
+        self.secrets.refresh()
         self.store = Store(self.state_dir)
         self.topics = Topics(topics_of(features))
         self.processes = ProcessMonitor(self.home)
         self.cache = Cache(self)
         self.watcher = Watcher(self)
-        jobs = [job for feature in features for job in feature.jobs]
+        jobs = [FOLLOW_SECRETS, *(job for feature in features for job in feature.jobs)]
         self.scheduler = Scheduler(self, [*self.watcher.jobs, self.cache.job, SAVE_FACTS, *jobs])
         self._index = Index(self.state_dir, self.home, "".join(each.tables for each in features))
         self._clock = next((each.clock for each in features if each.clock), None)
@@ -76,6 +79,13 @@ class Core:
         self.watcher.close()
         self._is_closed = True
         self._index.close()
+        self.secrets.close()
+
+    def refresh_secrets(self) -> None:
+        """This comes before each reading, and takes a few `stat` calls."""
+        if self.secrets.refresh():
+            self.scheduler.wake(FOLLOW_SECRETS)
+            self.topics.announce(self.topics.names)
 
     @property
     def index(self) -> Index:
@@ -102,6 +112,7 @@ class Core:
             return cast(T, self._services[create])
 
     def get(self, collector: Collector[T], profile: Profile, whole: bool = False) -> Result[T]:
+        self.refresh_secrets()
         return self.cache.get(collector, profile, whole)
 
     def gather(

@@ -25,6 +25,8 @@ class Feature:
     jobs: Sequence[Job] = ()
     tables: str = ""
     """The SQL that creates its tables in the index. Any change to it rebuilds the index."""
+    searched: Sequence[str] = ()
+    """Each `table.column` of masked text that a request can search or sort by."""
     facts: Sequence[FactTable] = ()
     """These of its tables are also kept in the store."""
     pages: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Reads the few settings that we need from config.yaml. The rest holds keys, and is dropped."""
+"""Reads the few settings that we need from config.yaml. The rest is dropped."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from hermes_watch.errors import SourceError
 from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
 from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.secret_values import secrets_in
 from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
 
 _VERSION_OF_0_19 = 33
@@ -42,6 +43,8 @@ class Config:
     context: ContextConfig = field(default_factory=ContextConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
     """These serve to recognise MCP processes. Arguments can hold keys, so they are never served."""
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    """These are kept only to be masked."""
 
 
 def read_config(path: Path) -> Config:
@@ -97,4 +100,5 @@ def _parse_config(text: str) -> Config:
             for name, server in as_map(parsed.get("mcp_servers")).items()
             if as_names(as_map(server).get("command"))
         },
+        secrets=frozenset(secrets_in(parsed)),
     )

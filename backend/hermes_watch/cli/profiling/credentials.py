@@ -4,15 +4,14 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 
+from hermes_watch.masking import MASK, find_secrets, mask
+
+# This is wider than what masking takes for a secret's name, since a wrong guess costs nothing here.
 _SECRET_NAME = re.compile(
     r"KEY|TOKEN(?!S|IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?:_|$))|COOKIE|PRIVATE|BEARER"
     r"|WEBHOOK|CONNECTION_?STRING|KUBECONFIG|NETRC|(?:^|[_-])(?:PASS|PAT|DSN|JWT|SID|CREDS?)(?:$|[_-])"
     r"|[_-]PWD$|SESSION$|^AWS_",
     re.IGNORECASE,
-)
-_SECRET_VALUE = re.compile(
-    r"(?<=://)[^/\s@]+(?=@)|(?<=Bearer )[\w.~+/=-]+|-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*"
-    r"|\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|AIza|eyJ)[\w.-]{16,}"
 )
 _MASK = "***"
 
@@ -22,8 +21,7 @@ def without_credentials(environment: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in environment.items()
-        if not (name.startswith("HERMES_") or _SECRET_NAME.search(name))
-        and not _SECRET_VALUE.search(value)
+        if not (name.startswith("HERMES_") or _SECRET_NAME.search(name)) and not find_secrets(value)
     }
 
 
@@ -36,5 +34,5 @@ def masked(command: Sequence[str]) -> str:
         elif equals and re.fullmatch(r"[\w-]+", name) and _SECRET_NAME.search(name):
             words.append(f"{name}={_MASK}")
         else:
-            words.append(_SECRET_VALUE.sub(_MASK, word))
+            words.append(mask(word).replace(MASK, _MASK))
     return shlex.join(words)

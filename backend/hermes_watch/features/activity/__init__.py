@@ -18,5 +18,6 @@ FEATURE = Feature(
     collectors=[ACTIVITY],
     routers=[routes.router],
     tables=ACTIVITY_TABLES,
+    searched=["activity.target", "activity.error"],
     pages=["activity"],
 )

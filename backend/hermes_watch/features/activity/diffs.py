@@ -8,7 +8,7 @@ from hermes_watch.hermes.messages.text import parse_json
 from hermes_watch.hermes.messages.tool_targets import patch_of_file
 from hermes_watch.hermes.transcript import Call
 from hermes_watch.hermes.values import as_map
-from hermes_watch.masking import mask
+from hermes_watch.masking import masked_lines
 
 _KINDS = {"+": "added", "-": "removed", "@": "gap"}
 
@@ -22,13 +22,14 @@ def diff_of(call: Call, path: str) -> tuple[list[DiffLine], bool]:
 
 
 def _lines(call: Call, path: str) -> Iterator[tuple[str, str]]:
-    # Each text is masked whole, since a hunk alone may not show that its lines are part of a key.
     given = as_map(parse_json(call.arguments))
-    texts = {name: mask(value) for name, value in given.items() if isinstance(value, str)}
+    texts = {name: value for name, value in given.items() if isinstance(value, str)}
     if patch := patch_of_file(texts.get("patch", ""), path):
-        for line in patch:
+        # The lines are masked together and without their signs, as they stand in the file.
+        shown = masked_lines([line[line[:1] in "+- " :] for line in patch])
+        for line, text in zip(patch, shown, strict=True):
             kind = _KINDS.get(line[:1], "kept")
-            yield kind, "" if kind == "gap" else line[line[:1] in "+- " :]
+            yield kind, "" if kind == "gap" else text
     else:
         after = texts.get("content") or texts.get("new_string")
         yield from TextChange("changed", texts.get("old_string"), after).lines()

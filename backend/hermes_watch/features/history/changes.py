@@ -18,7 +18,6 @@ from hermes_watch.features.history.replay import (
 from hermes_watch.features.history.snapshots import holds_entries
 from hermes_watch.features.history.store import HistoryStore, StoredChange, TrackedFile
 from hermes_watch.hermes.sessions.row import SessionRow
-from hermes_watch.masking import masked_lines
 
 MOST_LINES = 400
 MOST_LINE_CHARS = 4000
@@ -93,9 +92,8 @@ def _replay(
 
 def _lines(difference: TextChange) -> str:
     """Keeps one line and one character more than is served, which shows that there was more."""
-    lines = list(islice(difference.lines(), MOST_LINES + 1))
-    texts = masked_lines([text for _, text in lines])
-    cut = [(kind, t[: MOST_LINE_CHARS + 1]) for (kind, _), t in zip(lines, texts, strict=True)]
+    lines = islice(difference.lines(), MOST_LINES + 1)
+    cut = [(kind, text[: MOST_LINE_CHARS + 1]) for kind, text in lines]
     return json.dumps(cut, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from hermes_watch.hermes.memory import SEPARATOR
 from hermes_watch.hermes.messages.edits import Edit
+from hermes_watch.masking import masked_lines
 
 CONTEXT_LINES = 2
 _ALIKE = 0.5
@@ -25,17 +26,18 @@ class TextChange(NamedTuple):
     """This is false where the earlier text is unknown, or known only as the call quotes it."""
 
     def lines(self) -> Iterator[tuple[LineKind, str]]:
+        """Masks each whole text, since a hunk may lack the line that makes another a secret."""
         old, new = (self.before or "").splitlines(), (self.after or "").splitlines()
-        for number, hunk in enumerate(
-            SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES)
-        ):
+        hunks = SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT_LINES)
+        shown_old, shown_new = masked_lines(old), masked_lines(new)
+        for number, hunk in enumerate(hunks):
             if number:
                 yield "gap", ""
             for tag, old_start, old_end, new_start, new_end in hunk:
                 kind: LineKind = "kept" if tag == "equal" else "removed"
-                yield from ((kind, line) for line in old[old_start:old_end])
+                yield from ((kind, line) for line in shown_old[old_start:old_end])
                 if tag != "equal":
-                    yield from (("added", line) for line in new[new_start:new_end])
+                    yield from (("added", line) for line in shown_new[new_start:new_end])
 
 
 def entries_of(text: str | None) -> list[str]:

@@ -39,4 +39,10 @@ __all__ = [
     "title_of",
 ]
 
-FEATURE = Feature("sessions", collectors=[SESSIONS], jobs=[AUDIT_SESSIONS], tables=SESSION_TABLES)
+FEATURE = Feature(
+    "sessions",
+    collectors=[SESSIONS],
+    jobs=[AUDIT_SESSIONS],
+    tables=SESSION_TABLES,
+    searched=["sessions.search_text", "sessions.sort_title", "conversations.sort_title"],
+)

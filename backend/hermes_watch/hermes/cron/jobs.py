@@ -93,6 +93,13 @@ def read_jobs(path: Path) -> JobList:
     return JobList(jobs, skipped=len(entries) - len(jobs))
 
 
+def _name(given: str | None, stand_in: str) -> str:
+    """Hermes names a job after its prompt's start, and only the whole prompt shows a cut secret."""
+    if given and not stand_in.strip().startswith(given.strip()):
+        return given
+    return masked_start(stand_in.strip(), len(given.strip()) if given else 50).strip()
+
+
 def _job_record(job: dict[str, Any]) -> JobRecord:
     job_id = as_text(job.get("id") or job.get("job_id"))
     skills = as_names(job.get("skill") if job.get("skills") is None else job["skills"])
@@ -102,8 +109,7 @@ def _job_record(job: dict[str, Any]) -> JobRecord:
     claim = as_map(job.get("run_claim") or job.get("fire_claim"))
     return JobRecord(
         id=job_id,
-        name=as_text(job.get("name"))
-        or masked_start(next(filter(None, map(as_text, stand_ins))), 50).strip(),
+        name=_name(as_text(job.get("name")), next(filter(None, map(as_text, stand_ins)))),
         state=as_text(job.get("state")) or ("scheduled" if enabled else "paused"),
         enabled=enabled,
         schedule=parse_schedule(job.get("schedule")),

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from hermes_watch.hermes.values import as_epoch
-from hermes_watch.masking import mask
+from hermes_watch.masking import masked_lines
 
 LEVELS = {"DEBUG": 10, "INFO": 20, "WARNING": 30, "ERROR": 40, "CRITICAL": 50}
 
@@ -43,9 +43,10 @@ def record_text(record: bytes) -> RecordText:
     start = RECORD_START.match(record)
     text = record[start.end() if start else 0 :].decode(errors="replace")
     message, _, detail = _TERMINAL_CODES.sub("", text).replace("\r\n", "\n").partition("\n")
-    if "PRIVATE KEY" in message:
-        # The key's lines are in the detail, where nothing says what they are.
-        message, _, detail = mask(f"{message}\n{detail}").partition("\n")
+    if detail:
+        # A secret can be in the detail, with what names it in the message.
+        message, *lines = masked_lines([message, *detail.split("\n")])
+        detail = "\n".join(lines)
     logger = start["logger"].decode() if start and start["logger"] else None
     return RecordText(logger, message, detail.rstrip() or None)
 

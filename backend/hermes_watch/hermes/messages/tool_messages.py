@@ -112,4 +112,4 @@ def failure_of(tool: str | None, result: str) -> str | None:
 
 
 def _first_line(text: str) -> str:
-    return masked_start(text.strip().partition("\n")[0], _MOST_CHARS)
+    return masked_start(text.strip(), _MOST_CHARS).partition("\n")[0]

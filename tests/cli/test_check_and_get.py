@@ -34,7 +34,7 @@ def test_check_prints_the_route_s_json_and_respects_a_snooze(home, api, check):
     fill_user_memory(home)
     assert json.loads(check("--json").stdout) == api.get("findings")
     api.http.put(f"/api/findings/{only(api, 'memory_full')['id']}/snooze")
-    assert (check().exit_code, check().stdout) == (0, "All clear.\n1 finding is snoozed.\n")
+    assert (check().exit_code, check().stdout) == (0, "1 finding is snoozed.\n")
 
 
 @pytest.mark.parametrize(

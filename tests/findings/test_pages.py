@@ -40,7 +40,8 @@ def test_like_findings_share_a_row_and_are_snoozed_together(home, server, page, 
     expect(attention.get_by_role("link")).to_have_count(3)
     attention.get_by_role("button", name="Snooze").first.click()
     attention.get_by_role("button", name="1 week").click()
-    expect(attention).to_contain_text("All clear")
+    expect(attention).to_contain_text("3 findings are still open, but snoozed.")
+    expect(attention).not_to_contain_text("All clear")
     assert server.get("findings", snoozed=True)["total"] == 3
     attention.get_by_role("button", name="3 snoozed").click()
     attention.get_by_role("button", name="Wake").first.click()

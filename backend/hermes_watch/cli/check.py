@@ -35,7 +35,6 @@ def check(
     Exits 0 for nothing, 1 for a warning and 2 for critical. No server is needed.
     """
     from hermes_watch.core.checks import gravity
-    from hermes_watch.core.wording import plural
     from hermes_watch.findings.kinds import awake
     from hermes_watch.findings.routes import FindingPage, OpenFindings
     from hermes_watch.findings.runner import CheckRunner
@@ -52,15 +51,14 @@ def check(
             next=None,
             problems=report.problems,
             open=OpenFindings.of(report),
+            unchecked=report.unchecked,
         )
         typer.echo(page.model_dump_json(indent=2))
     else:
         for finding in shown:
             _print(finding)
-        if not shown:
-            typer.echo("All clear.")
-        if snoozed := len(findings) - len(shown):
-            typer.echo(f"{plural(snoozed, 'finding is', 'findings are')} snoozed.")
+        for line in report.closing_lines():
+            typer.echo(printable(line))
     raise typer.Exit(max((gravity(finding.severity) for finding in shown), default=0))
 
 

@@ -56,6 +56,15 @@ class Finding(Model):
     snoozed_until: Time | None = Field(None, description="Null unless it is snoozed.")
 
 
+class Unchecked(Model):
+    """Something that could be wrong without a finding to say so."""
+
+    reason: Literal["unfinished", "ignored", "gateway_unseen", "gateway_stopped"]
+    profile: str | None = None
+    kinds: list[str] = Field(default_factory=list, description="Those that the config turns off.")
+    message: str = Field(description="An English sentence.")
+
+
 class Kind(NamedTuple):
     name: str
     facts: type[Model]
@@ -63,6 +72,8 @@ class Kind(NamedTuple):
     """Among findings of one severity, those with a lower rank come first."""
     is_urgent: bool = False
     """An urgent finding is sent at once, since it must be answered within a minute."""
+    explained_by: tuple[str, ...] = ()
+    """It is left out while its profile has one of these that is as grave, and names the cause."""
 
 
 @dataclass
@@ -74,6 +85,8 @@ class CheckContext(Generic[L]):
     results: Mapping[Collector[Any], Results[Any]]
     problems: list[Problem]
     """Those of its collectors. A check adds any others that it meets."""
+    unchecked: list[Unchecked] = field(default_factory=list)
+    """A check adds what it cannot judge, so that the lack of a finding is not "All clear"."""
     again_in_s: float | None = None
     """A check sets this when it expects a change before its next regular run."""
     now: datetime = field(default_factory=lambda: datetime.fromtimestamp(time.time(), UTC))

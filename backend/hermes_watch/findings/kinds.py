@@ -1,6 +1,6 @@
 """The kinds of finding, their facts and their thresholds, gathered from the features."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import reduce
 from operator import attrgetter, or_
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +19,7 @@ _KINDS = sorted(
 )
 KINDS = [kind.name for kind in _KINDS]
 URGENT_KINDS = {kind.name for kind in _KINDS if kind.is_urgent}
+_CAUSES = {kind.name: kind.explained_by for kind in _KINDS}
 
 if TYPE_CHECKING:
     FindingKind = str
@@ -55,3 +56,14 @@ def rank(finding: Finding) -> tuple[bool, int, int, str, str, str]:
 
 def awake(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.snoozed_until is None]
+
+
+def is_explained(finding: Finding, findings: Collection[Finding]) -> bool:
+    """Returns whether another finding names its cause, since one outage must not be told twice."""
+    causes = _CAUSES[finding.kind]
+    return bool(causes) and any(
+        other.kind in causes
+        and other.profile in (None, finding.profile)
+        and gravity(other.severity) >= gravity(finding.severity)
+        for other in findings
+    )

@@ -4,7 +4,7 @@ from typing import Annotated
 from fastapi import HTTPException, Path, Query, WebSocket
 from pydantic import Field
 
-from hermes_watch.core.checks import Severity
+from hermes_watch.core.checks import Severity, Unchecked
 from hermes_watch.core.feature import Feature
 from hermes_watch.core.model import Model
 from hermes_watch.core.paging import Page, PagingArg
@@ -43,6 +43,10 @@ class OpenFindings(Model):
 
 class FindingPage(Page[Finding]):
     open: OpenFindings = Field(description="Whatever the filters but `profile`.")
+    unchecked: list[Unchecked] = Field(
+        description="All is clear only where this is empty and there is no finding, even a "
+        "snoozed one."
+    )
 
 
 @router.get("")
@@ -68,7 +72,12 @@ def list_findings(
         and snoozed in (None, finding.snoozed_until is not None)
     )
     page = paging.cut(chosen, rank)
-    return FindingPage(**vars(page), problems=report.problems, open=OpenFindings.of(report))
+    return FindingPage(
+        **vars(page),
+        problems=report.problems,
+        open=OpenFindings.of(report),
+        unchecked=report.unchecked,
+    )
 
 
 @router.put("/{finding_id}/snooze")

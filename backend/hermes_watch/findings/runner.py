@@ -6,18 +6,27 @@ part of its evidence. The report therefore lists such kinds as unsure.
 
 import logging
 import threading
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from hermes_watch.core.checks import Check, CheckContext
+from hermes_watch.core.checks import Check, CheckContext, Unchecked
 from hermes_watch.core.collector import is_partial
 from hermes_watch.core.core import Core
 from hermes_watch.core.index import IndexLostError
 from hermes_watch.core.model import Problem
 from hermes_watch.core.scheduler import Job
-from hermes_watch.findings.kinds import CHECKS, KINDS, Finding, FindingKind, rank
+from hermes_watch.core.wording import plural
+from hermes_watch.findings.kinds import (
+    CHECKS,
+    KINDS,
+    Finding,
+    FindingKind,
+    awake,
+    is_explained,
+    rank,
+)
 from hermes_watch.findings.snoozes import Snoozes
 from hermes_watch.findings.unreadable import SOURCE_UNREADABLE, source_unreadable
 from hermes_watch.hermes.home import DEFAULT_PROFILE
@@ -25,6 +34,8 @@ from hermes_watch.hermes.home import DEFAULT_PROFILE
 FINDINGS_TOPIC = "findings"
 # A request waits this long for the checks, and then answers with those that have ended.
 WAIT_FOR_CHECKS_S = 5.0
+
+_UNFINISHED = Unchecked(reason="unfinished", message="Some checks have not finished.")
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +45,7 @@ class CheckOutcome:
     findings: list[Finding]
     problems: list[Problem]
     crashed: bool = False
+    unchecked: Sequence[Unchecked] = ()
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,14 @@ class Report:
     problems: list[Problem]
     unsure: frozenset[tuple[FindingKind, str | None]]
     """The evidence for these kinds and profiles could not be read. None means every profile."""
+    unchecked: Sequence[Unchecked] = ()
+
+    def closing_lines(self) -> list[str]:
+        """Returns what follows the open findings. "All clear" needs all checked and none found."""
+        snoozed = len(self.findings) - len(awake(self.findings))
+        lines = [f"{plural(snoozed, 'finding is', 'findings are')} snoozed."] if snoozed else []
+        lines += [each.message for each in self.unchecked]
+        return lines if lines or self.findings else ["All clear."]
 
     def is_sure_of(self, kind: FindingKind, profile: str | None) -> bool:
         """Returns whether the absence of such a finding means that it has cleared."""
@@ -56,13 +76,14 @@ class Report:
             [finding for finding in self.findings if concerns(finding.profile)],
             [problem for problem in self.problems if concerns(problem.profile)],
             self.unsure,
+            [each for each in self.unchecked if concerns(each.profile)],
         )
 
 
 class CheckRunner:
     def __init__(self, core: Core) -> None:
         self.snoozes = Snoozes(core.store)
-        self.report = Report([], [], frozenset((kind, None) for kind in KINDS))
+        self.report = Report([], [], frozenset((kind, None) for kind in KINDS), [_UNFINISHED])
         """This is the report that was last published."""
         self.alert_problems: list[Problem] = []
         self._core = core
@@ -108,14 +129,14 @@ class CheckRunner:
             # What was found on the whole evidence stands until the evidence is whole again.
             found = before.findings + [f for f in found if check.accepts_partial]
             found = list({finding.id: finding for finding in found}.values())
-        return CheckOutcome(found, context.problems)
+        return CheckOutcome(found, context.problems, unchecked=context.unchecked)
 
     def publish(self, late: Collection[Job] = ()) -> Report:
         """Builds a report from the latest outcomes, and tells clients and alerts of a change."""
         with self._publishing:
             before, report = self.report, self._report(late)
             self.report = report
-        if (report.findings, report.unsure) != (before.findings, before.unsure):
+        if replace(report, problems=before.problems) != before:
             self._core.topics.announce({FINDINGS_TOPIC})
         return report
 
@@ -143,9 +164,19 @@ class CheckRunner:
             for kind in check.kinds
         }
         unsure |= {(kind.name, None) for check in unfinished for kind in check.kinds}
+        unchecked = [each for c in CHECKS if c in outcomes for each in outcomes[c].unchecked]
         if is_partial(problems):
             unsure.add((SOURCE_UNREADABLE.name, None))
-        return Report(self._finished(found), problems, frozenset(unsure))
+            unchecked.append(_UNFINISHED)
+        if ignored := self._core.settings.findings.ignore:
+            message = f"The config turns off {', '.join(ignored)}."
+            unchecked.append(Unchecked(reason="ignored", kinds=ignored, message=message))
+        findings = self._finished(found)
+        explained = [finding for finding in findings if is_explained(finding, findings)]
+        # A finding that is left out for its cause has not cleared.
+        unsure |= {(finding.kind, finding.profile) for finding in explained}
+        shown = [finding for finding in findings if finding not in explained]
+        return Report(shown, problems, frozenset(unsure), unchecked)
 
     def _finished(self, found: Iterable[Finding]) -> list[Finding]:
         ignored = self._core.settings.findings.ignore

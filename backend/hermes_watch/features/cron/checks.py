@@ -21,6 +21,7 @@ from hermes_watch.features.system import (
     GATEWAY_DOWN,
     GatewayLimits,
     gateway_down,
+    gateway_unchecked,
     platform_failed,
 )
 from hermes_watch.masking import masked_start
@@ -143,6 +144,8 @@ def _check(context: CheckContext[CronLimits]) -> Iterator[Finding]:
             continue
         outage = list(scheduler_down(each.value.scheduler, each.value.jobs, gateway))
         yield from outage or gateway_down(gateway, context.limits, context.now)
+        if not outage:
+            context.unchecked += gateway_unchecked(gateway, context.limits, context.now)
         yield from platform_failed(gateway)
         for job in each.value.jobs:
             yield from cron_never_fires(job)

@@ -9,6 +9,7 @@ from hermes_watch.features.system.gateway_rules import (
     GatewayLimits,
     connected_platforms,
     gateway_down,
+    gateway_unchecked,
     no_reply_sentence,
     platform_failed,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "Liveness",
     "connected_platforms",
     "gateway_down",
+    "gateway_unchecked",
     "no_reply_sentence",
     "platform_failed",
 ]

@@ -100,6 +100,8 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
         has_run=bool(records or heartbeat or reading.problems) or os.path.exists(state_file),
         reported_state=status.state,
         reported_at=_seconds(status.updated_at),
+        exit_reason=status.exit_reason,
+        platform_errors=[each.error_message for each in status.platforms.values()],
         heartbeat_at=_seconds(heartbeat),
         process_alive=alive is not None,
         process_started_at=started_at,

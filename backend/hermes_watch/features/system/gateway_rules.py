@@ -6,10 +6,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from hermes_watch.core.checks import Amount, Finding, Kind, identify
+from hermes_watch.core.checks import Amount, Finding, Kind, Unchecked, identify
 from hermes_watch.core.model import Model, Section
 from hermes_watch.core.wording import hermes, link, listed
 from hermes_watch.features.system.gateway import Gateway
+from hermes_watch.hermes.home import DEFAULT_PROFILE
 
 
 class GatewayFacts(Model):
@@ -32,7 +33,7 @@ def gateway_down(gateway: Gateway, limits: GatewayLimits, now: datetime) -> Iter
         return
     since, platforms = gateway.last_alive_at, connected_platforms(gateway)
     is_down = gateway.state == "down"
-    abandoned = is_down and since and now - since > timedelta(limits.gateway_abandoned_days)
+    abandoned = is_down and _is_abandoned(gateway, limits, now)
     yield Finding(
         id=identify("gateway_down", profile),
         kind="gateway_down",
@@ -52,6 +53,27 @@ def gateway_down(gateway: Gateway, limits: GatewayLimits, now: datetime) -> Iter
         fix="Start the gateway." if is_down else "Restart the gateway.",
         command=hermes(profile, "gateway", "start" if is_down else "restart"),
     )
+
+
+def gateway_unchecked(
+    gateway: Gateway, limits: GatewayLimits, now: datetime
+) -> Iterator[Unchecked]:
+    """Such a gateway is not known to be at fault, but neither is it known to answer."""
+    if gateway.served_by or _is_abandoned(gateway, limits, now):
+        return
+    profile = gateway.profile
+    name = "The gateway" if profile == DEFAULT_PROFILE else f"The gateway of {profile}"
+    if gateway.state == "unknown":
+        message = f"{name} cannot be seen from here, so it may be down."
+        yield Unchecked(reason="gateway_unseen", profile=profile, message=message)
+    elif gateway.state == "stopped":
+        message = f"{name} was stopped, so it answers no messages."
+        yield Unchecked(reason="gateway_stopped", profile=profile, message=message)
+
+
+def _is_abandoned(gateway: Gateway, limits: GatewayLimits, now: datetime) -> bool:
+    since = gateway.last_alive_at
+    return bool(since and now - since > timedelta(limits.gateway_abandoned_days))
 
 
 def platform_failed(gateway: Gateway) -> Iterator[Finding]:

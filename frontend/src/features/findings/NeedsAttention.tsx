@@ -1,9 +1,10 @@
 import { useState } from "react";
 import type { Schemas } from "../../api/types";
 import type { Answer } from "../../api/useApi";
-import { Badge } from "../../components/Badge";
+import { Badge, ProfileTag } from "../../components/Badge";
 import { Loaded } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
+import { listed } from "../../format";
 import { FindingRow, GroupRows } from "./findingRows";
 import { groupFindings, groupKey } from "./groupFindings";
 import { m } from "./messages";
@@ -25,7 +26,6 @@ export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage
   const snoozed = data.items.filter((finding) => finding.snoozed_until);
   const groups = groupFindings(data.items.filter((finding) => !finding.snoozed_until));
   const shown = showAll ? groups : groups.slice(0, FIRST_ROWS);
-  const isPartial = data.problems.some(({ kind }) => kind === "partial");
   return (
     <Panel
       title={m.needsAttention.title}
@@ -57,15 +57,31 @@ export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage
             <FindingRow key={group[0].id} finding={group[0]} />
           ),
         )}
-        {!groups.length && !isPartial && (
+        {!data.items.length && !data.unchecked.length && (
           <li>
             <Badge tone="good">{m.needsAttention.allClear}</Badge>
             <span className="muted">{m.needsAttention.checked}</span>
           </li>
         )}
+        {!groups.length && snoozed.length > 0 && (
+          <li>
+            <Badge tone="plain">{m.needsAttention.snoozedBadge}</Badge>
+            <span className="muted">{m.needsAttention.onlySnoozed(snoozed.length)}</span>
+          </li>
+        )}
+        {data.unchecked.map(({ reason, profile, kinds }) => (
+          <li key={`${reason} ${profile}`}>
+            <Badge tone="plain">{m.needsAttention.notChecked}</Badge>
+            <span className="line muted">
+              {reason === "ignored"
+                ? m.needsAttention.ignored(listed(kinds))
+                : m.needsAttention.unchecked[reason]}
+              <ProfileTag profile={profile} />
+            </span>
+          </li>
+        ))}
         {showSnoozed && snoozed.map((finding) => <FindingRow key={finding.id} finding={finding} />)}
       </ul>
-      {isPartial && <p className="empty">{m.needsAttention.scanning}</p>}
     </Panel>
   );
 }

@@ -84,6 +84,7 @@ def take_snapshot(core: Core, profile: str | None) -> dict[str, Any]:
             "platform": platform.platform(),
         },
         "findings": _rows(findings.findings, _FINDING),
+        "unchecked": _rows(findings.unchecked, "reason message"),
         "problems": _rows(problems.values(), _PROBLEM),
         "systems": _rows(systems.items, _SYSTEM),
         "schedulers": _rows(jobs.schedulers, "profile state heartbeat_at"),

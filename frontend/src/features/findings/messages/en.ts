@@ -16,8 +16,18 @@ export const en = {
     title: "Needs attention",
     allClear: "All clear",
     checked: "Gateway, cron, conversations, providers, spend, processes and files were checked.",
-    scanning:
-      "Conversations, providers, spend and processes are checked once the home has been scanned.",
+    notChecked: "Not checked",
+    unchecked: {
+      unfinished: "Some checks have not finished. Most wait until the home has been scanned.",
+      gateway_unseen: "The gateway cannot be seen from here, so it may be down.",
+      gateway_stopped: "The gateway was stopped, so it answers no messages.",
+    },
+    ignored: (kinds: string) => `The config turns off ${kinds}.`,
+    snoozedBadge: "Snoozed",
+    onlySnoozed: (n: number) =>
+      n === 1
+        ? "1 finding is still open, but snoozed."
+        : `${n} findings are still open, but snoozed.`,
     severity: { critical: "Critical", warning: "Warning", info: "Note" },
     tab: (open: number, title: string) => (open ? `(${open}) ${title}` : title),
     since: "first seen",

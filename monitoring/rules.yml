@@ -26,6 +26,15 @@ groups:
           summary: "hermes-watch on {{ $labels.instance }} does not answer"
           description: Nothing is known of that home, and it can send no alert of its own.
 
+      - alert: HermesWatchCheckStuck
+        expr: hermes_watch_check_stalled + hermes_watch_check_failing > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The check {{ $labels.check }} on {{ $labels.instance }} does not work"
+          description: What it looks for would go unnoticed. The log of hermes-watch has more.
+
       # Set the dollars to suit your fleet.
       - alert: HermesFleetSpend
         expr: sum(hermes_period_spend_usd{period="hour"}) > 20

@@ -7,7 +7,7 @@ from fastapi import FastAPI
 
 from hermes_watch import __version__
 from hermes_watch.alerts.channels import open_channels
-from hermes_watch.alerts.sender import alerts_to
+from hermes_watch.alerts.jobs import alerts_to
 from hermes_watch.core.core import Core
 from hermes_watch.core.feature import Feature
 from hermes_watch.errors import SettingsError
@@ -32,10 +32,10 @@ _SERVER = Feature(
 
 def create_core(settings: Settings, sends_alerts: bool = False) -> Core:
     """It reads on demand. It watches the home and runs jobs only once it is started."""
-    channels = open_channels(settings.alerts) if sends_alerts else []
-    return Core(
-        settings, [*FEATURES, FINDINGS, _SERVER, *([alerts_to(channels)] if channels else [])]
-    )
+    features, alerts = [*FEATURES, FINDINGS, _SERVER], settings.alerts
+    if sends_alerts and (alerts.urls or alerts.heartbeat_url):
+        features.append(alerts_to(open_channels(alerts), alerts))
+    return Core(settings, features)
 
 
 def create_app(settings: Settings) -> FastAPI:

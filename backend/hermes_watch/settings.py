@@ -4,14 +4,16 @@ import ipaddress
 import os
 import re
 import tomllib
+from datetime import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
     Field,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -41,6 +43,7 @@ def _expand_user(path: Path) -> Path:
 
 UserPath = Annotated[Path, AfterValidator(_expand_user)]
 _Delay = Annotated[float, Field(ge=0, le=86_400, strict=True)]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 
 class Alerts(Section):
@@ -49,11 +52,40 @@ class Alerts(Section):
     open_after_s: _Delay = 30
     clear_after_s: _Delay = 300
     dashboard_url: str | None = None
+    heartbeat_url: SecretStr | None = None
+    heartbeat_every_s: Annotated[_Delay, Field(ge=1)] = 60
+    digest_at: time | None = None
+    digest_on: Weekday | None = None
 
     @field_validator("urls", mode="before")
     @classmethod
     def _one_or_many(cls, urls: object) -> object:
         return [urls] if isinstance(urls, str) else urls
+
+    @field_validator("heartbeat_url")
+    @classmethod
+    def _web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is None:
+            return None
+        if not re.fullmatch(r"https?://[^\s/?#]+\S*", text := url.get_secret_value().strip()):
+            raise ValueError("use an address that begins with https:// or http://")
+        return SecretStr(text)
+
+    @field_validator("digest_at", mode="before")
+    @classmethod
+    def _time_of_day(cls, at: object) -> time | None:
+        """Pydantic would read a bare hour as seconds, and refuse 8:00."""
+        found = re.fullmatch(r"([01]?\d|2[0-3])(?::([0-5]\d)(?::00)?)?", str(at).strip())
+        if at is not None and not found:
+            raise ValueError('use a time of day such as "08:00"')
+        return time(int(found[1]), int(found[2] or 0)) if found else None
+
+    @field_validator("digest_on", mode="before")
+    @classmethod
+    def _needs_an_hour(cls, day: object, known: ValidationInfo) -> object:
+        if day is not None and known.data.get("digest_at") is None:
+            raise ValueError("set digest_at as well")
+        return day.strip().lower() if isinstance(day, str) else day
 
 
 class Settings(BaseSettings):

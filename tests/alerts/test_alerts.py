@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from apprise.plugins.custom_json import NotifyJSON
 
 from hermes_watch.alerts.channels import open_channels
 from hermes_watch.alerts.sender import Alerter
@@ -164,6 +165,56 @@ def test_many_at_once_are_one_message(home, watch, receiver):
     assert receiver.messages[0]["message"].endswith("And 5 more.")
 
 
+def fail_jobs(home, count=25):
+    tick(home)
+    names = (f"the nightly job with the number {number} 潮汐" for number in range(count))
+    write_jobs(home, *(failed_job(name, id=f"j{n}") for n, name in enumerate(names)))
+
+
+@pytest.mark.parametrize(("limit", "title_limit"), [(1024, 250), (160, 0), (60, 10)])
+def test_a_message_fits_the_limits_of_its_service(
+    home, watch, receiver, monkeypatch, limit, title_limit
+):
+    monkeypatch.setattr(NotifyJSON, "body_maxlen", limit)
+    monkeypatch.setattr(NotifyJSON, "title_maxlen", title_limit)
+    fail_jobs(home)
+    watch.passes(30)
+    [message] = receiver.messages
+    assert limit / 2 < len(message["message"].encode()) <= limit
+    assert len(message["title"]) <= title_limit
+    listed = message["message"].count("nightly")
+    assert message["message"].endswith(f"And {25 - listed} more." if limit > 60 else "...")
+
+
+@pytest.mark.parametrize(("limit", "seconds"), [(1024, 30), (160, 30 + 5 + 10 + 20)])
+def test_a_limit_that_apprise_does_not_know_is_found_by_trying(
+    home, watch, receiver, limit, seconds
+):
+    receiver.most_chars = limit
+    fail_jobs(home)
+    watch.passes(seconds)
+    assert receiver.titles() == ["25 findings on box"]
+
+
+def test_a_critical_finding_goes_first_and_alone_and_waits_for_no_retry(home, watch, receiver):
+    receiver.status = 500
+    fail_jobs(home)
+    watch.passes(30 + 5 + 10 + 20 + 40)
+    receiver.status = 200
+    write(home / "config.yaml", "model: [ torn")
+    watch.passes(30)
+    assert receiver.titles() == ["Critical on box: source_unreadable", "25 findings on box"]
+
+
+def test_with_several_profiles_each_is_named(home, open_api, receiver):
+    for profile in home, home / "profiles/work":
+        fill_user_memory(profile)
+    open_api(home, alerts={"urls": [receiver.url], "open_after_s": 0})
+    eventually(lambda: len(receiver.messages) == 2)
+    starts = {message["message"].partition(":")[0] for message in receiver.messages}
+    assert starts == {"In profile default", "In profile work"}
+
+
 def test_no_transcript_title_or_error_text_is_sent(home, db, watch, receiver):
     db.start_session("s", time.time() - 60, "cli", title="PRIVATE title")
     db.add_message("s", time.time() - 60, "user", "PRIVATE question")
@@ -179,12 +230,14 @@ def test_no_transcript_title_or_error_text_is_sent(home, db, watch, receiver):
 
 def test_the_urls_can_be_tried_from_the_shell(tmp_path, receivers):
     receivers[1].status = 500
-    config = configure(tmp_path, [each.url for each in receivers])
+    heartbeat = f"heartbeat_url = '{receivers[0].heartbeat_url}'"
+    config = configure(tmp_path, [each.url for each in receivers], heartbeat)
     result = run("check", "--test-alerts", "--config", config)
     assert (result.exit_code, len(receivers[0].messages)) == (1, 1)
     assert [line.rpartition(": ")[2] for line in result.stdout.splitlines()] == [
         "sent",
         "could not be sent",
+        "sent",
     ]
 
 

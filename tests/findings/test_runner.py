@@ -56,5 +56,9 @@ def test_a_stalled_check_fails_the_health_check_and_is_a_finding(
     assert {"name": "check_skills", "state": "stalled"}.items() <= next(
         job for job in api.get("status")["jobs"] if job["name"] == "check_skills"
     ).items()
+    assert {c["name"]: c["state"] for c in api.get("status")["checks"]}["skills"] == "stalled"
+    metrics = api.http.get("/metrics").text
+    assert 'hermes_watch_check_stalled{check="skills"} 1.0' in metrics
+    assert 'kind="skill_broken"' not in metrics
     blocked.set()
     eventually(lambda: api.http.get("/healthz").status_code == 200)

@@ -12,6 +12,10 @@ tests:
         values: 1x15
       - series: up{job="hermes-watch", instance="b"}
         values: 1 0x14
+      - series: hermes_watch_check_stalled{instance="a", check="cron"}
+        values: 0 1x14
+      - series: hermes_watch_check_failing{instance="a", check="cron"}
+        values: 0x15
       - series: up{job="other", instance="c"}
         values: 0x15
       - series: hermes_period_spend_usd{instance="a", period="hour"}
@@ -36,6 +40,14 @@ tests:
             exp_annotations:
               summary: cron_failing on a
               description: "Open findings: 2. `hermes-watch check` there gives the fix."
+      - {eval_time: 4m, alertname: HermesWatchCheckStuck}
+      - eval_time: 10m
+        alertname: HermesWatchCheckStuck
+        exp_alerts:
+          - exp_labels: {instance: a, check: cron, severity: critical}
+            exp_annotations:
+              summary: The check cron on a does not work
+              description: What it looks for would go unnoticed. The log of hermes-watch has more.
       - {eval_time: 4m, alertname: HermesWatchDown}
       - eval_time: 10m
         alertname: HermesWatchDown

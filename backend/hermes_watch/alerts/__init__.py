@@ -1,1 +1,1 @@
-"""Sends findings to the channels that the user has named."""
+"""Sends findings, the digest and the heartbeat to the addresses that the user has named."""

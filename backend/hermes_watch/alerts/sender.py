@@ -1,57 +1,38 @@
 """Decides what each channel is told, and when: once as a finding opens, and once as it clears."""
 
 import logging
-import socket
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from hermes_watch.alerts.channels import Channel, Notice
-from hermes_watch.core.checks import Severity, gravity
-from hermes_watch.core.core import Core
-from hermes_watch.core.feature import Feature
+from hermes_watch.alerts.channels import Channel
+from hermes_watch.alerts.delivery import Delivery
+from hermes_watch.alerts.notices import SentAlert, Wording
+from hermes_watch.core.checks import gravity
 from hermes_watch.core.model import Problem
-from hermes_watch.core.scheduler import Job
 from hermes_watch.core.store import Store
-from hermes_watch.core.wording import plural
 from hermes_watch.errors import SourceError
 from hermes_watch.findings.kinds import URGENT_KINDS, Finding
-from hermes_watch.findings.runner import FINDINGS_TOPIC, CheckRunner, Report
-from hermes_watch.hermes.home import DEFAULT_PROFILE
+from hermes_watch.findings.runner import Report
 from hermes_watch.settings import Alerts
 
-FIRST_RETRY_S, LAST_RETRY_S = 5, 600
 # More alerts than this at one moment go out as one message.
 MOST_SEPARATE = 5
-_MOST_LISTED = 20
-# One failure is not reported, since it would be a finding that every other channel hears of.
-_FAILURES_TO_REPORT = 3
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 
-class SentAlert(NamedTuple):
-    """A channel was told of this finding, and has yet to be told that it cleared."""
-
-    finding_id: str
-    kind: str
-    profile: str | None
-    severity: Severity
-    message: str
-
-
 @dataclass
 class _Outbox:
-    channel: Channel
+    delivery: Delivery
     sent: dict[str, SentAlert] | None = None
     """This is None until the sent alerts have been read from the store."""
     unsaved: bool = False
-    failures: int = 0
-    retry_at: float = 0
     absent_since: dict[str, float] = field(default_factory=dict)
+    pressing: set[str] = field(default_factory=set)
+    """These critical or urgent findings were due at the last step."""
 
 
 class Alerter:
@@ -59,19 +40,15 @@ class Alerter:
         self, channels: Sequence[Channel], settings: Alerts, store: Store, place: str
     ) -> None:
         """`place` tells this machine's alerts from another's."""
-        self._outboxes = [_Outbox(channel) for channel in channels]
+        self._outboxes = [_Outbox(Delivery(channel, "An alert")) for channel in channels]
         self._settings, self._store, self._place = settings, store, place
         self._present_since: dict[tuple[str, str], float] = {}
 
     def problems(self) -> list[Problem]:
-        message = "Alerts cannot be delivered there, and are being retried."
-        return [
-            Problem(source=outbox.channel.name, message=message, kind="stopped")
-            for outbox in self._outboxes
-            if outbox.failures >= _FAILURES_TO_REPORT
-        ]
+        return [problem for outbox in self._outboxes for problem in outbox.delivery.problems()]
 
-    def step(self, report: Report, now: float) -> None:
+    def step(self, report: Report, now: float, has_several_profiles: bool = False) -> None:
+        wording = Wording(self._place, self._settings.dashboard_url, has_several_profiles)
         least = gravity(self._settings.min_severity)
         eligible = [finding for finding in report.findings if gravity(finding.severity) >= least]
         self._present_since = {
@@ -80,13 +57,14 @@ class Alerter:
             for key in ((finding.id, "any"), (finding.id, finding.severity))
         }
         for outbox in self._outboxes:
-            self._send_due(outbox, eligible, report, now)
+            self._send_due(outbox, eligible, report, wording, now)
 
     def _send_due(
-        self, outbox: _Outbox, eligible: list[Finding], report: Report, now: float
+        self, outbox: _Outbox, eligible: list[Finding], report: Report, wording: Wording, now: float
     ) -> None:
+        delivery = outbox.delivery
         if outbox.sent is None:
-            outbox.sent = self._load(outbox.channel)
+            outbox.sent = self._load(delivery.channel)
         sent, present = outbox.sent, {finding.id for finding in eligible}
         outbox.absent_since = {
             alert.finding_id: outbox.absent_since.get(alert.finding_id, now)
@@ -102,16 +80,21 @@ class Alerter:
             finding for finding in eligible if self._is_due(finding, sent.get(finding.id), now)
         ]
         if not opened and not cleared:
-            outbox.failures = 0
-        for findings in _batches(opened):
-            if self._deliver(outbox, self._opening(findings), now):
+            delivery.failures = 0
+        # What cannot wait goes first and by itself, and does not sit out another message's retry.
+        pressing = [f for f in opened if f.severity == "critical" or f.kind in URGENT_KINDS]
+        if any(finding.id not in outbox.pressing for finding in pressing):
+            delivery.retry_at = now
+        outbox.pressing = {finding.id for finding in pressing}
+        for findings in _batches(pressing) + _batches([f for f in opened if f not in pressing]):
+            if delivery.attempt(wording.opening(findings), now):
                 sent |= {
                     f.id: SentAlert(f.id, f.kind, f.profile, f.severity, f.message)
                     for f in findings
                 }
                 self._save(outbox)
         for alerts in _batches(cleared):
-            if self._deliver(outbox, self._clearing(alerts), now):
+            if delivery.attempt(wording.clearing(alerts), now):
                 for alert in alerts:
                     del sent[alert.finding_id]
                 self._save(outbox)
@@ -125,31 +108,6 @@ class Alerter:
         since = self._present_since[finding.id, finding.severity if sent else "any"]
         return finding.kind in URGENT_KINDS or now - since >= self._settings.open_after_s
 
-    def _deliver(self, outbox: _Outbox, notice: Notice, now: float) -> bool:
-        if now < outbox.retry_at:
-            return False
-        if outbox.channel.send(notice):
-            outbox.failures = 0
-            return True
-        if not outbox.failures:
-            log.warning("An alert could not be sent to %s, and is retried.", outbox.channel.name)
-        outbox.retry_at = now + min(FIRST_RETRY_S * 2 ** min(outbox.failures, 10), LAST_RETRY_S)
-        outbox.failures += 1
-        return False
-
-    def _opening(self, findings: Sequence[Finding]) -> Notice:
-        first, base = findings[0], (self._settings.dashboard_url or "").rstrip("/")
-        if len(findings) > 1:
-            title = f"{plural(len(findings), 'finding')} on {self._place}"
-            return Notice(title, "\n".join(filter(None, [_lines(findings), base])), first.severity)
-        lines = _lines(findings), first.fix, first.command, base and base + first.link
-        title = f"{first.severity.capitalize()} on {self._place}: {first.kind}"
-        return Notice(title, "\n".join(filter(None, lines)), first.severity)
-
-    def _clearing(self, alerts: Sequence[SentAlert]) -> Notice:
-        what = alerts[0].kind if len(alerts) == 1 else plural(len(alerts), "finding")
-        return Notice(f"Cleared on {self._place}: {what}", _lines(alerts, "No longer so: "), None)
-
     def _load(self, channel: Channel) -> dict[str, SentAlert]:
         """Reads what the channel was told before a restart, so that it is not told again."""
         sql = f"SELECT {', '.join(SentAlert._fields)} FROM sent_alerts WHERE channel = ?"
@@ -162,7 +120,7 @@ class Alerter:
             return {}
 
     def _save(self, outbox: _Outbox) -> None:
-        key = outbox.channel.key
+        key = outbox.delivery.channel.key
         rows = [(key, *alert) for alert in (outbox.sent or {}).values()]
         try:
             with self._store.transaction() as connection:
@@ -175,28 +133,3 @@ class Alerter:
 
 def _batches(items: list[T]) -> list[list[T]]:
     return [items] if len(items) > MOST_SEPARATE else [[item] for item in items]
-
-
-def _lines(items: Sequence[Finding] | Sequence[SentAlert], prefix: str = "") -> str:
-    """Uses `message` alone, since a finding's detail and facts can quote a transcript."""
-    lines = [
-        prefix
-        + item.message
-        + (f" (profile {item.profile})" if item.profile not in (None, DEFAULT_PROFILE) else "")
-        for item in items[:_MOST_LISTED]
-    ]
-    rest = len(items) - len(lines)
-    return "\n".join(lines) + (f"\nAnd {rest} more." if rest else "")
-
-
-def alerts_to(channels: Sequence[Channel]) -> Feature:
-    def new_alerter(core: Core) -> Alerter:
-        return Alerter(channels, core.settings.alerts, core.store, socket.gethostname())
-
-    def send(core: Core) -> None:
-        runner, alerter = core.service(CheckRunner), core.service(new_alerter)
-        alerter.step(runner.report, time.monotonic())
-        runner.alert_problems = alerter.problems()
-
-    job = Job("send_alerts", send, every_s=1, topics={FINDINGS_TOPIC}, cpu_share=None)
-    return Feature("alerts", jobs=[job])

@@ -81,12 +81,16 @@ def _print(finding: "Finding") -> None:
 
 
 def _send_test_alerts(settings: "Settings") -> bool:
+    from hermes_watch.alerts import heartbeat
     from hermes_watch.alerts.channels import Notice, open_channels
 
-    if not (channels := open_channels(settings.alerts)):
+    channels, url = open_channels(settings.alerts), settings.alerts.heartbeat_url
+    if not channels and not url:
         raise SettingsError("alerts.urls: the config names none")
     notice = Notice(f"Test from {socket.gethostname()}", "hermes-watch can reach you here.", "info")
     results = {channel.name: channel.send(notice) for channel in channels}
+    if url:
+        results[heartbeat.NAME] = heartbeat.Heartbeat(url).call()
     for name, is_sent in results.items():
         typer.echo(f"{name}: {'sent' if is_sent else 'could not be sent'}")
     return all(results.values())

@@ -3,10 +3,14 @@
 import re
 import shlex
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.hermes.values import encodable
+
+if TYPE_CHECKING:
+    from hermes_watch.features.sessions import Usage
 
 _NAMED = 3
 
@@ -23,6 +27,22 @@ def listed(names: Sequence[str]) -> str:
 def size(size_bytes: float) -> str:
     megabytes = size_bytes / 2**20
     return f"{megabytes:,.0f} MB" if megabytes < 1024 else f"{megabytes / 1024:,.1f} GB"
+
+
+def cost_text(usage: "Usage") -> str | None:
+    """A trailing "+" says that some of the usage has no price."""
+    more = "+" if usage.unpriced_tokens or usage.partly_priced_tokens else ""
+    if not usage.cost_usd and usage.included_tokens:
+        return f"included{more}"
+    if not usage.cost_usd and usage.unpriced_tokens:
+        return "unpriced"
+    if usage.cost_usd is None:
+        return None
+    return dollars(usage.cost_usd) + more
+
+
+def dollars(usd: float) -> str:
+    return "<$0.0001" if 0 < usd < 0.0001 else f"${usd:,.{4 if 0 < usd < 0.01 else 2}f}"
 
 
 def link(*path: str, **query: str | None) -> str:

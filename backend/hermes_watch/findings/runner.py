@@ -9,13 +9,15 @@ import threading
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from hermes_watch.core.checks import Check, CheckContext, Unchecked
 from hermes_watch.core.collector import is_partial
 from hermes_watch.core.core import Core
 from hermes_watch.core.index import IndexLostError
-from hermes_watch.core.model import Problem
+from hermes_watch.core.model import Model, Problem, Time
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.wording import plural
 from hermes_watch.findings.kinds import (
@@ -80,6 +82,16 @@ class Report:
         )
 
 
+class CheckStatus(Model):
+    name: str
+    state: Literal["ok", "pending", "stalled", "failing"] = Field(
+        description="Whether it works, whatever it finds. It is `pending` until its first run "
+        "ends, and `stalled` once a run has lasted a minute."
+    )
+    kinds: list[FindingKind] = Field(description="Unless it is `ok`, these can be out of date.")
+    last_run_at: Time | None
+
+
 class CheckRunner:
     def __init__(self, core: Core) -> None:
         self.snoozes = Snoozes(core.store)
@@ -95,6 +107,25 @@ class CheckRunner:
         self._core.profiles(profile)  # This refuses a profile that does not exist.
         late = self._core.scheduler.run_now(list(CHECK_JOBS.values()), WAIT_FOR_CHECKS_S)
         return self.publish(late).of(profile)
+
+    def statuses(self) -> list[CheckStatus]:
+        jobs = {job.name: job for job in self._core.scheduler.status()}
+
+        def status(check: Check[Any]) -> CheckStatus:
+            job, outcome = jobs[CHECK_JOBS[check].name], self._outcomes.get(check)
+            conditions = {
+                "stalled": job.state == "stalled",
+                "failing": job.state == "failing" or (outcome and outcome.crashed),
+                "pending": not outcome,
+            }
+            return CheckStatus(
+                name=check.name,
+                state=next((name for name, holds in conditions.items() if holds), "ok"),
+                kinds=[kind.name for kind in check.kinds],
+                last_run_at=job.last_run_at,
+            )
+
+        return list(map(status, CHECKS))
 
     def run(self, check: Check[Any]) -> None:
         is_first = check not in self._outcomes

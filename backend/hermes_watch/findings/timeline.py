@@ -125,6 +125,11 @@ def _event(
     )
 
 
+def recorded_span(core: Core) -> tuple[float, float] | None:
+    """Returns when a server first and last recorded the findings."""
+    return _FINDINGS.span(core, None)
+
+
 def _note(core: Core) -> None:
     recorder, now = core.service(FindingRecorder), time.time()
     recorder.note(core.service(CheckRunner).report, now)

@@ -24,7 +24,7 @@ from hermes_watch.features.memory.collector import MEMORY
 from hermes_watch.features.memwatch.sampler import Sampler
 from hermes_watch.features.sessions.usage import Usage
 from hermes_watch.features.system.gateway import GATEWAY
-from hermes_watch.findings.kinds import KINDS, awake
+from hermes_watch.findings.kinds import CHECKS, KINDS, awake
 from hermes_watch.findings.runner import CheckRunner
 from hermes_watch.hermes.database import database_files
 from hermes_watch.hermes.files import stamp
@@ -48,6 +48,9 @@ _IS_UP = {
 # All are gauges: a new price or a corrected sum can lower a total, which would read as a reset.
 METRICS = {
     "hermes_watch_info": "The version of hermes-watch.",
+    "hermes_watch_check_stalled": "Whether a check has not finished for over a minute.",
+    "hermes_watch_check_failing": "Whether a check's last run raised an error.",
+    "hermes_watch_check_last_run_timestamp_seconds": "When a check last finished.",
     "hermes_findings": "Open findings, without the snoozed ones.",
     "hermes_findings_snoozed": "Snoozed findings.",
     "hermes_spend_usd": "All spend that has a price.",
@@ -91,20 +94,34 @@ class _Scrape:
 
         core = self._core
         metrics = {name: Metric(name, text, "gauge") for name, text in METRICS.items()}
-        parts = _findings(core), _spend(core), _context(core), _cron(core), _rest(core)
-        for part in parts:
-            for name, value, labels in part:
+        # What a stalled check waits for would hold up the scrape too, and so hide the stall.
+        stalled = {c.name for c in core.service(CheckRunner).statuses() if c.state == "stalled"}
+        stuck = {each.topic for check in CHECKS if check.name in stalled for each in check.uses}
+        for part, topic in _PARTS.items():
+            for name, value, labels in () if topic and topic in stuck else part(core):
                 if value is not None:
                     metrics[name].add_sample(name, {k: mask(v) for k, v in labels.items()}, value)
         return [metric for metric in metrics.values() if metric.samples]
 
 
 def _findings(core: Core) -> Iterator[_Sample]:
-    findings = core.service(CheckRunner).check_now().findings
+    runner = core.service(CheckRunner)
+    findings, unchecked = runner.check_now().findings, set[str]()
+    for check in runner.statuses():
+        labels, ran_at = {"check": check.name}, check.last_run_at
+        yield "hermes_watch_check_stalled", check.state == "stalled", labels
+        yield "hermes_watch_check_failing", check.state == "failing", labels
+        yield (
+            "hermes_watch_check_last_run_timestamp_seconds",
+            ran_at.timestamp() if ran_at else None,
+            labels,
+        )
+        unchecked.update(check.kinds if check.state != "ok" else ())
     counts = Counter((finding.kind, finding.severity) for finding in awake(findings))
     for kind in KINDS:
         for severity in SEVERITIES:
-            yield "hermes_findings", counts[kind, severity], {"kind": kind, "severity": severity}
+            if (count := counts[kind, severity]) or kind not in unchecked:
+                yield "hermes_findings", count, {"kind": kind, "severity": severity}
     yield "hermes_findings_snoozed", len(findings) - counts.total(), {}
 
 
@@ -177,16 +194,22 @@ def _cron(core: Core) -> Iterator[_Sample]:
                 yield f"hermes_cron_job_{which}_run_timestamp_seconds", seconds, labels
 
 
-def _rest(core: Core) -> Iterator[_Sample]:
-    yield "hermes_watch_info", 1, {"version": __version__}
+def _gateways(core: Core) -> Iterator[_Sample]:
     for gateway in (reading.gateway for reading in core.gather(GATEWAY, None).values):
         yield "hermes_gateway_up", _IS_UP.get(gateway.state), {"profile": gateway.profile}
+
+
+def _processes(core: Core) -> Iterator[_Sample]:
+    yield "hermes_watch_info", 1, {"version": __version__}
     by_role: dict[tuple[str, str], list[int]] = defaultdict(list)
     for process, rss_kb, _ in core.service(Sampler).running():
         by_role[process.profile or "", process.role].append(rss_kb)
     for (profile, role), sizes in by_role.items():
         yield "hermes_process_rss_bytes", sum(sizes) * 1024, {"profile": profile, "role": role}
         yield "hermes_processes", len(sizes), {"profile": profile, "role": role}
+
+
+def _files(core: Core) -> Iterator[_Sample]:
     for each in core.gather(MEMORY, None).profiles:
         labels = {"profile": each.profile.name}
         for store in each.value.stores:
@@ -195,3 +218,15 @@ def _rest(core: Core) -> Iterator[_Sample]:
                 yield "hermes_memory_fill_ratio", fill, labels | {"store": store.store}
         files = [found for found in map(stamp, database_files(each.profile.state_db)) if found]
         yield "hermes_database_bytes", sum(f.size for f in files) if files else None, labels
+
+
+# Each part has the topic that it reads.
+_PARTS = {
+    _findings: None,
+    _spend: "costs",
+    _context: "conversations",
+    _cron: "cron",
+    _gateways: "system",
+    _processes: None,
+    _files: "memory",
+}

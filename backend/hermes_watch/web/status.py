@@ -19,6 +19,7 @@ from hermes_watch.core.watcher import EventTrouble
 from hermes_watch.features import FEATURES
 from hermes_watch.features.memwatch.sampler import Sampler, SamplerStatus
 from hermes_watch.findings.routes import FINDINGS
+from hermes_watch.findings.runner import CheckRunner, CheckStatus
 
 router = new_router()
 
@@ -62,6 +63,7 @@ class Status(Model):
     clients: int = Field(description="Open WebSockets.")
     sampler: SamplerStatus
     collectors: list[CollectorStatus]
+    checks: list[CheckStatus]
     jobs: list[JobStatus] = Field(description="The work that runs in the background.")
     topics: list[Topic] = Field(description="Every topic that the WebSocket can name.")
 
@@ -99,6 +101,7 @@ def get_status(core: CoreArg) -> Status:
             for scope in core.scopes(collector, profiles)
             if collector.topic and collector.all_sources(scope)
         ],
+        checks=core.service(CheckRunner).statuses(),
         jobs=core.scheduler.status(),
         topics=sorted(core.topics.names),
     )

@@ -7,7 +7,7 @@ Another feature adds to it with `record_event` for something that it did itself,
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.events import routes
 from hermes_watch.features.events.account import Account, AccountLine, account_of
-from hermes_watch.features.events.baselines import Baseline, Comparison
+from hermes_watch.features.events.baselines import CONFIRM_EVERY_S, Baseline, Comparison
 from hermes_watch.features.events.config_changes import CONFIG_KEYS, NOTE_SETTINGS
 from hermes_watch.features.events.gateway_runs import NOTE_GATEWAY
 from hermes_watch.features.events.listing import events_between
@@ -16,6 +16,7 @@ from hermes_watch.features.events.removals import NOTE_REMOVALS
 from hermes_watch.features.events.store import record_event
 
 __all__ = [
+    "CONFIRM_EVERY_S",
     "FEATURE",
     "NOTE_GATEWAY",
     "NOTE_REMOVALS",

@@ -91,6 +91,12 @@ class Baseline(Generic[T]):
             return True
         return False
 
+    def span(self, core: Core, profile: str | None) -> tuple[float, float] | None:
+        """Returns when any instance first and last compared it, if one has."""
+        with suppress(StoreError), open_events(core) as store:
+            return store.span(profile, self.name)
+        return None
+
     def _decode(self, saved: SavedBaseline | None) -> T | None:
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(saved.value, type=self.shape) if saved else None

@@ -94,6 +94,12 @@ class EventStore:
             (profile or "", name, time.time(), *baseline),
         )
 
+    def span(self, profile: str | None, name: str) -> tuple[float, float] | None:
+        """Returns when a baseline was first and last compared."""
+        sql = "SELECT began_at, checked_at FROM baselines WHERE profile = ? AND name = ?"
+        found: tuple[float, float] | None = self._run(sql, (profile or "", name)).fetchone()
+        return found
+
     def watched_since(self) -> float | None:
         at: float | None = self._run("SELECT min(began_at) FROM baselines").fetchone()[0]
         return at

@@ -1,5 +1,6 @@
 """Raises findings for processes that grow, or that should have ended."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
@@ -21,6 +22,7 @@ from hermes_watch.features.memwatch.process_tree import RunningProcess, process_
 from hermes_watch.features.memwatch.sampler import Sampler
 from hermes_watch.features.memwatch.summary import TraceSummary
 from hermes_watch.features.memwatch.verdict import LEAKS
+from hermes_watch.hermes.processes.commands import HERMES_ROLES, process_in_words
 from hermes_watch.hermes.processes.headroom import Limit
 from hermes_watch.units import HOUR_S
 
@@ -66,13 +68,14 @@ def memory_leak(trace: TraceSummary, limits: ProcessLimits) -> Iterator[Finding]
     if rate < limits.leak_mb_per_hour and not is_soon:
         return
     name, is_gateway = trace.name or trace.role or trace.id, trace.role == "gateway"
+    who = re.sub("^the ", "The ", process_in_words(trace.role, name))
     yield Finding(
         id=identify("memory_leak", trace.profile, trace.id),
         kind="memory_leak",
         severity="critical" if is_soon else "warning",
         profile=trace.profile,
-        subject=name,
-        message=f"The process {name} is growing by {rate:,.0f} MB an hour, "
+        subject=trace.role if trace.role and trace.role in HERMES_ROLES else name,
+        message=f"{who} is growing by {rate:,.0f} MB an hour, "
         f"and holds {size(trace.last_kb * 1024)}.",
         detail=trace.verdict_reason,
         facts=LeakFacts(
@@ -111,6 +114,7 @@ def orphan_processes(
         return
     pids, names = sorted(p.pid for p in left), sorted({p.name for p in left})
     rss_kb = sum(p.tree.rss_kb for p in left)
+    roles = sorted({process_in_words(p.role, p.name) for p in left})
     yield Finding(
         id=identify("orphan_processes", profile),
         kind="orphan_processes",
@@ -118,7 +122,7 @@ def orphan_processes(
         profile=profile,
         subject=listed(names),
         message=f"Hermes has left {plural(len(left), 'process', 'processes')} behind, "
-        f"holding {size(rss_kb * 1024)}: {listed(names)}.",
+        f"holding {size(rss_kb * 1024)}: {listed(roles)}.",
         facts=OrphanFacts(pids=pids, names=names, orphaned=len(orphans), rss_kb=rss_kb),
         link=link("processes", profile=profile),
         fix="End those that you did not mean to keep.",

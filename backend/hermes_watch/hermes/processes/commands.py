@@ -20,6 +20,17 @@ HERMES_ROLES: frozenset[Role] = AGENT_ROLES | {"tui"}
 # A process in one of these roles should end when its parent does.
 CHILD_ROLES: frozenset[Role] = frozenset({"tui_backend", "mcp", "shell", "child"})
 
+_IN_WORDS = {
+    "gateway": "the gateway",
+    "cli": "the CLI",
+    "tui": "the TUI",
+    "tui_backend": "the TUI's back end",
+    "hermes_dashboard": "Hermes's dashboard",
+    "dashboard": "hermes-watch",
+    "mcp": "the MCP server {name}",
+    "shell": "the shell command {name}",
+}
+
 _PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
 _CLI_PROGRAMS = {
     "hermes", "hermes-agent", "hermes-acp", "hermes_cli.main", "hermes_cli/main.py", "run_agent",
@@ -73,6 +84,11 @@ def launched_from(argv: Sequence[str]) -> str | None:
     """Returns the folder of Hermes's source, where a launcher's code names it."""
     code = next((word for flag, word in pairwise(argv) if flag == "-c"), "")
     return as_text(_literal(found[1])) if (found := _LAUNCHED_FROM.search(code)) else None
+
+
+def process_in_words(role: str | None, name: str) -> str:
+    """Names a process by its role, since most of Hermes's are called "hermes" or "python"."""
+    return _IN_WORDS.get(role or "", "the process {name}").format(name=name)
 
 
 def role_of_child(argv: Sequence[str], parent_role: Role) -> Role:

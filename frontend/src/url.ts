@@ -1,7 +1,7 @@
 // Filters live in the URL, so that Back works and a view can be shared.
 
 import { useContext } from "react";
-import { useSearchParams } from "wouter";
+import { useLocation, useSearchParams } from "wouter";
 import { type Query, queryString } from "./api/client";
 import type { UrlValue } from "./api/route";
 import { StatusContext } from "./api/status";
@@ -28,10 +28,19 @@ export function useProfile(): string | undefined {
   return useParams()[0].profile;
 }
 
-/** Makes links that keep the top bar's choices. */
+/**
+ * Makes links that keep the top bar's choices. A link that names a profile of its own narrows only
+ * the page that it leads to, and says so with `scope=page`.
+ */
 export function useHref(): (path: string, query?: Query) => string {
-  const [{ profile, range }] = useParams();
-  return (path, query) => path + queryString({ profile, range, ...query });
+  const [{ profile, range, scope }] = useParams();
+  const [location] = useLocation();
+  const chosen = scope ? undefined : profile;
+  return (path, query) => {
+    const next = { profile: path === location ? profile : chosen, range, ...query };
+    const isNarrowed = next.profile && next.profile !== chosen;
+    return path + queryString({ ...next, scope: isNarrowed ? "page" : null });
+  };
 }
 
 /** Returns today's date in Hermes's time zone, which is where the API cuts days. */

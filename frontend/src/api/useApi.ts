@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import useSWR from "swr";
 import type { Refresh } from "./client";
 import { fetchJson, Refusal, type Request } from "./client";
@@ -15,10 +15,26 @@ const REST_MS = 50;
 /** This pause suits an answer that is costly and rarely changes, though its topic often does. */
 export const SLOW_REST_MS = 3000;
 const RETRY_PROBLEM_MS = 1500;
+/** An answer stands in this long for the next question's, so that a page does not flash. */
+const STAND_IN_MS = 2000;
 
 function hasPassingProblem(data: unknown): boolean {
   const problems = (data as { problems?: Problem[] } | undefined)?.problems ?? [];
   return problems.some(({ kind }) => ["busy", "unreadable", "partial"].includes(kind));
+}
+
+/** Tells whether `isWaiting` has been true for too long. */
+function useIsOverdue(isWaiting: boolean): boolean {
+  const [isOverdue, setOverdue] = useState(false);
+  useEffect(() => {
+    if (!isWaiting) return;
+    const timer = setTimeout(() => setOverdue(true), STAND_IN_MS);
+    return () => {
+      clearTimeout(timer);
+      setOverdue(false);
+    };
+  }, [isWaiting]);
+  return isWaiting && isOverdue;
 }
 
 function useLive<T>(
@@ -27,12 +43,21 @@ function useLive<T>(
   load: () => Promise<T>,
   restMs: number,
 ): Answer<T> {
-  const { data, error, mutate } = useSWR<T, Error>(key, load, {
+  const loadWithKey = async () => ({ key, answer: await load() });
+  const {
+    data: last,
+    error,
+    mutate,
+  } = useSWR<{ key: string | null; answer: T }, Error>(key, loadWithKey, {
     keepPreviousData: true,
     dedupingInterval: 0,
     revalidateOnFocus: false,
     errorRetryInterval: RETRY_PROBLEM_MS,
   });
+  const isForAnotherQuestion = key !== null && last !== undefined && last.key !== key;
+  const isOverdue = useIsOverdue(isForAnotherQuestion);
+  const isVoid = error instanceof Refusal || isOverdue || (isForAnotherQuestion && error);
+  const data = isVoid ? undefined : last?.answer;
   const ageMs = hasPassingProblem(data) ? RETRY_PROBLEM_MS : everyMs;
   useEffect(() => {
     if (!topic) return;
@@ -44,8 +69,7 @@ function useLive<T>(
       unsubscribe();
     };
   }, [topic, mutate, restMs, ageMs]);
-  // After a refusal, earlier data would answer a different question.
-  return { data: error instanceof Refusal ? undefined : data, error };
+  return { data, error };
 }
 
 /** Returns the answer to `request` and keeps it fresh, with at least `restMs` between fetches. */

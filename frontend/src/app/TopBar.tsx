@@ -23,7 +23,7 @@ export function TopBar({ status, hasRange }: Props) {
         all={m.shell.allProfiles}
         value={profile}
         options={status?.profiles ?? []}
-        onChange={(name) => set({ profile: name })}
+        onChange={(name) => set({ profile: name, scope: null })}
       />
       {hasRange && (
         <Select

@@ -5,6 +5,8 @@ interface LegendItem {
   label: string;
   value: string;
   href?: string;
+  /** This is the number of its colour. It defaults to its place. */
+  colour?: number;
 }
 
 export function seriesColour(index: number): string {
@@ -15,9 +17,9 @@ export function Legend({ items, heading }: { items: LegendItem[]; heading: strin
   return (
     <div className="legend">
       <ul>
-        {items.map(({ key, label, value, href }, index) => (
+        {items.map(({ key, label, value, href, colour }, index) => (
           <li key={key}>
-            <i style={{ background: `var(${seriesColour(index)})` }} />
+            <i style={{ background: `var(${seriesColour(colour ?? index)})` }} />
             {href ? <Link href={href}>{label}</Link> : label} <b>{value}</b>
           </li>
         ))}

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "react";
 import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
+import { followTouch } from "./touch";
 
 /** The charts on the Overview stand side by side, so they share one height. */
 export const CARD_CHART_HEIGHT = 180;
@@ -83,6 +84,13 @@ export function Plot(props: Props) {
       dragging.current = false;
     };
     window.addEventListener("mouseup", endDrag, { signal });
+    followTouch(
+      chart,
+      () => {
+        dragging.current = true;
+      },
+      endDrag,
+    );
     darkScheme.addEventListener("change", () => chart.redraw(), { signal });
     const resize = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height }));
     resize.observe(element);

@@ -37,6 +37,8 @@ interface Props {
 }
 
 const DAY_S = 86_400;
+// Live lines are not all sampled in the same second.
+const ENDED_AFTER_S = 4;
 const dateTick = new Intl.DateTimeFormat(m.locale, { month: "short", day: "numeric" });
 const minuteTick = new Intl.DateTimeFormat(m.locale, { timeStyle: "short", hourCycle: "h23" });
 const secondTick = new Intl.DateTimeFormat(m.locale, { timeStyle: "medium", hourCycle: "h23" });
@@ -83,6 +85,8 @@ export function TimeChart(props: Props) {
   const items = lines.map((line, index) => {
     // A line with no sample at this very second shows its last one before.
     const column = columns[index] ?? [];
+    const end = times[column.findLastIndex((v) => v !== undefined)] ?? Infinity;
+    if (at !== null && (times[at] ?? 0) > end + ENDED_AFTER_S) return { ...line, value: m.ended };
     const value = column.findLast((v, i) => i <= (at ?? Infinity) && v !== undefined);
     return { ...line, value: value == null ? m.unknown : unit.value(value) };
   });

@@ -5,6 +5,7 @@ export const en = {
   unknown: "unknown",
   never: "never",
   none: "none",
+  ended: "ended",
   justNow: "just now",
   loading: "Loading…",
   all: "All",

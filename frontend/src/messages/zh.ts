@@ -8,6 +8,7 @@ export const zh: typeof en = {
   unknown: "未知",
   never: "从未",
   none: "无",
+  ended: "已结束",
   justNow: "刚刚",
   loading: "加载中…",
   all: "全部",

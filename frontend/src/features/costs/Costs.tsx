@@ -70,6 +70,7 @@ export function Costs() {
       >
         <SpendChart
           rows={page.items}
+          split={split}
           first={days[0] ?? today}
           last={days.at(-1) ?? today}
           measure={measure === "tokens" ? "total_tokens" : "cost_usd"}

@@ -6,6 +6,7 @@ import { Legend, seriesColour } from "../../charts/Legend";
 import { axis, cssColour, Plot } from "../../charts/Plot";
 import { cost, DAY_MS, day, dollars, tokens } from "../../format";
 import { useHref } from "../../url";
+import { layerColours } from "./layerColours";
 import { m } from "./messages";
 import type { Measure } from "./stackDays";
 import { stackDays } from "./stackDays";
@@ -13,6 +14,8 @@ import { stackDays } from "./stackDays";
 interface Props {
   /** Each row is a day, and its parts become the layers of the bar. */
   rows: Schemas["CostRow"][];
+  /** This is what the parts are, such as models. */
+  split?: string;
   first: string;
   last: string;
   measure: Measure;
@@ -22,12 +25,30 @@ interface Props {
   dayHref?: (day: string) => string;
 }
 
-export function SpendChart({ rows, first, last, measure, height, name, dayHref }: Props) {
+export function SpendChart({
+  rows,
+  split = "model",
+  first,
+  last,
+  measure,
+  height,
+  name,
+  dayHref,
+}: Props) {
   const [hovered, setHovered] = useState<number | null>(null);
   const [, navigate] = useLocation();
   const href = useHref();
   const { days, layers } = useMemo(() => stackDays(rows, first, last), [rows, first, last]);
-  const options = useMemo(() => chartOptions(layers.length, measure), [layers.length, measure]);
+  const colours = layerColours(
+    split,
+    layers.map(({ key }) => key),
+  );
+  // The chart is rebuilt only when the colours themselves change.
+  const palette = colours.join("");
+  const options = useMemo(
+    () => chartOptions([...palette].map(Number), measure),
+    [palette, measure],
+  );
   const data = useMemo(() => {
     // Each bar reaches the top of its layer, and the lower layers are drawn over it.
     const tops = layers.map((_, layer) =>
@@ -51,7 +72,8 @@ export function SpendChart({ rows, first, last, measure, height, name, dayHref }
   };
   const open = (date = "") =>
     navigate(dayHref?.(date) ?? href("/costs", { since: date, until: date }));
-  const items = layers.map(({ key, usage, total }) => ({
+  const items = layers.map(({ key, usage, total }, index) => ({
+    colour: colours[index],
     key: key ?? "",
     label: key === null ? m.costs.other : label(key),
     value: describe(hovered === null ? total : usage[hovered]),
@@ -74,11 +96,11 @@ export function SpendChart({ rows, first, last, measure, height, name, dayHref }
   );
 }
 
-function chartOptions(layerCount: number, measure: Measure) {
+function chartOptions(colours: number[], measure: Measure) {
   const bars = uPlot.paths.bars?.({ size: [0.72, 44] });
-  const layer = (index: number): uPlot.Series => ({
+  const layer = (colour: number): uPlot.Series => ({
     paths: bars,
-    fill: cssColour(seriesColour(index)),
+    fill: cssColour(seriesColour(colour)),
     width: 0,
     points: { show: false },
   });
@@ -89,7 +111,7 @@ function chartOptions(layerCount: number, measure: Measure) {
       x: { time: false, range: (_, min, max) => [min - 0.5, max + 0.5] },
       y: { range: (_, __, max) => [0, max ? max * 1.08 : 1] },
     },
-    series: [{}, ...Array.from({ length: layerCount }, (_, index) => layer(index)).reverse()],
+    series: [{}, ...colours.map(layer).reverse()],
     axes: [
       axis({
         size: 26,

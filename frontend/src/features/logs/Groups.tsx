@@ -9,7 +9,7 @@ import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { useParams } from "../../url";
 import { m } from "./messages";
-import { Detail, Level, Narrow, useIsFiltered } from "./recordParts";
+import { Detail, Level, Message, Narrow, useIsFiltered } from "./recordParts";
 
 // Most writes to a log are neither warnings nor errors.
 const REST_MS = 500;
@@ -62,9 +62,7 @@ function Group({ group }: { group: Schemas["LogGroup"] }) {
       </Narrow>
       <Level level={latest.level} />
       <div>
-        <pre>
-          <span className="muted">{latest.logger}</span> {latest.message}
-        </pre>
+        <Message record={latest} />
         <span className="sub">
           {m.logs.last} <Ago time={last_at} />
           {count > 1 && (

@@ -9,7 +9,7 @@ import { Panel } from "../../components/Panel";
 import { moment } from "../../format";
 import type { LogRecord } from "./api";
 import { m } from "./messages";
-import { Detail, Level, Narrow, useIsFiltered } from "./recordParts";
+import { Detail, Level, Message, Narrow, useIsFiltered } from "./recordParts";
 import { useHeld } from "./useHeld";
 
 const clock = new Intl.DateTimeFormat(m.locale, {
@@ -81,7 +81,7 @@ const Row = memo(
 );
 
 function Line({ record }: { record: LogRecord }) {
-  const { at, level, logger, message, session_id, group, profile } = record;
+  const { at, level, session_id, group, profile } = record;
   return (
     <li>
       <time className="faint" dateTime={at ?? undefined} title={moment(at)}>
@@ -89,9 +89,7 @@ function Line({ record }: { record: LogRecord }) {
       </time>
       <Level level={level} />
       <div>
-        <pre>
-          <span className="muted">{logger}</span> {message}
-        </pre>
+        <Message record={record} />
         <Detail record={record} />
       </div>
       <span className="line">

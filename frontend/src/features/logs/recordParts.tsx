@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Query } from "../../api/client";
 import { Badge, type Tone } from "../../components/Badge";
@@ -31,6 +31,24 @@ export function Narrow(props: { to: Query; title?: string; children: ReactNode }
     <Link className="link" href={href} title={props.title} onClick={() => window.scrollTo(0, 0)}>
       {props.children}
     </Link>
+  );
+}
+
+const FIRST_CHARS = 600;
+
+export function Message({ record: { logger, message } }: { record: LogRecord }) {
+  const [isWhole, setWhole] = useState(false);
+  const isLong = message.length > FIRST_CHARS;
+  return (
+    <pre>
+      <span className="muted">{logger}</span>{" "}
+      {isLong && !isWhole ? `${message.slice(0, FIRST_CHARS)}…` : message}
+      {isLong && (
+        <button type="button" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {isWhole ? m.logs.less : m.logs.more}
+        </button>
+      )}
+    </pre>
   );
 }
 

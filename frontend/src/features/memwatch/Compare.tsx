@@ -4,7 +4,7 @@ import { type Scale, TIME_STEPS, TimeChart } from "../../charts/TimeChart";
 import { KILOBYTES } from "../../charts/units";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Empty, Panel } from "../../components/Panel";
-import { duration } from "../../format";
+import { dotted, duration } from "../../format";
 import { useParams } from "../../url";
 import type { Series, Trace } from "./api";
 import { memwatchApi } from "./api";
@@ -62,13 +62,15 @@ export function Compare() {
     <Loaded answer={answer}>
       {(page) => (
         <>
-          <Panel
-            title={compare.overlay}
-            aside={chosen.length > 0 && clear}
-            note={chosen.length === MOST_LINES && compare.most(MOST_LINES)}
-          >
-            {chosen.length ? <Overlay traces={chosen} /> : <Empty>{compare.overlayEmpty}</Empty>}
-          </Panel>
+          <div className={chosen.length ? "pinned" : undefined}>
+            <Panel
+              title={compare.overlay}
+              aside={chosen.length > 0 && clear}
+              note={chosen.length === MOST_LINES && compare.most(MOST_LINES)}
+            >
+              {chosen.length ? <Overlay traces={chosen} /> : <Empty>{compare.overlayEmpty}</Empty>}
+            </Panel>
+          </div>
           <Groups by="engine" onOverlay={chooseIds} />
           <Groups by="version" onOverlay={chooseIds} />
           <TraceTable traces={allTraces} control={checkbox}>
@@ -89,6 +91,7 @@ function Overlay({ traces }: { traces: Trace[] }) {
     ]),
     SLOW_REST_MS,
   );
+  const hasManyProfiles = new Set(traces.flatMap(({ profile }) => profile ?? [])).size > 1;
   const loaded = traces.flatMap((trace) => {
     const series = data?.get(traceKey(trace));
     if (!series) return [];
@@ -100,14 +103,14 @@ function Overlay({ traces }: { traces: Trace[] }) {
   return (
     <TimeChart
       label={compare.overlay}
-      height={280}
+      height={220}
       unit={KILOBYTES}
       scale={ELAPSED}
       describe={duration}
       data={uPlot.join(loaded.map(({ table }) => table))}
       lines={loaded.map(({ trace }) => ({
         key: traceKey(trace),
-        label: `${traceName(trace)} · ${traceSource(trace)}`,
+        label: dotted([traceName(trace), hasManyProfiles && trace.profile, traceSource(trace)]),
         href: href(trace),
       }))}
     />

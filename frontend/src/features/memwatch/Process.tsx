@@ -18,7 +18,17 @@ import { memwatchApi } from "./api";
 import { Events, useMarks } from "./Events";
 import { HeapDumps } from "./HeapDumps";
 import { m } from "./messages";
-import { isLeak, runsOut, Slope, traceName, traceSource, Verdict, windowStart } from "./traceParts";
+import {
+  flagNote,
+  Growth,
+  growthNote,
+  isLeak,
+  runsOut,
+  traceName,
+  traceSource,
+  Verdict,
+  windowStart,
+} from "./traceParts";
 import { withGaps } from "./withGaps";
 import "./processes.css";
 
@@ -66,7 +76,6 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
   const answer = useApi(memwatchApi.series(trace.id, query));
   const { page: events, marks } = useMarks(trace, query);
   const unreadable = trace.skipped_lines - trace.out_of_order_lines;
-  const interval = trace.growth_interval_mb_per_hour;
   const notes = [
     m.processes.zoomHint,
     trace.origin === "sampled" && m.processes.noHeap,
@@ -86,13 +95,8 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
           <Stat label={m.processes.last}>{megabytes(trace.last_kb)}</Stat>
           <Stat label={m.processes.peak}>{megabytes(trace.peak_kb)}</Stat>
           <Stat label={m.processes.base}>{megabytes(trace.base_kb)}</Stat>
-          {interval && (
-            <Stat label={m.processes.growth} note={m.processes.interval(interval[0], interval[1])}>
-              {m.processes.rate(trace.growth_mb_per_hour)}
-            </Stat>
-          )}
-          <Stat label={m.processes.slope} note={m.processes.slopeNote}>
-            <Slope trace={trace} />
+          <Stat label={m.processes.growth} note={growthNote(trace)}>
+            <Growth trace={trace} />
           </Stat>
           <Stat label={m.processes.duration}>{duration(trace.duration_s)}</Stat>
         </Stats>
@@ -101,7 +105,7 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
         <div className="notice flag-notes">
           {trace.flags.map((flag) => (
             <p key={flag} className="line">
-              <Badge>{flag}</Badge> {m.processes.flagNotes[flag]}
+              <Badge>{flag}</Badge> {flagNote(trace, flag)}
             </p>
           ))}
         </div>

@@ -5,7 +5,7 @@ import { KILOBYTES } from "../../charts/units";
 import type { Trace } from "./api";
 import { memwatchApi } from "./api";
 import { m } from "./messages";
-import { traceKey, traceName, useTraceHref, windowStart } from "./traceParts";
+import { distinctName, traceKey, useTraceHref, windowStart } from "./traceParts";
 import { withGaps } from "./withGaps";
 
 interface Props {
@@ -39,7 +39,7 @@ export function RecentRss({ traces, height, label }: Props) {
       data={uPlot.join(loaded.map(({ table }) => table))}
       lines={loaded.map(({ trace }) => ({
         key: traceKey(trace),
-        label: label ?? traceName(trace),
+        label: label ?? distinctName(trace, traces),
         href: href(trace),
       }))}
     />

@@ -9,8 +9,10 @@ import { useParams } from "../../url";
 import type { Trace } from "./api";
 import { m } from "./messages";
 import {
+  Growth,
+  growthOf,
+  isBriefChild,
   isLeak,
-  Slope,
   TraceFlags,
   traceKey,
   traceName,
@@ -37,12 +39,15 @@ const figures: Column<Trace>[] = [
   figure("base_kb", m.processes.base, (trace) => megabytes(trace.base_kb)),
   figure("peak_kb", m.processes.peak, (trace) => megabytes(trace.peak_kb)),
   figure("last_kb", m.processes.last, (trace) => megabytes(trace.last_kb)),
-  figure("slope_mb_per_hour", m.processes.slope, (trace) => (
-    <>
-      <Slope trace={trace} />
-      <TraceFlags trace={trace} />
-    </>
-  )),
+  {
+    ...figure("slope_mb_per_hour", m.processes.growth, (trace) => (
+      <>
+        <Growth trace={trace} />
+        <TraceFlags trace={trace} />
+      </>
+    )),
+    sort: growthOf,
+  },
   {
     id: "verdict",
     label: m.processes.verdict,
@@ -60,8 +65,10 @@ interface Props {
   children: ReactNode;
 }
 
-export function TraceTable({ traces, control, children }: Props) {
-  const [{ all }, set] = useParams();
+export function TraceTable({ traces: given, control, children }: Props) {
+  const [{ all, brief }, set] = useParams();
+  const briefCount = given.filter(isBriefChild).length;
+  const traces = brief ? given : given.filter((trace) => !isBriefChild(trace));
   const isCut = !all && traces.length > FIRST_ROWS;
   const name: Column<Trace> = {
     id: "name",
@@ -80,9 +87,22 @@ export function TraceTable({ traces, control, children }: Props) {
       {m.showAll(traces.length)}
     </button>
   );
+  const foldBrief = (
+    <button
+      type="button"
+      aria-expanded={Boolean(brief)}
+      onClick={() => set({ brief: brief ? null : true })}
+    >
+      {brief ? m.processes.hideBrief : m.processes.showBrief(briefCount)}
+    </button>
+  );
   return (
-    <Panel title={m.processes.allTraces} note={isCut && showAll}>
-      {traces.length ? (
+    <Panel
+      title={m.processes.allTraces}
+      aside={briefCount > 0 && foldBrief}
+      note={isCut && showAll}
+    >
+      {given.length ? (
         <Table
           rows={traces}
           columns={[name, ...figures]}

@@ -24,7 +24,7 @@ export function TraceFlags({ trace }: { trace: Trace }) {
   return (
     <span className="sub trace-flags">
       {trace.flags.map((flag) => (
-        <span key={flag} title={m.processes.flagNotes[flag]}>
+        <span key={flag} title={flagNote(trace, flag)}>
           {flag}
         </span>
       ))}
@@ -76,11 +76,28 @@ export function largest(traces: Trace[], most: number): Trace[] {
     .sort((a, b) => isOurs(a) - isOurs(b) || a.id.localeCompare(b.id));
 }
 
-const SLOPE_FLAG_AFTER_S = 600;
+/** Returns a leak's rate, or else the slope. A rate per hour over a few minutes is only noise. */
+export function growthOf(trace: Trace): number | null {
+  return trace.verdict === "too_short"
+    ? null
+    : (trace.growth_mb_per_hour ?? trace.slope_mb_per_hour);
+}
 
-export function Slope({ trace }: { trace: Trace }) {
-  if (trace.duration_s > SLOPE_FLAG_AFTER_S) return slope(trace);
-  return <Unknown text={slope(trace)} title={m.processes.tooShort} />;
+export function growthNote({ verdict, growth_interval_mb_per_hour: interval }: Trace): string {
+  if (verdict === "too_short") return m.processes.tooShort;
+  return interval ? m.processes.interval(interval[0], interval[1]) : m.processes.slopeNote;
+}
+
+export function Growth({ trace }: { trace: Trace }) {
+  const rate = growthOf(trace);
+  if (rate === null) return <Unknown title={growthNote(trace)} />;
+  return <span title={growthNote(trace)}>{`${rate > 0 ? "+" : ""}${tenths(rate || 0)} MB/h`}</span>;
+}
+
+export function flagNote(trace: Trace, flag: Trace["flags"][number]): string {
+  return flag === "MOUNTED"
+    ? m.processes.mountedNote(trace.peak_mounted ?? 0)
+    : m.processes.flagNotes[flag];
 }
 
 const MISSED_SAMPLES_MS = 4000;
@@ -102,6 +119,20 @@ export function traceName(trace: Pick<Trace, "role" | "name">): string {
   return isChild && trace.name ? `${role}: ${trace.name}` : role;
 }
 
-export function slope({ slope_mb_per_hour: rate }: Trace): string {
-  return rate === null ? m.unknown : `${rate > 0 ? "+" : ""}${tenths(rate || 0)} MB/h`;
+/** Names a trace among `others`, with its profile or its PID where the name alone is not enough. */
+export function distinctName(trace: Trace, others: Trace[]): string {
+  const alike = others.filter((other) => traceName(other) === traceName(trace));
+  const twins = alike.filter(({ profile }) => profile === trace.profile);
+  return dotted([
+    traceName(trace),
+    twins.length < alike.length && trace.profile,
+    twins.length > 1 && (trace.pid === null ? trace.id : m.processes.pid(trace.pid)),
+  ]);
+}
+
+const BRIEF_S = 60;
+
+/** Each command that the agent runs leaves such a trace. */
+export function isBriefChild({ role, duration_s }: Trace): boolean {
+  return ["mcp", "shell", "child"].includes(role ?? "") && duration_s < BRIEF_S;
 }

@@ -28,6 +28,8 @@ export const en = {
     pause: "Pause",
     resume: "Resume",
     waiting: (n: number) => `Show ${plural(n, "new record")}`,
+    more: "Show the rest",
+    less: "Show less",
     truncated: "The rest of this record is too long to show.",
   },
   findings: {

@@ -30,6 +30,8 @@ export const zh: typeof en = {
     pause: "暂停",
     resume: "继续",
     waiting: (n) => `显示 ${count(n)} 条新记录`,
+    more: "显示其余部分",
+    less: "收起",
     truncated: "此记录的其余部分过长，无法显示。",
   },
   findings: {

@@ -12,7 +12,7 @@ from hermes_watch.core.private_files import replacing
 from hermes_watch.demo.files import write_memory
 from tests.support.app import run_app
 from tests.support.confined import with_mount
-from tests.support.costs import make_call
+from tests.support.costs import make_call, wait_for_save
 from tests.support.full_home import build_full_home
 from tests.support.routes import visit_every_route
 from tests.support.server import PATIENCE_S, eventually
@@ -125,6 +125,7 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(
         server.process.wait(PATIENCE_S)
     restarted = open_api(home)
     assert (tokens(restarted), restarted.problems("costs")) == (2 * TOKENS_PER_CALL, {})
+    wait_for_save(restarted)
     assert tokens_kept(home, store, tmp_path / "copy") == 2 * TOKENS_PER_CALL
 
 

@@ -79,6 +79,7 @@ class Cache:
 
     def get(self, collector: Collector[T], profile: Profile, whole: bool = False) -> Result[T]:
         """The current result. Unless `whole` is set, it is partial during a large scan."""
+        self._core.identities.refresh()
         scheduler, slot = self._core.scheduler, self._slot(collector, profile)
         cached = self._current(slot, scanning=False)
         if not cached.result.is_partial:
@@ -118,6 +119,7 @@ class Cache:
 
     def changed_unnoticed(self, source: Source) -> bool:
         """Reads again whatever was read from `source`, and tells whether anything differs."""
+        self._core.identities.refresh()
         changed = False
         for slot in list(self._slots.values()):
             before = slot.cached
@@ -142,6 +144,7 @@ class Cache:
 
     def _scan_step(self, slot: _Slot[T]) -> CachedResult[T]:
         self._core.scheduler.give_way()
+        self._core.identities.refresh()
         return self._current(slot, scanning=True)
 
     def _slot(self, collector: Collector[T], profile: Profile) -> _Slot[T]:

@@ -42,6 +42,8 @@ class Collector(Generic[T]):
     """For a result that depends on the clock, or on something that cannot be watched."""
     per_profile: bool = True
     """If false, it is read once for the whole home, even while the home is missing."""
+    outlives_profiles: bool = False
+    """If true, it is also gathered for deleted profiles, of which only stored facts are left."""
 
     def all_sources(self, scope: Scope) -> list[Source]:
         used = (source for each in self.uses for source in each.all_sources(scope))

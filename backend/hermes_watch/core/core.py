@@ -14,6 +14,7 @@ from hermes_watch.core.clocks import FoundClock, zone_of_dates, zone_of_log
 from hermes_watch.core.collector import Collector, Result, Results, Scope
 from hermes_watch.core.facts import SAVE_FACTS
 from hermes_watch.core.feature import Feature, topics_of
+from hermes_watch.core.identity import Identities
 from hermes_watch.core.index import Index, IndexLostError
 from hermes_watch.core.model import Problem
 from hermes_watch.core.scheduler import Scheduler
@@ -46,7 +47,7 @@ class Core:
     def __init__(self, settings: "Settings", features: Sequence[Feature]) -> None:
         self.settings, self.features = settings, features
         self.home = Home.locate(settings.home)
-        state_dir = settings.state_dir or default_state_dir(self.home.root)
+        state_dir = settings.state_dir or default_state_dir(self.home)
         self.state_dir = Path(os.path.realpath(state_dir))
         if self.state_dir.is_relative_to(self.home.root):
             raise SettingsError(
@@ -56,6 +57,7 @@ class Core:
         self.secrets = HomeSecrets(self.home)
         self.secrets.refresh()
         self.store = Store(self.state_dir)
+        self.identities = Identities(self)
         self.topics = Topics(topics_of(features))
         self.processes = ProcessMonitor(self.home)
         self.cache = Cache(self)
@@ -119,7 +121,10 @@ class Core:
         self, collector: Collector[T], profile: str | None, whole: bool = False
     ) -> Results[T]:
         """The results for one profile, or with None for all of them."""
-        scopes = self.scopes(collector, self.profiles(profile))
+        profiles = self.profiles(profile)
+        if collector.outlives_profiles:
+            profiles = [each for each in self.identities.ranked() if profile in (None, each.name)]
+        scopes = self.scopes(collector, profiles)
         results = [self.get(collector, scope.profile, whole) for scope in scopes]
         problems = [problem for result in results for problem in result.problems]
         return Results(results, self.home_problems() + problems)
@@ -131,7 +136,8 @@ class Core:
     def profiles(self, name: str | None) -> list[Profile]:
         """The profile of that name, or with None all of them. Raises UnknownProfileError."""
         profiles = [p for p in self.home.profiles() if name in (None, p.name)]
-        if not profiles and name not in (None, DEFAULT_PROFILE):
+        is_known = profiles or name in (None, DEFAULT_PROFILE)
+        if not is_known and name not in self.identities.deleted():
             raise UnknownProfileError(f"There is no profile named {name!r}.")
         return profiles
 

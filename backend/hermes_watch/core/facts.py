@@ -4,8 +4,6 @@ Facts outlive Hermes's own records, so their home is the store. Features work on
 index, which also serves while the store cannot be written.
 """
 
-import os
-import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
@@ -56,12 +54,13 @@ class _Copied(NamedTuple):
 
 
 class FactStore:
-    """This holds one profile's facts. They go by its path, so two homes stay apart."""
+    """This holds one profile's facts. In the store they go by its lasting id."""
 
     def __init__(self, core: "Core", profile: Profile) -> None:
         self.load_failure: SourceError | None = None
         self.save_failure: SourceError | None = None
         self._store, self._profile = core.store, profile
+        self._identities = core.identities
         self._tables = [table for feature in core.features for table in feature.facts]
         self._lock = threading.Lock()
         self._loaded: tuple[Index, Stamp | None] | None = None
@@ -72,12 +71,20 @@ class FactStore:
 
     def load(self, index: Index, has_time: Callable[[], bool]) -> bool:
         """Takes in what an earlier run or another instance saved. It is false if more is left."""
-        current, is_first = (index, stamp(self._store.path)), not self._loaded
-        # A request does not wait for a save. What it would load can wait for the next one.
-        if current == self._loaded or not self._lock.acquire(blocking=is_first):
+        current = index, stamp(self._store.path)
+        is_first = not self._loaded or self._loaded[0] is not index
+        if current == self._loaded and not self.load_failure:
             return True
         try:
-            while self._load_some(index):
+            ledger = self._identities.id_of(self._profile)
+        except SourceError as error:
+            self.load_failure = error
+            return True
+        # A request does not wait for a save. What it would load can wait for the next one.
+        if not self._lock.acquire(blocking=is_first):
+            return True
+        try:
+            while self._load_some(index, ledger):
                 if not has_time():
                     return False
             self._loaded, self.load_failure = current, None
@@ -87,11 +94,11 @@ class FactStore:
             self._lock.release()
         return True
 
-    def save(self, index: Index) -> bool:
+    def save(self, index: Index, ledger: int) -> bool:
         """Saves some of what is unsaved, and tells whether there was any."""
         with self._lock:
             try:
-                was_any, self.save_failure = self._save_some(index), None
+                was_any, self.save_failure = self._save_some(index, ledger), None
             except SourceError as error:
                 was_any, self.save_failure = False, error
         return was_any
@@ -103,12 +110,12 @@ class FactStore:
         with index.reading() as tables:
             return tables.state(self._profile.name, "stored facts", dict[str, _Copied]) or {}
 
-    def _load_some(self, index: Index) -> bool:
+    def _load_some(self, index: Index, ledger: int) -> bool:
         before, name = self._copied(index), self._profile.name
         after, read, replaced = {}, {}, []
         with self._store.transaction() as connection:
             for table in self._tables:
-                end, start = self._end(connection, table), before.get(table.name)
+                end, start = _end(connection, table, ledger), before.get(table.name)
                 if not start or not start.is_within(end):
                     start = _Copied(end.ledger)
                     replaced.append(table)
@@ -130,7 +137,7 @@ class FactStore:
                 tables.set_state(name, "stored facts", after)
         return any(len(rows) == _ROWS_PER_LOAD for rows in read.values())
 
-    def _save_some(self, index: Index) -> bool:
+    def _save_some(self, index: Index, ledger: int) -> bool:
         name, copied = self._profile.name, self._copied(index)
         with index.reading() as tables:
             unsaved = [
@@ -141,7 +148,7 @@ class FactStore:
         with self._store.transaction() as connection:
             connection.execute("BEGIN IMMEDIATE")
             for table, rows in unsaved:
-                start, known = self._end(connection, table), copied.get(table.name)
+                start, known = _end(connection, table, ledger), copied.get(table.name)
                 newer = f"SELECT 1 FROM {table.name} WHERE id > ? AND +ledger = ? LIMIT 1"
                 is_behind = (
                     not known or connection.execute(newer, (known.row, known.ledger)).fetchall()
@@ -154,7 +161,7 @@ class FactStore:
                 )
                 # Our own rows need not be loaded, unless another writer's come before them.
                 if known and known.is_within(start) and not is_behind:
-                    copied[table.name] = known._replace(row=self._end(connection, table).row)
+                    copied[table.name] = known._replace(row=_end(connection, table, ledger).row)
         with index.writing() as tables:
             for table, rows in unsaved:
                 same = " AND ".join(f"{column} = ?" for column in ("profile", *table.identity))
@@ -165,15 +172,11 @@ class FactStore:
             tables.set_state(name, "stored facts", copied)
         return True
 
-    def _end(self, connection: sqlite3.Connection, table: FactTable) -> _Copied:
-        path = os.fsencode(self._profile.path)
-        find = f"SELECT id, (SELECT max(id) FROM {table.name}) FROM ledgers WHERE profile_path = ?"
-        while not (found := connection.execute(find, [path]).fetchone()):
-            connection.execute(
-                "INSERT OR IGNORE INTO ledgers (id, profile_path) VALUES (?, ?)",
-                (secrets.randbits(31), path),
-            )
-        return _Copied(found[0], found[1] or 0)
+
+def _end(connection: sqlite3.Connection, table: FactTable, ledger: int) -> _Copied:
+    return _Copied(
+        ledger, connection.execute(f"SELECT max(id) FROM {table.name}").fetchone()[0] or 0
+    )
 
 
 def _unsaved(tables: Tables, profile: str, table: FactTable) -> list[Any]:
@@ -193,13 +196,17 @@ def fact_store(core: "Core", profile: Profile) -> FactStore:
 
 
 def _save(core: "Core") -> None:
-    for profile in core.home.profiles():
-        store = fact_store(core, profile)
+    for profile in core.identities.ranked():
+        # The index is taken first, since it is thrown away when a name passes to another profile.
+        store, index = fact_store(core, profile), core.index
         had_failed = bool(store.failure)
         if store.load_failure:
-            store.load(core.index, has_time=lambda: True)
-        while store.save(core.index):
-            core.scheduler.give_way()
+            store.load(index, has_time=lambda: True)
+        try:
+            while store.save(index, core.identities.id_of(profile)):
+                core.scheduler.give_way()
+        except SourceError as error:
+            store.load_failure = error
         if had_failed != bool(store.failure):
             # The collectors that keep facts name the failure among their problems.
             for collector in (c for f in core.features if f.facts for c in f.collectors if c.topic):

@@ -18,7 +18,7 @@ import msgspec
 
 from hermes_watch import __version__
 from hermes_watch.hermes.files import stamp
-from hermes_watch.hermes.home import Home
+from hermes_watch.hermes.home import PROFILE_NAME, Home
 
 # Raise this when the same tables would be filled differently, such as after a parser is corrected.
 FORMAT = 2
@@ -32,6 +32,10 @@ CREATE INDEX changes_in_order ON changes (feed, profile, revision);
 CREATE TABLE due (queue, profile, key, priority, PRIMARY KEY (queue, profile, key)) WITHOUT ROWID;
 CREATE INDEX due_in_order ON due (queue, profile, priority);
 """
+TABLES_BY_PROFILE = (
+    "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c "
+    "WHERE t.type = 'table' AND c.name = 'profile'"
+)
 _WRITER_CACHE_KB, _READER_CACHE_KB = 4000, 1000
 _MOST_IDLE_READERS = 2
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
@@ -273,13 +277,12 @@ class Index:
     def _forget_removed_profiles(self, connection: sqlite3.Connection) -> None:
         tables = Tables(connection)
         named = set(tables.column("SELECT DISTINCT profile FROM states"))
-        removed = named - {profile.name for profile in self._home.profiles()}
+        # What stands for a deleted profile has a name that no real one can have, and is kept.
+        removed = set(filter(PROFILE_NAME.fullmatch, named))
+        removed -= {profile.name for profile in self._home.profiles()}
         if removed and self._home.exists:
             with connection:
-                for table in tables.column(
-                    "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c "
-                    "WHERE t.type = 'table' AND c.name = 'profile'"
-                ):
+                for table in tables.column(TABLES_BY_PROFILE):
                     tables.run(f"DELETE FROM {table} WHERE profile {IN_LIST}", as_json([*removed]))
 
     def _delete_files(self) -> None:

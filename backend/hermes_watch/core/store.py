@@ -4,21 +4,37 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
+from hermes_watch.core.recognition import Recognition
 from hermes_watch.errors import SourceError
+from hermes_watch.hermes.evidence import Evidence
+from hermes_watch.hermes.home import Home
 
 # The format version is the number of migrations applied. Add a file; never edit one.
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
 
-def default_state_dir(home: Path) -> Path:
-    """One folder for each home, so that two homes never share traces."""
-    digest = hashlib.sha256(os.fsencode(home)).hexdigest()[:12]
-    return platformdirs.user_state_path("hermes-watch", appauthor=False) / digest
+def default_state_dir(home: Home) -> Path:
+    """Each home has a folder, which is named after the path at which we first saw that home."""
+    parent = platformdirs.user_state_path("hermes-watch", appauthor=False).absolute()
+    found, proofs = list(map(Evidence, home.profiles())), {}
+    for path in sorted(parent.glob(f"{'[0-9a-f]' * 12}/store.db")) if found else ():
+        # These are not upgraded, since an earlier release may be using another home's store.
+        uri = f"{path.as_uri()}?mode=rw"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as connection:
+            if (stored := Recognition(connection, found)).ledgers:
+                proofs[path.parent] = stored.home()[0]
+    if any(map(any, proofs.values())):
+        return max(proofs, key=proofs.__getitem__)
+    name = hashlib.sha256(os.fsencode(home.root)).hexdigest()[:12]
+    while parent / name in proofs:
+        # That folder went with a home that has moved away from this path.
+        name = hashlib.sha256(name.encode()).hexdigest()[:12]
+    return parent / name
 
 
 class StoreError(SourceError):

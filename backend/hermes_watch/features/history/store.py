@@ -226,12 +226,18 @@ _SELECT_SNAPSHOTS = f"SELECT id, at, new, verb = 'first' FROM {_SNAPSHOTS} {_OF_
 
 @contextmanager
 def open_history(scope: Scope) -> Iterator[HistoryStore]:
-    path = [os.fsencode(scope.profile.path)]
-    find = "SELECT id FROM histories WHERE profile_path = ?"
+    ledger, path = scope.core.identities.id_of(scope.profile), os.fsencode(scope.profile.path)
+    find = "SELECT id FROM histories WHERE ledger = ?"
     with scope.core.store.transaction() as connection:
-        if not (found := connection.execute(find, path).fetchone()):
-            connection.execute("INSERT OR IGNORE INTO histories (profile_path) VALUES (?)", path)
-            found = connection.execute(find, path).fetchone()
+        if not (found := connection.execute(find, [ledger]).fetchone()):
+            # An earlier release may have begun this history, under its path and with no ledger.
+            for sql in (
+                "UPDATE OR IGNORE histories SET ledger = ? "
+                "WHERE profile_path = ? AND ledger IS NULL",
+                "INSERT OR IGNORE INTO histories (ledger, profile_path) VALUES (?, ?)",
+            ):
+                connection.execute(sql, (ledger, path))
+            found = connection.execute(find, [ledger]).fetchone()
             connection.commit()
         yield HistoryStore(connection, found[0])
 

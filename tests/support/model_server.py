@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import time
 import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,7 +22,10 @@ def tool_call(name, /, **arguments):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """A turn waits for the next of `replies`, so a test can look at Hermes in mid-turn."""
+    """A turn waits for the next of `replies`, so a test can look at Hermes in mid-turn.
+
+    A reply can also have a `delay_s`, a `finish_reason`, or a `retry_after_s` that makes it a 429.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -67,10 +71,15 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(404)
         reply, usage = self.server.answer(request)
         message = {"role": "assistant"} | reply
+        time.sleep(message.pop("delay_s", 0))
+        if wait_s := message.get("retry_after_s"):
+            error = json.dumps({"error": {"message": "Too many requests"}})
+            return self._send("application/json", error, 429, {"Retry-After": wait_s})
+        usual_reason = "tool_calls" if "tool_calls" in message else "stop"
         choice = {
             "index": 0,
             "delta" if request.get("stream") else "message": message,
-            "finish_reason": "tool_calls" if "tool_calls" in message else "stop",
+            "finish_reason": message.pop("finish_reason", usual_reason),
         }
         answer = json.dumps(
             {"id": "1", "model": request["model"], "choices": [choice], "usage": usage}
@@ -79,8 +88,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send("text/event-stream", f"data: {answer}\n\ndata: [DONE]\n\n")
         return self._send("application/json", answer)
 
-    def _send(self, content_type, text):
-        self.send_response(200)
-        self.send_header("Content-Type", content_type)
+    def _send(self, content_type, text, status=200, headers=None):
+        self.send_response(status)
+        for header in {"Content-Type": content_type, **(headers or {})}.items():
+            self.send_header(*header)
         self.end_headers()
         self.wfile.write(text.encode())

@@ -23,7 +23,7 @@ class Chat:
         self.home, self.db, self.session, self.zone = home, db, session, zone
         self.now = round(time.time() - ago_s, 3)
         self.logs, self.has_plugin, self.pid = True, False, None
-        self._calls, self._waiting = 0, []
+        self.source, self._calls, self._waiting = source, 0, []
         db.start_session(session, self.now, source, **columns)
 
     def log(self, message, session=True):
@@ -43,7 +43,8 @@ class Chat:
 
     def ask(self, prompt):
         self.now, self._calls = self.now + 10, 0
-        self.log(f"conversation turn: session={self.session} history=0 msg={prompt[:80]!r}")
+        place = f"session={self.session} platform={self.source}"
+        self.log(f"conversation turn: {place} history=0 msg={prompt[:80]!r}")
         self.report("turn_started", pid=self.pid, host=this_host())
         return self.write("user", prompt)
 

@@ -114,3 +114,16 @@ def test_an_approval_shows_at_once_and_is_a_finding_later(
     assert found == [("approval_waiting", "rm -rf build", False)] * is_raised
     chat.report("approval_answered", call_id=chat.call_id, outcome="once")
     assert (now(api), api.items("findings")) == ([("running", "tool", "rm -rf build")], [])
+
+
+def test_the_time_limit_of_an_approval_is_the_one_that_hermes_told_the_plugin(home, db, api):
+    chat = Chat(home, db, ago_s=100)
+    chat.has_plugin = True
+    chat.ask("Clean up")
+    chat.call(("terminal", {"command": "rm -rf build"}))
+    chat.report("approval_asked", call_id=chat.call_id, command="rm -rf build", seconds=300)
+    assert "refused after 300 seconds" in api.column("findings", "message")[0]
+    chat.now += 70
+    chat.report("approval_answered", call_id=chat.call_id, outcome="deny")
+    [turn] = api.items("turns")
+    assert api.get(f"turns/{turn['id']}")["steps"][2]["name"] == "denied"

@@ -60,6 +60,64 @@ def test_a_turn_splits_its_time_and_a_latency_gives_up_its_retry(home, db, api, 
     assert api.get(f"turns/{turn['id']}")["steps"][1]["detail"] == "make"
 
 
+@pytest.mark.parametrize("has_plugin", [False, True])
+def test_setting_up_a_client_is_not_the_models_time(home, db, api, has_plugin):
+    def send_after(seconds):
+        chat.now += seconds
+        chat.log("OpenAI client created (chat_stream_request, shared=False) model=large", False)
+
+    chat = Chat(home, db)
+    chat.has_plugin = has_plugin
+    chat.ask("Hello")
+    send_after(0.4)
+    chat.fail(1, back_off_s=2)
+    send_after(0.4)
+    chat.answer(5, latency_s=8.8)
+    assert [parts(turn) for turn in turns(api)] == [(8.8, 5, 0, 3, 0)]
+
+
+@pytest.mark.parametrize(
+    ("line", "state"),
+    [
+        ("Context overflow (x) with auto-compaction disabled", "failed"),
+        ("Output-cap error not routed into compression (max_tokens over provider cap)", "failed"),
+        ("response ready: platform=irc chat=ada time=3.1s api_calls=1 response=9 chars", "failed"),
+        ("response ready: platform=irc chat=bob time=0.5s api_calls=1 response=9 chars", "running"),
+        ("response ready: platform=irc chat=bob time=9.0s api_calls=0 response=9 chars", "running"),
+        ("response ready: platform=sms chat=bob time=9.0s api_calls=1 response=9 chars", "running"),
+    ],
+)
+def test_a_turn_that_hermes_gives_up_on_ends_with_another_line(home, db, api, line, state):
+    chat = Chat(home, db, ago_s=60, source="irc")
+    chat.ask("Hello")
+    chat.now += 3
+    chat.log(line, session="response" not in line)
+    assert api.column("turns", "state") == [state]
+
+
+def test_a_reply_ends_no_turn_if_it_could_be_either_of_two(home, db, api):
+    for session in "ab":
+        (chat := Chat(home, db, session, ago_s=60, source="irc")).ask("Hello")
+    chat.now += 3
+    chat.log("response ready: platform=irc chat=ada time=9.0s api_calls=1 response=9 chars", False)
+    assert api.column("turns", "state") == ["running", "running"]
+
+
+def test_a_reply_in_the_transcript_tells_how_an_unreported_turn_ended(home, db, api):
+    chat = Chat(home, db)
+    chat.has_plugin = True
+    chat.ask("Through Codex")
+    chat.now += 3
+    chat.write("assistant", "Done.")
+    chat.report("turn_ended", outcome="unreported")
+    chat.has_plugin = False
+    chat.ask("Stopped in a back-off")
+    chat.run("terminal", command="true")
+    chat.fail(1, back_off_s=2)
+    chat.write("assistant", "Operation interrupted: retrying API call after error.")
+    assert [turn["state"] for turn in turns(api)] == ["completed", "interrupted"]
+
+
 def test_the_plugin_alone_times_a_turn(home, db, api):
     chat = Chat(home, db)
     chat.has_plugin, chat.logs = True, False
@@ -298,7 +356,7 @@ def test_recorded_homes_have_a_timed_turn_for_each_prompt(recorded):
     for turn in found:
         assert sum(turn[name] or 0 for name in PARTS[1:]) <= (turn["duration_s"] or 1) + 0.01
     by_prompt = {turn["prompt"]: turn for turn in found}
-    assert by_prompt["Try the flaky provider"]["retry_s"] == pytest.approx(6.9, abs=0.3)
+    assert by_prompt["Try the flaky provider"]["retry_s"] == pytest.approx(6.6, abs=0.3)
     assert by_prompt["Is anyone there?"]["state"] == "failed"
     assert by_prompt["Answer without usage"]["model_s"] is None
     survey = steps(api, by_prompt["Survey the repository with subagents"])

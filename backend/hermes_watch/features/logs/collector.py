@@ -1,7 +1,7 @@
 """Reads each line of a log once, into the index's records and events."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -147,13 +147,17 @@ def _events(
 ) -> list[LogEvent]:
     lines = block.split(b"\n")
     if log == reading.profile.plugin_log:
-        return list(map(place.turns.follow, filter(None, map(parse_plugin_line, lines))))
+        return list(_followed(map(parse_plugin_line, lines), place.turns))
     if log != reading.profile.agent_log:
         return []
     return [
         event._replace(is_review=True) if place.reviews.follow(event) else event
-        for event in map(place.turns.follow, filter(None, map(parse_line, lines)))
+        for event in _followed(map(parse_line, lines), place.turns)
     ]
+
+
+def _followed(events: Iterable[LogEvent | None], turns: OpenTurns) -> Iterator[LogEvent]:
+    return filter(None, map(turns.follow, filter(None, events)))
 
 
 def _records(data: bytes, first_offset: int, end_offset: int) -> Iterator[tuple[object, ...]]:

@@ -36,11 +36,12 @@ def _check(context: CheckContext[TurnLimits]) -> Iterator[Finding]:
     for own, turn in live:
         if (step := turn.waiting_on) and step.kind == "approval":
             # An alert is of no use unless there is still time to answer.
-            limit_s = min(context.limits.approval_seconds, own.approval_timeout_s / 2)
+            timeout_s = own.live[turn.id].awaited.limit_s or own.approval_timeout_s
+            limit_s = min(context.limits.approval_seconds, timeout_s / 2)
             if (left_s := limit_s - (step.duration_s or 0)) > 0:
                 waits_s.append(left_s)
             elif step.started_at:
-                expires_at = step.started_at + timedelta(seconds=own.approval_timeout_s)
+                expires_at = step.started_at + timedelta(seconds=timeout_s)
                 yield _approval_waiting(turn, step.detail, step.started_at, expires_at)
     context.again_in_s = min(waits_s, default=None)
 
@@ -93,5 +94,7 @@ CHECK_TURNS = Check(
     uses=[TURNS],
     limits=TurnLimits,
     least_gap_s=2,
+    # After a costly run a check rests for up to this long, and an approval can expire in a minute.
+    every_s=10,
     accepts_partial=True,
 )

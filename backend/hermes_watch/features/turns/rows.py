@@ -200,13 +200,23 @@ class ConversationTurns:
 def _course(turn: JoinedTurn, is_last: bool) -> tuple[str, float | None, float | None]:
     """Returns a turn's state, its start and its end."""
     timing, exchanges = turn.timing, turn.exchanges
-    if timing and timing.outcome:
-        return timing.outcome, turn.started_at, round(turn.started_at + timing.last_s, 3)
+    is_answered = bool(exchanges) and exchanges[-1].is_answered
+    if timing and (outcome := timing.outcome):
+        # Through the Codex app server, even a turn that succeeds has no last line.
+        if outcome == "failed" and timing.is_outcome_inferred and is_answered:
+            outcome = "completed"
+        return outcome, turn.started_at, round(turn.started_at + timing.last_s, 3)
     started_at = turn.started_at if timing else exchanges[0].at if exchanges[0].has_times else None
-    if exchanges and exchanges[-1].is_answered:
+    if is_answered:
         ended_at = exchanges[-1].last_at
         is_in_order = not (started_at and ended_at) or started_at <= ended_at
-        return "completed", started_at if is_in_order else None, ended_at
+        # When it is stopped between two attempts, Hermes writes a reply of its own.
+        is_stopped = timing and timing.steps and timing.steps[-1].kind == "retry"
+        return (
+            "interrupted" if is_stopped else "completed",
+            started_at if is_in_order else None,
+            ended_at,
+        )
     return OPEN if is_last else "interrupted", started_at, None
 
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from hermes_watch.hermes.logs.events import LogEvent, prompt_key
+from hermes_watch.hermes.logs.events import REFUSED_CALL, UNREPORTED, LogEvent, prompt_key
 from hermes_watch.hermes.logs.owners import once_each
 
 StepKind = Literal["model", "retry", "tool", "approval", "compaction", "subagent"]
@@ -15,6 +15,10 @@ Outcome = Literal["completed", "interrupted", "failed"]
 # This tool asks the user a question, and its time is theirs.
 ASKING_TOOL = "clarify"
 _OUTCOMES: dict[str | None, Outcome] = {"completed": "completed", "interrupted": "interrupted"}
+# Hermes's own work between two steps takes less time than this.
+_BETWEEN_STEPS_S = 0.5
+# A request that leaves later than this after its call began is another turn's.
+_SENT_WITHIN_S = 3
 _APPROVALS = {
     "deny": "denied",
     "timeout": "timed_out",
@@ -36,6 +40,8 @@ class TimedStep(msgspec.Struct, array_like=True, omit_defaults=True):
     has_failed: bool = False
     detail: str | None = None
     call_id: str | None = None
+    limit_s: float | None = None
+    """Hermes refuses an approval after this time. Its default differs between releases."""
 
 
 class Timing(msgspec.Struct, array_like=True, omit_defaults=True):
@@ -52,6 +58,8 @@ class Timing(msgspec.Struct, array_like=True, omit_defaults=True):
     """Hermes 0.19 does not log a call for which the provider reports no usage."""
     plugin_wall_s: float | None = None
     """This is when the plugin saw the turn begin, if it did."""
+    is_outcome_inferred: bool = False
+    """Hermes did not say how the turn ended, so a reply in the transcript overrules `failed`."""
 
 
 class TimeSplit(NamedTuple):
@@ -98,7 +106,11 @@ def _subject(event: LogEvent) -> object:
 
 def _merge(logged: LogEvent, plugins: LogEvent) -> LogEvent:
     """The plugin's times are finer, and it tells a failed tool no better than the log does."""
-    return plugins._replace(outcome=logged.outcome, is_logged_again=logged.is_logged_again)
+    return plugins._replace(
+        outcome=logged.outcome,
+        is_logged_again=logged.is_logged_again,
+        sent_wall_s=logged.sent_wall_s,
+    )
 
 
 def _is_same_start(turn: Sequence[LogEvent], start: LogEvent) -> bool:
@@ -125,7 +137,7 @@ class _TimingBuilder:
         ends = [event for event in events[last_call:] if event.kind == "turn_ended"]
         for event in events:
             if ends and event is ends[0]:
-                self._end(next((end for end in ends if not end.from_plugin), event))
+                self._end(min(ends, key=lambda end: (end.outcome == UNREPORTED, end.from_plugin)))
                 break
             timing.last_s = self._time_of(event)
             self._take(event, timing.last_s)
@@ -135,6 +147,11 @@ class _TimingBuilder:
     def _time_of(self, event: LogEvent) -> float:
         return round(event.wall_s - self._timing.wall_s, 3)
 
+    def _sent_s(self, event: LogEvent, began_s: float) -> float:
+        """Hermes counts as latency the 0.1 s or more in which it sets up a client for each call."""
+        sent_s = round((event.sent_wall_s or 0) - self._timing.wall_s, 3)
+        return sent_s if began_s < sent_s < began_s + _SENT_WITHIN_S else began_s
+
     def _take(self, event: LogEvent, at_s: float) -> None:
         began_s = round(max(at_s - (event.latency_s or 0), 0), 3)
         match event.kind:
@@ -142,7 +159,8 @@ class _TimingBuilder:
                 self._timing.plugin_wall_s = round(event.wall_s, 3)
                 self._free_since_s = at_s
             case "attempt_failed":
-                attempt = TimedStep("retry", event.name, self._free_since_s, at_s, True, event.text)
+                sent_s = self._sent_s(event, self._free_since_s)
+                attempt = TimedStep("retry", event.name, sent_s, at_s, True, event.text)
                 self._attempts.append(self._add(attempt))
             case "back_off" if self._attempts:
                 self._attempts[-1].end_s = self._free_since_s = round(
@@ -155,10 +173,11 @@ class _TimingBuilder:
             case "tool":
                 self._tool(event, began_s, at_s)
             case "approval_asked":
-                self._add(TimedStep("approval", None, at_s, None, False, event.text, event.call_id))
+                asked = TimedStep("approval", None, at_s, None, False, event.text, event.call_id)
+                self._add(asked).limit_s = event.latency_s
             case "approval_answered" if step := self._open("approval", event.call_id):
                 # The CLI reports an approval that nobody answered as one that was denied.
-                has_expired = at_s - step.start_s > self._approval_timeout_s - 1
+                has_expired = at_s - step.start_s > (step.limit_s or self._approval_timeout_s) - 1
                 answer = _APPROVALS.get(event.outcome or "", "approved")
                 step.name = "timed_out" if has_expired and answer == "denied" else answer
                 step.end_s, step.has_failed = at_s, answer != "approved"
@@ -181,7 +200,8 @@ class _TimingBuilder:
         if self._attempts:
             # A call's latency includes its failed attempts, and so tells when the first began.
             first, last = self._attempts[0], self._attempts[-1]
-            first.start_s = began_s if began_s < (first.end_s or 0) - 0.05 else first.start_s
+            if began_s < (first.end_s or 0) - 0.05:
+                first.start_s = max(first.start_s, began_s)
             last.end_s = min(last.end_s or 0, at_s)
             began_s = max(began_s, last.end_s)
         for step in self._steps:
@@ -189,7 +209,7 @@ class _TimingBuilder:
             if step.end_s is None:
                 step.end_s, step.has_failed = max(began_s, step.start_s), True
         self._attempts, self._logged_again = [], []
-        self._add(TimedStep("model", event.model, began_s, at_s))
+        self._add(TimedStep("model", event.model, self._sent_s(event, began_s), at_s))
 
     def _tool(self, event: LogEvent, began_s: float, at_s: float) -> None:
         has_failed, seconds = event.outcome != "ok", event.latency_s or 0
@@ -212,10 +232,18 @@ class _TimingBuilder:
         timing, at_s = self._timing, self._time_of(event)
         timing.last_s, timing.reason = at_s, event.text or event.name or None
         timing.outcome = _OUTCOMES.get(event.outcome, "failed")
+        if event.outcome == UNREPORTED:
+            timing.is_outcome_inferred = True
+            # Hermes logs neither a reply that was cut off, nor a stop between two attempts.
+            if not self._steps or at_s - self._free_since_s > _BETWEEN_STEPS_S:
+                timing.lacks_calls = True
+            elif self._attempts:
+                timing.outcome = "interrupted"
         for step in self._steps:
             if step.end_s is None or step.end_s > at_s:
                 step.end_s, step.has_failed = at_s, True
-        if event.name == "interrupted_during_api_call":
-            self._add(TimedStep("model", None, min(self._free_since_s, at_s), at_s, True))
+        if event.name in ("interrupted_during_api_call", REFUSED_CALL):
+            began_s = self._sent_s(event, min(self._free_since_s, at_s))
+            self._add(TimedStep("model", None, began_s, at_s, True))
         calls = sum(step.kind == "model" for step in self._steps) + bool(self._attempts)
         timing.lacks_calls |= calls < (event.number or 0)

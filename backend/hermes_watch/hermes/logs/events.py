@@ -16,12 +16,16 @@ MOST_TEXT_CHARS = 200
 _RECORD = re.compile(
     r"(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \w+ (?:\[(?P<session>[^\]]+)\] )?[\w.]+: "
     r"(?P<kind>API call #|conversation turn: |Turn ended|context compression (?:started|done): "
+    r"|response ready: |OpenAI client created (?=\(\w+_request, )"
     r"|API call failed \(attempt|Invalid API response \(retry|Retrying API call in "
     r"|[Tt]ool (?P<tool>\S{1,200}) (?P<ending>completed|failed|cancelled|returned error) \("
     r"|(?:\[[^\]]*\] )?(?P<failure>Non-retryable client error|API call failed after "
-    r"|Invalid API response after |Context length exceeded|413 |Context compression failed after ))"
+    r"|Invalid API response after |Context length exceeded|413 |Context compression failed after "
+    r"|Context overflow \(|Output-cap error not routed|Model declined to respond))"
 )
 _SECONDS = re.compile(r"(\d{1,9}(?:\.\d+)?)s")
+_PLATFORM = re.compile(r"platform=(\w{1,50})")
+_REPLY = re.compile(r"platform=(\w{1,50}) .* time=(\d{1,9}\.\d)s api_calls=(\d{1,9})")
 _PROMPT = re.compile(r" history=\d+ msg=(['\"])(.*?)(?:\.\.\.)?\1?\s*$")
 # Hermes keeps adding reasons for a turn's end, so they are told apart by the words in them.
 _CUT_SHORT = re.compile(r"interrupt|cancel|max_iterations|budget|halt")
@@ -39,9 +43,12 @@ _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*t
 EventKind = Literal[
     "turn_started", "turn_ended", "call", "attempt_failed", "back_off",
     "tool_started", "tool", "approval_asked", "approval_answered", "compaction_started",
-    "compaction_done", "tool_sizes", "skipped",
+    "compaction_done", "tool_sizes", "request_sent", "reply_ready", "skipped",
 ]  # fmt: skip
 """A `skipped` event stands for a line that should have been an event, but is odd or torn."""
+# Hermes logs no end for some turns. This is the outcome where the end is known in another way.
+UNREPORTED = "unreported"
+REFUSED_CALL = "content_filter"
 FAILED_ATTEMPT = "api call failed (attempt"
 
 _FIELDS = re.compile(r" provider=(?P<provider>\S*) .*? summary=(?P<summary>.*)")
@@ -68,13 +75,16 @@ class LogEvent(NamedTuple):
     cache_write_tokens: int | None = None
     """Hermes logs this only after 0.19."""
     latency_s: float | None = None
-    """This is the length of a call, a tool or a back-off. A call's includes its failed attempts."""
+    """This is the length of a call, a tool or a back-off, or the time limit of an approval.
+
+    A call's includes its failed attempts.
+    """
     prompt_is_summed: bool = False
     """A prompt that is summed over server-side tool rounds is not the size of a context."""
     digest: int | None = None
     """This hashes a call's line, so that a line that is read again is the same call."""
     name: str | None = None
-    """This names a tool, the error of an attempt, or the reason why a turn ended."""
+    """This names a tool, the error of an attempt, a turn's platform, or why a turn ended."""
     outcome: str | None = None
     text: str | None = None
     """This is the masked start of a prompt, of an error, or of a command that awaits approval."""
@@ -84,6 +94,8 @@ class LogEvent(NamedTuple):
     from_plugin: bool = False
     is_logged_again: bool = False
     """A parallel tool that fails is logged as it ends, and again when all of them have."""
+    sent_wall_s: float | None = None
+    """The request of a call or an attempt left at this time, after Hermes had set up a client."""
 
 
 SKIPPED = LogEvent("skipped", 0, None)
@@ -107,6 +119,9 @@ def prompt_key(prompt: str) -> int:
 
 def _event(record: re.Match[str], at: float, rest: str, line: bytes) -> LogEvent | None:
     session_id = record["session"] and as_id(record["session"])
+    if record["failure"] == "Model declined to respond":
+        # The rest of the line quotes the model.
+        return LogEvent("turn_ended", at, session_id, name=REFUSED_CALL, outcome="failed")
     if record["failure"]:
         error = masked_start(
             (record["failure"] + rest).partition(" | ")[0].strip(), MOST_TEXT_CHARS
@@ -120,7 +135,12 @@ def _event(record: re.Match[str], at: float, rest: str, line: bytes) -> LogEvent
         case "conversation turn: ":
             prompt = found[2] if (found := _PROMPT.search(rest)) else ""
             is_review, prompt = prompt.startswith(_REVIEW_PROMPTS), masked_start(prompt, 100)
-            return LogEvent("turn_started", at, session_id, is_review, text=prompt)
+            platform = found[1] if (found := _PLATFORM.search(rest)) else None
+            return LogEvent("turn_started", at, session_id, is_review, name=platform, text=prompt)
+        case "OpenAI client created ":
+            return LogEvent("request_sent", at, None, model=rest.rpartition(" model=")[2].strip())
+        case "response ready: ":
+            return _reply(at, rest)
         case "Turn ended":
             return _turn_end(at, session_id, rest)
         case "Retrying API call in ":
@@ -144,6 +164,15 @@ def _turn_end(at: float, session_id: str | None, text: str) -> LogEvent:
     outcome = "interrupted" if is_cut_short else "failed" if has_failed else "completed"
     number = int(calls[1]) if calls else None
     return LogEvent("turn_ended", at, session_id, number=number, name=reason, outcome=outcome)
+
+
+def _reply(at: float, text: str) -> LogEvent | None:
+    if not (found := _REPLY.match(text)):
+        return None
+    platform, seconds, calls = found.groups()
+    return LogEvent(
+        "reply_ready", at, None, number=int(calls), latency_s=float(seconds), name=platform
+    )
 
 
 def _failed_attempt(at: float, session_id: str | None, text: str) -> LogEvent:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from hermes_watch.hermes.logs.events import LogEvent
+from hermes_watch.hermes.logs.events import REFUSED_CALL, UNREPORTED, LogEvent
 from hermes_watch.units import DAY_S
 
 # A review that has been silent this long when a turn starts has died with its process.
@@ -15,6 +15,9 @@ TURN_SILENCE_S = DAY_S
 _REVIEW_TOOL = re.compile(r"memory$|skill")
 _TOOL_STARTS_WITHIN_S, _ROUNDING_S = 60, 0.02
 _REPORTED_WITHIN_S = 5
+# The log gives the length of a call or a reply in tenths of a second.
+_LATENCY_ROUNDING_S = 0.06
+_MOST_REQUESTS = 16
 
 
 @dataclass
@@ -71,12 +74,32 @@ class OpenTurns:
 
     last_step: dict[str, float] = field(default_factory=dict)
     """This holds, by session, the wall time at which its last step ended."""
+    last_starts: dict[str, list[tuple[str, float]]] = field(default_factory=dict)
+    """This holds, by platform, the session and the wall time of the last two turns that began."""
+    last_requests: list[tuple[float, str | None]] = field(default_factory=list)
+    """This holds the wall time and the model of the last requests, whose lines name no session."""
 
-    def follow(self, event: LogEvent) -> LogEvent:
-        """Takes every event in the log's order, and returns it with its session filled in."""
+    def follow(self, event: LogEvent) -> LogEvent | None:
+        """Takes every event in the log's order, and returns it with its session filled in.
+
+        Returns None for an event that tells nothing new.
+        """
+        if event.kind == "reply_ready":
+            return self._unreported_end(event)
+        if event.kind == "request_sent":
+            self.last_requests = [*self.last_requests, (event.wall_s, event.model)][
+                -_MOST_REQUESTS:
+            ]
+            return None
+        if event.kind in ("call", "attempt_failed") or event.name == REFUSED_CALL:
+            event = event._replace(sent_wall_s=self._request_of(event))
+        if event.kind == "turn_started" and event.session_id and event.name and not event.is_review:
+            earlier = self.last_starts.get(event.name, [])[-1:]
+            self.last_starts[event.name] = [*earlier, (event.session_id, event.wall_s)]
         if event.kind == "tool" and not event.session_id:
             return event._replace(session_id=self._starter_of(event))
-        if event.session_id and event.kind in ("turn_started", "call", "tool"):
+        is_retry = event.kind == "attempt_failed" and event.session_id in self.last_step
+        if event.session_id and (is_retry or event.kind in ("turn_started", "call", "tool")):
             self.last_step[event.session_id] = event.wall_s
         elif event.session_id and event.kind == "turn_ended" and not event.is_review:
             self.last_step.pop(event.session_id, None)
@@ -85,6 +108,23 @@ class OpenTurns:
     def forget_silent(self) -> None:
         oldest = max(self.last_step.values(), default=0) - TURN_SILENCE_S
         self.last_step = {each: at for each, at in self.last_step.items() if at > oldest}
+
+    def _request_of(self, call: LogEvent) -> float | None:
+        """Takes the earliest that fits, so another turn's request can never shorten a call."""
+        began = call.wall_s - call.latency_s - _LATENCY_ROUNDING_S if call.latency_s else 0
+        since = max(began, self.last_step.get(call.session_id or "", call.wall_s))
+        fitting = (at for at, model in self.last_requests if call.model in (None, model))
+        return next((at for at in fitting if since < at <= call.wall_s), None)
+
+    def _unreported_end(self, reply: LogEvent) -> LogEvent | None:
+        """A gateway's reply names no session, but ends the one turn that began since the ask."""
+        asked = reply.wall_s - (reply.latency_s or 0) - _LATENCY_ROUNDING_S
+        begun = [each for each, at in self.last_starts.get(reply.name or "", ()) if at >= asked]
+        if not reply.number or len(begun) != 1 or self.last_step.pop(begun[0], None) is None:
+            return None
+        return LogEvent(
+            "turn_ended", reply.wall_s, begun[0], number=reply.number, outcome=UNREPORTED
+        )
 
     def _starter_of(self, tool: LogEvent) -> str | None:
         """A parallel tool runs in a thread that names no session, just after its turn's step."""

@@ -81,9 +81,8 @@ def register(ctx: Any) -> None:
         "post_approval_response": _approval_answered,
     }
     # Later releases refuse a tool whenever this hook is slow, or is still busy with another tool.
-    version = str(getattr(sys.modules.get("hermes_cli"), "__version__", ""))
     times_hooks = hasattr(sys.modules.get("hermes_cli.plugins"), "_resolve_hook_callback_timeout")
-    if re.match(r"0\.1\d\.", version) and not times_hooks:
+    if _release() < (0, 20) and not times_hooks:
         hooks["pre_tool_call"] = _tool_started
     for name, hook in hooks.items():
         ctx.register_hook(name, _harmless(hook))
@@ -172,7 +171,19 @@ def _status_of(result: Any) -> str:
 
 
 def _approval_asked(payload: Payload) -> None:
-    _record_approval(payload, "approval_asked", command=payload["command"][:MOST_COMMAND_CHARS])
+    command, seconds = payload["command"][:MOST_COMMAND_CHARS], None
+    with suppress(Exception):
+        seconds = max(_approval_timeout_s(payload.get("surface")), 0)
+    _record_approval(payload, "approval_asked", command=command, seconds=seconds)
+
+
+def _approval_timeout_s(surface: object) -> int:
+    """Hermes is asked, since the default differs between releases and is in no file."""
+    module = "hermes_cli.config"
+    approvals = (_ask(module, "load_config_readonly") or _ask(module, "load_config"))["approvals"]
+    if surface == "gateway" and _release() < (0, 19):
+        return int(approvals.get("gateway_timeout", 300))
+    return int(approvals["timeout"])
 
 
 def _approval_answered(payload: Payload) -> None:
@@ -230,6 +241,13 @@ def _ask(module: str, function: str) -> Any:
     """Calls a function of Hermes's, if this release has it. Nothing is imported for that."""
     found = getattr(sys.modules.get(module), function, None)
     return found() if found else None
+
+
+def _release() -> tuple[int, ...]:
+    """A release that does not name itself is taken for a new one."""
+    version = str(getattr(sys.modules.get("hermes_cli"), "__version__", ""))
+    found = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    return found if found > (0, 0) else (1, 0)
 
 
 def _remember(known: dict[object, Any], key: object, value: object) -> None:

@@ -25,6 +25,13 @@ const withZone = new Intl.DateTimeFormat(m.locale, {
   timeStyle: "long",
   hourCycle: "h23",
 });
+const dayAndClock = new Intl.DateTimeFormat(m.locale, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
 const dayAndMonth = new Intl.DateTimeFormat(m.locale, {
   month: "short",
   day: "numeric",
@@ -44,6 +51,7 @@ export const dollars = known<number>((usd) => (usd && usd < 0.01 ? underACent : 
 export const signedDollars = (usd: number) => (usd < 0 ? "−" : "+") + dollars(Math.abs(usd));
 export const moment = known<string | number>((time) => dateAndTime.format(new Date(time)));
 export const zonedMoment = known<string>((time) => withZone.format(new Date(time)));
+export const shortMoment = known<string>((time) => dayAndClock.format(new Date(time)));
 export const day = (date: string) => dayAndMonth.format(new Date(date));
 
 const SIZE_UNITS = ["kB", "MB", "GB", "TB"];
@@ -60,6 +68,13 @@ export function duration(seconds: number): string {
   if (s < 3600) return m.units.minutes(Math.floor(s / 60), s % 60);
   if (s < 86_400) return m.units.hours(Math.floor(s / 3600), Math.floor(s / 60) % 60);
   return m.units.days(Math.floor(s / 86_400), Math.floor(s / 3600) % 24);
+}
+
+/** This is `duration` with tenths of a second, where those still matter. */
+export function fineDuration(seconds: number): string {
+  if (seconds >= 10) return duration(seconds);
+  const rounded = Math.round(seconds * 10) / 10;
+  return seconds > 0 && !rounded ? `<${m.units.seconds(0.1)}` : m.units.seconds(rounded);
 }
 
 export function fromNow(time: string | number, now: number): string {

@@ -1,6 +1,7 @@
 import type { Topic } from "./types";
 
-export type Query = Record<string, string | number | boolean | null | undefined>;
+/** A list of values repeats its parameter. */
+export type Query = Record<string, string | string[] | number | boolean | null | undefined>;
 
 /** An answer is fetched again whenever the server announces `topic`. */
 export interface Refresh {
@@ -17,7 +18,8 @@ export interface Request<T> extends Refresh {
 
 export function queryString(query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
-  const text = new URLSearchParams(given.map(([name, value]) => [name, `${value}`])).toString();
+  const pairs = given.flatMap(([name, value]) => [value].flat().map((each) => [name, `${each}`]));
+  const text = new URLSearchParams(pairs).toString();
   return text && `?${text}`;
 }
 

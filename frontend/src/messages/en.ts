@@ -11,6 +11,8 @@ export const en = {
   all: "All",
   status: "Status",
   profile: "Profile",
+  removeFilter: "Remove this filter",
+  oneConversation: "One conversation",
   noMatch: "Nothing matches these filters.",
   unreadable: "Unknown, since a source could not be read.",
   showAll: (n: number) => `Show all ${count(n)}`,

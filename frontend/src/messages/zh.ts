@@ -14,6 +14,8 @@ export const zh: typeof en = {
   all: "全部",
   status: "状态",
   profile: "配置档",
+  removeFilter: "移除此筛选条件",
+  oneConversation: "单个对话",
   noMatch: "没有符合筛选条件的内容。",
   unreadable: "未知：有数据源无法读取。",
   showAll: (n) => `显示全部 ${count(n)} 项`,

@@ -37,6 +37,7 @@ class Activity(InConversation):
     approval: Approval | None = Field(description="Null unless the user was asked.")
     at: Time | None
     message_id: int | None = Field(description="The message that holds the call.")
+    call_index: int | None = Field(description="Its place in that message's `tool_calls`, from 0.")
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,7 @@ def presented(own: ProfileConversations, ids: list[str]) -> list[Activity]:
             approval=row.approval,
             at=time_of(row.at or None),
             message_id=row.message_id,
+            call_index=None if row.position < 0 else row.number,
         )
 
     return list(map(present, ActivityIndex(own.index.tables, own.profile.name).rows(ids)))

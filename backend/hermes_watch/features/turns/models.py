@@ -27,8 +27,11 @@ class Step(Model):
     )
     status: StepStatus
     message_id: int | None = Field(None, description="The message that holds a tool's call.")
+    call_index: int | None = Field(None, description="Its place in that message's `tool_calls`.")
     conversation_id: str | None = Field(None, description="A subagent's.")
-    cost_usd: float | None = Field(None, description="A subagent's.")
+    cost_usd: float | None = Field(None, description="A model call's, or a subagent's.")
+    prompt_tokens: int | None = Field(None, description="A model call's, with the cached ones.")
+    output_tokens: int | None = Field(None, description="A model call's.")
     steps: list["Step"] = Field(default_factory=list, description="A subagent's own steps.")
 
 
@@ -38,6 +41,10 @@ class Turn(Usage, InConversation):
     id: str
     conversation_id: str
     message_id: int | None = Field(description="Its prompt. Null until Hermes has written that.")
+    position: int | None = Field(
+        description="How many messages of the history come before it. Null until Hermes has "
+        "written its prompt or a later one."
+    )
     prompt: str | None = Field(description="Its start.")
     label: str | None = Field(description="What the prompt is, where nobody typed it.")
     state: TurnState

@@ -17,12 +17,18 @@ from hermes_watch.features.conversations import (
     in_conversation,
     querying_conversations,
 )
-from hermes_watch.features.costs import Priced
+from hermes_watch.features.costs import ConversationCosts, Priced, PricedCall
 from hermes_watch.features.sessions import tally
 from hermes_watch.features.turns.collector import TURNS
 from hermes_watch.features.turns.live import awaited_step, live_state, with_current_step
 from hermes_watch.features.turns.models import Step, Turn, TurnState
-from hermes_watch.features.turns.steps import timed_step, untimed_step, with_calls
+from hermes_watch.features.turns.steps import (
+    call_ending_at,
+    timed_step,
+    untimed_step,
+    with_calls,
+    with_usage,
+)
 from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import TimedStep, TimeSplit, Timing, split_time
 
@@ -74,6 +80,7 @@ class ProfileTurns:
             **_time_split(timing, live, calls)._asdict(),
             "id": row.id,
             "message_id": row.message_id,
+            "position": row.next_position if row.position is None else row.position,
             "prompt": row.prompt,
             "label": row.label,
             "state": live.state if live else "interrupted" if row.state == OPEN else row.state,
@@ -91,6 +98,11 @@ class ProfileTurns:
             timed, now_s = (live.steps, live.now_s) if live else (timing.steps, None)
             pairs = list(with_calls(timed, calls))
             steps = [timed_step(row.at, *pair, now_s) for pair in pairs]
+            priced, missing = self._priced_calls(timing), self.conversations.table.missing_counters
+            for place, step in enumerate(timed):
+                if step.kind == "model" and step.end_s is not None and not step.has_failed:
+                    own = call_ending_at(priced, timing.wall_s + step.end_s)
+                    steps[place] = with_usage(steps[place], own, missing)
             # Hermes logs no step for a call that it rejects, such as one to an unknown tool.
             logged = {call.id for _, call in pairs if call}
             for call in calls:
@@ -136,6 +148,12 @@ class ProfileTurns:
         return self._activity.calls(
             row.conversation_id, row.position, row.next_position or math.inf
         )
+
+    def _priced_calls(self, timing: Timing) -> list[PricedCall]:
+        conversation = self.conversations.index.conversation_of(timing.session_id)
+        ids = conversation.session_ids if conversation else [timing.session_id]
+        calls = ConversationCosts(self.index.tables, self.name, ids).calls_since(timing.wall_s)
+        return [call for call in calls if not call.is_review]
 
     def _subagent_turns(self, row: TurnRow) -> Iterator[TurnRow]:
         """A subagent can outlive the turn that started it, but it begins before the next one."""

@@ -19,6 +19,10 @@ from hermes_watch.hermes.files import stamp
 router = new_router("/api/turns")
 
 _Conditions = dict[str, Sequence[object]]
+_PositionArg = Annotated[
+    int | None,
+    Query(ge=0, le=10**9, description="Within `conversation`. A null `position` always passes."),
+]
 
 
 class TurnPage(Page[Turn]):
@@ -39,8 +43,12 @@ def list_turns(
         Query(description="An unknown value counts as the least."),
     ] = "started_at",
     order: Annotated[Literal["asc", "desc"], Query(description="The direction.")] = "desc",
+    min_position: _PositionArg = None,
+    max_position: _PositionArg = None,
 ) -> TurnPage:
     """Each prompt with the work that followed it. The period is that of its start."""
+    if not conversation and (min_position, max_position) != (None, None):
+        raise HTTPException(422, "A position needs a conversation.")
     bounds, column = period.bounds(core, profile), "at" if sort == "started_at" else sort
     with querying_turns(core, profile) as (profiles, problems):
         counted: _Conditions = {f"profile {IN_LIST}": [as_json([own.name for own in profiles])]}
@@ -52,6 +60,9 @@ def list_turns(
         if conversation:
             rows = (own.conversations.index.conversation_of(conversation) for own in profiles)
             others[f"conversation_id {IN_LIST}"] = [as_json([row.id for row in rows if row])]
+            for test, bound in (">=", min_position), ("<=", max_position):
+                if bound is not None:
+                    others[f"coalesce(coalesce(position, next_position) {test} ?, 1)"] = [bound]
             index = "turns_by_conversation"
         page: Slice[Turn] = Slice([], 0, None)
         for tables in [own.index.tables for own in profiles[:1]]:

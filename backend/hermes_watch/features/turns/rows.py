@@ -228,6 +228,6 @@ def _summed(usage: Sequence[Priced]) -> list[Priced]:
 def _with_next_positions(rows: Sequence[TurnRow]) -> list[TurnRow]:
     found, following = [], None
     for row in reversed(rows):
-        found.append(row._replace(next_position=following) if row.position is not None else row)
+        found.append(row._replace(next_position=following))
         following = following if row.position is None else row.position
     return found[::-1]

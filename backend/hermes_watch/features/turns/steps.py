@@ -1,14 +1,21 @@
 """Joins a turn's timed steps to the calls in its transcript, which know what each one acted on."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from operator import attrgetter
 
 from hermes_watch.core.model import time_of
 from hermes_watch.features.activity import ActivityRow
+from hermes_watch.features.costs import PricedCall
+from hermes_watch.features.sessions import tally
 from hermes_watch.features.turns.models import Step, StepStatus
 from hermes_watch.features.turns.tables import TurnRow
 from hermes_watch.features.turns.timing import TimedStep
 from hermes_watch.hermes.messages.tool_targets import newest_name
+
+# The log and the plugin report the end of one call within this time of each other.
+_SAME_CALL_S = 0.5
 
 
 def with_calls(
@@ -48,6 +55,30 @@ def timed_step(
         duration_s=None if end_s is None else round(max(end_s - step.start_s, 0), 3),
         status=status,
         message_id=call.message_id if call else None,
+        call_index=call.number if call else None,
+    )
+
+
+def call_ending_at(calls: Sequence[PricedCall], wall_s: float) -> PricedCall | None:
+    """Finds the ledger's call for a step of the model. The calls are in order."""
+    place = bisect_left(calls, wall_s, key=attrgetter("wall_s"))
+    near = [
+        c for c in calls[max(place - 1, 0) : place + 1] if abs(c.wall_s - wall_s) < _SAME_CALL_S
+    ]
+    return min(near, key=lambda call: abs(call.wall_s - wall_s), default=None)
+
+
+def with_usage(step: Step, call: PricedCall | None, missing_counters: Set[str]) -> Step:
+    usage = tally(call.usage, missing_counters) if call else None
+    if not usage or not usage["total_tokens"]:
+        return step
+    output_tokens = usage["output_tokens"]
+    return step.model_copy(
+        update={
+            "cost_usd": None if usage["included_tokens"] else usage["cost_usd"],
+            "prompt_tokens": usage["total_tokens"] - (output_tokens or 0),
+            "output_tokens": output_tokens,
+        }
     )
 
 
@@ -62,4 +93,5 @@ def untimed_step(row: TurnRow, call: ActivityRow, is_live: bool) -> Step:
         duration_s=None,
         status="running" if is_running else "ok" if call.status == "ok" else "error",
         message_id=call.message_id,
+        call_index=call.number,
     )

@@ -39,6 +39,7 @@ class TurnRow(NamedTuple):
     position: int | None
     """This is the place of its prompt in the history."""
     next_position: int | None
+    """This is the place of the next prompt that the history has."""
     session_id: str | None
     wall_s: float | None
     """With `session_id`, this names its timing."""

@@ -1,31 +1,74 @@
+import { useState } from "react";
+import { absolute } from "../../api/client";
 import { useApi } from "../../api/useApi";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Pager } from "../../components/Pager";
 import { Panel } from "../../components/Panel";
 import { TabbedPage } from "../../components/TabbedPage";
+import { count } from "../../format";
 import { useParams, usePeriod } from "../../url";
-import { activityApi } from "./api";
+import { ActionRow } from "./ActionRow";
+import { type Action, activityApi, MOST_EXPORTED } from "./api";
+import "./activity.css";
+import { Filters } from "./Filters";
 import { m } from "./messages";
 
 export function Activity() {
-  const [{ profile, cursor }] = useParams();
-  const request = activityApi.list({ profile, ...usePeriod(), cursor });
+  const [{ profile, kind, status, project, conversation, q, cursor }] = useParams();
+  const filters = { kind, status, project, conversation, q, ...usePeriod() };
+  const request = activityApi.list({ profile, ...filters, cursor });
+  const answer = useApi(request);
   return (
     <TabbedPage lead={m.activity.lead} requests={[request]}>
-      <Loaded answer={useApi(request)}>
+      <Filters>
+        <Export url={activityApi.export({ profile, ...filters }).url} rows={answer.data?.total} />
+      </Filters>
+      <Loaded answer={answer}>
         {(page) => (
           <Panel note={<Pager total={m.activity.total(page.total)} next={page.next} />}>
-            {!page.total && <Nothing page={page}>{m.activity.empty}</Nothing>}
-            <ul className="rows">
-              {page.items.map(({ id, tool, target }) => (
-                <li key={id}>
-                  <code>{target ?? tool}</code>
-                </li>
-              ))}
-            </ul>
+            <Actions key={request.url} actions={page.items} />
+            {!page.total && (
+              <Nothing page={page} filtered={Object.values(filters).some(Boolean)}>
+                {m.activity.empty}
+              </Nothing>
+            )}
           </Panel>
         )}
       </Loaded>
     </TabbedPage>
+  );
+}
+
+function Actions({ actions }: { actions: Action[] }) {
+  const [opened, setOpened] = useState<Action[]>([]);
+  const isIn = (list: Action[], { id }: Action) => list.some((each) => each.id === id);
+  // What the reader opened stays, even when newer actions push it off the page.
+  const shown = [...actions, ...opened.filter((each) => !isIn(actions, each))];
+  const toggle = (action: Action) =>
+    setOpened(
+      isIn(opened, action) ? opened.filter(({ id }) => id !== action.id) : [...opened, action],
+    );
+  return (
+    <ul className="rows actions">
+      {shown.map((action) => (
+        <ActionRow
+          key={action.id}
+          action={action}
+          isOpen={isIn(opened, action)}
+          onToggle={() => toggle(action)}
+        />
+      ))}
+    </ul>
+  );
+}
+
+function Export({ url, rows = 0 }: { url: string; rows: number | undefined }) {
+  if (rows > MOST_EXPORTED) {
+    return <span className="export muted">{m.activity.tooMany(count(MOST_EXPORTED))}</span>;
+  }
+  return (
+    <a className="export link" href={absolute(url)} download>
+      {m.activity.export}
+    </a>
   );
 }

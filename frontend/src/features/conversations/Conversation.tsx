@@ -6,6 +6,7 @@ import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { cost, tokens } from "../../format";
 import { useHref, useOwner, useParams } from "../../url";
+import { turnsApi } from "../turns";
 import { conversationsApi, type View } from "./api";
 import { ContextBar, ConversationBadges, conversationName } from "./conversationParts";
 import { m } from "./messages";
@@ -25,7 +26,11 @@ export function Conversation({ id }: { id: string }) {
   const answer = useApi(request);
   const inside = showsBudget
     ? [conversationsApi.context(address), conversationsApi.preview(address, { policy: "fixed" })]
-    : [conversationsApi.messages(address, { view, order: "desc" })];
+    : [
+        conversationsApi.messages(address, { view, order: "desc" }),
+        turnsApi.list({ conversation: id, profile: address.profile }),
+        ...(params.turn ? [turnsApi.one(params.turn, { profile: address.profile })] : []),
+      ];
   return (
     <Page
       title={answer.data ? conversationName(answer.data) : id}
@@ -46,6 +51,8 @@ export function Conversation({ id }: { id: string }) {
                     tab: chosen === "budget" ? "context" : null,
                     view: chosen === "context" ? chosen : null,
                     message: null,
+                    call: null,
+                    turn: null,
                   })
                 }
               />
@@ -56,10 +63,12 @@ export function Conversation({ id }: { id: string }) {
             ) : (
               <div className="reading">
                 <Transcript
-                  key={`${view}/${params.message}`}
+                  key={`${id}/${view}/${params.message}/${params.call}/${params.turn}`}
                   conversation={conversation}
                   view={view}
                   messageId={params.message}
+                  callIndex={params.call}
+                  turnId={params.turn}
                 />
                 <aside>
                   <RecentTools conversation={conversation} />

@@ -81,7 +81,7 @@ export function Conversations() {
         {project && (
           <button
             type="button"
-            title={m.conversations.removeFilter}
+            title={m.removeFilter}
             onClick={() => set({ project: null, name: null })}
           >
             {m.conversations.project(params.name ?? project)} ×

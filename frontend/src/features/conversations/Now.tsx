@@ -1,12 +1,20 @@
 import { Link } from "wouter";
 import { useApi } from "../../api/useApi";
-import { ProfileTag } from "../../components/Badge";
+import { Badge, ProfileTag } from "../../components/Badge";
 import { Ago, Cost } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
-import { addDays, dotted, duration } from "../../format";
+import { addDays, dotted } from "../../format";
 import { useHref, useProfile, useToday } from "../../url";
-import { useNow } from "../../useNow";
+import {
+  ApprovalHint,
+  Duration,
+  LIVE_STATES,
+  mayAwaitApproval,
+  type Turn,
+  turnsApi,
+  WaitingOn,
+} from "../turns";
 import { type Conversation, conversationsApi } from "./api";
 import {
   ContextBar,
@@ -19,20 +27,40 @@ import { m } from "./messages";
 const LATELY_DAYS = 6;
 const FULLEST_REST_MS = 5000;
 
-export function nowRequest(profile: string | undefined) {
-  return conversationsApi.list({ profile, running: true, sort: "started_at" });
+export function nowRequests(profile: string | undefined) {
+  return {
+    running: conversationsApi.list({ profile, running: true, sort: "started_at" }),
+    liveTurns: turnsApi.list({ profile, state: LIVE_STATES }),
+  };
 }
 
 export function Now() {
-  const answer = useApi(nowRequest(useProfile()));
+  const [requests, href] = [nowRequests(useProfile()), useHref()];
+  const answer = useApi(requests.running);
+  const turns = useApi(requests.liveTurns).data?.items ?? [];
+  const turnOf = ({ id, profile }: Conversation) =>
+    turns.find((turn) => turn.conversation_id === id && turn.profile === profile);
   return (
-    <Panel title={m.now.title} href={useHref()("/conversations")}>
+    <Panel
+      title={m.now.title}
+      href={href("/conversations")}
+      aside={
+        <Link className="link" href={href("/activity/turns", { sort: "duration_s" })}>
+          {m.now.slowestTurns}
+        </Link>
+      }
+      note={turns.some(mayAwaitApproval) && <ApprovalHint />}
+    >
       <Loaded answer={answer}>
         {(page) =>
           page.total ? (
             <ul className="rows">
               {page.items.map((each) => (
-                <Turn key={`${each.profile}/${each.id}`} conversation={each} />
+                <Running
+                  key={`${each.profile}/${each.id}`}
+                  conversation={each}
+                  turn={turnOf(each)}
+                />
               ))}
             </ul>
           ) : (
@@ -96,28 +124,29 @@ function Idle() {
   );
 }
 
-function Turn({ conversation }: { conversation: Conversation }) {
-  const now = useNow(1000);
-  const { source, model, current_tool, turn_started_at } = conversation;
+/** An Ink transcript has no turns, and those of a large home are unknown during its first scan. */
+function Running({ conversation, turn }: { conversation: Conversation; turn: Turn | undefined }) {
+  const { source, model, relation } = conversation;
   return (
-    <li className="spread">
+    <li className="spread running">
       <span className="line">
         <i className="dot" />
         <ConversationLink conversation={conversation} />
+        {relation === "subagent" && <Badge>{m.conversations.relations.subagent}</Badge>}
         <ProfileTag profile={conversation.profile} />
-        {current_tool ? (
-          <code className="branch">{current_tool}</code>
-        ) : (
-          <span className="muted">{m.now.thinking}</span>
-        )}
+        {turn && <WaitingOn turn={turn} />}
       </span>
       <span className="line apart">
         <span className="muted">{dotted([source, model])}</span>
-        {turn_started_at && (
-          <span>{duration(Math.max(now - Date.parse(turn_started_at), 0) / 1000)}</span>
+        {turn && (
+          <span title={m.now.wholeTurn}>
+            <Duration turn={turn} />
+          </span>
         )}
         <ContextBar conversation={conversation} />
-        <Cost usage={conversation} />
+        <span title={m.now.wholeConversation}>
+          <Cost usage={conversation} />
+        </span>
       </span>
     </li>
   );

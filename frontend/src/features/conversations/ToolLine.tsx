@@ -29,7 +29,8 @@ export function ToolLine({ conversation, call, result, open, isUndone, rest }: P
         <summary>
           <code>{call.name ?? m.transcript.roles.tool}</code>
           {isUndone && <Badge>{m.transcript.undone}</Badge>}
-          <span className="gist">{call.error ?? gistOf(call.arguments)}</span>
+          <span className="gist">{gistOf(call.arguments)}</span>
+          {call.error && <span className="gist why">{call.error}</span>}
           <Outcome call={call} />
         </summary>
         {isOpen && (

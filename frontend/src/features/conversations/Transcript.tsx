@@ -6,11 +6,14 @@ import type { UrlValue } from "../../api/route";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Loaded, Nothing } from "../../components/Loaded";
+import { type Turn, turnsApi, WaitingOn } from "../turns";
 import { conversationsApi, type View } from "./api";
 import { Divider } from "./Divider";
 import { MessageRow } from "./MessageRow";
 import { m } from "./messages";
 import { stretchAround } from "./stretch";
+import { messageTarget, type Target, turnTarget } from "./target";
+import { useTurnLines } from "./useTurnLines";
 
 const USUAL_HEIGHT_PX = 56;
 const AT_END_PX = 24;
@@ -22,20 +25,37 @@ interface Props {
   view: View;
 }
 
-/** Opens at a message, or else at the end. */
-export function Transcript({ messageId, ...props }: Props & { messageId: UrlValue | undefined }) {
+interface Linked {
+  messageId: UrlValue | undefined;
+  callIndex: UrlValue | undefined;
+  turnId: UrlValue | undefined;
+}
+
+const ONCE = { revalidateOnFocus: false, shouldRetryOnError: false };
+
+/** Opens at a message, or at a turn with its waterfall showing, or else at the end. */
+export function Transcript({ messageId, callIndex, turnId, ...props }: Props & Linked) {
+  const { conversation, view } = props;
   const place = messageId ? { around: messageId } : { order: "desc" as const };
-  const query = { view: props.view, limit: 1, ...place };
-  const { url } = conversationsApi.messages(props.conversation, query);
+  const { url } = conversationsApi.messages(conversation, { view, limit: 1, ...place });
   const { data, error } = useSWR<MessagePage, Error>(url, fetchJson, { revalidateOnFocus: false });
+  const seeksTurn = turnId && !messageId && view === "history";
+  const turnUrl = seeksTurn ? turnsApi.one(turnId, { profile: conversation.profile }).url : null;
+  const linked = useSWR<Turn, Error>(turnUrl, fetchJson, ONCE);
+  const turn = linked.data?.conversation_id === conversation.id ? linked.data : undefined;
   return (
     <section className="panel transcript" aria-label={m.transcript.title}>
-      <Loaded answer={{ data: data && { page: data }, error }}>
+      {seeksTurn && !linked.isLoading && !turn && (
+        <p className="notice">{m.transcript.noSuchTurn}</p>
+      )}
+      <Loaded answer={{ data: data && !linked.isLoading ? { page: data } : undefined, error }}>
         {({ page }) => (
           <Scroller
             {...props}
             firstTotal={page.total}
-            target={messageId ? page.items[0]?.position : undefined}
+            target={messageId ? messageTarget(page.items[0], callIndex) : turnTarget(turn)}
+            isAtTurn={turn !== undefined}
+            turnId={turnId}
           />
         )}
       </Loaded>
@@ -45,16 +65,21 @@ export function Transcript({ messageId, ...props }: Props & { messageId: UrlValu
 
 interface ScrollerProps extends Props {
   firstTotal: number;
-  target: number | undefined;
+  target: Target | undefined;
+  isAtTurn: boolean;
+  turnId: string | undefined;
 }
 
 /** Holds only the messages near those on screen, so its cost is the same at any length. */
-function Scroller({ conversation, view, firstTotal, target }: ScrollerProps) {
-  const opening = target ?? firstTotal;
+function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: ScrollerProps) {
+  const targetPosition = target?.position;
+  const opening = targetPosition ?? firstTotal;
   const [stretch, setStretch] = useState(() => stretchAround(opening, opening));
   const page = useApi(conversationsApi.messages(conversation, { view, ...stretch })).data;
   const total = page?.total ?? firstTotal;
   const messages = new Map(page?.items.map((message) => [message.position, message]));
+  const hasTurns = view === "history" && conversation.origin === "hermes";
+  const turns = useTurnLines(hasTurns ? conversation : undefined, stretch, turnId);
 
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
@@ -74,9 +99,9 @@ function Scroller({ conversation, view, firstTotal, target }: ScrollerProps) {
   const isLoaded = page !== undefined;
   useLayoutEffect(() => {
     if (!isLoaded) return;
-    if (target === undefined) list.scrollToEnd();
-    else list.scrollToIndex(target, { align: "center" });
-  }, [list, isLoaded, target]);
+    if (targetPosition === undefined) list.scrollToEnd();
+    else list.scrollToIndex(targetPosition, { align: isAtTurn ? "start" : "center" });
+  }, [list, isLoaded, targetPosition, isAtTurn]);
 
   const { startIndex, endIndex } = list.range ?? {};
   useEffect(() => {
@@ -84,7 +109,14 @@ function Scroller({ conversation, view, firstTotal, target }: ScrollerProps) {
     setStretch((held) => stretchAround(startIndex, endIndex, held));
   }, [startIndex, endIndex]);
 
-  if (page && !total) return <Nothing page={page}>{m.transcript.empty}</Nothing>;
+  if (page && !total) {
+    return (
+      <>
+        <Nothing page={page}>{m.transcript.empty}</Nothing>
+        {turns.withoutPrompt(null)}
+      </>
+    );
+  }
   const dividers = (position: number) =>
     page?.compactions
       .filter((compaction) => compaction.position === position)
@@ -104,17 +136,20 @@ function Scroller({ conversation, view, firstTotal, target }: ScrollerProps) {
                 key={`${index}/${message.id}`}
                 ref={list.measureElement}
                 data-index={index}
-                aria-current={index === target || undefined}
+                aria-current={message.id === target?.id || undefined}
                 style={{ top: start }}
               >
+                {turns.withoutPrompt(index)}
                 {dividers(index)}
                 <MessageRow
                   conversation={conversation}
                   view={view}
                   message={message}
-                  isTarget={index === target}
+                  isTarget={message.id === target?.id && !isAtTurn}
                 />
+                {turns.under(message)}
                 {index === total - 1 && dividers(total)}
+                {index === total - 1 && turns.withoutPrompt(null)}
               </li>
             );
           })}
@@ -125,7 +160,7 @@ function Scroller({ conversation, view, firstTotal, target }: ScrollerProps) {
         {isFollowing ? (
           <span className="line">
             {conversation.running && <i className="dot" />}
-            {m.transcript.following}
+            {turns.live ? <WaitingOn turn={turns.live} /> : m.transcript.following}
           </span>
         ) : (
           <button type="button" onClick={() => list.scrollToEnd()}>

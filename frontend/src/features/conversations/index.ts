@@ -6,7 +6,7 @@ import { useConversationMatches } from "./search/useConversationMatches";
 
 export { MAX_QUERY_CHARS } from "./api";
 export { useConversationHref } from "./conversationParts";
-export { Now, nowRequest } from "./Now";
+export { Now, nowRequests } from "./Now";
 export { SearchBox } from "./search/SearchBox";
 export { MATCHES_PER_GROUP, useMatchGroups } from "./search/useMatchGroups";
 export { useMessageMatches } from "./search/useMessageMatches";

@@ -1,7 +1,7 @@
 // These panels stand beside a transcript.
 
 import { Link } from "wouter";
-import { absolute } from "../../api/client";
+import { absolute, type Query } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { Ago, Facts, Unknown } from "../../components/figures";
 import { Empty, Panel } from "../../components/Panel";
@@ -12,6 +12,7 @@ import { Child } from "./Child";
 import { ConversationLink, useConversationHref } from "./conversationParts";
 import { m } from "./messages";
 import { Outcome } from "./ToolLine";
+import { gistOf } from "./toolText";
 
 interface Props {
   conversation: Schemas["ConversationDetail"];
@@ -27,7 +28,7 @@ export function RecentTools({ conversation }: Props) {
           {calls.map((call) => (
             <li key={`${call.message_id}/${call.id}`}>
               <Link href={href(conversation, { message: call.message_id })}>
-                <code>{call.name ?? m.unknown}</code>
+                <code title={gistOf(call.arguments)}>{call.name ?? m.unknown}</code>
               </Link>
               <Outcome call={call} />
               <span className="faint">
@@ -68,7 +69,16 @@ export function Relatives({ conversation }: Props) {
 export function Details({ conversation, view }: Props & { view: View }) {
   const { session_ids, ended_at, end_reason, cwd } = conversation;
   const ended = ended_at && dotted([moment(ended_at), end_reason]);
-  const log = useHref()("/logs", { conversation: conversation.id, range: null });
+  const href = useHref();
+  const isHermes = conversation.origin === "hermes";
+  const linkTo = (path: string, text: string, query?: Query) => (
+    <Link
+      className="link"
+      href={href(path, { conversation: conversation.id, range: null, ...query })}
+    >
+      {text}
+    </Link>
+  );
   const download = (format: "markdown" | "json") => (
     <a href={absolute(conversationsApi.export(conversation, { format, view }).url)} download>
       {m.transcript.formats[format]}
@@ -84,12 +94,13 @@ export function Details({ conversation, view }: Props & { view: View }) {
               {download("json")}
             </span>
           ),
-          [m.conversations.log]:
-            conversation.origin === "hermes" ? (
-              <Link className="link" href={log}>
-                {m.conversations.logLines}
-              </Link>
-            ) : null,
+          [m.conversations.log]: isHermes ? linkTo("/logs", m.conversations.logLines) : null,
+          [m.conversations.activity]: isHermes ? (
+            <span className="line">
+              {linkTo("/activity", m.conversations.actions)}
+              {linkTo("/activity/turns", m.conversations.slowestTurns, { sort: "duration_s" })}
+            </span>
+          ) : null,
           [m.conversations.source]: conversation.source,
           [m.conversations.messages]: count(conversation.message_count),
           [m.context.compactions]: count(conversation.compactions),

@@ -1,4 +1,4 @@
-interface Stretch {
+export interface Stretch {
   offset: number;
   limit: number;
 }

@@ -1,12 +1,14 @@
 import { useState } from "react";
 import type { Change } from "./api";
 import { aroundDifference, counterparts } from "./differences";
+import "./history.css";
 import { m } from "./messages";
 
 const FIRST_LINES = 8;
 const TAGS = { added: "ins", removed: "del", kept: "span", gap: "span" } as const;
 
-export function Diff({ change: { diff, exact, truncated } }: { change: Change }) {
+export function Diff({ change }: { change: Pick<Change, "diff" | "exact" | "truncated"> }) {
+  const { diff, exact, truncated } = change;
   const [showsAll, setShowsAll] = useState(diff.length <= FIRST_LINES + 2);
   const others = counterparts(diff);
   const lines = diff.map((line, number) => ({ ...line, number, Tag: TAGS[line.kind] }));

@@ -2,7 +2,7 @@ import { useApi } from "../../api/useApi";
 import { Page } from "../../components/Page";
 import { addDays } from "../../format";
 import { useProfile, useToday } from "../../url";
-import { Now, nowRequest } from "../conversations";
+import { Now, nowRequests } from "../conversations";
 import { costsApi, SPEND_DAYS, SpendCard } from "../costs";
 import { CronCard, cronApi } from "../cron";
 import { findingsApi, NeedsAttention } from "../findings";
@@ -23,7 +23,7 @@ export function Overview() {
   const yesterday = addDays(today, -1);
   const requests = {
     findings: findingsApi.list({ profile }),
-    running: nowRequest(profile),
+    ...nowRequests(profile),
     recent: sessionsApi.list({ profile, since: yesterday, limit: 1 }),
     costs: costsApi.list({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),
     cron: cronApi.jobs({ profile }),

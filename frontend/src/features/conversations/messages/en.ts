@@ -42,7 +42,6 @@ export const en = {
     sessionIds: "Sessions",
     ownUsage: "As in Costs, with side tasks such as titles",
     project: (name: string) => `Project: ${name}`,
-    removeFilter: "Remove this filter",
     total: (n: number) => plural(n, "conversation"),
     evidence: {
       lease: "Hermes holds a turn lease for it.",
@@ -53,6 +52,9 @@ export const en = {
     },
     logLines: "Its lines in the log",
     log: "Logs",
+    activity: "Activity",
+    actions: "Its commands and files",
+    slowestTurns: "Its slowest turns",
   },
   transcript: {
     title: "Transcript",
@@ -79,6 +81,8 @@ export const en = {
       inbox: "Inbox",
     },
     statuses: { ok: "ok", error: "failed", running: "running", no_result: "no result" },
+    unsavedPrompt: "A prompt that Hermes has not stored:",
+    noSuchTurn: "The linked turn is not in this conversation.",
     reasoning: "Reasoning",
     undone: "Undone",
     emptyResult: "(empty)",
@@ -188,7 +192,9 @@ export const en = {
     title: "Now",
     idle: "No turn is in progress.",
     lastActive: "Last active:",
-    thinking: "waiting for the model",
+    slowestTurns: "Slowest turns",
+    wholeTurn: "The turn so far",
+    wholeConversation: "The conversation so far",
     fullest: "Fullest context this week:",
   },
   findings: {

@@ -1,8 +1,75 @@
 // This Simplified Chinese was written by a language model, and no person has reviewed it.
 
+import { count } from "../../../messages/numbers";
 import type { en } from "./en";
 
 export const zh: typeof en = {
+  turns: {
+    title: "轮次",
+    lead: "每条提示的费用，以及时间花在了哪里。",
+    empty: "还没有轮次。用 `hermes chat` 开始一轮，它就会出现在这里。",
+    total: (n) => `${count(n)} 轮`,
+    order: "排序",
+    orders: { started_at: "最新", duration_s: "最慢", cost_usd: "最贵" },
+    stateFilters: { failed: "失败", interrupted: "已中断", live: "进行中" },
+    states: {
+      running: "运行中",
+      waiting_for_user: "正在等你",
+      stalled: "已停滞",
+      completed: "已完成",
+      interrupted: "已中断",
+      failed: "失败",
+    },
+    prompt: "提示",
+    noPrompt: "（未保存提示）",
+    split: "时间去向",
+    duration: "耗时",
+    started: "开始",
+    noDuration: "耗时未知",
+    noCost: "费用未知",
+    ownCost: "本轮自己的调用，不含子智能体",
+    parts: { model: "模型", tool: "工具", retry: "重试", waiting: "等你", compaction: "压缩" },
+    awaited: {
+      model: "等待模型回复",
+      retry: "等待重试",
+      tool: "正在运行工具",
+      approval: "批准",
+      question: "回答",
+      compaction: "正在压缩上下文",
+      subagent: "等待子智能体",
+    },
+    soFar: (time) => `已 ${time}`,
+    steps: "步骤",
+    kinds: {
+      model: "模型",
+      retry: "重试",
+      tool: "工具",
+      approval: "审批",
+      compaction: "压缩",
+      subagent: "子智能体",
+    },
+    size: (prompt, output) => `输入 ${prompt}，输出 ${output}`,
+    statuses: { running: "运行中", waiting: "等待中", error: "失败", no_result: "没有结果" },
+    approvals: { approved: "已批准", denied: "已拒绝", timed_out: "已过期" },
+    untimed: "未计时",
+    ended: "Hermes 给出的结束原因：",
+    noEnd: "没有结束记录。它的进程被终止，或被新的提示取代。",
+    timedBy: {
+      plugin: "由插件计时。",
+      log: "根据 Hermes 的日志计时。",
+      nothing: "日志中没有这一轮，所以各步骤的耗时未知。",
+    },
+    link: "这一轮的链接",
+    skipped: (n) => `日志中有 ${count(n)} 行格式异常或不完整，已跳过。`,
+    plugin: {
+      absent: "可选插件在这里没有任何记录。",
+      absentIn: (profiles) => `可选插件在 ${profiles} 中没有任何记录。`,
+      adds: "它能显示等待你批准的命令，及时提醒你答复，并把等待时间与命令的耗时分开。",
+      mayBeApproval: "没有插件时，等待你批准的命令看起来和正在运行的一样。",
+      splitsWait: "日志只记录审批与命令的总耗时，插件会分别计时。",
+      install: "安装：",
+    },
+  },
   findings: {
     approval_waiting: {
       text: (name) => `对话“${name}”中有一条命令等待你批准。`,

@@ -41,7 +41,8 @@ export function Transcript({ messageId, callIndex, turnId, ...props }: Props & L
   const { data, error } = useSWR<MessagePage, Error>(url, fetchJson, { revalidateOnFocus: false });
   const seeksTurn = turnId && !messageId && view === "history";
   const turnUrl = seeksTurn ? turnsApi.one(turnId, { profile: conversation.profile }).url : null;
-  const linked = useSWR<Turn, Error>(turnUrl, fetchJson, ONCE);
+  // The waterfall keeps the same URL fresh, so this single fetch has a key of its own.
+  const linked = useSWR(turnUrl && `linked ${turnUrl}`, () => fetchJson<Turn>(turnUrl ?? ""), ONCE);
   const turn = linked.data?.conversation_id === conversation.id ? linked.data : undefined;
   return (
     <section className="panel transcript" aria-label={m.transcript.title}>

@@ -93,6 +93,8 @@ def test_a_series_has_nulls_for_what_was_not_measured_and_names_its_gaps(home, a
         "heap_used_kb": [7, 7, 7],
         "external_kb": [None] * 3,
         "mounted": [None] * 3,
+        "threads": [None] * 3,
+        "descriptors": [None] * 3,
         "gaps": [[T + 2, T + 900]],
         "samples": 3,
     }

@@ -72,7 +72,7 @@ def test_proc_and_psutil_tell_the_same_of_a_process(start, monkeypatch, has_proc
     gauge, seen = process_table.UsageReader(process), process_table.process_info(child.pid)
     assert (seen.parent_pid, seen.argv) == (process.ppid(), process.cmdline())
     cpu_s = pytest.approx(sum(process.cpu_times()[:2]))
-    assert gauge.read() == (process.memory_info().rss // 1024, cpu_s)
+    assert gauge.read() == (process.memory_info().rss // 1024, cpu_s, process.num_threads())
     child.kill()
     eventually(lambda: gauge.read() is None)
     child.wait(PATIENCE_S)
@@ -99,10 +99,15 @@ def test_samples_are_written_in_hermess_format_and_continue_after_a_restart(
     assert ours["role"] == "dashboard"
     server.stop()
     lines = (state_dir / "memwatch" / f"{trace['id']}.jsonl").read_text().splitlines()
-    assert {tuple(json.loads(line)) for line in lines} == {("t", "rss_kb")}
+    assert tuple(json.loads(lines[0])) == ("t", "rss_kb", "threads", "descriptors")
     assert not any(b"hunter2" in path.read_bytes() for path in state_dir.rglob("*.*"))
     server = serve()
     eventually(lambda: server.get(f"memwatch/{trace['id']}")["samples"] > len(lines))
+    series, seen = server.get(f"memwatch/{trace['id']}/series"), psutil.Process(process.pid)
+    assert (series["threads"][-1], series["descriptors"][-1]) == (
+        seen.num_threads(),
+        seen.num_fds(),
+    )
 
 
 def test_a_failing_sampler_says_so_and_resumes_while_the_rest_is_served(serve, state_dir):

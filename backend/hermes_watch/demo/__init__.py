@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hermes_watch.demo.history import build_home, record_upgrade
+from hermes_watch.demo.timeline import record_past_events
 
 
 def state_dir_of(home: Path) -> Path:
@@ -23,6 +24,7 @@ def demo_home() -> Iterator[Path]:
         home = Path(tmp).resolve() / "hermes"
         build_home(home)
         record_upgrade(state_dir_of(home))
+        record_past_events(state_dir_of(home))
         # It ends when its standard input closes: on leaving this block, or if we are killed.
         command = [sys.executable, "-m", "hermes_watch.demo.gateway", str(home)]
         with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):

@@ -14,7 +14,7 @@ from hermes_watch.demo import content, files, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
 from hermes_watch.demo.turns import DemoContext, DemoConversation
-from hermes_watch.features.memwatch.store import TraceStore
+from hermes_watch.features.memwatch.store import Counts, TraceStore
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.hermes.processes.records import TraceLabel
 from hermes_watch.units import DAY_S, HOUR_S
@@ -126,5 +126,6 @@ def record_upgrade(state_dir: Path) -> None:
         writer = store.writer(label)
         for age_s in range(0, RUN_S - 60, 20):
             rss_mb = 190 - 70 * math.exp(-age_s / 300) + leak_mb_per_hour * age_s / HOUR_S
-            writer.append(started_at + age_s, round(rng.gauss(rss_mb, 1) * 1024))
+            counts = Counts(14 + age_s // 600 % 3, 31 + leak_mb_per_hour * age_s // 1800)
+            writer.append(started_at + age_s, round(rng.gauss(rss_mb, 1) * 1024), counts)
         started_at += RUN_S

@@ -22,6 +22,9 @@ class Sample(msgspec.Struct, gc=False):
     external_kb: _Amount | None = None
     mounted: _Amount | None = None
     peak_mounted: _Amount | None = None
+    threads: _Amount | None = None
+    descriptors: _Amount | None = None
+    """These two are our own. Each holds until a later line gives it again."""
 
 
 _DECODER = msgspec.json.Decoder(Sample)

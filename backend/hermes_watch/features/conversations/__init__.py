@@ -11,16 +11,18 @@ from hermes_watch.features.conversations.from_ink import INK
 from hermes_watch.features.conversations.labels import InConversation, in_conversation
 from hermes_watch.features.conversations.listing import conversations_in, places_of
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
-from hermes_watch.features.conversations.running import logs_of
+from hermes_watch.features.conversations.running import NAMED_WITHIN_S, id_wall_s, logs_of
 
 __all__ = [
     "CONVERSATIONS",
     "FEATURE",
+    "NAMED_WITHIN_S",
     "Conversation",
     "ConversationQuery",
     "InConversation",
     "ProfileConversations",
     "conversations_in",
+    "id_wall_s",
     "in_conversation",
     "logs_of",
     "places_of",

@@ -30,7 +30,7 @@ UNSEEN_HORIZON_S = 300
 UNSURE_HORIZON_S = 1800
 _CLOCK_SLACK_S = 2
 # A chat names its session within this time of starting. Starts closer than a second look alike.
-_NAMED_WITHIN_S, _SAME_START_S = 60, 1
+NAMED_WITHIN_S, _SAME_START_S = 60, 1
 _ROLES_FOR_SOURCE: dict[str | None, set[Role]] = {
     "cli": {"cli"},
     "tui": {"tui_backend", "hermes_dashboard"},
@@ -129,10 +129,10 @@ class RunningSessions:
             return able if len(able) == 1 else []
         if owner.source != "cli":
             return [each for each in able if each.role == "gateway"]
-        if not (wall_s := _named_at(owner.id)):
+        if not (wall_s := id_wall_s(owner.id)):
             return []
         named_at = wall_s - self._offset_s(wall_s)
-        before = [each for each in able if -1 < named_at - each.started_at < _NAMED_WITHIN_S]
+        before = [each for each in able if -1 < named_at - each.started_at < NAMED_WITHIN_S]
         latest = max((each.started_at for each in before), default=0)
         return [each for each in before if latest - each.started_at < _SAME_START_S]
 
@@ -140,7 +140,7 @@ class RunningSessions:
         return offset_in(self.core.log_zone(self.profile, waits=False), wall_s)
 
 
-def _named_at(session_id: str) -> float | None:
+def id_wall_s(session_id: str) -> float | None:
     """A chat's id begins with the time on its own clock."""
     with suppress(ValueError):
         if found := re.match(r"\d{8}_\d{6}_", session_id):

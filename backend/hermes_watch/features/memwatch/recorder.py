@@ -9,8 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from hermes_watch.features.memwatch.store import RECORDED, TraceWriter
+from hermes_watch.features.memwatch.store import RECORDED, Counts, TraceWriter
 from hermes_watch.hermes.processes.records import TraceLabel
+from hermes_watch.hermes.processes.resources import descriptors, threads
 from hermes_watch.hermes.values import encodable
 
 # The first wait is short, so that a brief command still has the two samples that a trace needs.
@@ -48,10 +49,17 @@ class Recording:
         while self._child.returncode is None:
             began = time.monotonic()
             if rss_kb := self._rss_kb():
-                writer.append(round(time.time(), 3), rss_kb)
+                writer.append(round(time.time(), 3), rss_kb, self._counts())
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(max(began + wait_s - time.monotonic(), 0))
             wait_s = min(wait_s * 2, interval_s)
+
+    def _counts(self) -> Counts:
+        """A descendant that has just exited, or is closed to us, adds nothing."""
+        sums = (
+            sum(count(each) or 0 for each in self._followed) for count in (threads, descriptors)
+        )
+        return Counts(*(total or None for total in sums))
 
     def _rss_kb(self) -> int:
         """A descendant stays in the sum after its parent has gone."""

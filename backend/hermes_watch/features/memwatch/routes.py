@@ -20,12 +20,17 @@ from hermes_watch.features.memwatch.collector import (
     trace_order,
 )
 from hermes_watch.features.memwatch.marks import Mark, SessionMarks, mark_order, process_marks
+from hermes_watch.features.memwatch.own_turns import RUN_TURNS, OwnTurn, TurnOwners, with_growth
 from hermes_watch.features.memwatch.sampler import Sampler, SamplerStatus
 from hermes_watch.features.memwatch.series import MIN_POINTS
 from hermes_watch.features.memwatch.summary import ListedTrace, TraceSummary
 from hermes_watch.features.sessions import SESSIONS, SessionIndex
+from hermes_watch.features.system import GATEWAY
+from hermes_watch.features.turns import TURNS, turn_starts
 
 router = new_router("/api/memwatch")
+
+MOST_TURNS = 1000
 
 _TraceId = Annotated[str, Path(description="A trace's `id`, which is its file's stem.")]
 
@@ -40,6 +45,13 @@ class MarkPage(Page[Mark]):
     pass
 
 
+class OwnTurnPage(Page[OwnTurn]):
+    unsure: int = Field(description="Turns left out, since another process may have run them.")
+    truncated: bool = Field(
+        description=f"Only the period's newest {MOST_TURNS:,} turns were looked through."
+    )
+
+
 class TraceSeries(Model):
     """Columns of equal length. A value that was not measured is null."""
 
@@ -52,6 +64,8 @@ class TraceSeries(Model):
         description="What JavaScript objects hold outside that heap."
     )
     mounted: list[int | None]
+    threads: list[int | None]
+    descriptors: list[int | None] = Field(description="Open files, sockets and pipes.")
     gaps: list[tuple[float, float]] = Field(
         description="The last time before, and the first after, each stretch with no samples."
     )
@@ -138,6 +152,48 @@ def list_trace_marks(
     page = replace(paging.cut(few + near, mark_order, descending=True), total=len(few) + many)
     problems = sessions.problems + log.problems + cron.problems
     return MarkPage(**vars(page), problems=[p for p in problems if p.kind != "missing"])
+
+
+@router.get("/{trace_id}/turns")
+def list_trace_turns(
+    core: CoreArg,
+    profile: ProfileArg,
+    paging: PagingArg,
+    trace_id: _TraceId,
+    since: Seconds = None,
+    until: Seconds = None,
+) -> OwnTurnPage:
+    """The turns that this process ran, newest first, each with what it added to the RSS."""
+    listing = _traces_with(core, profile, trace_id)
+    trace, profiles = _find(trace_id, listing, profile), core.home.profiles()
+    own = next((each for each in profiles if each.name == trace.profile), None)
+    if not own or trace.role not in RUN_TURNS:
+        return OwnTurnPage(items=[], total=0, next=None, problems=[], unsure=0, truncated=False)
+    names = {own.name}
+    if trace.role == "gateway":
+        gateways = (reading.gateway for reading in core.gather(GATEWAY, None).values)
+        names |= {gateway.profile for gateway in gateways if gateway.served_by == own.name}
+    problems = [
+        p for each in profiles if each.name in names for p in core.get(TURNS, each).problems
+    ]
+    first = max(trace.figures.first_t, since or 0)
+    last = min(trace.figures.last_t, math.inf if until is None else until)
+    with core.index.reading() as tables:
+        begun = turn_starts(tables, names, first, last, MOST_TURNS + 1)
+    owners = TurnOwners(trace, list(listing.of(own.name)), core.log_zone(own))
+    turns, unsure = owners.split(begun[:MOST_TURNS])
+    page = paging.cut(turns, lambda turn: (turn.started_at, turn.id), descending=True)
+    try:
+        items = with_growth(trace, page.items)
+    except SourceError as error:
+        raise HTTPException(404, f"{trace.file.path.name}: {error}") from None
+    release_excess_samples(listing)
+    return OwnTurnPage(
+        **vars(page) | {"items": items},
+        problems=[problem for problem in problems if problem.kind != "missing"],
+        unsure=unsure,
+        truncated=len(begun) > MOST_TURNS,
+    )
 
 
 def _traces_with(core: Core, profile: str | None, trace_id: str) -> TraceList:

@@ -1,4 +1,4 @@
-"""Samples the RSS of the home's processes, and our own, once a second."""
+"""Samples the RSS, threads and descriptors of the home's processes, and our own, once a second."""
 
 import logging
 import time
@@ -12,11 +12,12 @@ from hermes_watch.core.scheduler import Job
 from hermes_watch.core.topics import STATUS_TOPIC
 from hermes_watch.errors import SourceError
 from hermes_watch.features.memwatch.retention import Retention
-from hermes_watch.features.memwatch.store import TraceStore, TraceWriter
+from hermes_watch.features.memwatch.store import Counts, TraceStore, TraceWriter
 from hermes_watch.features.memwatch.trace_file import LIVE_FOR_S
 from hermes_watch.hermes.files import modified_at
 from hermes_watch.hermes.processes.finder import HomeProcess
 from hermes_watch.hermes.processes.records import TraceLabel
+from hermes_watch.hermes.processes.resources import descriptors
 from hermes_watch.hermes.processes.table import ProcessUsage
 
 TIDY_EVERY_S = 600
@@ -36,7 +37,7 @@ class Sampler:
         self._store, self._announce = TraceStore(core.state_dir), core.topics.announce
         self._processes = core.processes
         self._processes.seen_before = lambda: self._store.labels().values()
-        self._first_samples: dict[HomeProcess, tuple[int, int]] = {}
+        self._first_samples: dict[HomeProcess, tuple[int, int, Counts]] = {}
         self._writers: dict[HomeProcess, TraceWriter] = {}
         self._second, self._next_tidy = 0, 0.0
 
@@ -65,15 +66,16 @@ class Sampler:
     def _write(self, second: int, measured: Mapping[HomeProcess, ProcessUsage]) -> None:
         self._writers = {found: w for found, w in self._writers.items() if found in measured}
         waiting, self._first_samples = self._first_samples, {}
-        for found, (rss_kb, _) in measured.items():
+        for found, usage in measured.items():
+            sample = second, usage.rss_kb, Counts(usage.threads, descriptors(found.process))
             if found not in self._writers:
                 # Most shell commands are gone within a second, and leave no file.
                 if found not in waiting:
-                    self._first_samples[found] = second, rss_kb
+                    self._first_samples[found] = sample
                     continue
                 self._writers[found] = self._store.writer(_label(found))
                 self._writers[found].append(*waiting[found])
-            self._writers[found].append(second, rss_kb)
+            self._writers[found].append(*sample)
         if self._writers and time.monotonic() >= self._next_tidy:
             self._next_tidy = time.monotonic() + TIDY_EVERY_S
             # A file that was written lately is in use too, by `record` or by another instance.

@@ -20,7 +20,7 @@ from hermes_watch.features.memwatch.verdict import Judgement
 from hermes_watch.hermes.files import Stamp
 
 # Raise the number with any change to the layout of a Trace, or to a figure or a verdict.
-_FORMAT = f"{__version__}/5"
+_FORMAT = f"{__version__}/6"
 
 
 @dataclass(frozen=True)

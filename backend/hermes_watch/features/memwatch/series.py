@@ -14,6 +14,7 @@ from hermes_watch.features.memwatch.trace import OPTIONAL_COLUMNS, Trace
 MIN_POINTS = 6
 # A pause is a gap when it is this many times the trace's usual interval.
 GAP_INTERVALS = 5
+_CLOSE_S = 30
 
 _Stretch = tuple[int, int]
 _Column = Extremes[Sequence[int]]
@@ -65,6 +66,17 @@ def downsample(trace: Trace | Columns, since: float, until: float, points: int) 
         gaps=_gaps(trace, start, stop, most=points),
         samples=max(stop - start, 0),
     )
+
+
+def growth_kb(trace: Trace | Columns, start: float, end: float | None) -> int | None:
+    """Compares the samples on either side of a stretch, if both are close to it."""
+    if end is None:
+        return None
+    before, after = bisect_right(trace.t, start) - 1, bisect_left(trace.t, end)
+    if before < 0 or after == len(trace.t):
+        return None
+    is_close = max(start - trace.t[before], trace.t[after] - end) <= _CLOSE_S
+    return trace.rss.values[after] - trace.rss.values[before] if is_close else None
 
 
 def _choose(rss: _Column, start: int, stop: int, points: int) -> dict[int, _Stretch | None]:

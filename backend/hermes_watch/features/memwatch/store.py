@@ -5,6 +5,7 @@ from dataclasses import astuple
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from hermes_watch.core.private_files import open_private
 from hermes_watch.core.store import Store
@@ -12,6 +13,13 @@ from hermes_watch.features.memwatch.saved_trace import TraceCache
 from hermes_watch.hermes.processes.records import SAME_START_S, TraceLabel
 
 RECORDED = "recorded"
+# Counts seldom change, and would double a trace, so an unchanged one is written only this often.
+REPEAT_COUNTS_S = 60
+
+
+class Counts(NamedTuple):
+    threads: int | None
+    descriptors: int | None
 
 
 class TraceStore:
@@ -69,19 +77,24 @@ class TraceWriter:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._size: int | None = None
+        self._counted: tuple[Counts | None, float] | None = None
 
-    def append(self, t: float, rss_kb: int) -> None:
+    def append(self, t: float, rss_kb: int, counts: Counts | None = None) -> None:
         """Heap figures cannot be measured from outside, so the line leaves them out."""
-        line = b'{"t":%a,"rss_kb":%d}\n' % (t, rss_kb)
+        counted, fields = (counts, t // REPEAT_COUNTS_S), b""
+        if counts and counted != self._counted:
+            known = ((name, n) for name, n in counts._asdict().items() if n is not None)
+            fields = "".join(f',"{name}":{n}' for name, n in known).encode()
+        line = b'{"t":%a,"rss_kb":%d%s}\n' % (t, rss_kb, fields)
         with open(self.path, "a+b", buffering=0, opener=open_private) as file:
             size = file.seek(0, os.SEEK_END)
             if self._size is not None and size > self._size:
                 # Another instance samples this process too; we take over when it stops.
-                self._size = size
+                self._size, self._counted = size, None
                 return
             if size and size != self._size:
                 # A kill or a full disk may have torn the last line.
                 file.seek(-1, os.SEEK_END)
                 line = line if file.read(1) == b"\n" else b"\n" + line
             file.write(line)
-        self._size = size + len(line)
+        self._size, self._counted = size + len(line), counted

@@ -17,7 +17,8 @@ SLOPE_FLAG_AFTER_S = 600
 PEAK_FLAG_MB = 450
 MOUNTED_FLAG_ROWS = 200
 SHORTEST_GAP_S = 10
-OPTIONAL_COLUMNS = ("heap_used_kb", "external_kb", "mounted")
+_HELD_COLUMNS = ("threads", "descriptors")
+OPTIONAL_COLUMNS = ("heap_used_kb", "external_kb", "mounted", *_HELD_COLUMNS)
 # A process is still loading at first and may be busy after a minute, so its idle size is measured
 # between these ages.
 COLD_FROM_S, COLD_UNTIL_S = 10, 60
@@ -189,6 +190,9 @@ class Trace:
             values = list(map(attrgetter(name), samples))
             if name in self.optional or values.count(None) < len(values):
                 column = self.optional[name] = self.optional.get(name) or Column()
+                if name in _HELD_COLUMNS:
+                    last = column.values[-1] if column.values else ABSENT
+                    values = [(last := last if value is None else value) for value in values]
                 column.write(before, [ABSENT if v is None else int(v) for v in values])
         if peaks := [s.peak_mounted for s in samples if s.peak_mounted is not None]:
             self.totals.peak_mounted = max(self.totals.peak_mounted or 0, int(max(peaks)))

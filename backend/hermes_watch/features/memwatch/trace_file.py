@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from hermes_watch.features.memwatch.saved_trace import (
     TraceCache,
     TraceStats,
 )
-from hermes_watch.features.memwatch.series import Series, downsample
+from hermes_watch.features.memwatch.series import Columns, Series, downsample, growth_kb
 from hermes_watch.features.memwatch.trace import Trace
 from hermes_watch.features.memwatch.verdict import Judgement, judge
 from hermes_watch.hermes.files import Stamp, stamp
@@ -93,17 +94,27 @@ class TraceFile:
 
     def series(self, since: float, until: float, points: int) -> Series:
         with self._lock:
-            self.used_at, current = time.time(), stamp(self.path)
-            saved = None if self._trace else self._parsed.find(self.path)
-            if saved and saved.header.stamp == current:
-                return downsample(saved.columns(), since, until, points)
+            return downsample(self._samples_from(since), since, until, points)
+
+    def growths_kb(self, stretches: Sequence[tuple[float, float | None]]) -> list[int | None]:
+        if not stretches:
+            return []
+        with self._lock:
+            samples = self._samples_from(min(start for start, _ in stretches))
+            return [growth_kb(samples, *stretch) for stretch in stretches]
+
+    def _samples_from(self, since: float) -> Trace | Columns:
+        self.used_at, current = time.time(), stamp(self.path)
+        saved = None if self._trace else self._parsed.find(self.path)
+        if saved and saved.header.stamp == current:
+            return saved.columns()
+        self._read(current)
+        if self._trimmed and since <= self._trace.t[0]:
+            self._start_over()
             self._read(current)
-            if self._trimmed and since <= self._trace.t[0]:
-                self._start_over()
-                self._read(current)
-            if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
-                self._charted_whole_at = self.used_at
-            return downsample(self._trace, since, until, points)
+        if self._trace and since <= self._trace.t[-min(TAIL_SAMPLES, len(self._trace))]:
+            self._charted_whole_at = self.used_at
+        return self._trace
 
     def release_samples(self) -> None:
         """Moves the samples to the state folder. Charts read them there until the file grows."""

@@ -8,7 +8,10 @@ from hermes_watch.core.feature import Feature
 from hermes_watch.features.turns import routes
 from hermes_watch.features.turns.checks import CHECK_TURNS
 from hermes_watch.features.turns.collector import TURNS
+from hermes_watch.features.turns.starts import TurnStart, turn_starts
 from hermes_watch.features.turns.tables import TIMING_FACTS, TURN_TABLES
+
+__all__ = ["FEATURE", "TURNS", "TurnStart", "turn_starts"]
 
 FEATURE = Feature(
     "turns",

@@ -16,7 +16,7 @@ if sys.platform == "linux":
 else:
     _TICKS_PER_S = 0
 # These are fields of /proc/<pid>/stat, counted from the one after the program's name.
-_PARENT, _USER_TICKS, _SYSTEM_TICKS, _START_TICKS = 1, 11, 12, 19
+_PARENT, _USER_TICKS, _SYSTEM_TICKS, _THREADS, _START_TICKS = 1, 11, 12, 17, 19
 _MOST_BYTES = 4096
 
 
@@ -32,6 +32,7 @@ class ProcessInfo(NamedTuple):
 class ProcessUsage(NamedTuple):
     rss_kb: int
     cpu_s: float
+    threads: int | None = None
 
 
 def process_info(pid: int) -> ProcessInfo | None:
@@ -75,13 +76,15 @@ class UsageReader:
         if fields[_START_TICKS] != self._start:
             return None
         ticks = int(fields[_USER_TICKS]) + int(fields[_SYSTEM_TICKS])
-        return ProcessUsage(int(pages) * mmap.PAGESIZE // 1024, ticks / _TICKS_PER_S)
+        rss_kb = int(pages) * mmap.PAGESIZE // 1024
+        return ProcessUsage(rss_kb, ticks / _TICKS_PER_S, int(fields[_THREADS]))
 
     def _from_psutil(self) -> ProcessUsage | None:
         with self._process.oneshot():
             rss, used = self._process.memory_info().rss, self._process.cpu_times()
+            threads = self._process.num_threads()
         return (
-            ProcessUsage(rss // 1024, used.user + used.system)
+            ProcessUsage(rss // 1024, used.user + used.system, threads)
             if self._process.is_running()
             else None
         )

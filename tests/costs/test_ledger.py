@@ -274,6 +274,33 @@ def test_each_writers_zone_is_its_own_and_summer_time_is_followed(home, db, api)
         assert calls(api, since=since, until=until)["overall"] == 2
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["00:30", "01:30"],
+        ["-", "01:10", "01:40", "+"],
+        ["-", "00:10", "00:40", "+"],
+        ["-", "00:20", "00:21", "00:50", "01:20", "01:55"],
+    ],
+)
+def test_the_hour_that_comes_twice_is_dated_by_its_messages(home, db, api, times):
+    """Berlin's clocks go back at 01:00 UTC. `-` and `+` are calls days before and after."""
+    write(home / "config.yaml", "timezone: Europe/Berlin")
+    far = {"-": "2026-10-20T12:00", "+": "2026-10-28T12:00"}
+    moments = [at(far.get(each, f"2026-10-25T{each}")) for each in times]
+    db.start_session("s", moments[0] - 5, "cli")
+    for number, when in enumerate(moments, 1):
+        usage = Counters(1, 1000 * number, 100, cost_usd=1)
+        zone = ZoneInfo("Europe/Berlin")
+        append_log(home, call_line("s", when, number=number, prompt=usage[1], zone=zone))
+        db.add_usage("s", when + 0.01, "large", usage)
+        db.add_message("s", when + 0.02, "assistant", "Done.")
+    for number, when in enumerate(moments, 1):
+        since, until = (time.strftime("%FT%TZ", time.gmtime(when + s)) for s in (-30, 30))
+        overall = api.get("costs", since=since, until=until)["overall"]
+        assert overall["input_tokens"] == 1000 * number
+
+
 def test_a_zone_that_nothing_confirms_is_ours_and_says_so(home, db, api):
     append_log(home, call_line("s", NOON))
     [clock] = api.get("costs")["log_clocks"]

@@ -109,6 +109,9 @@ class Cache:
         """For a change that is in none of the collector's sources."""
         self._slot(collector, profile).is_expired = True
 
+    def is_expired(self, collector: Collector[Any], profile: Profile) -> bool:
+        return self._slot(collector, profile).is_expired
+
     def keep_only(self, profiles: Iterable[Profile], sources: Iterable[Source]) -> None:
         names = {profile.name for profile in profiles}
         for name, slot in list(self._slots.items()):
@@ -193,13 +196,19 @@ class Cache:
             # A collector carries text over from its last value, and that may show the new secret.
             before = None
         results = {collector: each.result for collector, each in used.items()}
+        borrowed: dict[object, CachedResult[Any]] = {}
+
+        def result_of(other: Collector[Any], profile: Profile) -> Result[Any]:
+            borrowed[other, profile] = self._current(self._slot(other, profile), scanning)
+            return borrowed[other, profile].result
+
         reading = Reading(
             slot.scope,
             key.index_in_use,
             before.result.value if before else None,
             slot.last_good,
             self._time_limit(before, scanning),
-            lambda other, profile: self._current(self._slot(other, profile), scanning).result,
+            result_of,
             results,
             [problem for result in results.values() for problem in result.problems],
         )
@@ -213,7 +222,7 @@ class Cache:
             key,
             before.version if before and before.result == result else next(self._versions),
             sum(FOLDER_BYTES if stamp.is_folder else stamp.size for stamp in stamps)
-            + sum(each.source_bytes for each in used.values()),
+            + sum(each.source_bytes for each in (*used.values(), *borrowed.values())),
             reading.progress is not None,
             started,
             time.time(),

@@ -126,6 +126,13 @@ class Core:
             profiles = [each for each in self.identities.ranked() if profile in (None, each.name)]
         scopes = self.scopes(collector, profiles)
         results = [self.get(collector, scope.profile, whole) for scope in scopes]
+        # Reading one profile can put the result of another out of date.
+        results = [
+            self.get(collector, each.profile, whole)
+            if self.cache.is_expired(collector, each.profile)
+            else each
+            for each in results
+        ]
         problems = [problem for result in results for problem in result.problems]
         return Results(results, self.home_problems() + problems)
 

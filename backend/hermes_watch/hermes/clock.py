@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import tzlocal
@@ -54,5 +55,17 @@ def zone_with(offset_s: int, wall_s: float) -> ZoneInfo | None:
 
 
 def offset_in(zone: tzinfo, wall_s: float) -> int:
-    offset = zone.utcoffset(datetime.fromtimestamp(wall_s, UTC).replace(tzinfo=None))
-    return int(offset.total_seconds()) if offset else 0
+    return offsets_in(zone, wall_s)[0]
+
+
+def offsets_in(zone: tzinfo, wall_s: float) -> tuple[int, ...]:
+    """A time that the clock shows twice has two offsets, and that of its first time comes first."""
+    return _offsets_in_slot(zone, wall_s // SLOT_S)
+
+
+@lru_cache(maxsize=64)
+def _offsets_in_slot(zone: tzinfo, slot: float) -> tuple[int, ...]:
+    wall = datetime.fromtimestamp(slot * SLOT_S, UTC)
+    offsets = (zone.utcoffset(wall.replace(tzinfo=None, fold=fold)) for fold in (0, 1))
+    first, second = (int(each.total_seconds()) if each else 0 for each in offsets)
+    return (first, second) if second < first else (first,)

@@ -80,8 +80,14 @@ class ConversationCosts:
         for session_id in self.session_ids:
             for call in map(Batch.of, facts.calls(session_id, since)):
                 together[session_id, call.key].append(call)
-        priced = []
+        priced, batches = [], []
+        # In the hour that comes twice when summer time ends, each call has entries of its own.
         for calls in together.values():
+            if all((c.first_wall_s, c.model, task_of(c)) in entries for c in calls):
+                batches += [[call] for call in calls]
+            else:
+                batches.append(calls)
+        for calls in batches:
             if own := entries.pop((calls[0].first_wall_s, calls[0].model, task_of(calls[0])), None):
                 shares = zip(*(_divided(usage, calls) for _, usage in own), strict=True)
                 priced += [

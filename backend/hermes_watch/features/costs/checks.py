@@ -148,8 +148,9 @@ def unpriced_usage(
 def _check_spend(context: CheckContext[SpendLimits]) -> Iterator[Finding]:
     core, now, results = context.core, context.now.timestamp(), context.use(COSTS)
     today, zone, budgets = now - now % DAY_S, core.zone(None), core.settings.budgets
+    deleted = core.identities.deleted()
     with core.index.reading() as tables:
-        for each in results:
+        for each in (each for each in results if each.profile.name not in deleted):
             recent = CostTotals(tables, [each], zone, since=today - HISTORY_DAYS * DAY_S)
             steps = recent.spend_in_steps(STEP_S)
             yield from spend_spike(each.profile.name, steps, context.limits, now)

@@ -1,6 +1,6 @@
 """Finds the log's UTC offset, which it does not state, by comparing it with sessions' times."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from functools import lru_cache
@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from hermes_watch.features.costs.dating import last_use
 from hermes_watch.features.costs.records import Batch, KeptSession
-from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S, offset_in
+from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S, offset_in, offsets_in
 from hermes_watch.hermes.sessions.usage import MAIN_TASK
+from hermes_watch.units import HOUR_S
 
 # A usage row is stamped just after its log line. A session's start and messages are further off.
 _ROW_TOLERANCE_S, _SESSION_TOLERANCE_S = 5, 300
@@ -80,6 +81,52 @@ def _compare(
     return found
 
 
+def is_repeated(zones: Sequence[tzinfo], wall_s: float) -> bool:
+    """Tells whether a clock shows this time twice, as when summer time ends."""
+    return any(len(offsets_in(zone, wall_s)) > 1 for zone in zones)
+
+
+def batch_times(
+    sessions: Sequence[KeptSession],
+    batches: Sequence[Batch],
+    offsets: Offsets,
+    zones: Sequence[tzinfo],
+) -> Callable[[Batch], float]:
+    """Dates a chain's batches. Those of a time that came twice go where its messages are."""
+    repeated: dict[tuple[float, tuple[int, ...]], list[Batch]] = defaultdict(list)
+    for batch in batches:
+        wall_s = batch.first_wall_s
+        for both in (offsets_in(zone, wall_s) for zone in zones):
+            if len(both) > 1 and offsets(wall_s) in both:
+                repeated[wall_s // SLOT_S * SLOT_S, both].append(batch)
+                break
+    chosen: dict[int, int] = {}
+    for (slot_s, both), group in repeated.items():
+        first, second = _signs_of_use(sessions, [slot_s - offset_s for offset_s in both])
+        if first or second:
+            # A conversation's prompt grows, so its smaller prompts came first.
+            group.sort(key=lambda batch: (batch.counters.prompt_tokens, batch.first_wall_s))
+            early = round(len(group) * first / (first + second))
+            chosen |= {id(batch): both[place >= early] for place, batch in enumerate(group)}
+    return lambda batch: batch.first_wall_s - chosen.get(id(batch), offsets(batch.first_wall_s))
+
+
+def _signs_of_use(sessions: Sequence[KeptSession], slots_s: Sequence[float]) -> list[int]:
+    """Counts the messages in each slot, or else in the next, since a reply follows its call."""
+    uses = [
+        (at, 1) for s in sessions for p in s.parts.values() for at in (p.first_seen, p.last_seen)
+    ]
+    messages = [each for session in sessions for each in session.activity]
+    for signs, after_s in (messages, 0), (uses, 0), (messages, SLOT_S):
+        counts = [
+            sum(count for at, count in signs if at and 0 <= at - after_s - slot_s < SLOT_S)
+            for slot_s in slots_s
+        ]
+        if any(counts):
+            break
+    return counts
+
+
 class OffsetFinder:
     """This works out the UTC offset of the times in a profile's log."""
 
@@ -99,8 +146,10 @@ class OffsetFinder:
             samples = certain or self._majority_near(wall_s)
             # A zone that fits also knows when summer time began.
             for zone in self._zones:
-                if all(offset_in(zone, s.wall_s) == s.offset_s for s in samples):
-                    return offset_in(zone, wall_s)
+                if all(s.offset_s in offsets_in(zone, s.wall_s) for s in samples):
+                    near = (s.offset_s for s in samples if abs(s.wall_s - wall_s) <= HOUR_S)
+                    possible = offsets_in(zone, wall_s)
+                    return next((each for each in near if each in possible), possible[0])
             return min(samples, key=lambda sample: abs(sample.wall_s - wall_s)).offset_s
 
         return lambda wall_s: in_slot(wall_s // SLOT_S)

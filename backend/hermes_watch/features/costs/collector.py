@@ -104,11 +104,16 @@ def _read(reading: Reading[Costs]) -> Costs:
     else:
         core.scheduler.wake(SAVE_FACTS)
     _report_store(reading)
+    ranked = core.identities.ranked()
     with reading.index.reading() as tables:
         has_usage = tables.value(
             f"SELECT 1 FROM {CHAIN_DAYS} WHERE profile = ? LIMIT 1", profile.name
         )
         clock = ledger_in(tables).clock
+        # What was read here can change what another profile counts.
+        for other in ranked:
+            if other != profile and ledger_in(tables, profile=other.name).has_changes():
+                core.cache.expire(COSTS, other)
     return Costs(reading.use(SESSIONS), bool(has_usage), zones[-1], clock, scan, prices)
 
 
@@ -129,22 +134,18 @@ def _take_calls(reading: Reading[Costs]) -> bool:
         if not rows:
             return True
         # A gateway that serves several profiles logs all their calls in its own.
-        others = [each for each in core.home.profiles() if strangers and each != reading.profile]
+        others = [e for e in core.identities.ranked() if e != reading.profile] if strangers else []
         are_partial = [reading.result_of(KEPT_SESSIONS, other).is_partial for other in others]
         if any(are_partial) or not reading.has_time():
             return False
-        served = []
         with reading.index.writing() as tables:
             for other in others:
                 facts = UsageFacts(tables, other.name)
                 if theirs := set(filter(facts.knows, strangers)):
                     facts.add_calls([call for call in calls if call.session_id in theirs])
                     calls = [call for call in calls if call.session_id not in theirs]
-                    served.append(other)
             UsageFacts(tables, name).add_calls(calls)
             tables.set_state(name, "taken calls", rows[-1][0])
-        for other in served:
-            core.cache.expire(COSTS, other)
 
 
 def _calls_read(reading: Reading[Costs]) -> int:
@@ -192,7 +193,13 @@ def _job_names(reading: Reading[dict[str, str]]) -> dict[str, str]:
     return {job.id: job.name for job in listed.jobs if job.id} if listed else {}
 
 
-COSTS = Collector("costs", _sources, _read, uses=[SESSIONS, KEPT_SESSIONS, AGENT_LOG, PLUGIN_LOG])
+COSTS = Collector(
+    "costs",
+    _sources,
+    _read,
+    uses=[SESSIONS, KEPT_SESSIONS, AGENT_LOG, PLUGIN_LOG],
+    outlives_profiles=True,
+)
 JOB_NAMES = Collector(None, lambda scope: [Source(CronFiles(scope.profile).jobs)], _job_names)
 # Costs are counted while nobody is looking, since Hermes prunes sessions and rotates its log.
 COUNT_COSTS = Job(

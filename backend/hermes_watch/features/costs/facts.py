@@ -1,15 +1,18 @@
 """What we have seen of a profile's usage: its logged calls, and notes on its sessions."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from hermes_watch.core.facts import FactTable
+from hermes_watch.core.identity import ranked_names
 from hermes_watch.core.index import Tables, as_json, placeholders
+from hermes_watch.features.costs.copies import Holder, calls_of
 from hermes_watch.features.costs.records import MINUTE_S, Batch, KeptSession, LoggedCall, UsagePoint
 from hermes_watch.features.sessions import SESSION_CHANGES
 from hermes_watch.hermes.logs.owners import once_each
@@ -46,7 +49,26 @@ class UsageFacts:
     profile: str
 
     def touch(self, session_ids: Iterable[str]) -> None:
-        self.tables.note_changes(USAGE_CHANGES, self.profile, session_ids)
+        """What one profile counts of a session depends on what the others hold of it."""
+        self.tables.note_changes(USAGE_CHANGES, self.profile, ids := [*session_ids])
+        for profile, session_id in self._held_elsewhere(ids):
+            self.tables.note_changes(USAGE_CHANGES, profile, [session_id])
+
+    def elsewhere(self, session: KeptSession) -> list[tuple["UsageFacts", KeptSession]]:
+        """Returns the same session as each other profile has it, the oldest profile first."""
+        others = (UsageFacts(self.tables, name) for name, _ in self._held_elsewhere([session.id]))
+        return [
+            (facts, each)
+            for facts in others
+            for each in facts.sessions(session.id)
+            if each.started_at == session.started_at or not (each.started_at and session.started_at)
+        ]
+
+    def times_of_use(self, session: KeptSession) -> set[float]:
+        """Returns each `used_at` that we know this profile's session to have had."""
+        marks = (note.mark.at for note in self._notes(session.id, True) if note.mark)
+        parts = (part.last_seen or 0 for part in session.parts.values())
+        return {session.used_at, session.newest_use_at, *marks, *parts}
 
     def sessions(self, session_id: str) -> list[KeptSession]:
         """One for each start, since an id can be used again after a deletion."""
@@ -88,19 +110,48 @@ class UsageFacts:
             self.touch(dict.fromkeys(call.session_id for call in calls))
 
     def calls(self, session_id: str, since_wall_s: float = 0) -> Sequence[LoggedCall]:
-        """Returns the calls by time. One that both the log and the plugin report is there once."""
+        """Returns, by time, the calls that count in this profile."""
+        if not (others := [name for name, _ in self._held_elsewhere([session_id])]):
+            return self._held_calls(session_id, since_wall_s)
+        names = [name for name in self._ranked if name in (self.profile, *others)]
+        holders = [
+            Holder(facts.profile, facts.sessions(session_id), facts._held_calls(session_id))
+            for facts in (UsageFacts(self.tables, name) for name in names)
+        ]
+        own = [call for call in calls_of(self.profile, holders) if call.wall_s >= since_wall_s]
+        return once_each(own, attrgetter("model"), _with_writes)
+
+    def batches(self, session_id: str, stays_apart: Callable[[float], bool]) -> list[Batch]:
+        """A call is a batch of its own if `stays_apart` is true of its wall time."""
+        found: dict[object, Batch] = {}
+        for call in self.calls(session_id):
+            batch = Batch.of(call)
+            known = found.get(key := call.digest if stays_apart(call.wall_s) else batch.key)
+            found[key] = known.joined(batch) if known else batch
+        return list(found.values())
+
+    @cached_property
+    def _ranked(self) -> list[str]:
+        return ranked_names(self.tables)
+
+    def _held_elsewhere(self, session_ids: Sequence[str]) -> list[tuple[str, str]]:
+        """Returns each pair of another profile and one of these sessions that it has facts of."""
+        if not (others := [name for name in self._ranked if name != self.profile]):
+            return []
+        held = "EXISTS (SELECT 1 FROM {} WHERE profile = p.value AND session_id = s.value)"
+        return self.tables.rows(
+            "SELECT p.value, s.value FROM json_each(?) p CROSS JOIN json_each(?) s "
+            f"WHERE {held.format('ledger_notes')} OR {held.format('ledger_calls')}",
+            *(as_json(others), as_json(session_ids)),
+        )
+
+    def _held_calls(self, session_id: str, since_wall_s: float = 0) -> Sequence[LoggedCall]:
+        """A call that both the log and the plugin report is there once."""
         sql = f"SELECT {CALL_COLUMNS} FROM ledger_calls WHERE profile = ? AND session_id = ?"
         rows = self.tables.rows(
             f"{sql} AND wall_s >= ? ORDER BY wall_s", self.profile, session_id, since_wall_s
         )
         return once_each(list(map(LoggedCall._make, rows)), attrgetter("model"), _with_writes)
-
-    def batches(self, session_id: str) -> list[Batch]:
-        found: dict[object, Batch] = {}
-        for batch in map(Batch.of, self.calls(session_id)):
-            known = found.get(key := batch.key)
-            found[key] = known.joined(batch) if known else batch
-        return list(found.values())
 
     def _notes(self, session_id: str, is_mark: bool) -> list[Note]:
         sql = "SELECT note FROM ledger_notes WHERE profile = ? AND session_id = ? AND is_mark = ?"
@@ -141,12 +192,18 @@ def _take_notes(tables: Tables, profile: str, rows: Sequence[Any]) -> bool:
             facts.add_mark(note.mark, is_saved=True)
         if session := note.session:
             ours = facts.session(session.id, session.started_at)
-            if ours is None or session.total_tokens > ours.total_tokens:
+            if ours is None or _supersedes(session, ours):
                 facts.keep(session, is_saved=True)
                 if ours:
                     # Hermes's own row, if it still has one, has the last word.
                     tables.note_changes(SESSION_CHANGES, profile, [session.id])
     return is_sound
+
+
+def _supersedes(stored: KeptSession, ours: KeptSession) -> bool:
+    """What was spent only grows, but for a note that turns out to be of a copy."""
+    theirs, own = ((each.is_copy, each.total_tokens) for each in (stored, ours))
+    return theirs > own or (theirs == own and stored.recorded is not None and stored != ours)
 
 
 USAGE_FACTS = [

@@ -5,13 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import takewhile
 
 from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
 from hermes_watch.core.facts import fact_store
+from hermes_watch.core.identity import ranked_names
+from hermes_watch.core.index import IN_LIST, as_json
 from hermes_watch.features.costs.dating import last_use
 from hermes_watch.features.costs.facts import UsageFacts
 from hermes_watch.features.costs.records import KeptSession, UsagePoint
-from hermes_watch.features.sessions import SESSION_CHANGES, SESSIONS, SessionIndex
+from hermes_watch.features.costs.spending import as_copy, carried_on, goes_back
+from hermes_watch.features.sessions import SESSION_CHANGES, SESSIONS, SessionIndex, outdated_rows
 from hermes_watch.hermes.cron.sessions import job_in_id, read_admitted_jobs
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.usage import UsagePart
@@ -34,9 +38,12 @@ class NotesUpdate:
 def _read(reading: Reading[NotesUpdate]) -> NotesUpdate:
     profile, last, now = reading.profile, reading.previous or NotesUpdate(0), time.time()
     table, path = reading.use(SESSIONS), reading.profile.state_db
-    if not fact_store(reading.scope.core, profile).load(reading.index, reading.has_time):
+    if not _has_other_profiles_notes(reading):
         reading.unfinished(path, 0, "Its stored usage is being loaded.")
-    if table is None or is_partial(reading.problems):
+    if is_partial(reading.problems):
+        return NotesUpdate(last.at)
+    _find_stored_copies(reading)
+    if table is None:
         return NotesUpdate(last.at)
     admitted_jobs = cache(lambda: reading.load(path, read_admitted_jobs) or {})
     while True:
@@ -52,15 +59,59 @@ def _read(reading: Reading[NotesUpdate]) -> NotesUpdate:
             index, facts = SessionIndex(tables, profile.name), UsageFacts(tables, profile.name)
             rows = index.rows(changes).values()
             sessions = [_describe(index, facts, row, admitted_jobs) for row in rows]
+            set_back = {each.id for each in sessions if _is_set_back(facts, each)}
+        # A note from another instance can be newer than our row, and that is not a restore.
+        outdated = outdated_rows(profile, [row for row in rows if row.id in set_back])
         with reading.index.writing() as tables:
             facts = UsageFacts(tables, profile.name)
             for session in sessions:
-                _keep(facts, session, last.at, now)
+                if session.id not in outdated:
+                    _keep(facts, session, last.at, now)
             facts.touch(changes)
             tables.set_state(profile.name, "kept sessions", max(changes.values()))
     with reading.index.writing() as tables:
         _keep_orphans(UsageFacts(tables, profile.name), table.orphaned_usage)
     return NotesUpdate(now)
+
+
+def _has_other_profiles_notes(reading: Reading[NotesUpdate]) -> bool:
+    """A session is a copy if another profile had it first, so older profiles are read first."""
+    core = reading.scope.core
+    ranked = core.identities.ranked()
+    profiles = dict.fromkeys([reading.profile, *ranked])
+    if not all(fact_store(core, each).load(reading.index, reading.has_time) for each in profiles):
+        return False
+    older = ranked[: ranked.index(reading.profile)] if reading.profile in ranked else []
+    return not any(reading.result_of(KEPT_SESSIONS, each).is_partial for each in older)
+
+
+def _find_stored_copies(reading: Reading[NotesUpdate]) -> None:
+    """Earlier releases stored a copied or renamed profile's sessions as if each were new."""
+    name = reading.profile.name
+    with reading.index.reading() as tables:
+        if tables.state(name, "found copies", bool):
+            return
+    with reading.index.writing() as tables:
+        facts, older = UsageFacts(tables, name), [*takewhile(name.__ne__, ranked_names(tables))]
+        ids = "SELECT session_id FROM ledger_notes WHERE profile"
+        shared = f"{ids} = ? INTERSECT {ids} {IN_LIST}"
+        for session_id in tables.column(shared, name, as_json(older)) if older else ():
+            for session in (each for each in facts.sessions(session_id) if not each.is_copy):
+                others = facts.elsewhere(session)
+                if any(there.profile in older and not each.is_copy for there, each in others):
+                    facts.keep(as_copy(session, [each for _, each in others]))
+        tables.set_state(name, "found copies", True)
+
+
+def _is_set_back(facts: UsageFacts, session: KeptSession) -> bool:
+    old = facts.session(session.id, session.started_at)
+    return old is not None and (session.used_at < old.used_at or goes_back(old, session))
+
+
+def _following(facts: UsageFacts, old: KeptSession | None, new: KeptSession) -> KeptSession:
+    others = facts.elsewhere(new)
+    times = {at for there, each in others for at in there.times_of_use(each)}
+    return carried_on(old, new, [each for _, each in others], times)
 
 
 def _describe(
@@ -103,7 +154,7 @@ def _describe(
 
 def _keep(facts: UsageFacts, session: KeptSession, looked_at: float, now: float) -> None:
     old = facts.session(session.id, session.started_at)
-    if session == old:
+    if (session := _following(facts, old, session)) == old:
         return
     facts.keep(session)
     horizon = now - WATCHED_WITHIN_S
@@ -137,8 +188,10 @@ def _keep_orphans(facts: UsageFacts, usage: Iterable[UsagePart]) -> None:
     facts.tables.set_state(facts.profile, "orphans", orphans)
     facts.touch([*before, *orphans])
     for session_id, parts in orphans.items():
-        old = _latest(facts.sessions(session_id), None) or _unknown_session(session_id)
-        if (session := replace(old, parts=old.parts | parts)) != old:
+        old = _latest(facts.sessions(session_id), None)
+        known = old or _unknown_session(session_id)
+        seen = replace(known, parts=known.recorded_parts | parts, recorded=None)
+        if (session := _following(facts, old, seen)) != old:
             facts.keep(session)
 
 

@@ -3,13 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from typing import NamedTuple
 
 from hermes_watch.core.clocks import FoundClock
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
-from hermes_watch.features.costs.clock import NEIGHBOURS, OffsetFinder, OffsetSample, offset_samples
+from hermes_watch.features.costs.clock import (
+    NEIGHBOURS,
+    OffsetFinder,
+    OffsetSample,
+    batch_times,
+    is_repeated,
+    offset_samples,
+)
 from hermes_watch.features.costs.facts import USAGE_CHANGES, UsageFacts
 from hermes_watch.features.costs.kept_sessions import Orphans, distinct_sessions, orphans_of
 from hermes_watch.features.costs.prices import PriceList, Route
@@ -66,6 +73,9 @@ class Ledger:
 
     def has_work(self) -> bool:
         return bool(self._state.terms != self._terms() or self._changes() or self._due(1))
+
+    def has_changes(self) -> bool:
+        return self._tables.revision(USAGE_CHANGES, self._profile) > self._state.revision
 
     def progress(self) -> tuple[int, int]:
         """How many chains are done, and how many there are."""
@@ -130,7 +140,8 @@ class Ledger:
         facts, rows = self._facts, self._sessions.rows(members)
         sessions = [s for i in members for s in distinct_sessions(facts.sessions(i), rows.get(i))]
         sessions.sort(key=lambda session: (session.started_at or 0, session.id))
-        batches = [batch for member in members for batch in facts.batches(member)]
+        repeats = partial(is_repeated, self._zones)
+        batches = [batch for member in members for batch in facts.batches(member, repeats)]
         batches.sort(key=lambda batch: (batch.first_wall_s, batch.session_id, batch.model or ""))
         return _Chain(
             chain_id, sessions, rows, batches, offset_samples(sessions, batches, self._zones[0])
@@ -208,7 +219,8 @@ class Ledger:
             if known is None or wall_s >= known.wall_s:
                 self._state.clock = FoundClock(wall_s, offsets(wall_s), checked=False)
         reconciler = Reconciler(self._prices, origin, self._facts.marks)
-        return reconciler.entries(chain.sessions, chain.batches, offsets)
+        time_of = batch_times(chain.sessions, chain.batches, offsets, self._zones)
+        return reconciler.entries(chain.sessions, chain.batches, time_of)
 
     @cached_property
     def _orphans(self) -> Orphans:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from hermes_watch.features.costs.clock import Offsets
 from hermes_watch.features.costs.dating import date_unlogged
 from hermes_watch.features.costs.matching import RunningSum, match, task_of
 from hermes_watch.features.costs.prices import USUAL_RATES, Price, PriceList, Route, is_absurd
@@ -19,6 +18,7 @@ from hermes_watch.features.costs.records import (
     UsagePoint,
 )
 from hermes_watch.features.costs.shares import apportion
+from hermes_watch.features.costs.spending import beyond
 from hermes_watch.hermes.cron.sessions import job_in_id
 from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
 
@@ -37,13 +37,16 @@ class Reconciler:
     marks: Callable[[KeptSession, str], Sequence[UsagePoint]]
 
     def entries(
-        self, sessions: Sequence[KeptSession], batches: Sequence[Batch], offsets: Offsets
+        self,
+        sessions: Sequence[KeptSession],
+        batches: Sequence[Batch],
+        time_of: Callable[[Batch], float],
     ) -> list[CostEntry]:
         sums, missed = match(sessions, batches)
         untimed = {id(batch) for batch in batches}
 
         def logged(batch: Batch, counters: Counters, basis: Basis, owner: Owner) -> CostEntry:
-            at = batch.first_wall_s - offsets(batch.first_wall_s)
+            at = time_of(batch)
             # A batch can be divided between sums, and its latencies count once.
             latencies = batch.latencies_s if id(batch) in untimed else ()
             untimed.discard(id(batch))
@@ -75,19 +78,19 @@ class Reconciler:
         session, part = each.session, each.part
         owner, origin = owner_of(session), self.origin(session, each.key)
         *found, (unlogged, pricing) = self._with_costs(each)
-        dated = []
+        dated, entries = [], []
         for (batch, _), (counters, found_pricing) in zip(each.found, found, strict=True):
             basis = Basis(found_pricing, _SOURCES.get(found_pricing), "logged", origin)
             entry = logged(batch, counters, basis, owner)
             dated.append((entry.at or 0, counters))
-            yield from self._priced(self._checked(entry, each), batch.counters)
-        if not any(unlogged):
-            return
-        marks = self.marks(session, each.key)
+            entries.append((entry, batch.counters))
+        marks = self.marks(session, each.key) if any(unlogged) else ()
         for at, counters, dating in date_unlogged(session, part, unlogged, sorted(dated), marks):
             basis = Basis(pricing, _SOURCES.get(pricing), dating, origin)
             entry = CostEntry(at, counters, basis, part.model, part.provider, part.task, owner)
-            yield from self._priced(self._checked(entry, each), unlogged)
+            entries.append((entry, unlogged))
+        for entry, calls in _marking_erased(each, entries):
+            yield from self._priced(self._checked(entry, each), calls)
 
     def _with_costs(self, each: RunningSum) -> list[tuple[Counters, Pricing]]:
         """Divides Hermes's cost between the sum's shares."""
@@ -163,6 +166,27 @@ class Reconciler:
         basis = entry.basis._replace(pricing="priced", price_source=price.source)
         rest = entry._replace(counters=unpriced, latencies_s=(), replaced_usd=0)
         return [entry._replace(counters=priced, basis=basis), *[rest] * any(unpriced)]
+
+
+def _marking_erased(
+    each: RunningSum, entries: list[tuple[CostEntry, Counters]]
+) -> Iterator[tuple[CostEntry, Counters]]:
+    """What a restore has taken out of Hermes's sum counts as pruned. The newest entries bear it."""
+    session = each.session
+    erased = None if session.recorded is None else beyond(session.parts, session.recorded)
+    if not erased or each.key not in erased:
+        yield from entries
+        return
+    left = erased[each.key].counters
+    for entry, calls in sorted(entries, key=lambda pair: -(pair[0].at or 0)):
+        share = Counters._make(map(min, entry.counters, left))
+        left, rest = left.minus(share), entry.counters.minus(share)
+        if any(rest):
+            yield entry._replace(counters=rest), calls
+        if any(share):
+            basis = entry.basis._replace(origin="pruned")
+            latencies_s = () if any(rest) else entry.latencies_s
+            yield entry._replace(counters=share, basis=basis, latencies_s=latencies_s), calls
 
 
 def owner_of(session: KeptSession) -> Owner:

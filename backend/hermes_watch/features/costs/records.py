@@ -36,8 +36,25 @@ class KeptSession:
     cron_job: str | None
     place: Place
     parts: dict[str, UsagePart]
+    """These hold what this profile has spent in it."""
     usage_is_unknown: bool
     activity: tuple[tuple[float, int], ...]
+    recorded: dict[str, UsagePart] | None = None
+    """These are Hermes's own sums, once a restore or a copy has made them differ from `parts`."""
+    is_copy: bool = False
+    """It began in another profile, which counts what it had spent by then."""
+    newest_use_at: float = 0
+    """With `recorded`, this is the latest `used_at` that we have seen."""
+
+    @property
+    def recorded_parts(self) -> dict[str, UsagePart]:
+        return self.parts if self.recorded is None else self.recorded
+
+    @property
+    def used_at(self) -> float:
+        """This is the time of the last call in Hermes's sums, or before 0.19 of any activity."""
+        times = [part.last_seen for part in self.recorded_parts.values() if part.last_seen]
+        return max(times, default=self.last_active_at or 0)
 
     @property
     def total_tokens(self) -> int:

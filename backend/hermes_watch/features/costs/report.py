@@ -12,7 +12,7 @@ from cachetools import LRUCache, cached
 from pydantic import Field
 
 from hermes_watch.core.core import Core
-from hermes_watch.core.model import Model, Problem
+from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.paging import Key, Page, Paging
 from hermes_watch.core.periods import ALL_TIME, Period
 from hermes_watch.features.costs.collector import COSTS, JOB_NAMES, Scan
@@ -50,6 +50,12 @@ class CostFilter(Model):
     label: str | None
 
 
+class DeletedProfile(Model):
+    profile: str = Field(description="Its marked name, such as `work (deleted)`, as rows have it.")
+    name: str = Field(description="The name that it had.")
+    removed_at: Time = Field(description="When it was found to be gone.")
+
+
 class Scanned(Model):
     partial: bool = Field(
         description="True while a large profile is being read. The figures then leave out some "
@@ -67,6 +73,9 @@ class CostPage(Statement, Scanned, Page[CostRow]):
         description="The sum of the rows that are not in `items`, if there are any."
     )
     filters: list[CostFilter]
+    deleted_profiles: list[DeletedProfile] = Field(
+        description="Profiles that are gone, and whose usage is still counted."
+    )
 
 
 _Summed = tuple[str, str | None, tuple[Priced, ...]]
@@ -100,6 +109,7 @@ class CostQuery:
     totals: CostTotals
     problems: list[Problem]
     job_names: Mapping[str, str]
+    deleted_profiles: list[DeletedProfile]
 
     def page(self, by: Dimension, split: Dimension | None, paging: Paging) -> CostPage:
         def order(group: Group) -> Key:
@@ -122,6 +132,7 @@ class CostQuery:
             **dict(statement(totals)),
             **scanned(totals),
             problems=self.problems,
+            deleted_profiles=self.deleted_profiles,
             other_pages=totals.other_than(shown.items) if shown.total > len(shown.items) else None,
             filters=[
                 CostFilter(by=name, key=key, label=self.label(name, key))
@@ -184,6 +195,11 @@ def querying_costs(
         if "cron_job" in used:
             job_names |= core.get(JOB_NAMES, each.profile).value
     zone, bounds = period.zone or core.zone(profile), period.bounds(core, profile)
+    deleted = [
+        DeletedProfile(profile=name, name=name.partition(" ")[0], removed_at=time_of(at))
+        for name, at in core.identities.deleted().items()
+        if any(each.profile.name == name and each.value.has_usage for each in found.profiles)
+    ]
     with core.index.reading() as tables:
         totals = CostTotals(tables, found.profiles, zone, *bounds, where or {}, projects)
-        yield CostQuery(totals, problems, job_names)
+        yield CostQuery(totals, problems, job_names, deleted)

@@ -5,6 +5,7 @@ from hermes_watch.features.sessions.collector import (
     AUDIT_SESSIONS,
     SESSIONS,
     SessionTable,
+    outdated_rows,
     surviving_sessions,
 )
 from hermes_watch.features.sessions.following import Feed, redo_changed
@@ -32,6 +33,7 @@ __all__ = [
     "Usage",
     "add_up",
     "last_activity_of",
+    "outdated_rows",
     "own_usage",
     "redo_changed",
     "surviving_sessions",

@@ -7,7 +7,7 @@ others with the index, which finds an edit to an idle session.
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -213,6 +213,16 @@ def surviving_sessions(
         return {}
     with core.index.reading() as tables:
         return SessionIndex(tables, profile.name).rows(wanted)
+
+
+def outdated_rows(profile: Profile, rows: Sequence[SessionRow]) -> set[str]:
+    """Returns the ids of those rows of the index that Hermes has changed since."""
+    if rows:
+        with suppress(SourceError), Database(profile.state_db) as database:
+            lines = SessionReader(database, profile.state_db, False).lines_of([r.id for r in rows])
+            digests = set(map(digest_of, lines))
+            return {row.id for row in rows if row.digest not in digests}
+    return set()
 
 
 def _audit(core: Core) -> None:

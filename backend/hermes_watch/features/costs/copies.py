@@ -1,0 +1,55 @@
+"""Gives each logged call to one profile, where a clone or an import has copied it to several."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hermes_watch.features.costs.records import KeptSession, LoggedCall
+from hermes_watch.hermes.sessions.usage import MAIN_TASK, REVIEW_TASK
+
+
+class Holder(NamedTuple):
+    """This is what one profile holds under a session's id."""
+
+    profile: str
+    sessions: Sequence[KeptSession]
+    calls: Sequence[LoggedCall]
+
+    @property
+    def is_copy(self) -> bool:
+        return bool(self.sessions) and all(each.is_copy for each in self.sessions)
+
+    def counted_calls(self, is_review: bool) -> int:
+        task = REVIEW_TASK if is_review else MAIN_TASK
+        parts = (part for each in self.sessions for part in each.parts.values())
+        return sum(part.counters.api_calls for part in parts if part.task == task)
+
+
+def calls_of(profile: str, holders: Sequence[Holder]) -> list[LoggedCall]:
+    """Returns the calls, by time, that count in `profile`. The oldest holder comes first."""
+    calls = {call.digest: call for each in holders for call in each.calls}
+    originals = [each for each in holders if each.sessions and not each.is_copy]
+    copies = [each for each in holders if each.is_copy]
+    owners: dict[int, str] = {}
+    for each in originals or ([] if copies else holders):
+        for call in each.calls:
+            owners.setdefault(call.digest, each.profile)
+    first = next(iter([*originals, *copies]), holders[0])
+    holdings = Counter(call.digest for each in holders for call in each.calls)
+    for is_review in False, True:
+        of_task = [call for call in calls.values() if bool(call.is_review) == is_review]
+        # A copy made the calls that it alone has, and those that came last.
+        of_task.sort(key=lambda call: (holdings[call.digest], -call.wall_s))
+        for copy in copies:
+            held = {call.digest for call in copy.calls}
+            free = [c.digest for c in of_task if c.digest in held and c.digest not in owners]
+            # A gateway logs the calls of the profiles that it serves among its own.
+            firsts = [c.digest for c in of_task if owners.get(c.digest) == first.profile]
+            firsts.sort(key=lambda digest: (digest not in held, -calls[digest].wall_s))
+            spare = firsts[: max(len(firsts) - first.counted_calls(is_review), 0)]
+            is_in_sums = any(each.counted_calls(is_review) for each in holders)
+            own = [*free, *spare][: copy.counted_calls(is_review)] if is_in_sums else free
+            owners |= dict.fromkeys(own, copy.profile)
+    # What is left was inherited, though the original's log may have lost it since.
+    own_calls = (c for c in calls.values() if owners.get(c.digest, first.profile) == profile)
+    return sorted(own_calls, key=lambda call: call.wall_s)

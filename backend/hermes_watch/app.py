@@ -35,6 +35,11 @@ def create_core(settings: Settings, sends_alerts: bool = False) -> Core:
     features, alerts = [*FEATURES, FINDINGS, _SERVER], settings.alerts
     if sends_alerts and (alerts.urls or alerts.heartbeat_url):
         features.append(alerts_to(open_channels(alerts), alerts))
+    if sends_alerts and settings.otlp.endpoint:
+        # The import is here so that protobuf takes memory only where it is used.
+        from hermes_watch.otlp.sender import OTLP
+
+        features.append(OTLP)
     return Core(settings, features)
 
 

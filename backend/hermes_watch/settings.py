@@ -41,6 +41,13 @@ def _expand_user(path: Path) -> Path:
         raise ValueError(f"{path.parts[0]!r} names no user; for your own folder write ~/") from None
 
 
+def _web_address(url: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", text := url.get_secret_value().strip()):
+        raise ValueError("use an address that begins with https:// or http://")
+    return SecretStr(text)
+
+
+_WebAddress = Annotated[SecretStr, AfterValidator(_web_address)]
 UserPath = Annotated[Path, AfterValidator(_expand_user)]
 _Delay = Annotated[float, Field(ge=0, le=86_400, strict=True)]
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -52,7 +59,7 @@ class Alerts(Section):
     open_after_s: _Delay = 30
     clear_after_s: _Delay = 300
     dashboard_url: str | None = None
-    heartbeat_url: SecretStr | None = None
+    heartbeat_url: _WebAddress | None = None
     heartbeat_every_s: Annotated[_Delay, Field(ge=1)] = 60
     digest_at: time | None = None
     digest_on: Weekday | None = None
@@ -61,15 +68,6 @@ class Alerts(Section):
     @classmethod
     def _one_or_many(cls, urls: object) -> object:
         return [urls] if isinstance(urls, str) else urls
-
-    @field_validator("heartbeat_url")
-    @classmethod
-    def _web_address(cls, url: SecretStr | None) -> SecretStr | None:
-        if url is None:
-            return None
-        if not re.fullmatch(r"https?://[^\s/?#]+\S*", text := url.get_secret_value().strip()):
-            raise ValueError("use an address that begins with https:// or http://")
-        return SecretStr(text)
 
     @field_validator("digest_at", mode="before")
     @classmethod
@@ -86,6 +84,22 @@ class Alerts(Section):
         if day is not None and known.data.get("digest_at") is None:
             raise ValueError("set digest_at as well")
         return day.strip().lower() if isinstance(day, str) else day
+
+
+class Otlp(Section):
+    endpoint: _WebAddress | None = None
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+
+    @field_validator("headers")
+    @classmethod
+    def _fit_a_request(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
+        values = {name: value.get_secret_value().strip() for name, value in headers.items()}
+        if not all(
+            re.fullmatch(r"[\w.-]+", name, re.ASCII) and re.fullmatch(r"[ -~]+", value)
+            for name, value in values.items()
+        ):
+            raise ValueError("use names such as X-Api-Key, and values of printable ASCII")
+        return {name: SecretStr(value) for name, value in values.items()}
 
 
 class Settings(BaseSettings):
@@ -106,6 +120,7 @@ class Settings(BaseSettings):
     budgets: Budgets = Budgets()
     findings: Thresholds = Thresholds()
     alerts: Alerts = Alerts()
+    otlp: Otlp = Otlp()
     ink_dir: Annotated[list[UserPath], NoDecode] = []
     scenarios: dict[ScenarioName, Scenario] = {}
 

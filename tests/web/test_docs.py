@@ -18,7 +18,7 @@ def undocumented(names):
 
 
 def test_every_option_is_documented():
-    tables = {"prices", "budgets", "scenarios", "findings", "alerts"}
+    tables = {"prices", "budgets", "scenarios", "findings", "alerts", "otlp"}
     flags = [
         f"[{name}]" if name in tables else f"--{name.replace('_', '-')}"
         for name in Settings.model_fields

@@ -24,6 +24,7 @@ class PricedCall(NamedTuple):
     at: float
     is_review: bool
     usage: list[Priced]
+    provider: str | None
 
     @property
     def cost_usd(self) -> float:
@@ -92,7 +93,11 @@ class ConversationCosts:
                 shares = zip(*(_divided(usage, calls) for _, usage in own), strict=True)
                 priced += [
                     PricedCall(
-                        call.first_wall_s, call.first_wall_s + own[0][0], call.is_review, [*share]
+                        call.first_wall_s,
+                        call.first_wall_s + own[0][0],
+                        call.is_review,
+                        [*share],
+                        call.provider,
                     )
                     for call, share in zip(calls, shares, strict=True)
                 ]

@@ -8,10 +8,24 @@ from hermes_watch.core.feature import Feature
 from hermes_watch.features.turns import routes
 from hermes_watch.features.turns.checks import CHECK_TURNS
 from hermes_watch.features.turns.collector import TURNS
+from hermes_watch.features.turns.finished import FinishedTurn, finished_turn
+from hermes_watch.features.turns.models import Step, Turn
+from hermes_watch.features.turns.query import ProfileTurns, querying_turns
 from hermes_watch.features.turns.starts import TurnStart, turn_starts
 from hermes_watch.features.turns.tables import TIMING_FACTS, TURN_TABLES
 
-__all__ = ["FEATURE", "TURNS", "TurnStart", "turn_starts"]
+__all__ = [
+    "FEATURE",
+    "TURNS",
+    "FinishedTurn",
+    "ProfileTurns",
+    "Step",
+    "Turn",
+    "TurnStart",
+    "finished_turn",
+    "querying_turns",
+    "turn_starts",
+]
 
 FEATURE = Feature(
     "turns",

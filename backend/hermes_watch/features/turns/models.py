@@ -32,6 +32,9 @@ class Step(Model):
     cost_usd: float | None = Field(None, description="A model call's, or a subagent's.")
     prompt_tokens: int | None = Field(None, description="A model call's, with the cached ones.")
     output_tokens: int | None = Field(None, description="A model call's.")
+    cache_read_tokens: int | None = Field(None, description="A model call's.")
+    cache_write_tokens: int | None = Field(None, description="A model call's.")
+    provider: str | None = Field(None, description="A model call's.")
     steps: list["Step"] = Field(default_factory=list, description="A subagent's own steps.")
 
 

@@ -33,7 +33,7 @@ from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import TimedStep, TimeSplit, Timing, split_time
 
 _USAGE = msgspec.json.Decoder(list[Priced])
-_DEEPEST_SUBAGENT = 5
+DEEPEST_SUBAGENT = 5
 
 
 class _LiveTurn(NamedTuple):
@@ -110,8 +110,8 @@ class ProfileTurns:
                     _insert(steps, untimed_step(row, call, is_live=False), call.at)
         else:
             steps = [untimed_step(row, call, bool(live)) for call in calls]
-        if depth < _DEEPEST_SUBAGENT:
-            for child in self._subagent_turns(row):
+        if depth < DEEPEST_SUBAGENT:
+            for child in self.subagent_turns(row):
                 _insert(steps, self._subagent_step(child, depth), child.at)
         return steps
 
@@ -155,7 +155,7 @@ class ProfileTurns:
         calls = ConversationCosts(self.index.tables, self.name, ids).calls_since(timing.wall_s)
         return [call for call in calls if not call.is_review]
 
-    def _subagent_turns(self, row: TurnRow) -> Iterator[TurnRow]:
+    def subagent_turns(self, row: TurnRow) -> Iterator[TurnRow]:
         """A subagent can outlive the turn that started it, but it begins before the next one."""
         following, sessions = self.index.following(row), self.conversations.index
         # Where a turn's start is unknown, `at` is its end, and its subagents came before that.

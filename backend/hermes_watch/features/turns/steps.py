@@ -13,6 +13,7 @@ from hermes_watch.features.turns.models import Step, StepStatus
 from hermes_watch.features.turns.tables import TurnRow
 from hermes_watch.features.turns.timing import TimedStep
 from hermes_watch.hermes.messages.tool_targets import newest_name
+from hermes_watch.masking import mask
 
 # The log and the plugin report the end of one call within this time of each other.
 _SAME_CALL_S = 0.5
@@ -69,8 +70,7 @@ def call_ending_at(calls: Sequence[PricedCall], wall_s: float) -> PricedCall | N
 
 
 def with_usage(step: Step, call: PricedCall | None, missing_counters: Set[str]) -> Step:
-    usage = tally(call.usage, missing_counters) if call else None
-    if not usage or not usage["total_tokens"]:
+    if not call or not (usage := tally(call.usage, missing_counters))["total_tokens"]:
         return step
     output_tokens = usage["output_tokens"]
     return step.model_copy(
@@ -78,6 +78,9 @@ def with_usage(step: Step, call: PricedCall | None, missing_counters: Set[str]) 
             "cost_usd": None if usage["included_tokens"] else usage["cost_usd"],
             "prompt_tokens": usage["total_tokens"] - (output_tokens or 0),
             "output_tokens": output_tokens,
+            "cache_read_tokens": usage["cache_read_tokens"],
+            "cache_write_tokens": usage["cache_write_tokens"],
+            "provider": call.provider and mask(call.provider),
         }
     )
 

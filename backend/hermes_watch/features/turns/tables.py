@@ -88,6 +88,12 @@ class TurnIndex:
         where = f"{_OWN} {'AND position IS NOT NULL' * with_prompt} ORDER BY number DESC LIMIT 1"
         return next(iter(self._select(where, conversation_id)), None)
 
+    def started_since(self, at: float) -> list[tuple[str, float]]:
+        """Returns the id and the start of each turn but those of subagents, oldest first."""
+        where = "at >= ? AND profile = ? AND NOT is_subagent ORDER BY at, id"
+        sql = f"SELECT id, at FROM turns INDEXED BY turns_by_at WHERE {where}"
+        return self.tables.rows(sql, at, self.profile)
+
     def following(self, turn: TurnRow) -> TurnRow | None:
         found = self._select(f"{_OWN} AND number = ?", turn.conversation_id, turn.number + 1)
         return next(iter(found), None)

@@ -166,3 +166,26 @@ def test_jobs_edited_by_hand_fire_as_the_real_scheduler_fires_them(home, api, he
     ]
     assert api.column("cron/runs", "outcome") == ["ok"]
     assert json.loads(hermes.python(ASK_THE_SCHEDULER, "")) == [[], ["added", "edited"]]
+
+
+def test_newer_hermes_honours_any_mark_of_a_pause_and_reads_a_map_of_jobs(home, api):
+    write_jobs(home, job("a", state="paused"), job("b", paused_at=iso(time.time())), job("c"))
+    assert api.column("cron", "can_fire") == [True] * 3
+    write(home / "config.yaml", "_config_version: 45")
+    assert api.column("cron", "cannot_fire_reason") == ["disabled", "disabled", None]
+    write_json(home / "cron/jobs.json", {"jobs": {"keyed": job("a", id=None)}})
+    assert api.column("cron", "id") == ["keyed"]
+
+
+def test_many_jobs_are_read_by_a_scan_but_listed_whole(home, open_api, may_scan):
+    write_jobs(home, *(job(f"j{number}", prompt="Go. " * 300) for number in range(250)))
+    for number in range(250):
+        write(home / f"cron/output/j{number}/2026-01-05_12-00-00.md", "Done.")
+    api = open_api(home)
+    first = api.get("cron/runs")
+    assert "partial" in {problem["kind"] for problem in first["problems"]}
+    assert (first["items"], first["removed_jobs"]) == ([], [])
+    may_scan.set()
+    assert api.column("cron", "output_files") == [1] * 250
+    write(home / "cron/output/j0/2026-01-05_13-00-00.md", "Done.")
+    assert api.column("cron", "output_files")[:2] == [2, 1]

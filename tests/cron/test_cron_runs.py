@@ -215,3 +215,11 @@ def test_runs_that_are_read_in_the_shortest_steps_are_all_listed_in_order(home, 
     listed = [run["job_id"] for run in first["items"] + second["items"]]
     assert listed == [f"j{number}" for number in range(30)]
     assert (first["total"], second["next"]) == (30, None)
+
+
+def test_a_one_off_job_that_newer_hermes_dropped_has_failed_and_keeps_its_name(home, api):
+    note = "# Cron job removed before firing\n\n- job id: a\n- name: Renew\n- grace window: 120s\n"
+    write(home / "cron/output/a/2026-01-05_12-00-00.md", f"{note}\nIts time had passed.\n")
+    assert runs(api, "job_name", "outcome", "error") == [
+        ("Renew", "failed", "Its time had passed.")
+    ]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hermes_watch.hermes.config import read_config
 from tests.support.homes import CHECKOUT
 
 CASES = sorted((CHECKOUT / "tests/cases").iterdir())
@@ -29,3 +30,9 @@ def test_an_odd_home_reads_as_hermes_reads_it(open_api, case):
     expected = json.loads((case / "expected.json").read_text(encoding="utf-8"))["expect"]
     assert {key: found[key] for key in expected} == expected
     assert api.problems("memory") == api.problems("skills") == api.problems("cron") == {}
+
+
+@pytest.mark.parametrize(("version", "seconds"), [(33, 60), (45, 300)])
+def test_an_approval_waits_as_long_as_that_version_of_hermes_does(home, version, seconds):
+    (home / "config.yaml").write_text(f"_config_version: {version}")
+    assert read_config(home / "config.yaml").approval_timeout_s == seconds

@@ -162,3 +162,13 @@ def test_a_skill_is_active_only_if_the_real_hermes_offers_and_loads_it(home, api
     assert {"twin", "2048"} <= offered
     assert {*api.column("skills", "name", status="active")} == offered & {*loaded}
     assert offered & {*loaded} == {"plain", "2024", "terse", "counted", "colon", "met", "spare"}
+
+
+def test_newer_hermes_reads_a_quoted_list_and_never_disables_its_manual(home, api):
+    for name in "old", "hermes-agent":
+        write_skill(home, name)
+    write_skill(home, "draw", "name: draw\ndescription: Draws.\nrequires_apps: [blender]")
+    skills = {"disabled": '["old", "hermes-agent"]'}
+    write_json(home / "config.yaml", {"_config_version": 45, "skills": skills})
+    statuses = {skill["name"]: skill["status"] for skill in api.items("skills")}
+    assert statuses == {"old": "disabled", "hermes-agent": "active", "draw": "conditional"}

@@ -10,15 +10,20 @@ from hermes_watch.hermes.context_config import ContextConfig, parse_context_conf
 from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.secret_values import secrets_in
-from hermes_watch.hermes.values import as_count, as_map, as_names, as_text
+from hermes_watch.hermes.values import as_count, as_literal, as_map, as_names, as_text
 
 _VERSION_OF_0_19 = 33
+_NEWER_APPROVAL_TIMEOUT_S = 300
+# Newer Hermes does not let this skill be disabled.
+_ESSENTIAL_SKILL = "hermes-agent"
 
 
 @dataclass(frozen=True)
 class Config:
     """The defaults are Hermes's. A limit is None where the file sets it to something else."""
 
+    is_newer: bool = False
+    """This tells whether a Hermes after 0.19 wrote the file."""
     memory_char_limit: int | None = 2200
     user_char_limit: int | None = 1375
     memory_enabled: bool = True
@@ -30,8 +35,6 @@ class Config:
     skill_create_dir: str | None = None
     trusted_projects: tuple[str, ...] = ()
     """Newer Hermes loads the skills that these folders carry, in the sessions that work there."""
-    ranks_skill_folders: bool = False
-    """The newest Hermes picks between two skills of one name by folder. 0.19 refuses both."""
     toolsets: tuple[str, ...] = ()
     platform_toolsets: dict[str, list[str]] = field(default_factory=dict)
     disabled_toolsets: tuple[str, ...] = ()
@@ -62,15 +65,20 @@ def config_or_defaults(profile: Profile) -> Config:
 def _parse_config(text: str) -> Config:
     parsed = parse_yaml_map(text)
     memory, skills = as_map(parsed.get("memory")), as_map(parsed.get("skills"))
+    is_newer = (as_count(parsed.get("_config_version")) or 0) > _VERSION_OF_0_19 or any(
+        skills.get(key) for key in ("create_dir", "trusted_project_dirs")
+    )
+    skill_names = _newer_skill_names if is_newer else as_names
     return Config(
+        is_newer=is_newer,
         memory_char_limit=as_count(memory.get("memory_char_limit", Config.memory_char_limit)),
         user_char_limit=as_count(memory.get("user_char_limit", Config.user_char_limit)),
         memory_enabled=bool(memory.get("memory_enabled", True)),
         user_profile_enabled=bool(memory.get("user_profile_enabled", True)),
         memory_provider=as_text(memory.get("provider")),
-        disabled_skills=frozenset(as_names(skills.get("disabled"))),
+        disabled_skills=frozenset(skill_names(skills.get("disabled"))),
         skills_disabled_on={
-            str(platform): as_names(names)
+            str(platform): skill_names(names)
             for platform, names in as_map(skills.get("platform_disabled")).items()
         },
         external_skill_dirs=tuple(as_names(skills.get("external_dirs"))),
@@ -78,8 +86,6 @@ def _parse_config(text: str) -> Config:
         trusted_projects=tuple(as_names(skills.get("trusted_project_dirs")))
         if skills.get("project_discovery") is not False
         else (),
-        ranks_skill_folders=(as_count(parsed.get("_config_version")) or 0) > _VERSION_OF_0_19
-        or any(skills.get(key) for key in ("create_dir", "trusted_project_dirs")),
         toolsets=tuple(as_names(parsed.get("toolsets"))),
         platform_toolsets={
             str(platform): as_names(names)
@@ -93,7 +99,7 @@ def _parse_config(text: str) -> Config:
         cron_provider=as_text(as_map(parsed.get("cron")).get("provider")),
         timezone=as_text(parsed.get("timezone")),
         approval_timeout_s=as_count(as_map(parsed.get("approvals")).get("timeout"))
-        or Config.approval_timeout_s,
+        or (_NEWER_APPROVAL_TIMEOUT_S if is_newer else Config.approval_timeout_s),
         context=parse_context_config(parsed),
         mcp_commands={
             str(name): [*as_names(server["command"]), *as_names(server.get("args"))]
@@ -102,3 +108,10 @@ def _parse_config(text: str) -> Config:
         },
         secrets=frozenset(secrets_in(parsed)),
     )
+
+
+def _newer_skill_names(value: object) -> list[str]:
+    """Accepts a list in quotes too, which is how `hermes config set` stores one."""
+    listed = as_literal(value.strip()) if isinstance(value, str) else None
+    names = as_names(listed if isinstance(listed, list) else value)
+    return [name for name in names if name != _ESSENTIAL_SKILL]

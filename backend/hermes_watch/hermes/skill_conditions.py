@@ -34,6 +34,8 @@ class Condition(NamedTuple):
 
 def conditions_of(front_matter: dict[Any, Any], config: Config) -> Iterator[Condition]:
     declared = as_map(as_map(front_matter.get("metadata")).get("hermes"))
+    for app in as_names(front_matter.get("requires_apps") or None) if config.is_newer else ():
+        yield Condition(f"the app {app} is available", None)
     for kind in "toolset", "tool":
         for key, is_wanted in (f"requires_{kind}s", True), (f"fallback_for_{kind}s", False):
             # Hermes goes through a lone name letter by letter.

@@ -28,6 +28,7 @@ class Candidate(NamedTuple):
 
 class SkillNames:
     def __init__(self, candidates: Iterable[Candidate], ranks_folders: bool) -> None:
+        """Newer Hermes picks between skills of one name by their folders. 0.19 refuses both."""
         self._ranks_folders = ranks_folders
         self._named: dict[str, list[Candidate]] = defaultdict(list)
         for candidate in candidates:

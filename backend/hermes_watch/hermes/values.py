@@ -1,7 +1,9 @@
 """Takes typed values out of records that people edit by hand, where a field can hold anything."""
 
+import ast
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
@@ -78,3 +80,10 @@ def encodable(value: Any) -> Any:
 def as_id(value: object) -> str:
     """Damage can leave a NUL in an id, and SQLite's JSON functions would cut it off there."""
     return str(value).replace("\0", "\ufffd")
+
+
+def as_literal(source: str) -> object:
+    """Returns the value of a Python literal, or None for any other text."""
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval(source)
+    return None

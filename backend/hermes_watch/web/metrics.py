@@ -175,7 +175,7 @@ def _context(core: Core) -> Iterator[_Sample]:
 
 
 def _cron(core: Core) -> Iterator[_Sample]:
-    for each in core.gather(CRON, None).profiles:
+    for each in core.gather(CRON, None, whole=True).profiles:
         profile = {"profile": each.profile.name}
         yield "hermes_scheduler_up", _IS_UP.get(each.value.scheduler.state), profile
         if not each.value.jobs and any(p.source.endswith("jobs.json") for p in each.problems):

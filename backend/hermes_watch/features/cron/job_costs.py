@@ -64,7 +64,7 @@ class JobCostPage(Scanned, Page[JobCost]):
 @router.get("/cron")
 def list_job_costs(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> JobCostPage:
     """What each cron job costs for a run and for a month, the costliest month first."""
-    crons = core.gather(CRON, profile)
+    crons = core.gather(CRON, profile, whole=True)
     jobs = {each.profile: each.value.jobs for each in crons.profiles}
     with querying_costs(core, profile) as query:
         rows = [

@@ -1,24 +1,22 @@
 """Cron jobs and their scheduler, and whether each job can fire or is late."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from hermes_watch.core import wording
 from hermes_watch.core.collector import Collector, Reading, Scope
 from hermes_watch.core.model import Model, Time, time_of
-from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
+from hermes_watch.core.sources import DatabaseSource, Source
+from hermes_watch.features.cron.files import JOB_LIST, OUTPUT_COUNTS, OutputCounts
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.jobs import (
     CronFiles,
     JobList,
     JobRecord,
-    count_outputs,
-    output_folders,
-    read_jobs,
     read_tick,
     read_unfinished_runs,
 )
@@ -83,10 +81,22 @@ class Scheduler(Model):
     timezone: str = Field(description="The zone in which schedules are read.")
 
 
+class _Judged(NamedTuple):
+    """Everything that a CronJob is made from."""
+
+    record: JobRecord
+    obstacle: Obstacle | None
+    is_overdue: bool
+    is_running: bool
+    output_files: int | None
+    runs_per_month: float | None
+
+
 @dataclass(frozen=True)
 class CronState:
     jobs: list[CronJob]
     scheduler: Scheduler
+    judged: list[_Judged] = field(default_factory=list, compare=False)
 
 
 def _sources(scope: Scope) -> list[Source]:
@@ -108,11 +118,22 @@ def _read(reading: Reading[CronState]) -> CronState:
         for job_id, owner in (reading.load(files.ledger, read_unfinished_runs) or {}).items()
         if owner.is_alive() or (scheduler.state == "running" and not live_gateway(reading.profile))
     }
-    jobs = [
-        _job(record, reading.profile.name, record.id in running, outputs, now)
+    judged = [
+        _judge(record, record.id in running, outputs, now)
         for record in (listed.jobs if listed else ())
     ]
-    return CronState(jobs, scheduler)
+    # Masking makes a model costly, so those that would come out the same are kept.
+    before = reading.previous or CronState([], scheduler)
+    kept = {
+        each.record.id: (each, job) for each, job in zip(before.judged, before.jobs, strict=True)
+    }
+    jobs = [
+        known[1]
+        if (known := kept.get(each.record.id)) and known[0] == each
+        else _job(each, reading.profile.name)
+        for each in judged
+    ]
+    return CronState(jobs, scheduler, judged)
 
 
 def _faults(jobs: JobList) -> Iterator[str]:
@@ -140,10 +161,22 @@ def _scheduler(reading: Reading[CronState], files: CronFiles, now: datetime) -> 
     )
 
 
-def _job(
-    record: JobRecord, profile: str, running: bool, outputs: dict[str, int] | None, now: datetime
-) -> CronJob:
-    obstacle = _obstacle_to_firing(record, now)
+def _judge(
+    record: JobRecord, running: bool, outputs: OutputCounts | None, now: datetime
+) -> _Judged:
+    obstacle, counted = _obstacle_to_firing(record, now), (outputs or {}).get(record.id or "")
+    return _Judged(
+        record,
+        obstacle,
+        obstacle is None and _is_overdue(record, running, now),
+        running,
+        counted.files if counted else None if outputs is None else 0,
+        _runs_per_month(record, now) if obstacle is None else 0,
+    )
+
+
+def _job(judged: _Judged, profile: str) -> CronJob:
+    record, obstacle = judged.record, judged.obstacle
     return CronJob(
         id=record.id,
         profile=profile,
@@ -161,16 +194,16 @@ def _job(
         delivery_failed=bool(record.last_delivery_error) or record.last_status == "delivery_failed",
         can_fire=obstacle is None,
         cannot_fire_reason=obstacle,
-        overdue=obstacle is None and _is_overdue(record, running, now),
-        running=running,
+        overdue=judged.is_overdue,
+        running=judged.is_running,
         paused_reason=record.paused_reason,
         runs_completed=record.runs_completed,
         runs_allowed=record.runs_allowed,
-        output_files=None if outputs is None else outputs.get(record.id or "", 0),
+        output_files=judged.output_files,
         skills=record.skills,
         script_only=record.script_only,
         model=record.model,
-        runs_per_month=_runs_per_month(record, now) if obstacle is None else 0,
+        runs_per_month=judged.runs_per_month,
     )
 
 
@@ -184,17 +217,6 @@ def _runs_per_month(record: JobRecord, now: datetime) -> float | None:
     return round(runs, 4)
 
 
-# These are collectors of their own, so that the passing of time does not have them read again.
-JOB_LIST: Collector[JobList | None] = Collector(
-    None,
-    lambda scope: [Source(CronFiles(scope.profile).jobs)],
-    lambda reading: reading.load(CronFiles(reading.profile).jobs, read_jobs),
-)
-OUTPUT_COUNTS: Collector[dict[str, int] | None] = Collector(
-    None,
-    lambda scope: [FolderSource(CronFiles(scope.profile).output, output_folders)],
-    lambda reading: reading.load(CronFiles(reading.profile).output, count_outputs),
-)
 CRON = Collector("cron", _sources, _read, uses=[JOB_LIST, OUTPUT_COUNTS], max_age_s=5)
 
 

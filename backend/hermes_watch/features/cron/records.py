@@ -10,7 +10,7 @@ from hermes_watch.core.collector import Collector, Reading, Scope
 from hermes_watch.core.model import Problem
 from hermes_watch.core.sources import DatabaseSource, FolderSource, Source
 from hermes_watch.errors import SourceError
-from hermes_watch.features.cron.jobs import JOB_LIST
+from hermes_watch.features.cron.files import JOB_LIST
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.executions import Execution, read_executions
 from hermes_watch.hermes.cron.jobs import CronFiles, JobRecord, output_folders

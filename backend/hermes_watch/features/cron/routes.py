@@ -17,7 +17,8 @@ from hermes_watch.core.periods import PeriodArg
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.costs import COSTS, querying_costs
 from hermes_watch.features.cron.collector import JOINED_JOBS
-from hermes_watch.features.cron.jobs import CRON, JOB_LIST, CronJob, Scheduler
+from hermes_watch.features.cron.files import JOB_LIST
+from hermes_watch.features.cron.jobs import CRON, CronJob, Scheduler
 from hermes_watch.features.cron.joining import JoinedRun, Outcome
 from hermes_watch.features.cron.runs import CronHistory, CronRun, CronRunDetail, RemovedJob
 from hermes_watch.features.logs import LOGS
@@ -37,7 +38,7 @@ class CronPage(Page[CronJob]):
 @router.get("")
 def list_cron_jobs(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> CronPage:
     """Jobs in the order of their files."""
-    found = core.gather(CRON, profile)
+    found = core.gather(CRON, profile, whole=True)
     numbered = (pair for cron in found.values for pair in enumerate(cron.jobs))
     page = paging.cut(numbered, lambda pair: (profile_order(pair[1].profile), pair[0]))
     return CronPage(

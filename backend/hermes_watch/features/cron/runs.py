@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from pydantic import Field
 
@@ -98,7 +99,7 @@ class CronHistory:
         start, end, output = run.started_at, run.finished_at, run.output
         is_timed = start and end and run.outcome != "missed"
         return CronRun(
-            **dict(usage),
+            **vars(usage),
             id=run.id,
             job_id=job_id,
             job_name=self.name(job_id),
@@ -138,6 +139,14 @@ class CronHistory:
     def _counted(self) -> CountedRuns:
         return CountedRuns(self.totals.tables, self.profile)
 
+    @cached_property
+    def _free(self) -> Usage:
+        return Usage(**self.totals.tally(()))
+
+    @cached_property
+    def _unknown(self) -> Usage:
+        return Usage()
+
     def _usage(
         self, job_id: str, run: JoinedRun, spent: Mapping[str, Group], uncounted: Set[str]
     ) -> Usage:
@@ -145,11 +154,11 @@ class CronHistory:
             group = spent.get(run.session.id)
             is_unknown = self.totals.scans or (run.session.id in uncounted and not group)
             if is_unknown:
-                return Usage()
+                return self._unknown
             return Usage(**self.totals.tally(group.usage() if group else ()))
         job = (self.records.jobs or {}).get(job_id)
         is_free = not run.output.used_model if run.output else bool(job and job.script_only)
-        return Usage(**self.totals.tally(())) if is_free or run.missed_count else Usage()
+        return self._free if is_free or run.missed_count else self._unknown
 
     def is_removed(self, job_id: str) -> bool:
         return self.records.jobs is not None and job_id not in self.records.jobs

@@ -138,7 +138,7 @@ class _SkillReader:
             for root in self._library.roots(self._config)
             for each in self._reading.load(root.path, partial(self._found_in, root)) or ()
         ]
-        names = SkillNames((each.candidate for each in found), self._config.ranks_skill_folders)
+        names = SkillNames((each.candidate for each in found), self._config.is_newer)
         for candidate, file in found:
             if file:
                 yield self._skill(candidate, file, self._verdict(candidate, file, names))

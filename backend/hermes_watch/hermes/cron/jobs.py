@@ -76,7 +76,8 @@ class JobList:
         return [name for name, n in Counter(job.id for job in self.jobs).items() if name and n > 1]
 
 
-def read_jobs(path: Path) -> JobList:
+def read_jobs(path: Path, is_newer: bool = False) -> JobList:
+    """`is_newer` tells whether to read the file as Hermes does after 0.19."""
     document = read_json(path, missing=[])
     if isinstance(document, dict) and "jobs" not in document and document.keys() - {"updated_at"}:
         other = min(
@@ -85,11 +86,16 @@ def read_jobs(path: Path) -> JobList:
         message = f"Has “{masked_start(other, 40)}” and no key “jobs”, so Hermes sees no jobs."
         raise SourceError("corrupt", message)
     entries = document.get("jobs", []) if isinstance(document, dict) else document
+    if is_newer and isinstance(entries, dict):
+        entries = [
+            job | {"id": job.get("id") or key} if isinstance(job, dict) else job
+            for key, job in entries.items()
+        ]
     if not isinstance(entries, list):
         raise SourceError("corrupt", "Does not hold a list of jobs.")
     if len(entries) > MAX_JOBS:
         raise SourceError("too_large", f"Holds more than the limit of {MAX_JOBS:,} jobs.")
-    jobs = [_job_record(entry) for entry in entries if isinstance(entry, dict)]
+    jobs = [_job_record(entry, is_newer) for entry in entries if isinstance(entry, dict)]
     return JobList(jobs, skipped=len(entries) - len(jobs))
 
 
@@ -100,11 +106,13 @@ def _name(given: str | None, stand_in: str) -> str:
     return masked_start(stand_in.strip(), len(given.strip()) if given else 50).strip()
 
 
-def _job_record(job: dict[str, Any]) -> JobRecord:
+def _job_record(job: dict[str, Any], is_newer: bool) -> JobRecord:
     job_id = as_text(job.get("id") or job.get("job_id"))
     skills = as_names(job.get("skill") if job.get("skills") is None else job["skills"])
     stand_ins = (job.get("prompt"), *skills[:1], job.get("script"), job_id, "unknown")
-    enabled = bool(job.get("enabled", True))
+    # Newer Hermes disables a job that carries any mark of a pause. 0.19 fires it.
+    is_paused = is_newer and (job.get("state") == "paused" or job.get("paused_at"))
+    enabled = bool(job.get("enabled", True)) and not is_paused
     repeat = as_map(job.get("repeat"))
     claim = as_map(job.get("run_claim") or job.get("fire_claim"))
     return JobRecord(
@@ -153,11 +161,8 @@ def output_folders(output: Path) -> list[str]:
     return [e.path for e in entries if e.is_dir(follow_symlinks=False) or os.path.isdir(e.path)]
 
 
-def count_outputs(output: Path) -> dict[str, int]:
-    return {
-        os.path.basename(folder): sum(entry.name.endswith(".md") for entry in list_folder(folder))
-        for folder in output_folders(output)
-    }
+def count_outputs(folder: str) -> int:
+    return sum(entry.name.endswith(".md") for entry in list_folder(folder))
 
 
 def read_tick(path: Path) -> float | None:

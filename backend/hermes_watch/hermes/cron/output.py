@@ -11,6 +11,8 @@ from hermes_watch.hermes.files import read_markdown
 Result = Literal["ok", "silent", "failed", "unknown"]
 
 _HEAD = re.compile(r"# Cron Job: (.*?)( \(FAILED\))?\n+((?:\*\*[^\n]*\n?)*)")
+# Newer Hermes leaves this note when it drops a one-off job that never ran to its end.
+_DROPPED = re.compile(r"# Cron job removed .*\n+- job id: .*\n- name: (.*)\n(?:- .*\n)*")
 _FIELD = re.compile(r"\*\*([^*]+):\*\* *(.*)")
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)")
 _SILENT_MARKERS = ("[SILENT]", "SILENT", "NO_REPLY", "NO REPLY")
@@ -47,6 +49,13 @@ def saved_at(name: str) -> datetime | None:
 def read_output(path: Path, job_prompt: str | None = None) -> Output:
     """The job's own prompt, where it is known, helps to find the end of the one that was sent."""
     text = read_markdown(path) or ""
+    if dropped := _DROPPED.match(text):
+        return Output(
+            "failed",
+            dropped[1],
+            used_model="dispatch claimed" in dropped[0],
+            error=text[dropped.end() :].strip() or None,
+        )
     if not (head := _HEAD.match(text)):
         return Output("unknown", response=text.strip() or None)
     name, failed, body = head[1], bool(head[2]), f"\n{text[head.end() :]}\n"

@@ -115,6 +115,7 @@ def _interval_in_words(minutes: float) -> str:
     return f"Every {unit}" if minutes == size else f"Every {minutes / size:g} {unit}s"
 
 
+@lru_cache(maxsize=1024)
 def _cron_in_words(expression: str) -> str | None:
     fields = _MACROS.get(expression.lower(), expression).split()
     if len(fields) == 6:

@@ -1,15 +1,13 @@
 """Recognises Hermes's processes by their command lines."""
 
-import ast
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 from hermes_watch.hermes.home import PROFILE_NAME
-from hermes_watch.hermes.values import as_names, as_text
+from hermes_watch.hermes.values import as_literal, as_names, as_text
 
 Role = Literal[
     "gateway", "cli", "tui", "tui_backend", "hermes_dashboard", "mcp", "shell", "child", "dashboard"
@@ -83,7 +81,7 @@ def recognise(argv: Sequence[str]) -> HermesCommand | None:
 def launched_from(argv: Sequence[str]) -> str | None:
     """Returns the folder of Hermes's source, where a launcher's code names it."""
     code = next((word for flag, word in pairwise(argv) if flag == "-c"), "")
-    return as_text(_literal(found[1])) if (found := _LAUNCHED_FROM.search(code)) else None
+    return as_text(as_literal(found[1])) if (found := _LAUNCHED_FROM.search(code)) else None
 
 
 def process_in_words(role: str | None, name: str) -> str:
@@ -128,19 +126,13 @@ def _without_interpreter(argv: Sequence[str]) -> Sequence[str]:
 def _launched(code: str = "", *arguments: str) -> Sequence[str]:
     """Returns what one of Hermes's launchers runs, or nothing for any other code."""
     if relaunched := _RELAUNCHED_WITH.search(code):
-        argv = as_names(_literal(relaunched[1]))
-        return _launched(str(_literal(relaunched[2])), *argv[1:]) if relaunched[2] else argv
+        argv = as_names(as_literal(relaunched[1]))
+        return _launched(str(as_literal(relaunched[2])), *argv[1:]) if relaunched[2] else argv
     if "import hermes_bootstrap" not in code:
         return []
     if arguments[:1] == ("--run-module",):
         return arguments[1:]
     return [module[1], *arguments] if (module := _LAUNCHED_MODULE.search(code)) else []
-
-
-def _literal(source: str) -> object:
-    with suppress(ValueError, TypeError, SyntaxError, RecursionError):
-        return ast.literal_eval(source)
-    return None
 
 
 def _split_arguments(arguments: Sequence[str]) -> tuple[list[str], str | None]:

@@ -182,7 +182,8 @@ def test_the_server_reports_an_outage_and_sends_after_it(
     collector.status = 401
     api = open_api(home, otlp=collector.settings)
     eventually(lambda: "send_spans" in api.column("findings", "subject"))
-    assert ("HTTP 401" in caplog.text, "s3cret" in caplog.text) == (True, False)
+    message = api.by("subject", "findings")["send_spans"]["message"]
+    assert ("HTTP 401" in message, "s3cret" in message + caplog.text) == (True, False)
     collector.status = 200
     eventually(lambda: "send_spans" not in api.column("findings", "subject"))
     assert conversations(collector) == {"a": 1}

@@ -4,7 +4,9 @@ import ast
 import json
 import os
 import runpy
+import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from hermes_watch.plugin import shipped
+from tests.support.server import PATIENCE_S, eventually
 
 IDS = {"session_id": "s", "turn_id": "t"}
 
@@ -72,6 +75,22 @@ def test_its_files_are_bounded_and_lines_stay_whole_between_writers(load, home):
     assert all(each.st_size < 1.1 * shipped.MOST_FILE_BYTES for each in files.values())
     assert {each.st_mode & 0o777 for each in files.values()} == {0o600}
     assert {len(line["command"]) for line in lines(home)} == {shipped.MOST_COMMAND_CHARS}
+
+
+def test_a_turn_ends_with_its_thread_but_not_when_another_forks(load, home):
+    hooks, may_return = load(), threading.Event()
+
+    def run_conversation(agent=None):
+        hooks["pre_llm_call"](**IDS)
+        may_return.wait(PATIENCE_S)
+
+    (thread := threading.Thread(target=run_conversation)).start()
+    eventually(lambda: lines(home))
+    subprocess.run(["true"], preexec_fn=os.setsid, check=True)
+    assert [line["event"] for line in lines(home)] == ["turn_started"]
+    may_return.set()
+    thread.join()
+    assert eventually(lambda: lines(home)[1:])[0]["outcome"] == "unreported"
 
 
 def test_sizes_are_recorded_when_the_tools_change(load, home):

@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from pydantic import Field
 
 from hermes_watch.core.model import Model, Problem, Time, time_of
+from hermes_watch.errors import SourceError
 
 if TYPE_CHECKING:
     from hermes_watch.core.core import Core
@@ -79,6 +80,8 @@ class _JobState:
     finished_run_began: float = -math.inf
     last_run_at: float | None = None
     error: str | None = None
+    reason: str | None = None
+    """This is set where the error has a message that is written for the user."""
     is_stall_logged: bool = False
 
     def running_s(self) -> float:
@@ -175,7 +178,9 @@ class Scheduler:
     def problems(self) -> list[Problem]:
         problems = []
         for job, state in self._states.items():
-            failure = state.error and f"Has failed ({state.error}); the log has more."
+            failure = state.error and (
+                state.reason or f"Has failed ({state.error}); the log has more."
+            )
             if message := "Has not finished for over a minute." * self.is_stalled(job) or failure:
                 problems.append(Problem(source=job.name, message=message, kind="stopped"))
         return problems
@@ -265,6 +270,7 @@ class Scheduler:
             # Of several failures in a row, only the first is logged.
             if not state.error and not self.is_stopping:
                 log.exception("The job %s failed, and will be tried again.", job.name)
+            state.reason = str(error) if isinstance(error, SourceError) else None
             state.error = type(error).__name__
         with self._changed:
             state.running_since, state.is_stall_logged = None, False

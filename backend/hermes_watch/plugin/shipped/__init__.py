@@ -106,7 +106,7 @@ def _turn_started(payload: Payload) -> None:
     if loop:
         # Hermes calls no hook when it gives up on a turn. In 0.13 a subagent shares this context.
         lifetime = _Lifetime(turn)
-        weakref.finalize(lifetime, _turn_returned, turn).atexit = False
+        weakref.finalize(lifetime, _turn_returned, turn, os.getpid()).atexit = False
         _lifetimes.set((*(each for each in _lifetimes.get() if _is_open(each.turn)), lifetime))
     _record_sizes(turn)
 
@@ -115,7 +115,10 @@ def _is_open(turn: Turn) -> bool:
     return not turn.has_ended and _newest_turns.get(turn.first_session) is turn
 
 
-def _turn_returned(turn: Turn) -> None:
+def _turn_returned(turn: Turn, pid: int) -> None:
+    # When Hermes forks to run a command, the child drops the contexts of all other threads.
+    if os.getpid() != pid:
+        return
     # A context can outlive its turn, and an end that came late would be taken for the next one's.
     if _is_open(turn) and _newest_turns.get(turn.session, turn) is turn:
         with suppress(Exception):

@@ -129,6 +129,7 @@ def _cron_in_words(expression: str) -> str | None:
     return words.replace(" if it's on ", " and on ")
 
 
+@lru_cache(maxsize=1024)
 def _runs_per_day(expression: str) -> float:
     # Fields count apart, as jobs share them and a year of "* * * * *" is half a million runs.
     minute, hour, *rest = _MACROS.get(expression.lower(), expression).split()

@@ -21,8 +21,10 @@ _LISTS = (
     "/api/turns?sort=duration_s", "/api/turns?sort=cost_usd", "/api/turns?state=failed",
     f"/api/turns?{_LIVE}", "/api/activity?kind=command", "/api/activity?status=error",
 )  # fmt: skip
+_PROMPT = "/api/conversations/{conversation_id}/prompt"
 TARGETS_MS = {
     "/api/search": 20,
+    **dict.fromkeys(("/api/costs/change", "/api/costs/savings", _PROMPT), 100),
     **dict.fromkeys(("/api/turns", "/api/activity", *_LISTS), 30),
 }
 _at_scale_1: dict[str, float] = {}

@@ -20,7 +20,8 @@ def test_a_spike_is_three_times_a_busy_hour(home, db, api):
     spend(home, db, "busy", 120, 2.9)
     assert found(api) == []
     spend(home, db, "runaway", 60, 0.2)
-    assert only(api, "spend_spike")["facts"] == {"hours": 1, "spent_usd": 3.1, "usual_usd": 1}
+    facts = only(api, "spend_spike")["facts"]
+    assert facts.items() >= {"hours": 1, "spent_usd": 3.1, "usual_usd": 1}.items()
 
 
 def test_a_slow_runaway_is_a_spike_of_the_day(home, db, api):

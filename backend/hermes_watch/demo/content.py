@@ -146,6 +146,8 @@ class DemoJob(NamedTuple):
     missed: tuple[int, ...] = ()
     """This and `undelivered` count runs back from the last."""
     undelivered: tuple[int, ...] = ()
+    is_watcher: bool = False
+    """It has the costly model, seldom has news, and ran a third as often until a week ago."""
 
 
 JOBS = (
@@ -167,6 +169,13 @@ JOBS = (
         hour=20,
         prompt="Work out tomorrow's watering from the forecast.",
     ),
+    DemoJob(
+        "Storm watch",
+        120,
+        "A gale is forecast for the harbour tonight.",
+        prompt="Check the shipping forecast. Answer [SILENT] unless a gale is coming.",
+        is_watcher=True,
+    ),
     DemoJob("Back up the greenhouse logs", 360, "Copied 212 files.", missed=(5, 6, 7)),
     DemoJob(
         "Sync electricity prices",
@@ -185,7 +194,6 @@ class DemoCall(NamedTuple):
     result: dict[str, object]
 
 
-SYSTEM_PROMPT = "You are an invented agent. Be brief, and say so when you are unsure. " * 300
 _LISTING = "".join(f"{n}|station_{n:02} = read_buoy({n}, retries=3)\n" for n in range(1, 60))
 TOOL_USES = (
     DemoCall(

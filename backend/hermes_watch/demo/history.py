@@ -78,9 +78,16 @@ def _past_sessions(
     (profile / "logs").mkdir(exist_ok=True)
     windows = {name: {"context_length": content.WINDOW_TOKENS} for name in content.PRICES}
     files.write_json(profile / "cache" / "openrouter_model_metadata.json", windows)
+    week = [
+        (rng.uniform(0, 7 * DAY_S), rng.choice(tasks), model, rng.randrange(2, 24))
+        for model in rng.choices([*_MODEL_WEIGHTS], [*_MODEL_WEIGHTS.values()], k=per_day * 7)
+    ]
+    # The weeks are alike, so that what has changed in the last one stands out.
     script = [
-        (latest - rng.uniform(0, DAYS * DAY_S), rng.choice(tasks), model, rng.randrange(2, 24))
-        for model in rng.choices([*_MODEL_WEIGHTS], [*_MODEL_WEIGHTS.values()], k=per_day * DAYS)
+        (latest - age_s, task, model, calls)
+        for start_s in range(0, DAYS * DAY_S, 7 * DAY_S)
+        for within_s, task, model, calls in week
+        if (age_s := start_s + within_s) < DAYS * DAY_S
     ]
     if tasks is content.TASKS:
         script.append((latest - 2 * HOUR_S, content.LONG_TASK, content.MAIN_MODEL, 159))

@@ -14,6 +14,8 @@ from hermes_watch.demo.files import append_log, iso, write, write_json
 from hermes_watch.demo.turns import DemoContext, DemoConversation
 
 _PAST_RUNS = 14
+_RUNS_A_WEEK = 84
+_WATCHER_RUNS = (*range(_RUNS_A_WEEK), *range(_RUNS_A_WEEK, 2 * _RUNS_A_WEEK, 3))
 _FAILED_RUNS = 3
 _IDLE_PERIODS = 9
 _LONGEST_SCRIPT_S, _LONGEST_AGENT_S = 6, 50
@@ -35,13 +37,16 @@ class DemoRun(NamedTuple):
     finished_at: float
     error: str | None
     undelivered: bool
+    response: str
+    minutes: int
+    """This was the job's period at the time."""
 
 
 def past_runs(now: float) -> list[DemoRun]:
     return [
         _run(job, now, runs_ago)
         for job in content.JOBS
-        for runs_ago in range(_PAST_RUNS)
+        for runs_ago in (_WATCHER_RUNS if job.is_watcher else range(_PAST_RUNS))
         if runs_ago not in job.missed
     ]
 
@@ -52,9 +57,10 @@ def write_run(demo: DemoContext, run: DemoRun) -> Iterator[None]:
     if job.prompt:
         started = _local(run.started_at)
         task = content.Task(f"{job.name} · {started:%b %d %H:%M}", "cron", None)
-        conversation = DemoConversation(demo, task, content.SMALL_MODEL)
+        model = content.LARGE_MODEL if job.is_watcher else content.SMALL_MODEL
+        conversation = DemoConversation(demo, task, model)
         conversation.id = f"cron_{_id(job)}_{started:%Y%m%d_%H%M%S}"
-        yield from conversation.single_turn(job.prompt, content.TOOL_USES[-1:], job.response)
+        yield from conversation.single_turn(job.prompt, content.TOOL_USES[-1:], run.response)
     _record(demo.profile, run)
 
 
@@ -82,14 +88,18 @@ def _run(job: content.DemoJob, now: float, runs_ago: int) -> DemoRun:
         due = (today - timedelta(days=periods + (today.timestamp() > latest))).timestamp()
     took_s = longest_s * random.Random(f"{job.name}{due:.0f}").uniform(0.4, 1)
     error = job.error if runs_ago < _FAILED_RUNS else None
-    return DemoRun(job, due, due + took_s, error, runs_ago in job.undelivered)
+    response = "[SILENT]" if job.is_watcher and due // period_s % 7 else job.response
+    minutes = job.minutes * (3 if runs_ago >= _RUNS_A_WEEK else 1)
+    return DemoRun(job, due, due + took_s, error, runs_ago in job.undelivered, response, minutes)
 
 
 def _record(home: Path, run: DemoRun) -> None:
     job, job_id, end = run.job, _id(run.job), run.finished_at
     text = f"# Cron Job: {job.name}\n\n**Job ID:** {job_id}\n"
+    if job.is_watcher:
+        text += f"**Schedule:** every {run.minutes}m\n"
     if job.prompt:
-        text += f"\n## Prompt\n\n{job.prompt}\n\n## Response\n\n{job.response}\n"
+        text += f"\n## Prompt\n\n{job.prompt}\n\n## Response\n\n{run.response}\n"
     elif run.error:
         text += (
             f"**Mode:** no_agent (script)\n**Status:** script failed\n\n{_TRACEBACK}{run.error}\n"

@@ -2,19 +2,23 @@
 
 import json
 import random
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from hermes_watch.demo import content
+from hermes_watch.demo import content, prompts
 from hermes_watch.demo.database import StateWriter, tool_calls
 from hermes_watch.demo.files import append_log
+from hermes_watch.hermes.prompt_config import CACHE_LIFE_S
 from hermes_watch.hermes.sessions.usage import Counters
+from hermes_watch.units import DAY_S
 
 _CALLS_PER_TURN = 4
 _OVERLOADED_SHARE = 0.002
-_FIRST_PROMPT_TOKENS = 11_000
+# A person pauses for this many steps before answering, which is longer than the cache lasts.
+_PAUSE_STEPS = 30
 _COMPACTS_AT_TOKENS = content.WINDOW_TOKENS * 3 // 4
 
 
@@ -34,7 +38,10 @@ class DemoConversation:
         self, demo: DemoContext, task: content.Task, model: str, parent: str | None = None
     ) -> None:
         self._demo, self._task, self._model, self._parent = demo, task, model, parent
-        self._context_tokens = self._calls = 0
+        self._system_prompt = prompts.system_prompt(task, demo.clock())
+        self._fixed_tokens = prompts.fixed_tokens(self._system_prompt)
+        self._context_tokens = self._cached_tokens = self._calls = 0
+        self._called_at = demo.clock()
         started = datetime.fromtimestamp(demo.clock(), UTC)
         self.id = f"{started:%Y%m%d_%H%M%S}_{demo.rng.getrandbits(24):06x}"
 
@@ -44,6 +51,12 @@ class DemoConversation:
         self._start()
         for turn, done in enumerate(range(0, tool_calls, _CALLS_PER_TURN)):
             follow_up = content.HEARTBEAT if turn % 6 == 5 else rng.choice(content.FOLLOW_UPS)
+            if (
+                turn
+                and self._task.source == "telegram"
+                and self._demo.clock() < time.time() - DAY_S
+            ):
+                yield from [None] * _PAUSE_STEPS
             delegates = turn == 3 and tool_calls % 3 == 0
             prompt = follow_up if turn else self._task.title
             uses = rng.choices(content.TOOL_USES, k=min(tool_calls - done, _CALLS_PER_TURN))
@@ -67,8 +80,9 @@ class DemoConversation:
             title=task.title,
             cwd=str(demo.code / task.project) if task.project else None,
             parent_session_id=self._parent,
-            system_prompt=content.SYSTEM_PROMPT,
+            system_prompt=self._system_prompt,
         )
+        prompts.record_schema_sizes(demo.profile, self.id, demo.clock())
         self._use(content.SMALL_MODEL, 120, 0, 8, task="title_generation")
 
     def _end(self) -> None:
@@ -111,7 +125,8 @@ class DemoConversation:
         demo, tail, before = self._demo, 2 * _CALLS_PER_TURN + 2, self._context_tokens
         summary = content.SUMMARY.format(title=self._task.title)
         count = demo.writer.compact(self.id, demo.clock(), 0, tail, summary)
-        self._context_tokens = 2 * _FIRST_PROMPT_TOKENS
+        self._context_tokens = 2 * self._fixed_tokens
+        self._cached_tokens = self._fixed_tokens
         self._log(
             f"context compression started: session={self.id} messages={count} tokens=~{before}"
         )
@@ -124,10 +139,12 @@ class DemoConversation:
         self._demo.writer.add_message(self.id, self._demo.clock(), role, text, None, **columns)
 
     def _call(self) -> None:
-        rng, cached = self._demo.rng, self._context_tokens
-        fresh = rng.randrange(400, 3500) if cached else _FIRST_PROMPT_TOKENS
-        output, prompt = rng.randrange(80, 900), cached + fresh
-        self._context_tokens, self._calls = prompt, self._calls + 1
+        rng, now = self._demo.rng, self._demo.clock()
+        cached = self._cached_tokens if now - self._called_at < CACHE_LIFE_S else 0
+        growth = rng.randrange(400, 3500) if self._calls else self._fixed_tokens + 20
+        output, prompt = rng.randrange(80, 900), self._context_tokens + growth
+        self._context_tokens = self._cached_tokens = prompt
+        self._calls, self._called_at = self._calls + 1, now
         if rng.random() < _OVERLOADED_SHARE:
             self._log(f"Retrying API call in {rng.uniform(2, 4):.1f}s: HTTP 529", "WARNING")
         self._log(
@@ -137,7 +154,7 @@ class DemoConversation:
             + f" cache={cached}/{prompt} ({cached / prompt:.0%})"
             * bool(cached)
         )
-        self._use(self._model, fresh, cached, output)
+        self._use(self._model, prompt - cached, cached, output)
 
     def _use(self, model: str, fresh: int, cached: int, output: int, task: str = "") -> None:
         price, demo = content.PRICES[model], self._demo

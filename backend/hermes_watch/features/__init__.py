@@ -3,6 +3,7 @@
 from hermes_watch.features import (
     activity,
     benchmarks,
+    bill,
     conversations,
     costs,
     cron,
@@ -28,6 +29,7 @@ FEATURES = (
     costs.FEATURE,
     activity.FEATURE,
     turns.FEATURE,
+    bill.FEATURE,
     projects.FEATURE,
     memwatch.FEATURE,
     benchmarks.FEATURE,

@@ -9,6 +9,7 @@ from hermes_watch.errors import SourceError
 from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
 from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.prompt_config import PromptConfig, parse_prompt_config
 from hermes_watch.hermes.secret_values import secrets_in
 from hermes_watch.hermes.values import as_count, as_literal, as_map, as_names, as_text
 
@@ -44,6 +45,7 @@ class Config:
     timezone: str | None = None
     approval_timeout_s: int = 60
     context: ContextConfig = field(default_factory=ContextConfig)
+    prompt: PromptConfig = field(default_factory=PromptConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
     """These serve to recognise MCP processes. Arguments can hold keys, so they are never served."""
     secrets: frozenset[str] = field(default=frozenset(), repr=False)
@@ -101,6 +103,7 @@ def _parse_config(text: str) -> Config:
         approval_timeout_s=as_count(as_map(parsed.get("approvals")).get("timeout"))
         or (_NEWER_APPROVAL_TIMEOUT_S if is_newer else Config.approval_timeout_s),
         context=parse_context_config(parsed),
+        prompt=parse_prompt_config(parsed),
         mcp_commands={
             str(name): [*as_names(server["command"]), *as_names(server.get("args"))]
             for name, server in as_map(parsed.get("mcp_servers")).items()

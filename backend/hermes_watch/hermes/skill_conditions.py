@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hermes_watch.hermes.config import Config
+from hermes_watch.hermes.toolsets import toolset_of
 from hermes_watch.hermes.values import as_map, as_names
 
 # These work as soon as they are switched on, which they are by default.
@@ -19,10 +20,6 @@ _DEPENDENT = {
 # A platform can bring these along, whatever its list says.
 _IMPLIED = {"kanban", "project", "discord", "discord_admin", "feishu_doc", "feishu_drive"}
 _WHOLE_SETS = ("hermes-", "all", "*")
-_TOOLSET_OF = {
-    "terminal": "terminal", "read_file": "file", "write_file": "file", "patch": "file",
-    "search_files": "file", "web_search": "web", "web_extract": "web", "memory": "memory",
-}  # fmt: skip
 
 
 class Condition(NamedTuple):
@@ -43,9 +40,7 @@ def conditions_of(front_matter: dict[Any, Any], config: Config) -> Iterator[Cond
                 yield Condition(f"`{key}` is written as a list", not (is_wanted and names))
                 continue
             for name in as_names(names):
-                is_there = _is_available(
-                    name if kind == "toolset" else _TOOLSET_OF.get(name), config
-                )
+                is_there = _is_available(name if kind == "toolset" else toolset_of(name), config)
                 words = f"the {kind} {name} is {'available' if is_wanted else 'missing'}"
                 yield Condition(words, None if is_there is None else is_there == is_wanted)
 

@@ -12,3 +12,12 @@ export function CopyButton({ text, title }: { text: string; title?: string }) {
     </button>
   );
 }
+
+export function Command({ text, title }: { text: string; title: string }) {
+  return (
+    <span className="line">
+      <code className="branch">{text}</code>
+      <CopyButton text={text} title={title} />
+    </span>
+  );
+}

@@ -65,6 +65,9 @@ CREATE INDEX activity_by_conversation ON activity (profile, conversation_id, pos
 CREATE INDEX activity_by_time ON activity (at, id, profile, kind, status);
 CREATE INDEX activity_not_ok ON activity (at, id, profile, kind, status) WHERE status != 'ok';
 CREATE INDEX deliveries ON activity (profile) WHERE position = -1;
+CREATE TABLE used_tools (
+    profile, conversation_id, tool, PRIMARY KEY (profile, conversation_id, tool)
+) WITHOUT ROWID;
 CREATE TABLE read_histories (
     profile, conversation_id, length, last_message_id, PRIMARY KEY (profile, conversation_id)
 ) WITHOUT ROWID;
@@ -108,6 +111,15 @@ class ActivityIndex:
         sql = f"{_ROWS} INDEXED BY deliveries WHERE profile = ? AND position = -1"
         return list(map(ActivityRow._make, self.tables.rows(sql, self.profile)))
 
+    def tools_used(self, conversation_ids: Iterable[str]) -> set[str]:
+        """Returns the tools that these conversations or their subagents have called."""
+        sql = (
+            "SELECT DISTINCT tool FROM conversations c INDEXED BY conversations_by_owner "
+            "CROSS JOIN used_tools t ON t.profile = c.profile AND conversation_id = c.id "
+            f"WHERE c.profile = ? AND owner_id {IN_LIST}"
+        )
+        return set(self.tables.column(sql, self.profile, as_json([*conversation_ids])))
+
     def read_so_far(self, conversation_id: str) -> tuple[int, int | None]:
         """Returns how many entries of the history have been read, and the id of the last one."""
         sql = f"SELECT length, last_message_id FROM read_histories WHERE {_OWN}"
@@ -118,6 +130,8 @@ class ActivityIndex:
         for table, position in ("exchanges", exchanges_from), ("activity", calls_from):
             self.tables.run(f"DELETE FROM {table} WHERE {_OWN} AND position >= ?", *own, position)
         self.tables.run(f"DELETE FROM read_histories WHERE {_OWN}", *own)
+        if not calls_from:
+            self.tables.run(f"DELETE FROM used_tools WHERE {_OWN}", *own)
 
     def add_exchanges(
         self, conversation_id: str, exchanges: Sequence[Exchange], read: tuple[int, int]
@@ -136,3 +150,5 @@ class ActivityIndex:
             self.remove(row.id for row in rows)
             sql = f"INSERT INTO activity VALUES (?, {placeholders(ActivityRow._fields)})"
             self.tables.run_for_each(sql, [(self.profile, *row) for row in rows])
+            used = {(self.profile, row.conversation_id, row.tool) for row in rows if row.tool}
+            self.tables.run_for_each("INSERT OR IGNORE INTO used_tools VALUES (?, ?, ?)", used)

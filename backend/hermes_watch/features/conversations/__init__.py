@@ -6,6 +6,7 @@ from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.checks import CHECK_CONVERSATIONS
 from hermes_watch.features.conversations.collector import CATALOGUES, CONVERSATIONS, MIRRORED_SIZES
 from hermes_watch.features.conversations.context_sizes import CONTEXT_SIZES, CONTEXT_TABLES
+from hermes_watch.features.conversations.fixed_prompt import FixedPart, FixedPrompt
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import INK
 from hermes_watch.features.conversations.labels import InConversation, in_conversation
@@ -19,6 +20,8 @@ __all__ = [
     "NAMED_WITHIN_S",
     "Conversation",
     "ConversationQuery",
+    "FixedPart",
+    "FixedPrompt",
     "InConversation",
     "ProfileConversations",
     "conversations_in",

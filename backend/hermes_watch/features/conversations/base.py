@@ -1,12 +1,14 @@
 """What the pages need of a conversation, whichever source it comes from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from hermes_watch.features.conversations.compaction_plan import CompactionPlan
+from hermes_watch.features.conversations.fixed_prompt import FixedPrompt
 from hermes_watch.features.conversations.running import Evidence
+from hermes_watch.features.costs import CacheMiss, RatedCall
 from hermes_watch.features.sessions import Relation
 from hermes_watch.hermes.context_windows import Window
 from hermes_watch.hermes.transcript import Body, Outline
@@ -44,6 +46,8 @@ class Prompts:
     turn_ends: list[int]
     cuts: list[CutSizes | None]
     """There is one item for each compaction in the outline."""
+    wall_times: Sequence[float] = ()
+    """These are the times of the calls on the log's clock."""
 
 
 @dataclass(frozen=True)
@@ -107,8 +111,16 @@ class Conversation(ABC):
     def children(self) -> list["Conversation"]:
         return []
 
-    def system_prompt_tokens(self) -> int | None:
-        return None
+    def fixed_prompt(self) -> FixedPrompt:
+        return FixedPrompt()
+
+    def rated_calls(self) -> list[RatedCall]:
+        """Returns its logged calls. It needs a query that was opened with costs."""
+        return []
+
+    def cache_misses(self) -> dict[float, CacheMiss]:
+        """Returns those of `rated_calls`, by their time on the log's clock."""
+        return {}
 
     def window(self) -> Window | None:
         return None

@@ -8,22 +8,23 @@ from pydantic import Field
 
 from hermes_watch.core.model import Model
 from hermes_watch.features.conversations.base import Certainty, Conversation
+from hermes_watch.features.costs import CacheMiss
 from hermes_watch.hermes.messages.text import preview_of
 from hermes_watch.hermes.transcript import SUMMARY_LABEL, Entry, Outline
 
 MOST_CALLS = 5000
-HEAVIEST = 8
+HEAVIEST, MOST_MISSES = 8, 500
 
 PartName = Literal[
     "system_prompt", "summary", "user", "injected", "assistant", "tool_calls", "tool_results",
-    "unexplained",
+    "unexplained", "tool_schemas",
 ]  # fmt: skip
 
 
 class Part(Model):
     part: PartName = Field(
-        description="`unexplained` is what a measured prompt has beyond the estimates: tool "
-        "schemas, for one."
+        description="`unexplained` is what a measured prompt has beyond the estimates. It holds "
+        "the tool schemas, where their sizes are unknown."
     )
     tokens: int
     messages: int | None
@@ -38,6 +39,12 @@ class MessageWeight(Model):
     preview: str | None
 
 
+class ChartedMiss(CacheMiss):
+    call: int | None = Field(
+        description="Its place in `prompt_tokens`, from 1. Null where that lacks the call."
+    )
+
+
 class ContextReport(Model):
     prompt_tokens: list[int] = Field(
         description="For each call in order, up to the last 5,000. Background reviews are left out."
@@ -48,21 +55,24 @@ class ContextReport(Model):
     )
     parts: list[Part] = Field(description="Estimates, the largest first.")
     heaviest: list[MessageWeight]
+    cache_misses: list[ChartedMiss] = Field(description="The last 500, in order.")
 
 
 UNREAD = ContextReport(
-    prompt_tokens=[], prompt_source=None, compacted_after=[], parts=[], heaviest=[]
+    prompt_tokens=[], prompt_source=None, compacted_after=[], parts=[], heaviest=[], cache_misses=[]
 )
 
 
 def context_report(conversation: Conversation) -> ContextReport:
     outline, prompts = conversation.outline(), conversation.prompts()
-    system_tokens, size = conversation.system_prompt_tokens(), conversation.prompt_size()
+    fixed, size = conversation.fixed_prompt(), conversation.prompt_size()
     sizes, marks = prompts.tokens, [cut.calls_before for cut in prompts.cuts if cut]
     if not sizes:
-        sizes, marks = _estimated_prompts(outline, system_tokens or 0)
+        sizes, marks = _estimated_prompts(outline, fixed.system_tokens)
     dropped = max(len(sizes) - MOST_CALLS, 0)
-    tokens: Counter[PartName] = Counter({"system_prompt": system_tokens or 0})
+    tokens: Counter[PartName] = Counter(
+        {"system_prompt": fixed.system_tokens, "tool_schemas": fixed.schema_tokens}
+    )
     counts = Counter(map(_part_of, outline.context))
     for entry in outline.context:
         tokens[_part_of(entry)] += entry.tokens
@@ -70,7 +80,13 @@ def context_report(conversation: Conversation) -> ContextReport:
         size.tokens - tokens.total() if size and size.basis != "characters" else 0
     )
     heaviest = sorted(outline.context, key=lambda entry: -entry.tokens)[:HEAVIEST]
+    places = {wall_s: place for place, wall_s in enumerate(prompts.wall_times[dropped:], 1)}
+    missed = list(conversation.cache_misses().items())
     return ContextReport(
+        cache_misses=[
+            ChartedMiss(**dict(miss), call=places.get(wall_s))
+            for wall_s, miss in missed[-MOST_MISSES:]
+        ],
         prompt_tokens=sizes[dropped:],
         prompt_source="measured" if prompts.tokens else "estimated",
         compacted_after=[mark - dropped for mark in marks if mark >= dropped],

@@ -95,16 +95,18 @@ class CallHistory:
     turn_ends: list[int]
     """These are the sizes of the last prompt of each turn."""
     compactions: list[LoggedCompaction]
+    wall_times: list[float]
 
     @classmethod
     def of(cls, events: Sequence[LogEvent]) -> "CallHistory":
-        history, turn_has_call, started_at_tokens = cls([], [], []), False, None
+        history, turn_has_call, started_at_tokens = cls([], [], [], []), False, None
         for event in events:
             match event.kind:
                 case "turn_started":
                     turn_has_call = False
                 case "call" if (tokens := event.prompt_tokens) and not event.prompt_is_summed:
                     history.prompts.append(tokens)
+                    history.wall_times.append(event.wall_s)
                     if turn_has_call:
                         history.turn_ends.pop()
                     history.turn_ends.append(tokens)

@@ -1,7 +1,10 @@
 """A conversation in a Hermes database."""
 
+import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from hermes_watch.core.core import Core
@@ -21,9 +24,22 @@ from hermes_watch.features.conversations.context_budget import (
     LoggedCompaction,
     ModelSetup,
 )
+from hermes_watch.features.conversations.fixed_prompt import (
+    FirstCall,
+    FixedPrompt,
+    SchemaSource,
+    fixed_prompt,
+)
 from hermes_watch.features.conversations.outlines import SessionChain
 from hermes_watch.features.conversations.running import Evidence, RunningSessions
-from hermes_watch.features.costs import COST_CHANGES, ConversationCosts
+from hermes_watch.features.costs import (
+    COST_CHANGES,
+    CacheMiss,
+    ConversationCosts,
+    CostTotals,
+    RatedCall,
+    rated_calls,
+)
 from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
 from hermes_watch.features.sessions import (
     ConversationRow,
@@ -35,15 +51,19 @@ from hermes_watch.features.sessions import (
     title_of,
 )
 from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S
+from hermes_watch.hermes.config import config_or_defaults
 from hermes_watch.hermes.context_windows import Window
 from hermes_watch.hermes.database import Database
+from hermes_watch.hermes.files import read_markdown
 from hermes_watch.hermes.gateway_chats import read_routed_sizes
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.logs.events import LogEvent
 from hermes_watch.hermes.messages.text import injected_label
 from hermes_watch.hermes.messages.transcripts import Transcripts
+from hermes_watch.hermes.request_dumps import newest_dumps, read_schema_sizes
 from hermes_watch.hermes.sessions.row import SessionRow
 from hermes_watch.hermes.sessions.usage import UsagePart
+from hermes_watch.hermes.system_prompt import SOUL, split_system_prompt
 from hermes_watch.hermes.transcript import Body, Cut, Outline
 
 _UNATTENDED = ("cron", "webhook")
@@ -62,7 +82,9 @@ class ProfileConversations:
         sources: ConversationSources,
         table: SessionTable,
         tables: Tables,
+        totals: CostTotals | None = None,
     ) -> None:
+        self.totals = totals
         self.profile, self.sources, self.table = profile, sources, table
         self.index = SessionIndex(tables, profile.name)
         self.log = LoggedEvents(tables, profile.name)
@@ -88,6 +110,20 @@ class ProfileConversations:
     @cached_property
     def gateway_sizes(self) -> dict[str, int]:
         return self.sources.mirrored_sizes | read_routed_sizes(self.transcripts().database)
+
+    @cached_property
+    def soul(self) -> str | None:
+        with suppress(SourceError):
+            return read_markdown(self.profile.path / SOUL)
+        return None
+
+    @cached_property
+    def request_dumps(self) -> dict[str, Path]:
+        return newest_dumps(self.profile)
+
+    @cached_property
+    def mcp_servers(self) -> tuple[str, ...]:
+        return config_or_defaults(self.profile).prompt.mcp_servers
 
     def cost_revision(self, row: ConversationRow) -> int:
         """Returns a number that changes with the costs of a conversation or of its subagents."""
@@ -189,8 +225,44 @@ class HermesConversation(Conversation):
     def bodies(self, ids: Iterable[int]) -> dict[int, Body]:
         return self._of.transcripts().bodies(ids)
 
-    def system_prompt_tokens(self) -> int | None:
-        return self._of.transcripts().system_prompt_tokens(self.members[-1].id)
+    def fixed_prompt(self) -> FixedPrompt:
+        of = self._of
+        # A change of model clears the stored prompt for a while.
+        stored = (of.transcripts().system_prompt(each.id) for each in reversed(self.members))
+        sections = split_system_prompt(next(filter(None, stored), ""), of.soul)
+        return fixed_prompt(sections, *self._schema_sizes(), self._first_call(), of.mcp_servers)
+
+    def rated_calls(self) -> list[RatedCall]:
+        totals = self._of.totals
+        return list(rated_calls(totals, self._row.session_ids)) if totals else []
+
+    def cache_misses(self) -> dict[float, CacheMiss]:
+        def find() -> dict[float, CacheMiss]:
+            return {call.wall_s: call.miss for call in self.rated_calls() if call.miss}
+
+        # A transcript asks for them once for each turn that it shows.
+        return self.remembered("cache misses", find) if self._of.totals else {}
+
+    def _schema_sizes(self) -> tuple[dict[str, int], SchemaSource | None]:
+        ids = self._row.session_ids
+        if (event := self._of.log.newest(ids, "tool_sizes")) and event.text:
+            return json.loads(event.text), "plugin"
+        # A dump is only a help, so one that cannot be read leaves the schemas a remainder.
+        with suppress(SourceError):
+            for path in filter(None, map(self._of.request_dumps.get, reversed(ids))):
+                return read_schema_sizes(path), "request_dump"
+        return {}, None
+
+    def _first_call(self) -> FirstCall | None:
+        """Returns None where the log has lost it, or where it carried an earlier history."""
+        first, index = self.members[0], self._of.index
+        calls = ConversationCosts(index.tables, index.profile, [first.id]).logged_calls()
+        recorded = sum(part.counters.api_calls for part in first.own_usage)
+        if not calls or len(calls) < recorded or self.relation == "branch":
+            return None
+        return FirstCall(
+            calls[0].prompt_tokens or 0, self._of.transcripts().opening_chars(first.id)
+        )
 
     def prompt_size(self) -> PromptSize | None:
         """Returns the best figure that no compaction or undo has overtaken."""
@@ -219,7 +291,8 @@ class HermesConversation(Conversation):
             after = next(iter(calls.prompts[before : before + 1]), compaction.tokens_after)
             return CutSizes(before, compaction.tokens_before, after)
 
-        return Prompts(calls.prompts, calls.turn_ends, [sizes(c) if c else None for c in logged])
+        cut_sizes = [sizes(each) if each else None for each in logged]
+        return Prompts(calls.prompts, calls.turn_ends, cut_sizes, calls.wall_times)
 
     @cached_property
     def setup(self) -> ModelSetup:

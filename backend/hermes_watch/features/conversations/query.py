@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 from fastapi import HTTPException, Path
 
-from hermes_watch.core.collector import Collector, is_partial
+from hermes_watch.core.collector import Collector, Results, is_partial
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Problem
 from hermes_watch.errors import SourceError
@@ -15,7 +16,7 @@ from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import INK, InkConversation
-from hermes_watch.features.costs import COSTS
+from hermes_watch.features.costs import COSTS, CostTotals
 from hermes_watch.features.sessions import SESSIONS
 from hermes_watch.hermes.home import Home
 
@@ -73,7 +74,7 @@ def querying_conversations(
     """By default it waits until every session is in the index, so that none seems to be missing."""
     if waits_for:
         core.gather(waits_for, profile, whole=True)
-    of_costs = core.gather(COSTS, profile).problems if with_costs else []
+    costs = core.gather(COSTS, profile) if with_costs else Results([], [])
     found, transcripts, problems = core.gather(CONVERSATIONS, profile), [], []
     # Ink transcripts belong to no profile.
     if profile is None:
@@ -81,10 +82,14 @@ def querying_conversations(
         transcripts = [InkConversation(file) for file in ink.value.values() if file.outline.history]
         problems = [problem.model_copy(update={"profile": None}) for problem in ink.problems]
     if not is_partial(found.problems):
-        problems += [problem for problem in of_costs if problem.kind == "partial"]
+        problems += [problem for problem in costs.problems if problem.kind == "partial"]
     with core.index.reading() as tables, ExitStack() as databases:
+        # No question about one conversation is cut into days, so the zone does not matter.
+        totals = {c.profile: CostTotals(tables, [c], ZoneInfo("UTC")) for c in costs.profiles}
         profiles = [
-            ProfileConversations(core, each.profile, each.value, table, tables)
+            ProfileConversations(
+                core, each.profile, each.value, table, tables, totals.get(each.profile)
+            )
             for each in found.profiles
             if (table := each.value.table)
         ]

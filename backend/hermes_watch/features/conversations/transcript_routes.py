@@ -11,6 +11,7 @@ from hermes_watch.core.paging import Page, Paging, PagingArg, bad_cursor
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.context import UNREAD, ContextReport, context_report
+from hermes_watch.features.conversations.fixed_prompt import FixedPrompt, SchemaSource
 from hermes_watch.features.conversations.markdown import as_markdown
 from hermes_watch.features.conversations.messages import (
     Compaction,
@@ -19,6 +20,11 @@ from hermes_watch.features.conversations.messages import (
     compactions_between,
 )
 from hermes_watch.features.conversations.preview import FixedPolicy, PolicyName, Preview, preview
+from hermes_watch.features.conversations.prompt_costs import (
+    CarriedResult,
+    FixedPromptCosts,
+    PromptPart,
+)
 from hermes_watch.features.conversations.query import ConversationId, querying_conversations
 from hermes_watch.features.conversations.summary import ConversationSummary, summarise
 from hermes_watch.hermes.transcript import Outline, View
@@ -44,6 +50,18 @@ class MessagePage(Page[Message]):
 
 class ContextPage(ContextReport):
     problems: list[Problem]
+
+
+class PromptPage(Page[PromptPart]):
+    schema_source: SchemaSource | None = Field(
+        description="Where the sizes of the tool schemas come from. Null if they are unknown."
+    )
+    is_calibrated: bool = Field(
+        description="Whether the tokens are scaled to the measured size of the first call. If not, "
+        "a token is four characters."
+    )
+    tool_results: list[CarriedResult] = Field(description="The eight that cost most to carry.")
+    tool_results_usd: float | None = Field(description="What it cost to carry them all.")
 
 
 class Export(Model):
@@ -132,11 +150,36 @@ def get_message(
 @router.get("/context")
 def get_context(core: CoreArg, profile: ProfileArg, conversation_id: ConversationId) -> ContextPage:
     """The prompt's size at each call, and what fills it now."""
-    with querying_conversations(core, profile) as query:
+    with querying_conversations(core, profile, with_costs=True) as query:
         conversation, report = query.find(conversation_id), UNREAD
         with query.reading(conversation.profile):
             report = context_report(conversation)
         return ContextPage(**dict(report), problems=query.problems_of(conversation))
+
+
+@router.get("/prompt")
+def list_prompt_parts(
+    core: CoreArg, profile: ProfileArg, paging: PagingArg, conversation_id: ConversationId
+) -> PromptPage:
+    """What every call carries, the largest part first, and what it costs."""
+    with querying_conversations(core, profile, with_costs=True) as query:
+        conversation, fixed = query.find(conversation_id), FixedPrompt()
+        totals = (own.totals for own in query.profiles if own.profile.name == conversation.profile)
+        costs = FixedPromptCosts(conversation, next(totals, None))
+        results: list[CarriedResult] = []
+        results_usd = None
+        with query.reading(conversation.profile):
+            fixed = conversation.fixed_prompt()
+            results, results_usd = costs.tool_results(conversation)
+        page = paging.cut(fixed.parts, lambda part: (-part.tokens, part.kind, part.name))
+        return PromptPage(
+            **vars(page.map(costs.priced)),
+            problems=query.problems_of(conversation),
+            schema_source=fixed.schema_source,
+            is_calibrated=fixed.is_calibrated,
+            tool_results=results,
+            tool_results_usd=results_usd,
+        )
 
 
 @router.get("/preview")

@@ -6,31 +6,56 @@ entries, `ledger` keeps those entries in the index, and `totals` adds them up.
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.costs import routes
+from hermes_watch.features.costs.cache_use import EARLY_COMPACTION_TOKENS
+from hermes_watch.features.costs.call_rates import CacheMiss, RatedCall, rated_calls, rated_usage
 from hermes_watch.features.costs.calls import ConversationCosts, PricedCall, ledger_figure
+from hermes_watch.features.costs.causes import Cause
+from hermes_watch.features.costs.change import Comparison, CostChange, bounds_of
 from hermes_watch.features.costs.checks import CHECK_BUDGETS, CHECK_SPEND
 from hermes_watch.features.costs.collector import COSTS, COUNT_COSTS, JOB_NAMES
 from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_FACTS
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS
+from hermes_watch.features.costs.outlook import MONTH_DAYS, typical_month
 from hermes_watch.features.costs.price_checks import CHECK_PRICES
-from hermes_watch.features.costs.report import Scanned, querying_costs, scanned
+from hermes_watch.features.costs.rates import RatedUsage, TokenRates
+from hermes_watch.features.costs.report import CostQuery, Scanned, querying_costs, scanned
+from hermes_watch.features.costs.routes import WhereArg
 from hermes_watch.features.costs.runs import CountedRuns
+from hermes_watch.features.costs.shares import apportion
 from hermes_watch.features.costs.tables import COST_CHANGES, LEDGER_TABLES
-from hermes_watch.features.costs.totals import CostTotals, Group, Priced
+from hermes_watch.features.costs.totals import CostTotals, Dimension, Group, Priced
 
 __all__ = [
     "COSTS",
     "COST_CHANGES",
+    "EARLY_COMPACTION_TOKENS",
     "FEATURE",
+    "MONTH_DAYS",
+    "CacheMiss",
+    "Cause",
+    "Comparison",
     "ConversationCosts",
+    "CostChange",
+    "CostQuery",
     "CostTotals",
     "CountedRuns",
+    "Dimension",
     "Group",
     "Priced",
     "PricedCall",
+    "RatedCall",
+    "RatedUsage",
     "Scanned",
+    "TokenRates",
+    "WhereArg",
+    "apportion",
+    "bounds_of",
     "ledger_figure",
     "querying_costs",
+    "rated_calls",
+    "rated_usage",
     "scanned",
+    "typical_month",
 ]
 
 FEATURE = Feature(

@@ -8,13 +8,14 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from hermes_watch.core.index import IN_LIST, Tables, as_json
+from hermes_watch.features.costs.cache_use import is_of_conversation
 from hermes_watch.features.costs.facts import UsageFacts
 from hermes_watch.features.costs.matching import task_of
 from hermes_watch.features.costs.reconcile import PROPORTIONS
-from hermes_watch.features.costs.records import MINUTE_S, Batch
+from hermes_watch.features.costs.records import MINUTE_S, Batch, LoggedCall
 from hermes_watch.features.costs.shares import apportion
 from hermes_watch.features.costs.tables import CHAIN_DAYS, COUNTERS, ENTRIES
-from hermes_watch.features.costs.totals import Priced
+from hermes_watch.features.costs.totals import Priced, counters_of
 from hermes_watch.hermes.sessions.usage import MAIN_TASK, Counters
 
 
@@ -56,12 +57,12 @@ class ConversationCosts:
                 f"WHERE profile = ?1 AND conversation IN {chains} AND chain NOT IN {chains}"
             )
         rows = self.tables.rows(sql, self.profile, self._chains)
-        return [(_counters(row[1:]), row[0]) for row in rows]
+        return [(counters_of(row[1:]), row[0]) for row in rows]
 
     def main_usage(self) -> list[Priced]:
         """Returns all their usage but that of side tasks, such as titles and reviews."""
         rows = self._entries(f"pricing, {COUNTERS}", "task = ?", MAIN_TASK)
-        return [(_counters(row[1:]), row[0]) for row in rows]
+        return [(counters_of(row[1:]), row[0]) for row in rows]
 
     def logged_usd_before(self, wall_s: float) -> float:
         """Adds up the entries that `calls_since` would leave out."""
@@ -76,7 +77,7 @@ class ConversationCosts:
         for first, model, task, at, pricing, *counters in self._entries(
             columns, "wall_s >= ?", since
         ):
-            entries[first, model, task].append((at - first, (_counters(counters), pricing)))
+            entries[first, model, task].append((at - first, (counters_of(counters), pricing)))
         together: dict[object, list[Batch]] = defaultdict(list)
         for session_id in self.session_ids:
             for call in map(Batch.of, facts.calls(session_id, since)):
@@ -103,10 +104,24 @@ class ConversationCosts:
                 ]
         return sorted(priced, key=attrgetter("wall_s"))
 
+    def logged_calls(self) -> list[LoggedCall]:
+        """Returns the calls that carried the conversation, by time."""
+        calls = UsageFacts(self.tables, self.profile).calls_of_chain(self.session_ids)
+        return list(filter(is_of_conversation, calls))
+
+    def clock_offsets(self) -> dict[float, float]:
+        """By the minute on the log's clock, returns how far the true time is ahead of it."""
+        rows = self._entries("wall_s, at - wall_s", "wall_s >= ?", 0)
+        return {wall_s // MINUTE_S: offset_s for wall_s, offset_s in rows}
+
+    @cached_property
+    def chains(self) -> list[str]:
+        sql = f"SELECT chain FROM cost_members WHERE profile = ? AND session_id {IN_LIST}"
+        return sorted(set(self.tables.column(sql, self.profile, as_json(self.session_ids))))
+
     @cached_property
     def _chains(self) -> str:
-        sql = f"SELECT chain FROM cost_members WHERE profile = ? AND session_id {IN_LIST}"
-        return as_json(set(self.tables.column(sql, self.profile, as_json(self.session_ids))))
+        return as_json(self.chains)
 
     def _entries(self, columns: str, condition: str, argument: object) -> list[Any]:
         return self.tables.rows(
@@ -122,10 +137,6 @@ def ledger_figure(figure: str, table: str) -> str:
         f"(SELECT {figure} FROM cost_members JOIN cost_of_chains USING (profile, chain) "
         f"WHERE cost_members.profile = {table}.profile AND session_id = {table}.id)"
     )
-
-
-def _counters(row: Sequence[float]) -> Counters:
-    return Counters._make([*map(int, row[:-1]), row[-1]])
 
 
 def _divided(usage: Priced, calls: Sequence[Batch]) -> Iterator[Priced]:

@@ -17,10 +17,13 @@ from hermes_watch.core.checks import (
     TokenCount,
     identify,
 )
+from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Section
 from hermes_watch.core.wording import hermes, link
+from hermes_watch.features.costs.change import Comparison, CostChange
 from hermes_watch.features.costs.collector import COSTS
-from hermes_watch.features.costs.outlook import Budget, check_budgets, outlook
+from hermes_watch.features.costs.outlook import Budget, Span, check_budgets, outlook
+from hermes_watch.features.costs.report import querying_costs
 from hermes_watch.features.costs.totals import CostTotals, quantile
 from hermes_watch.units import DAY_S, HOUR_S
 
@@ -38,6 +41,7 @@ class SpikeFacts(Model):
     usual_usd: float = Field(
         description="The 90th percentile of such periods, among those with any spend."
     )
+    cause: CostChange | None = Field(description="What adds most to that usual period's cost.")
 
 
 class BudgetFacts(Model):
@@ -63,7 +67,7 @@ class SpendLimits(Section):
 
 
 def spend_spike(
-    profile: str, spend: Mapping[float, float], limits: SpendLimits, now: float
+    core: Core, profile: str, spend: Mapping[float, float], limits: SpendLimits, now: float
 ) -> Iterator[Finding]:
     """`spend` is in dollars, by the start of each five minutes."""
     for hours, least_usd in (1, limits.spike_hour_usd), (24, limits.spike_day_usd):
@@ -71,9 +75,11 @@ def spend_spike(
         recent = {at: usd for at, usd in spend.items() if usd and at + STEP_S > now - span_s}
         if (spent := sum(recent.values())) < least_usd:
             continue
-        usual = _usual(spend, span_s, now - max(span_s, _LEAST_GAP_S))
-        if usual is None or spent < usual * limits.spike_factor:
+        found = _usual(spend, span_s, now - max(span_s, _LEAST_GAP_S))
+        if found is None or spent < found[0] * limits.spike_factor:
             continue
+        usual, usual_period = found
+        cause = _largest_cause(core, profile, usual_period, (min(recent), max(recent) + STEP_S))
         period, unit = ("hour", "hour") if hours == 1 else ("24 hours", "day")
         start = datetime.fromtimestamp(min(recent), UTC)
         yield Finding(
@@ -83,8 +89,11 @@ def spend_spike(
             profile=profile,
             subject="spend",
             message=f"${spent:,.2f} was spent in the last {period}, "
-            f"and a busy {unit} usually costs ${usual:,.2f}.",
-            facts=SpikeFacts(hours=hours, spent_usd=round(spent, 6), usual_usd=round(usual, 6)),
+            f"and a busy {unit} usually costs ${usual:,.2f}."
+            + (f" {cause.message}" if cause else ""),
+            facts=SpikeFacts(
+                hours=hours, spent_usd=round(spent, 6), usual_usd=round(usual, 6), cause=cause
+            ),
             since=start,
             link=link("costs", by="conversation", since=start.isoformat(), profile=profile),
             fix="See which conversation spent it, and stop it if it is running away.",
@@ -92,12 +101,26 @@ def spend_spike(
         return
 
 
-def _usual(spend: Mapping[float, float], span_s: float, until: float) -> float | None:
+def _usual(spend: Mapping[float, float], span_s: float, until: float) -> tuple[float, Span] | None:
+    """Returns what a busy period costs, and one that cost so much."""
     periods: dict[float, float] = defaultdict(float)
     for at, usd in spend.items():
         if usd and at + STEP_S <= until:
             periods[at // span_s] += usd
-    return quantile(Counter(periods.values()), 0.9) if len(periods) >= _FEWEST_PERIODS else None
+    if len(periods) < _FEWEST_PERIODS:
+        return None
+    usual = quantile(Counter(periods.values()), 0.9)
+    start = max(number for number, usd in periods.items() if usd == usual) * span_s
+    return usual, Span(start, min(start + span_s, until // STEP_S * STEP_S))
+
+
+def _largest_cause(
+    core: Core, profile: str, usual: Span, spike: tuple[float, float]
+) -> CostChange | None:
+    with querying_costs(core, profile, grouped_by=("project", "cron_job")) as query:
+        comparison = Comparison(query, query.totals.during(*usual), query.totals.during(*spike))
+        largest = max(comparison.parts, key=lambda part: part.usd, default=None)
+        return CostChange(**comparison.fields(largest)) if largest else None
 
 
 def over_budget(budget: Budget) -> Iterator[Finding]:
@@ -149,16 +172,18 @@ def _check_spend(context: CheckContext[SpendLimits]) -> Iterator[Finding]:
     core, now, results = context.core, context.now.timestamp(), context.use(COSTS)
     today, zone, budgets = now - now % DAY_S, core.zone(None), core.settings.budgets
     deleted = core.identities.deleted()
+    spend = {}
     with core.index.reading() as tables:
         for each in (each for each in results if each.profile.name not in deleted):
             recent = CostTotals(tables, [each], zone, since=today - HISTORY_DAYS * DAY_S)
-            steps = recent.spend_in_steps(STEP_S)
-            yield from spend_spike(each.profile.name, steps, context.limits, now)
+            spend[each.profile.name] = recent.spend_in_steps(STEP_S)
         week = CostTotals(tables, results, zone, since=today - (UNPRICED_DAYS - 1) * DAY_S)
         has_budget = bool(budgets.daily_usd or budgets.monthly_usd)
         for (model, pricing), counters in week.sums(["model", "pricing"]):
             if model and pricing == "unpriced":
                 yield from unpriced_usage(model, counters.total_tokens, has_budget, context.limits)
+    for profile, steps in spend.items():
+        yield from spend_spike(core, profile, steps, context.limits, now)
 
 
 def _check_budgets(context: CheckContext[Section]) -> Iterator[Finding]:

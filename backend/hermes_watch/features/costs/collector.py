@@ -71,6 +71,7 @@ class Costs:
     scan: Scan | None
     """While there is one, the entries are incomplete."""
     prices: PriceList
+    cache_life_s: int
 
 
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
@@ -87,7 +88,8 @@ def _sources(scope: Scope) -> list[Source]:
 
 def _read(reading: Reading[Costs]) -> Costs:
     core, profile = reading.scope.core, reading.profile
-    zones = [system_zone(), *filter(None, [configured_zone(reading.config())])]
+    config = reading.config()
+    zones = [system_zone(), *filter(None, [configured_zone(config)])]
     prices = _price_list(reading)
     ledger_in = partial(Ledger, profile=profile.name, prices=prices, zones=zones)
     is_loaded = fact_store(core, profile).load(reading.index, reading.has_time)
@@ -114,7 +116,8 @@ def _read(reading: Reading[Costs]) -> Costs:
         for other in ranked:
             if other != profile and ledger_in(tables, profile=other.name).has_changes():
                 core.cache.expire(COSTS, other)
-    return Costs(reading.use(SESSIONS), bool(has_usage), zones[-1], clock, scan, prices)
+    life_s = config.prompt.cache_life_s
+    return Costs(reading.use(SESSIONS), bool(has_usage), zones[-1], clock, scan, prices, life_s)
 
 
 def _take_calls(reading: Reading[Costs]) -> bool:

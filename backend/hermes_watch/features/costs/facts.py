@@ -1,7 +1,7 @@
 """What we have seen of a profile's usage: its logged calls, and notes on its sessions."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -13,7 +13,7 @@ from hermes_watch.core.facts import FactTable
 from hermes_watch.core.identity import ranked_names
 from hermes_watch.core.index import Tables, as_json, placeholders
 from hermes_watch.features.costs.copies import Holder, calls_of
-from hermes_watch.features.costs.records import MINUTE_S, Batch, KeptSession, LoggedCall, UsagePoint
+from hermes_watch.features.costs.records import MINUTE_S, KeptSession, LoggedCall, UsagePoint
 from hermes_watch.features.sessions import SESSION_CHANGES
 from hermes_watch.hermes.logs.owners import once_each
 from hermes_watch.hermes.values import as_id
@@ -121,14 +121,9 @@ class UsageFacts:
         own = [call for call in calls_of(self.profile, holders) if call.wall_s >= since_wall_s]
         return once_each(own, attrgetter("model"), _with_writes)
 
-    def batches(self, session_id: str, stays_apart: Callable[[float], bool]) -> list[Batch]:
-        """A call is a batch of its own if `stays_apart` is true of its wall time."""
-        found: dict[object, Batch] = {}
-        for call in self.calls(session_id):
-            batch = Batch.of(call)
-            known = found.get(key := call.digest if stays_apart(call.wall_s) else batch.key)
-            found[key] = known.joined(batch) if known else batch
-        return list(found.values())
+    def calls_of_chain(self, session_ids: Iterable[str]) -> list[LoggedCall]:
+        calls = (call for each in session_ids for call in self.calls(each))
+        return sorted(calls, key=attrgetter("wall_s"))
 
     @cached_property
     def _ranked(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hermes_watch.core.clocks import FoundClock
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
+from hermes_watch.features.costs.cache_use import batches_of
 from hermes_watch.features.costs.clock import (
     NEIGHBOURS,
     OffsetFinder,
@@ -140,8 +141,7 @@ class Ledger:
         facts, rows = self._facts, self._sessions.rows(members)
         sessions = [s for i in members for s in distinct_sessions(facts.sessions(i), rows.get(i))]
         sessions.sort(key=lambda session: (session.started_at or 0, session.id))
-        repeats = partial(is_repeated, self._zones)
-        batches = [batch for member in members for batch in facts.batches(member, repeats)]
+        batches = batches_of(facts.calls_of_chain(members), partial(is_repeated, self._zones))
         batches.sort(key=lambda batch: (batch.first_wall_s, batch.session_id, batch.model or ""))
         return _Chain(
             chain_id, sessions, rows, batches, offset_samples(sessions, batches, self._zones[0])

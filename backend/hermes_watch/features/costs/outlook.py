@@ -1,5 +1,6 @@
 """What is being spent now, where the month is heading, and how that compares with budgets."""
 
+import math
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
@@ -8,11 +9,12 @@ from pydantic import Field
 
 from hermes_watch.core.model import Model
 from hermes_watch.features.costs.settings import Budgets
+from hermes_watch.features.costs.tables import day_around
 from hermes_watch.features.costs.totals import CostTotals
 from hermes_watch.features.sessions import Usage
 from hermes_watch.units import DAY_S, HOUR_S
 
-PACE_DAYS = 7
+PACE_DAYS, MONTH_DAYS = 7, 30
 
 BudgetState = Literal["ok", "on_course_to_exceed", "near", "exceeded", "unknown"]
 
@@ -68,6 +70,18 @@ def outlook(totals: CostTotals, now: float) -> Outlook:
         projected_month_usd=_project(this_month.cost_usd, pace, now, month.end),
         leaves_out_unpriced=_has_unpriced(recent) or _has_unpriced(this_month),
     )
+
+
+def typical_month(totals: CostTotals, now: float) -> tuple[CostTotals, float]:
+    """Returns the period's usage, or else the last 30 days', and the days that it stands for.
+
+    Those are fewer where usage began later, and at least one unless the period itself is shorter.
+    """
+    until = min(now + 60, math.inf if totals.until is None else totals.until)
+    since = min(until - MONTH_DAYS * DAY_S if totals.since is None else totals.since, until)
+    first_day = day_around(totals.first_use() or now, totals.zone)[0]
+    span_s = max(until - max(since, first_day), min(until - since, DAY_S), 1)
+    return totals.during(since, until), span_s / DAY_S
 
 
 def check_budgets(limits: Budgets, whole: Outlook) -> Iterator[Budget]:

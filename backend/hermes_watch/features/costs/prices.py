@@ -89,17 +89,12 @@ class PriceList:
     def names_provider(self, model: str | None, provider: str | None) -> bool:
         return f"{provider}/{model}".lower() in map(str.lower, self.configured)
 
-    def proportions(self, route: Route, source: PriceSource | None) -> Rates:
-        """Returns the rates by which to divide a known cost between the kinds of token.
-
-        The bundled prices are large, so they are not loaded for this alone.
-        """
+    def rates(self, route: Route, may_load_bundle: bool = False) -> Rates | None:
+        """Returns today's rates for a short prompt. The bundled prices are large to load."""
         catalogued = self._catalogued(_listings(*route))
         price = self.from_config(*route) or (catalogued and _fixed(*catalogued))
-        if source == "genai_prices":
-            price = self._listed(_listings(*route))
-        rates = price.tiers(None)[0][1] if price else USUAL_RATES
-        return rates if rates.input else USUAL_RATES
+        price = price or (self._listed(_listings(*route)) if may_load_bundle else None)
+        return price.tiers(None)[0][1] if price else None
 
     def unmatched(self, routes: Iterable[Route]) -> dict[str, str | None]:
         """Returns each configured name that fits none of `routes`, with the nearest that does."""

@@ -8,6 +8,7 @@ from hermes_watch.features.costs.dating import date_unlogged
 from hermes_watch.features.costs.matching import RunningSum, match, task_of
 from hermes_watch.features.costs.prices import USUAL_RATES, Price, PriceList, Route, is_absurd
 from hermes_watch.features.costs.records import (
+    NO_CACHE_USE,
     Basis,
     Batch,
     CostEntry,
@@ -47,11 +48,12 @@ class Reconciler:
 
         def logged(batch: Batch, counters: Counters, basis: Basis, owner: Owner) -> CostEntry:
             at = time_of(batch)
-            # A batch can be divided between sums, and its latencies count once.
-            latencies = batch.latencies_s if id(batch) in untimed else ()
+            # A batch can be divided between sums. Its latencies and its cache use count once.
+            is_first = id(batch) in untimed
+            latencies, cache = (batch.latencies_s, batch.cache) if is_first else ((), NO_CACHE_USE)
             untimed.discard(id(batch))
-            labels = batch.model, batch.provider, task_of(batch)
-            return CostEntry(at, counters, basis, *labels, owner, latencies, batch.first_wall_s)
+            labels = batch.model, batch.provider, task_of(batch), owner
+            return CostEntry(at, counters, basis, *labels, latencies, batch.first_wall_s, 0, cache)
 
         entries: list[CostEntry] = []
         for each in sums:
@@ -164,7 +166,7 @@ class Reconciler:
             return [entry]
         priced, unpriced = price.apply(entry.counters, entry.at, calls)
         basis = entry.basis._replace(pricing="priced", price_source=price.source)
-        rest = entry._replace(counters=unpriced, latencies_s=(), replaced_usd=0)
+        rest = entry._replace(counters=unpriced, latencies_s=(), replaced_usd=0, cache=NO_CACHE_USE)
         return [entry._replace(counters=priced, basis=basis), *[rest] * any(unpriced)]
 
 

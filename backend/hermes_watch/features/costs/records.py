@@ -1,5 +1,6 @@
 """The ledger's inputs, which are sessions and logged calls, and its entries."""
 
+import operator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -93,6 +94,34 @@ class LoggedCall(NamedTuple):
     from_plugin: bool = False
 
 
+class CacheUse(NamedTuple):
+    """These sums say how some logged calls used the prompt cache. `cache_use` works them out."""
+
+    logged_calls: float = 0
+    logged_tokens: float = 0
+    """These are the tokens of their prompts."""
+    cold_calls: float = 0
+    """These read next to nothing from the cache."""
+    partial_calls: float = 0
+    """These read only the start of the fixed prompt."""
+    partial_read_tokens: float = 0
+    missed_tokens: float = 0
+    """The call before had sent these, and they were still not read from the cache."""
+    paused_tokens: float = 0
+    """This part of the missed tokens came after a pause that a long cache life would cover."""
+    unexplained_tokens: float = 0
+    """This part had no pause, compaction or change of model before it."""
+    excess_read_tokens: float = 0
+    excess_uncached_tokens: float = 0
+    """Early compaction would have saved these two, after paying for itself."""
+
+    def plus(self, other: "CacheUse") -> "CacheUse":
+        return CacheUse._make(map(operator.add, self, other))
+
+
+NO_CACHE_USE = CacheUse()
+
+
 class Batch(NamedTuple):
     """A batch holds a session's logged calls to one model within a minute."""
 
@@ -106,9 +135,10 @@ class Batch(NamedTuple):
     writes_known: bool
     """If this is false, the input includes what was written to the cache."""
     latencies_s: tuple[float, ...]
+    cache: CacheUse
 
     @classmethod
-    def of(cls, call: LoggedCall) -> "Batch":
+    def of(cls, call: LoggedCall, cache: CacheUse = NO_CACHE_USE) -> "Batch":
         prompt = call.prompt_tokens or 0
         read = min(call.cache_read_tokens, prompt)
         written = min(call.cache_write_tokens or 0, prompt - read)
@@ -122,6 +152,7 @@ class Batch(NamedTuple):
             Counters(1, prompt - read - written, call.output_tokens or 0, read, written),
             call.cache_write_tokens is not None,
             () if call.latency_s is None else (call.latency_s,),
+            cache,
         )
 
     @property
@@ -135,6 +166,7 @@ class Batch(NamedTuple):
             counters=self.counters.plus(other.counters),
             writes_known=self.writes_known or other.writes_known,
             latencies_s=self.latencies_s + other.latencies_s,
+            cache=self.cache.plus(other.cache),
         )
 
 
@@ -169,3 +201,4 @@ class CostEntry(NamedTuple):
     """For logged usage, this is the log's own time of its first call."""
     replaced_usd: float = 0
     """This is its share of a stored cost that was not kept."""
+    cache: CacheUse = NO_CACHE_USE

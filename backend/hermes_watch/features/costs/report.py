@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from cachetools import LRUCache, cached
 from pydantic import Field
@@ -16,11 +16,12 @@ from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.paging import Key, Page, Paging
 from hermes_watch.core.periods import ALL_TIME, Period
 from hermes_watch.features.costs.collector import COSTS, JOB_NAMES, Scan
+from hermes_watch.features.costs.rates import RatedUsage
 from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.statement import Statement, statement
-from hermes_watch.features.costs.tables import UNKNOWN_KEY
+from hermes_watch.features.costs.tables import NO_JOB_KEY, UNKNOWN_KEY
 from hermes_watch.features.costs.totals import CostTotals, Dimension, Group, Priced
-from hermes_watch.features.projects import PROJECT_FINDER
+from hermes_watch.features.projects import PROJECT_FINDER, Workspace
 from hermes_watch.features.sessions import Usage, tally
 
 
@@ -104,6 +105,25 @@ def _cost_row(
     )
 
 
+WorkloadKind = Literal["cron_job", "project", "source"]
+
+
+class Workload(NamedTuple):
+    """A workload is a cron job, or else a project, or else a source."""
+
+    profile: str
+    kind: WorkloadKind
+    key: str
+
+    @property
+    def filters(self) -> dict[str, str]:
+        """These narrow the Costs page to it."""
+        others = {"project": "none"} if self.kind == "source" else {}
+        # A run whose job is unknown counts under its source.
+        others |= {} if self.key == "cron" else {"cron_job": NO_JOB_KEY}
+        return others | {self.kind: self.key, "profile": self.profile}
+
+
 @dataclass(frozen=True)
 class CostQuery:
     totals: CostTotals
@@ -163,10 +183,22 @@ class CostQuery:
             return self.job_names.get(key) or next(names, None)
         return self._project_names.get(key) if by == "project" else None
 
+    def workload(self, usage: RatedUsage) -> Workload:
+        """The query must have been opened for projects and cron jobs."""
+        if usage.cron_job not in (NO_JOB_KEY, UNKNOWN_KEY):
+            return Workload(usage.profile, "cron_job", usage.cron_job)
+        project = self._projects[usage.profile][usage.place]
+        if project.kind != "none":
+            return Workload(usage.profile, "project", project.id)
+        return Workload(usage.profile, "source", usage.source)
+
+    @cached_property
+    def _projects(self) -> dict[str, dict[str, Workspace]]:
+        return {each: self.totals.projects_in_use(each) for each in self.totals.projects}
+
     @cached_property
     def _project_names(self) -> dict[str, str]:
-        in_use = map(self.totals.projects_in_use, self.totals.projects)
-        return {project.id: project.name for own in in_use for project in own.values()}
+        return {each.id: each.name for own in self._projects.values() for each in own.values()}
 
     def _of_chain(self, column: str, chain_id: str) -> str | None:
         sql = f"SELECT {column} FROM cost_chains WHERE profile = ? AND id = ?"

@@ -54,7 +54,7 @@ async def _where(
     return {by: key for by, key in given.items() if key}
 
 
-_WhereArg = Annotated[dict[Dimension, str], Depends(_where)]
+WhereArg = Annotated[dict[Dimension, str], Depends(_where)]
 
 
 @router.get("")
@@ -63,7 +63,7 @@ def list_costs(
     profile: ProfileArg,
     paging: PagingArg,
     period: PeriodArg,
-    where: _WhereArg,
+    where: WhereArg,
     by: Annotated[Dimension, Query(description="What the rows are.")] = "day",
     split: Annotated[Dimension | None, Query(description="Divides each row again.")] = None,
 ) -> CostPage:
@@ -74,7 +74,7 @@ def list_costs(
 
 @router.get("/latency")
 def list_latencies(
-    core: CoreArg, profile: ProfileArg, paging: PagingArg, period: PeriodArg, where: _WhereArg
+    core: CoreArg, profile: ProfileArg, paging: PagingArg, period: PeriodArg, where: WhereArg
 ) -> LatencyPage:
     """How long the logged calls took, for the most used model first."""
     with querying_costs(core, profile, period, where) as query:

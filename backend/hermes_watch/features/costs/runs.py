@@ -44,6 +44,10 @@ class CountedRuns:
             *(self.profile, job, most),
         )
 
+    def count(self, job: str, since: float | None, until: float | None) -> int:
+        sql = "SELECT count(*) FROM cost_runs WHERE profile = ? AND job = ? AND started_at >= ?"
+        return int(self.tables.value(f"{sql} AND started_at < ?", self.profile, job, since, until))
+
     def uncounted(self, ids: Iterable[str]) -> set[str]:
         sql = f"SELECT id FROM cost_runs WHERE profile = ? AND id {IN_LIST} AND NOT is_counted"
         return set(self.tables.column(sql, self.profile, as_json([*ids])))

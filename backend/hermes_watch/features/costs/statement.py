@@ -172,7 +172,7 @@ def _by_kind(totals: CostTotals, sums: Iterable[_ModelTotal]) -> list[KindCost]:
     tokens, usd = [0] * len(kinds), [0.0] * len(kinds)
     for profile, model, provider, basis, counters in sums:
         if source := basis.price_source:
-            proportions = totals.prices(profile).proportions((model, provider), source)
+            proportions = totals.proportions(profile, (model, provider), source)
             rates = rates_paid(counters, proportions)
             for kind, count in enumerate(tokens_of(counters)):
                 tokens[kind] += count

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
 
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
-from hermes_watch.features.costs.records import CostEntry
+from hermes_watch.features.costs.records import CacheUse, CostEntry
 from hermes_watch.features.sessions import add_up
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters
@@ -32,7 +32,8 @@ DAILY_SUMS = {
 # Counters are floats here, since damaged ones can add up to more than SQLite's integers.
 COUNTERS = ", ".join(Counters._fields)
 TOTALS = ", ".join(f"total({name})" for name in Counters._fields)
-SUMMED = (*Counters._fields, "replaced_usd")
+SUMMED = (*Counters._fields, "replaced_usd", *CacheUse._fields)
+_ALL_TOTALS = ", ".join(f"total({name})" for name in SUMMED)
 _COUNTER_COLUMNS = ", ".join(f"{name} REAL" for name in SUMMED)
 _TOKENS = "total(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens)"
 # Conversations are ranked by these sums. They are negative, so that the costliest comes first.
@@ -70,6 +71,8 @@ CREATE TABLE {CHAIN_DAYS} (
 ) WITHOUT ROWID;
 CREATE INDEX cost_days_of_chain ON {CHAIN_DAYS} (profile, chain);
 CREATE INDEX cost_days_of_conversation ON {CHAIN_DAYS} (profile, conversation);
+CREATE INDEX hermes_estimates ON {CHAIN_DAYS} (profile, model, provider, at)
+    WHERE price_source = 'hermes';
 CREATE INDEX absurd_costs ON {CHAIN_DAYS} (profile, model) WHERE stored = 'absurd';
 
 CREATE TABLE cost_of_chains (profile, chain, cost_usd, total_tokens, PRIMARY KEY (profile, chain))
@@ -115,6 +118,7 @@ def replace_entries(
                     *labels,
                     *map(float, entry.counters),
                     entry.replaced_usd,
+                    *entry.cache,
                     latencies,
                     entry.wall_s,
                 )
@@ -143,7 +147,8 @@ def replace_entries(
 def _added_up(entries: Sequence[CostEntry]) -> list[float]:
     """In the order of SUMMED."""
     counters = add_up([entry.counters for entry in entries])
-    return [*map(float, counters), sum(entry.replaced_usd for entry in entries)]
+    cache = map(sum, zip(*(entry.cache for entry in entries), strict=True))
+    return [*map(float, counters), sum(entry.replaced_usd for entry in entries), *cache]
 
 
 def _count_latencies(tables: Tables, where: str, arguments: Sequence[str], sign: int) -> None:
@@ -174,7 +179,7 @@ def _sum_days_again(tables: Tables, profile: str, days: Set[float]) -> None:
         labels = ", ".join(DAILY_SUMS[table])
         tables.run(f"DELETE FROM {table} WHERE {on_days}", *chosen)
         tables.run(
-            f"INSERT INTO {table} SELECT profile, at, {labels}, {TOTALS}, total(replaced_usd) "
+            f"INSERT INTO {table} SELECT profile, at, {labels}, {_ALL_TOTALS} "
             f"FROM {CHAIN_DAYS} WHERE {on_days} GROUP BY at, {labels}",
             *chosen,
         )

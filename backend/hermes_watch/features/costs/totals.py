@@ -8,18 +8,21 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from hermes_watch.core.collector import Result
 from hermes_watch.core.index import IN_LIST, Tables, as_json
 from hermes_watch.core.paging import Paging, Slice
 from hermes_watch.features.costs.collector import Costs, Scan
-from hermes_watch.features.costs.prices import PriceList
+from hermes_watch.features.costs.prices import USUAL_RATES, Route
+from hermes_watch.features.costs.rates import RatedUsage, fitted_rates, rates_paid
+from hermes_watch.features.costs.records import CacheUse, PriceSource
 from hermes_watch.features.costs.tables import (
     CHAIN_DAYS,
     DAILY_SUMS,
     ENTRIES,
+    OWNER,
     RANK,
     SUMMED,
     TOTALS,
@@ -28,6 +31,7 @@ from hermes_watch.features.costs.tables import (
 )
 from hermes_watch.features.projects import ProjectFinder, Workspace
 from hermes_watch.features.sessions import Usage, tally
+from hermes_watch.hermes.catalogues import Rates
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.sessions.usage import Counters, Pricing
 from hermes_watch.units import DAY_S
@@ -41,6 +45,15 @@ Priced = tuple[Counters, Pricing]
 _COLUMN_OF: dict[Dimension, str] = {"day": "at", "hour": "at", "project": "place"}
 # No entry is later than this, and Python's dates reach beyond it.
 _LATEST_S = 10**11
+_ESTIMATES_TO_FIT = 24
+_BY_CHAIN = {ENTRIES: "cost_entries_by_chain", CHAIN_DAYS: "cost_days_of_chain"}
+
+
+class OwnedConversation(NamedTuple):
+    owner: tuple[str, str, str]
+    """This holds its source, its cron job and its place."""
+    session_id: str
+    """This is the first session that Hermes still has."""
 
 
 @dataclass(slots=True)
@@ -79,6 +92,10 @@ class CostTotals:
     """By profile. They are needed only to group or filter by project."""
     conversations: Sequence[str] | None = None
     """If given, only these count."""
+    chains: Sequence[str] | None = None
+    """If given, only these count. Unlike a conversation, a chain holds no subagent."""
+    owner: tuple[str, str, str] | None = None
+    """If given, only this source, cron job and place count."""
     allows_partial: bool = False
     """Unless this is set, sums are unknown during a scan. Set it only to show them as partial."""
 
@@ -124,18 +141,57 @@ class CostTotals:
         source, arguments = self._source(columns, from_entries=by_hour)
         sql = f"SELECT {', '.join(keys)}, {TOTALS} {source} GROUP BY {', '.join(keys)}"
         for row in self.tables.rows(sql, *arguments):
-            yield row[: len(keys)], Counters._make([*map(int, row[len(keys) : -1]), row[-1]])
+            yield row[: len(keys)], counters_of(row[len(keys) :])
 
     def overridden_usd(self) -> float:
         """What Hermes estimated for the usage in its tables to which we gave another cost."""
-        source, arguments = self._source(["origin", "stored"])
+        source, arguments = self._source(["origin", "stored", "replaced_usd"])
         where = "origin = 'recorded' AND stored = 'overridden'"
         return float(
             self.tables.value(f"SELECT total(replaced_usd) {source} WHERE {where}", *arguments)
         )
 
-    def prices(self, profile: str) -> PriceList:
-        return next(each.value.prices for each in self.profiles if each.profile.name == profile)
+    def rated(self) -> list[RatedUsage]:
+        """The sums for each kind of work and each model, with the rates that they paid."""
+        return self._rated("NULL", "1")
+
+    def rated_excess(self) -> list[RatedUsage]:
+        """The same by conversation, for the usage that early compaction would have changed."""
+        return self._rated("conversation", "excess_read_tokens OR excess_uncached_tokens")
+
+    def costs_of(self, profile: str) -> Costs:
+        return next(each.value for each in self.profiles if each.profile.name == profile)
+
+    def proportions(self, profile: str, route: Route, source: PriceSource | None) -> Rates:
+        """Returns the rates by which to divide a known cost between the kinds of token."""
+        if (key := (profile, route, source)) not in self._proportions:
+            rates = self.costs_of(profile).prices.rates(route, source == "genai_prices")
+            if not rates and source == "hermes":
+                rates = fitted_rates(self._estimates(profile, route))
+            self._proportions[key] = rates if rates and rates.input else USUAL_RATES
+        return self._proportions[key]
+
+    def has_cache(self, profile: str, route: Route) -> bool:
+        """Tells whether a model has a cache to miss: one that it has read, or has a price for."""
+        sql = "SELECT 1 FROM cost_days_by_model WHERE profile = ? AND model IS ? AND provider = ?"
+        rates = self.costs_of(profile).prices.rates(route)
+        return bool(
+            (rates and rates.cache_read and rates.cache_read < (rates.input or 0))
+            or self.tables.value(f"{sql} AND cache_read_tokens LIMIT 1", profile, *route)
+        )
+
+    def owned_conversations(self) -> list[OwnedConversation]:
+        """Those with usage that Hermes still has, the last active first."""
+        columns = ["profile", "conversation", *OWNER]
+        source, arguments = self._source([*columns, "is_subagent"])
+        rows = self.tables.rows(
+            f"SELECT {', '.join(OWNER)}, first_surviving_id "
+            f"FROM (SELECT DISTINCT {', '.join(columns)} {source} WHERE NOT is_subagent) used "
+            "CROSS JOIN cost_chains c ON c.profile = used.profile AND c.id = conversation "
+            "WHERE first_surviving_id IS NOT NULL ORDER BY last_active_at DESC",
+            *arguments,
+        )
+        return [OwnedConversation(row[:-1], row[-1]) for row in rows]
 
     def spend_in_steps(self, step_s: int) -> dict[float, float]:
         """Dollars, by the start of each step that has any."""
@@ -220,6 +276,42 @@ class CostTotals:
     def _is_all_usage(self) -> bool:
         return (self.since, self.until, self.conversations) == (None, None, None) and not self.where
 
+    @cached_property
+    def _proportions(self) -> dict[object, Rates]:
+        return {}
+
+    def _estimates(self, profile: str, route: Route) -> tuple[Counters, ...]:
+        """Returns Hermes's latest sums for a model. Only a whole chain's is its own figure."""
+        own = "profile = ?1 AND model = ?2 AND provider = ?3 AND price_source = 'hermes'"
+        latest = f"SELECT chain FROM {CHAIN_DAYS} INDEXED BY hermes_estimates WHERE {own}"
+        rows = self.tables.rows(
+            f"SELECT {TOTALS} FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {own} "
+            f"AND chain IN ({latest} ORDER BY at DESC LIMIT {_ESTIMATES_TO_FIT}) "
+            "GROUP BY chain HAVING min(pricing = 'priced') AND total(cost_usd) > 1e-9",
+            *(profile, *route),
+        )
+        return tuple(map(counters_of, rows))
+
+    def _rated(self, conversation: str, condition: str) -> list[RatedUsage]:
+        """`conversation` is the SQL for that field."""
+        labels = ["profile", *OWNER, "model", "provider", "task", "pricing"]
+        needed = [*labels, "price_source", *["conversation"] * (conversation != "NULL")]
+        source, arguments = self._source([*needed, *CacheUse._fields])
+        cache = ", ".join(f"total({name})" for name in CacheUse._fields)
+        sql = (
+            f"SELECT price_source, {', '.join(labels)}, {conversation}, {TOTALS}, {cache} "
+            f"{source} WHERE {condition} GROUP BY {', '.join(needed)}"
+        )
+        found, start, stop = [], len(labels) + 1, -len(CacheUse._fields)
+        for price_source, *row in self.tables.rows(sql, *arguments):
+            usage, (profile, *_, model, provider, _, _) = (
+                counters_of(row[start:stop]),
+                row[: start - 1],
+            )
+            rates = rates_paid(usage, self.proportions(profile, (model, provider), price_source))
+            found.append(RatedUsage._make([*row[:start], usage, CacheUse._make(row[stop:]), rates]))
+        return found
+
     def _project(self, profile: str, place: str) -> Workspace:
         return self.projects[profile].locate(tuple(json.loads(place)))
 
@@ -237,16 +329,20 @@ class CostTotals:
         """A FROM clause with the chosen usage: whole days from sums, and the rest from entries."""
         filtered = [_COLUMN_OF.get(by, by) for by in self.where]
         filtered += ["conversation"] if self.conversations is not None else []
-        needed = {*columns, *filtered} - {"profile", "at"}
+        filtered += ["is_subagent"] if self.chains is not None else []
+        filtered += OWNER if self.owner else ()
+        needed = {*columns, *filtered} - {"profile", "at", *SUMMED}
         daily = next((t for t, labels in DAILY_SUMS.items() if needed <= set(labels)), ENTRIES)
-        selected = ", ".join(dict.fromkeys([*columns, *SUMMED]))
+        selected = ", ".join(dict.fromkeys([*columns, *Counters._fields]))
         parts, arguments = [f"SELECT {selected} FROM {daily} WHERE 0"] * (not self.profiles), []
         for each in self.profiles:
             zone, tests = each.value.summed_in, self._tests(each.profile.name)
             has_other_days = "at" in columns and str(zone) != str(self.zone)
             whole_days = ENTRIES if from_entries or has_other_days else daily
             for table, start, end in self._stretches(whole_days, zone):
-                if table == CHAIN_DAYS and "conversation" in filtered:
+                if self.chains is not None:
+                    table += f" INDEXED BY {_BY_CHAIN[table]}"
+                elif table == CHAIN_DAYS and "conversation" in filtered:
                     table += " INDEXED BY cost_days_of_conversation"
                 where = " AND ".join(["profile = ? AND at >= ? AND at < ?", *tests])
                 parts.append(f"SELECT {selected} FROM {table} WHERE {where}")
@@ -278,7 +374,16 @@ class CostTotals:
                 )
         if self.conversations is not None:
             tests[f"conversation {IN_LIST}"] = as_json(self.conversations)
+        if self.chains is not None:
+            tests[f"chain {IN_LIST}"] = as_json(self.chains)
+        if self.owner:
+            tests |= {f"{column} IS ?": key for column, key in zip(OWNER, self.owner, strict=True)}
         return tests
+
+
+def counters_of(row: Sequence[float]) -> Counters:
+    """The index holds counts as floats."""
+    return Counters._make([*map(int, row[:-1]), row[-1]])
 
 
 def quantile(values: Counter[float], share: float) -> float:

@@ -7,7 +7,7 @@ from hermes_watch.features.cron.collector import JOINED_JOBS
 from hermes_watch.features.cron.jobs import CRON
 from hermes_watch.features.cron.records import CRON_RECORDS, CronRecords
 
-__all__ = ["CRON_RECORDS", "FEATURE", "CronRecords"]
+__all__ = ["CRON_RECORDS", "FEATURE", "JOINED_JOBS", "CronRecords"]
 
 FEATURE = Feature(
     "cron",

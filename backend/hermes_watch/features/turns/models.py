@@ -6,6 +6,7 @@ from pydantic import Field
 
 from hermes_watch.core.model import Model, Problem, Time
 from hermes_watch.features.conversations import InConversation
+from hermes_watch.features.costs import CacheMiss
 from hermes_watch.features.sessions import Usage
 from hermes_watch.features.turns.timing import StepKind
 
@@ -35,6 +36,7 @@ class Step(Model):
     cache_read_tokens: int | None = Field(None, description="A model call's.")
     cache_write_tokens: int | None = Field(None, description="A model call's.")
     provider: str | None = Field(None, description="A model call's.")
+    cache_miss: CacheMiss | None = Field(None, description="Set where a model call had one.")
     steps: list["Step"] = Field(default_factory=list, description="A subagent's own steps.")
 
 

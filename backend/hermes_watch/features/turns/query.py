@@ -99,10 +99,12 @@ class ProfileTurns:
             pairs = list(with_calls(timed, calls))
             steps = [timed_step(row.at, *pair, now_s) for pair in pairs]
             priced, missing = self._priced_calls(timing), self.conversations.table.missing_counters
+            conversation = self.conversations.find(row.conversation_id)
+            misses = conversation.cache_misses() if conversation else {}
             for place, step in enumerate(timed):
                 if step.kind == "model" and step.end_s is not None and not step.has_failed:
                     own = call_ending_at(priced, timing.wall_s + step.end_s)
-                    steps[place] = with_usage(steps[place], own, missing)
+                    steps[place] = with_usage(steps[place], own, missing, misses)
             # Hermes logs no step for a call that it rejects, such as one to an unknown tool.
             logged = {call.id for _, call in pairs if call}
             for call in calls:
@@ -209,10 +211,12 @@ class TurnQuery(NamedTuple):
 
 
 @contextmanager
-def querying_turns(core: Core, profile: str | None) -> Iterator[TurnQuery]:
+def querying_turns(
+    core: Core, profile: str | None, with_costs: bool = False
+) -> Iterator[TurnQuery]:
     found = core.gather(TURNS, profile)
     timeouts = {each.profile: each.value for each in found.profiles}
-    with querying_conversations(core, profile, waits_for=None) as query:
+    with querying_conversations(core, profile, waits_for=None, with_costs=with_costs) as query:
         readable = [each for each in query.profiles if each.profile in timeouts]
         yield TurnQuery(
             [ProfileTurns(each, timeouts[each.profile]) for each in readable], found.problems

@@ -109,7 +109,7 @@ def get_turn(
     core: CoreArg, profile: ProfileArg, turn_id: Annotated[str, Path(description="Its `id`.")]
 ) -> TurnDetail:
     """One turn, with its steps and those of its subagents."""
-    with querying_turns(core, profile) as (profiles, problems):
+    with querying_turns(core, profile, with_costs=True) as (profiles, problems):
         for own in profiles:
             for row in own.index.rows([turn_id]):
                 return TurnDetail(**own.fields(row), steps=own.steps(row), problems=problems)

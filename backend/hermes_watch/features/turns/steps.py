@@ -2,12 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from operator import attrgetter
 
 from hermes_watch.core.model import time_of
 from hermes_watch.features.activity import ActivityRow
-from hermes_watch.features.costs import PricedCall
+from hermes_watch.features.costs import CacheMiss, PricedCall
 from hermes_watch.features.sessions import tally
 from hermes_watch.features.turns.models import Step, StepStatus
 from hermes_watch.features.turns.tables import TurnRow
@@ -69,7 +69,12 @@ def call_ending_at(calls: Sequence[PricedCall], wall_s: float) -> PricedCall | N
     return min(near, key=lambda call: abs(call.wall_s - wall_s), default=None)
 
 
-def with_usage(step: Step, call: PricedCall | None, missing_counters: Set[str]) -> Step:
+def with_usage(
+    step: Step,
+    call: PricedCall | None,
+    missing_counters: Set[str],
+    misses: Mapping[float, CacheMiss],
+) -> Step:
     if not call or not (usage := tally(call.usage, missing_counters))["total_tokens"]:
         return step
     output_tokens = usage["output_tokens"]
@@ -81,6 +86,7 @@ def with_usage(step: Step, call: PricedCall | None, missing_counters: Set[str]) 
             "cache_read_tokens": usage["cache_read_tokens"],
             "cache_write_tokens": usage["cache_write_tokens"],
             "provider": call.provider and mask(call.provider),
+            "cache_miss": misses.get(call.wall_s),
         }
     )
 

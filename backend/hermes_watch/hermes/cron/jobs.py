@@ -58,6 +58,7 @@ class JobRecord:
     prompt: str | None = field(default=None, repr=False)
     script: str | None = None
     deliver: str | None = None
+    enabled_toolsets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -139,6 +140,7 @@ def _job_record(job: dict[str, Any], is_newer: bool) -> JobRecord:
         utc_offset=_utc_offset(job.get("last_run_at")),
         prompt=as_text(job.get("prompt")),
         script=as_text(job.get("script")),
+        enabled_toolsets=tuple(as_names(job.get("enabled_toolsets"))),
         deliver=", ".join(as_names(job.get("deliver"))) or None,
     )
 

@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from hermes_watch.errors import SourceError
@@ -21,7 +23,7 @@ from hermes_watch.hermes.messages.tool_messages import ToolRequest, failure_of, 
 from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, Body, Call, State
 from hermes_watch.hermes.values import as_epoch, as_list, as_text, batches
 
-_ROWS_PER_QUERY = 500
+_ROWS_PER_QUERY, _MOST_OPENING_ROWS = 500, 8
 # Hermes counts an image as 1,600 tokens.
 _IMAGE_CHARS = 1600 * CHARS_PER_TOKEN
 _IMAGE_MARK = re.compile(rf"{re.escape(IMAGE)}|\[Attached image")
@@ -115,13 +117,32 @@ class Transcripts:
         )
         return None if chars is None else int(chars) // CHARS_PER_TOKEN
 
+    def opening_chars(self, session_id: str) -> int:
+        """Returns the size of the messages that the session's first call carried."""
+        rows = self.query(
+            "SELECT role, {chars} FROM messages WHERE id IN (SELECT id FROM messages "
+            f"WHERE session_id = ? ORDER BY timestamp LIMIT {_MOST_OPENING_ROWS}) ORDER BY id",
+            session_id,
+        )
+        opening = takewhile(lambda row: row[0] != "assistant", rows)
+        return sum(chars for role, chars in opening if role != "session_meta")
+
+    def system_prompt(self, session_id: str) -> str | None:
+        found = self.query(f"SELECT {self._prompt_sql} FROM sessions WHERE id = ?", session_id)
+        return as_text(found[0][0]) if found else None
+
     def system_prompt_tokens(self, session_id: str) -> int | None:
+        sql = f"SELECT length({self._prompt_sql}) FROM sessions WHERE id = ?"
+        found = self.query(sql, session_id)
+        return found[0][0] // CHARS_PER_TOKEN if found and found[0][0] else None
+
+    @cached_property
+    def _prompt_sql(self) -> str:
         prompt = self.database.select("sessions", {"system_prompt": "text"})[0]
         if "system_prompt_hash" in self.database.columns("sessions"):
             shared = "SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash"
             prompt = f"coalesce({prompt}, ({shared}))"
-        found = self.query(f"SELECT length({prompt}) FROM sessions WHERE id = ?", session_id)
-        return found[0][0] // CHARS_PER_TOKEN if found and found[0][0] else None
+        return prompt
 
     def has_inactive_rows(self, session_id: str) -> bool:
         sql = "SELECT 1 FROM messages WHERE session_id = ? AND {active} = 0 LIMIT 1"

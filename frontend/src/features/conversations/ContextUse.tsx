@@ -5,10 +5,12 @@ import { COUNT_STEPS, type Scale, TimeChart, type Unit } from "../../charts/Time
 import { Meter, Stat, Stats, Tokens, Unknown } from "../../components/figures";
 import { Loaded } from "../../components/Loaded";
 import { Empty, Panel } from "../../components/Panel";
-import { count, percent, tokens } from "../../format";
+import { count, dollars, moment, percent, tokens } from "../../format";
+import { describeMiss } from "../bill";
 import { type Conversation, conversationsApi } from "./api";
 import { CompactionPreview } from "./CompactionPreview";
 import { contextSize } from "./conversationParts";
+import { FixedPrompt } from "./FixedPrompt";
 import { MessageLink } from "./MessageLink";
 import { m } from "./messages";
 
@@ -27,6 +29,7 @@ export function ContextUse({ conversation }: { conversation: Conversation }) {
         {({ report }) => (
           <>
             <Growth report={report} threshold={conversation.threshold_tokens} />
+            <FixedPrompt conversation={conversation} />
             <div className="columns">
               <Parts parts={report.parts} />
               <Heaviest conversation={conversation} messages={report.heaviest} />
@@ -66,14 +69,24 @@ function Headline({ conversation }: { conversation: Conversation }) {
 }
 
 function Growth({ report, threshold }: { report: Report; threshold: number | null }) {
-  const { prompt_tokens: sizes, compacted_after: cuts, prompt_source: source } = report;
+  const {
+    prompt_tokens: sizes,
+    compacted_after: cuts,
+    prompt_source: source,
+    cache_misses: misses,
+  } = report;
   const data = useMemo(() => {
     const limit = threshold ? [sizes.map(() => threshold)] : [];
     return [sizes.map((_, index) => index + 1), sizes, ...limit] as [number[], ...number[][]];
   }, [sizes, threshold]);
   const marks = useMemo(
-    () => cuts.map((x) => ({ x: Math.min(x + 0.5, sizes.length), label: m.context.compacted })),
-    [cuts, sizes],
+    () => [
+      ...cuts.map((x) => ({ x: Math.min(x + 0.5, sizes.length), label: m.context.compacted })),
+      ...misses.flatMap((miss) =>
+        miss.call ? [{ x: miss.call, label: m.context.cacheMiss, detail: describeMiss(miss) }] : [],
+      ),
+    ],
+    [cuts, sizes, misses],
   );
   const lines = [m.context.promptLine, m.context.threshold].slice(0, data.length - 1);
   return (
@@ -92,7 +105,26 @@ function Growth({ report, threshold }: { report: Report; threshold: number | nul
       ) : (
         <Empty>{m.context.tooFewCalls}</Empty>
       )}
+      {misses.length > 0 && <Misses misses={misses} />}
     </Panel>
+  );
+}
+
+function Misses({ misses }: { misses: Report["cache_misses"] }) {
+  const costs = misses.flatMap(({ cost_usd }) => cost_usd ?? []);
+  const usd = costs.length ? dollars(costs.reduce((sum, each) => sum + each)) : m.unknown;
+  return (
+    <details className="misses">
+      <summary>{m.context.misses(misses.length, usd)}</summary>
+      <ul className="rows">
+        {misses.map((miss) => (
+          <li key={`${miss.at}/${miss.call}`}>
+            {miss.call ? m.context.call(miss.call) : moment(miss.at)}{" "}
+            <span className="muted">{describeMiss(miss)}</span>
+          </li>
+        ))}
+      </ul>
+    </details>
   );
 }
 

@@ -25,7 +25,11 @@ export function Conversation({ id }: { id: string }) {
   const request = conversationsApi.one(address);
   const answer = useApi(request);
   const inside = showsBudget
-    ? [conversationsApi.context(address), conversationsApi.preview(address, { policy: "fixed" })]
+    ? [
+        conversationsApi.context(address),
+        conversationsApi.prompt(address),
+        conversationsApi.preview(address, { policy: "fixed" }),
+      ]
     : [
         conversationsApi.messages(address, { view, order: "desc" }),
         turnsApi.list({ conversation: id, profile: address.profile }),

@@ -30,6 +30,7 @@ export const conversationsApi = {
   one: byAddress(route(refresh, "/api/conversations/{conversation_id}")),
   messages: byAddress(route(refresh, "/api/conversations/{conversation_id}/messages")),
   context: byAddress(route(refresh, "/api/conversations/{conversation_id}/context")),
+  prompt: byAddress(route(refresh, "/api/conversations/{conversation_id}/prompt")),
   preview: byAddress(route(refresh, "/api/conversations/{conversation_id}/preview")),
   export: byAddress(route(refresh, "/api/conversations/{conversation_id}/export")),
   message: ({ id, profile }: Address, messageId: number, view: View) =>

@@ -1,6 +1,6 @@
 import { Link } from "wouter";
 import type { Schemas, Usage } from "../../api/types";
-import { useApi } from "../../api/useApi";
+import { SLOW_REST_MS, useApi } from "../../api/useApi";
 import { Segments } from "../../components/controls";
 import { Cost, Stat, Stats, Tokens } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
@@ -8,6 +8,7 @@ import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
 import { count, dollars, isPartlyPriced, percent, tokens } from "../../format";
 import { useParams, usePeriod, useToday } from "../../url";
+import { billApi, Savings, WhatChanged } from "../bill";
 import { costsApi } from "./api";
 import { Prices, Reconciliation, TokenKinds } from "./Basis";
 import { Breakdown, Costliest, hitRate } from "./Breakdown";
@@ -21,6 +22,7 @@ import "./costs.css";
 
 const DATE = /^\d{4}-\d\d-\d\d$/;
 const MOST_CONVERSATIONS = 100;
+const CAUSES = 5;
 const COSTLIEST = 5;
 const SIDE_REST_MS = 500;
 
@@ -40,6 +42,8 @@ export function Costs() {
     costliest: costsApi.list({ ...query, by: "conversation", limit: COSTLIEST }),
     latency: costsApi.latency(query),
     budgets: costsApi.budgets({ profile }),
+    change: billApi.change({ ...query, limit: CAUSES }),
+    savings: billApi.savings({ profile }),
   };
   const daily = useApi(requests.daily);
   const grouped = useApi(requests.grouped).data;
@@ -47,6 +51,8 @@ export function Costs() {
   const latency = useApi(requests.latency, SIDE_REST_MS).data;
   const budgets = useApi(requests.budgets, SIDE_REST_MS).data;
   const filtered = Object.values(filters).some(Boolean);
+  const change = useApi(requests.change, SLOW_REST_MS).data;
+  const savings = useApi(filtered ? undefined : requests.savings, SLOW_REST_MS).data;
   const outlook = budgets && !budgets.partial && !filtered && <Outlook page={budgets} />;
 
   const chart = (page: Schemas["CostPage"]) => {
@@ -90,8 +96,10 @@ export function Costs() {
         {(page) =>
           page.total ? (
             <>
+              <WhatChanged page={change} />
               <Headline usage={page.overall} partial={page.partial} />
               {chart(page)}
+              {!filtered && <Savings page={savings} />}
               <Panel title={m.costs.breakdown}>
                 {grouped && <Breakdown page={grouped} by={by} />}
               </Panel>

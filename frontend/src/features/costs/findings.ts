@@ -1,13 +1,15 @@
 import type { Schemas } from "../../api/types";
 import type { FindingWordings } from "../../feature";
 import { dollars, tokens } from "../../format";
+import { describeChange } from "../bill";
 import { m } from "./messages";
 
 const wording = m.findings;
 
 export const findingWordings = {
-  spend_spike: ({ hours, spent_usd, usual_usd }: Schemas["SpikeFacts"]) => ({
+  spend_spike: ({ hours, spent_usd, usual_usd, cause }: Schemas["SpikeFacts"]) => ({
     text: wording.spend_spike[hours === 1 ? "hour" : "day"](dollars(spent_usd), dollars(usual_usd)),
+    details: [cause && describeChange(cause)],
     fix: wording.spend_spike.fix,
     group: wording.spend_spike.group,
   }),

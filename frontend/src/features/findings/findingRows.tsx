@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { Refusal } from "../../api/client";
 import type { Finding } from "../../api/types";
 import { Badge, ProfileTag } from "../../components/Badge";
-import { CopyButton } from "../../components/CopyButton";
+import { Command } from "../../components/CopyButton";
 import { Ago } from "../../components/figures";
 import { listed } from "../../format";
 import { useHref } from "../../url";
@@ -28,7 +28,7 @@ export function FindingRow({ finding }: { finding: Finding }) {
       {detail && <p className="muted clamp">{detail}</p>}
       <div className="line muted">
         <span>{fix}</span>
-        {finding.command && <Command text={finding.command} />}
+        {finding.command && <Command text={finding.command} title={m.needsAttention.copyCommand} />}
       </div>
     </Row>
   );
@@ -125,14 +125,5 @@ function Snooze({ group }: { group: Group }) {
         </span>
       )}
     </>
-  );
-}
-
-function Command({ text }: { text: string }) {
-  return (
-    <span className="line">
-      <code className="branch">{text}</code>
-      <CopyButton text={text} title={m.needsAttention.copyCommand} />
-    </span>
   );
 }

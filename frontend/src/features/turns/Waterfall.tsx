@@ -4,6 +4,7 @@ import { useApi } from "../../api/useApi";
 import { Loaded } from "../../components/Loaded";
 import { dollars, dotted, fineDuration, nameIn, tokens } from "../../format";
 import { useItemHref } from "../../url";
+import { describeMiss } from "../bill";
 import { type Step, type Turn, turnsApi } from "./api";
 import { type Bar, layOut, ticks } from "./layout";
 import { m } from "./messages";
@@ -114,6 +115,11 @@ function StepRow({ bar: { step, depth, subagentId, startS }, turn, share }: RowP
         {dotted([statusOf(step), step.duration_s !== null && fineDuration(step.duration_s)]) ||
           m.turns.untimed}
       </span>
+      {step.cache_miss && (
+        <span className="cache-miss" style={{ paddingLeft: depth * 14 }}>
+          {m.turns.cacheMiss(describeMiss(step.cache_miss))}
+        </span>
+      )}
     </li>
   );
 }

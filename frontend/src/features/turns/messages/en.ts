@@ -51,6 +51,7 @@ export const en = {
       compaction: "Compaction",
       subagent: "Subagent",
     },
+    cacheMiss: (about: string) => `Cache miss: ${about}`,
     size: (prompt: string, output: string) => `${prompt} in, ${output} out`,
     statuses: { running: "running", waiting: "waiting", error: "failed", no_result: "no result" },
     approvals: { approved: "approved", denied: "denied", timed_out: "expired" },

@@ -48,6 +48,7 @@ export const zh: typeof en = {
       compaction: "压缩",
       subagent: "子智能体",
     },
+    cacheMiss: (about) => `缓存未命中：${about}`,
     size: (prompt, output) => `输入 ${prompt}，输出 ${output}`,
     statuses: { running: "运行中", waiting: "等待中", error: "失败", no_result: "没有结果" },
     approvals: { approved: "已批准", denied: "已拒绝", timed_out: "已过期" },

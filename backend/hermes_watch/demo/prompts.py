@@ -1,0 +1,58 @@
+"""What the demo's calls carry: a system prompt in Hermes's layout, and tool schemas."""
+
+import json
+import time
+from pathlib import Path
+
+from hermes_watch.demo import content
+from hermes_watch.hermes.home import Profile
+from hermes_watch.units import DAY_S
+
+_BASE = "You are an invented agent. Be brief, and say so when you are unsure. " * 70
+_RULE = "═" * 46
+_SCHEMA_CHARS = {
+    "terminal": 6900, "read_file": 1200, "write_file": 900, "patch": 1900, "search_files": 1800,
+    "web_search": 700, "memory": 2800, "skill_view": 900, "skill_manage": 4100,
+    "delegate_task": 5900,
+    **{f"browser_{name}": 1600 for name in ("navigate", "click", "type", "snapshot")},
+    **{f"mcp__tide_tables__{name}": 2600 for name in ("predict", "stations", "datums", "currents")},
+}  # fmt: skip
+# Somebody pasted the table of stations into this project's AGENTS.md.
+_GROWN_PROJECT, _GROWN_DAYS_AGO = "tidewatch", 7
+
+
+def system_prompt(task: content.Task, at: float) -> str:
+    skills = "".join(
+        f"    - {s.folder.split('/')[1]}: {s.description}\n" for s in content.SKILLS[:-2]
+    )
+    parts = [
+        content.SOUL.strip(),
+        _BASE,
+        f"## Skills\n<available_skills>\n{skills}</available_skills>",
+    ]
+    if task.project:
+        has_grown = task.project == _GROWN_PROJECT and at > time.time() - _GROWN_DAYS_AGO * DAY_S
+        stations = (
+            f"- Station {n}: read it with read_buoy({n}), and never twice a minute.\n"
+            for n in range(900 * has_grown)
+        )
+        parts += [
+            "# Project Context\n\nThe following project files apply:",
+            f"## AGENTS.md\n\nRun `make check` before you commit.\n{''.join(stations)}",
+        ]
+    if task.source != "cron":
+        notes = "\n§\n".join(content.MEMORIES)
+        parts.append(f"{_RULE}\nMEMORY (notes) [20% — {len(notes)}/2,200 chars]\n{_RULE}\n{notes}")
+    return "\n\n".join([*parts, f"Conversation started: {time.strftime('%A', time.localtime(at))}"])
+
+
+def fixed_tokens(prompt: str) -> int:
+    return (len(prompt) + sum(_SCHEMA_CHARS.values())) // 4
+
+
+def record_schema_sizes(profile: Path, session_id: str, at: float) -> None:
+    """Writes the line that the plugin would."""
+    offset_s = time.localtime(at).tm_gmtoff
+    line = {"event": "tool_sizes", "t": at, "utc_offset": offset_s, "session": session_id}
+    with Profile("", profile).plugin_log.open("a", encoding="utf-8") as log:
+        print(json.dumps(line | {"sizes": _SCHEMA_CHARS}), file=log)

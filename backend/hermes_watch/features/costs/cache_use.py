@@ -1,0 +1,90 @@
+"""What each call of a conversation read from the prompt cache, and what it should have read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from hermes_watch.features.costs.records import NO_CACHE_USE, Batch, CacheUse, LoggedCall
+from hermes_watch.hermes.prompt_config import CACHE_LIFE_S, LONG_CACHE_LIFE_S
+
+# Providers cache nothing shorter than this.
+_LEAST_CACHED_TOKENS = 1024
+# They also cache in blocks, so a hit falls a little short of the prompt before it.
+_BLOCK_TOKENS, _LEAST_MISSED_SHARE = 512, 0.2
+_COMPACTED_SHARE = 0.9
+
+# Hermes compacts at this size where the window has 128,000 tokens.
+EARLY_COMPACTION_TOKENS = 96_000
+# A compaction keeps a fifth of that, and adds a summary, whose tokens cost five times as much.
+_SUMMARY_TOKENS, _OUTPUT_WEIGHT = 3000, 5
+_KEPT_TOKENS = EARLY_COMPACTION_TOKENS // 5 + _SUMMARY_TOKENS
+# A first prompt that is larger than this holds more than the fixed prompt.
+_MOST_FIXED_TOKENS = 30_000
+
+MissReason = Literal["idle", "compaction", "prompt_changed", "model"]
+
+
+class Miss(NamedTuple):
+    reason: MissReason
+    tokens: int
+    idle_s: float
+
+
+def miss_of(call: LoggedCall, before: LoggedCall, life_s: float = CACHE_LIFE_S) -> Miss | None:
+    prompt, earlier = call.prompt_tokens or 0, before.prompt_tokens or 0
+    expected = min(prompt, earlier)
+    missed = expected - call.cache_read_tokens
+    if missed < max(_LEAST_CACHED_TOKENS, expected * _LEAST_MISSED_SHARE):
+        return None
+    # A cache's life counts from the start of the call that last used it.
+    idle_s = call.wall_s - (call.latency_s or 0) - before.wall_s + (before.latency_s or 0)
+    reason: MissReason = "idle" if idle_s > life_s else "prompt_changed"
+    if (call.model, call.provider) != (before.model, before.provider):
+        reason = "model"
+    elif prompt < earlier * _COMPACTED_SHARE:
+        reason = "compaction"
+    return Miss(reason, missed, max(idle_s, 0))
+
+
+def is_of_conversation(call: LoggedCall) -> bool:
+    """A review has a prompt of its own, and a call with no usage tells nothing."""
+    return bool(call.prompt_tokens) and not call.is_review
+
+
+def batches_of(calls: Sequence[LoggedCall], stays_apart: Callable[[float], bool]) -> list[Batch]:
+    """Takes all the calls of one chain, by time.
+
+    A call is a batch of its own if `stays_apart` is true of its wall time.
+    """
+    found: dict[object, Batch] = {}
+    uses = _cache_uses(list(filter(is_of_conversation, calls)))
+    for call in calls:
+        batch = Batch.of(call, next(uses) if is_of_conversation(call) else NO_CACHE_USE)
+        key = call.session_id, call.digest if stays_apart(call.wall_s) else batch.key
+        known = found.get(key)
+        found[key] = known.joined(batch) if known else batch
+    return list(found.values())
+
+
+def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[CacheUse]:
+    before = calls[0]
+    first = size = before.prompt_tokens or 0
+    fixed = min(first, _MOST_FIXED_TOKENS)
+    for call in calls:
+        prompt, read = call.prompt_tokens or 0, call.cache_read_tokens
+        miss = None if call is before else miss_of(call, before)
+        reason, missed, idle_s = miss or (None, 0, 0)
+        is_cold = read < _LEAST_CACHED_TOKENS
+        is_partial = not is_cold and read < first - _BLOCK_TOKENS
+        # `size` follows the prompt as it would have been with early compaction.
+        size, compacting = min(size + max(prompt - (before.prompt_tokens or 0), 0), prompt), 0
+        if size > EARLY_COMPACTION_TOKENS:
+            compacting = size - fixed + _KEPT_TOKENS + _SUMMARY_TOKENS * _OUTPUT_WEIGHT
+            size = fixed + _KEPT_TOKENS
+        excess_read = min(prompt - size, max(read - fixed, 0))
+        yield CacheUse(
+            1, prompt, is_cold, is_partial, read * is_partial, missed,
+            missed * (reason == "idle" and idle_s <= LONG_CACHE_LIFE_S),
+            missed * (reason == "prompt_changed"),
+            excess_read, prompt - size - excess_read - compacting,
+        )  # fmt: skip
+        before = call

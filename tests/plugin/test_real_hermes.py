@@ -1,6 +1,7 @@
 """Turns of the real Hermes against scripted delays, with the plugin and without it."""
 
 import json
+import math
 import time
 from contextlib import ExitStack
 
@@ -50,6 +51,8 @@ def assert_times(turn, **scripted):
     own_work_s = turn["duration_s"] - sum(turn[part] for part in PARTS)
     for part in PARTS:
         most_late_s = max(0.3, own_work_s) if part in scripted else 0
+        # A question and its answer take time to travel. The tool's share bounds the wait instead.
+        most_late_s = math.inf if part == "waiting_s" and part in scripted else most_late_s
         assert -0.3 <= turn[part] - scripted.get(part, 0) <= most_late_s, part
     assert own_work_s >= 0
 

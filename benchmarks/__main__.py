@@ -11,9 +11,10 @@ from benchmarks.load import endurance, load
 from benchmarks.race import race
 from benchmarks.rig import open_rig
 from benchmarks.routes import routes
+from benchmarks.transcripts import transcripts
 from tests.support.homes import CHECKOUT
 
-PARTS = {part.__name__: part for part in (race, live, routes, load, endurance)}
+PARTS = {part.__name__: part for part in (race, live, routes, load, endurance, transcripts)}
 
 
 def main() -> None:

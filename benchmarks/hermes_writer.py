@@ -57,5 +57,7 @@ for command in sys.stdin:
             add_message(chat := start_session(name))
             add_usage(chat)
             log(log_lines.turn_ended(time.time(), chat, 1, ""))
+        case "prune", _, started_before:
+            database.prune_sessions(started_before=float(started_before))
         case "confirm", _, _:
             print("written", flush=True)

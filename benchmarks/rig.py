@@ -57,8 +57,8 @@ class Rig:
         for what in ("message", "usage", "confirm"):
             self.tell(what)
 
-    def start(self) -> AbstractContextManager[Server]:
-        return run_server("--home", self.home, "--state-dir", self.state)
+    def start(self, *flags: str) -> AbstractContextManager[Server]:
+        return run_server("--home", self.home, "--state-dir", self.state, *flags)
 
     @contextmanager
     def serve(self) -> Iterator[Server]:

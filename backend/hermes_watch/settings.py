@@ -24,6 +24,7 @@ from hermes_watch.core.model import Section
 from hermes_watch.errors import SettingsError
 from hermes_watch.features.benchmarks.scenario import Scenario, ScenarioName
 from hermes_watch.features.costs.settings import Budgets, ConfiguredPrice
+from hermes_watch.features.transcripts.settings import TranscriptLimits
 from hermes_watch.findings.kinds import FindingKind, Thresholds
 from hermes_watch.hermes.typos import likely_typo
 
@@ -122,6 +123,8 @@ class Settings(BaseSettings):
     alerts: Alerts = Alerts()
     otlp: Otlp = Otlp()
     ink_dir: Annotated[list[UserPath], NoDecode] = []
+    keep_transcripts: bool = False
+    transcripts: TranscriptLimits = TranscriptLimits()
     scenarios: dict[ScenarioName, Scenario] = {}
 
     def url(self, port: int) -> str:

@@ -18,7 +18,7 @@ def undocumented(names):
 
 
 def test_every_option_is_documented():
-    tables = {"prices", "budgets", "scenarios", "findings", "alerts", "otlp"}
+    tables = {"prices", "budgets", "scenarios", "findings", "alerts", "otlp", "transcripts"}
     flags = [
         f"[{name}]" if name in tables else f"--{name.replace('_', '-')}"
         for name in Settings.model_fields
@@ -36,7 +36,7 @@ def manual(name):
 
 @pytest.mark.parametrize(("name", "command"), list(every_command())[1:])
 def test_each_command_has_a_row_with_exactly_its_own_flags(name, command):
-    [row] = re.findall(rf"^\| `{name}(?: --| PATH|`).*", manual("running.md"), re.M)
+    [row] = re.findall(rf"^\| `{name}(?: --| PATH| ID|`).*", manual("running.md"), re.M)
     own = set(flags_of(command)) - {"--home", "--state-dir", "--config", "--json"}
     assert set(re.findall(r"(?<![\w-])--\w[\w-]*", row)) == own
 

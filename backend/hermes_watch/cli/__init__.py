@@ -7,6 +7,7 @@ import typer
 from hermes_watch import __version__
 from hermes_watch.cli import options, plugin, report
 from hermes_watch.cli.check import check
+from hermes_watch.cli.forget import forget
 from hermes_watch.cli.get import get
 from hermes_watch.cli.profile import profile
 from hermes_watch.cli.reading import load_settings, refusing_bad_settings
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(check)
 app.command()(get)
+app.command()(forget)
 app.add_typer(report.app, name="report")
 app.add_typer(plugin.app, name="plugin")
 # Options after the first word of the measured command belong to that command.
@@ -80,6 +82,10 @@ def dashboard(
         ),
     ] = None,
     ink_dir: options.InkDir = None,
+    keep_transcripts: Annotated[
+        bool | None,
+        typer.Option("--keep-transcripts", help="Keep masked copies of what Hermes will prune."),
+    ] = None,
     _version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
@@ -112,6 +118,7 @@ def dashboard(
                 base_path=base_path,
                 token=token,
                 ink_dir=ink_dir or None,
+                keep_transcripts=keep_transcripts,
             )
         )
 

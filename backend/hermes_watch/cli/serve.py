@@ -39,7 +39,8 @@ def serve(settings: Settings) -> None:
             from hermes_watch.demo import demo_home, state_dir_of
 
             home = stack.enter_context(demo_home())
-            settings = settings.model_copy(update={"home": home, "state_dir": state_dir_of(home)})
+            invented = {"home": home, "state_dir": state_dir_of(home), "keep_transcripts": True}
+            settings = settings.model_copy(update=invented)
         config = uvicorn.Config(
             create_app(settings),
             log_config=None,

@@ -42,16 +42,18 @@ class StoreError(SourceError):
 
 
 class Store:
+    name, migrations, wait_s = "store.db", MIGRATIONS, 2
+
     def __init__(self, state_dir: Path) -> None:
-        self.path = state_dir / "store.db"
+        self.path = state_dir / self.name
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """A connection to a store of the current format, which is created or upgraded first."""
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=2)) as connection, connection:
-                if _version(connection) != len(MIGRATIONS):
+            with closing(sqlite3.connect(self.path, timeout=self.wait_s)) as connection, connection:
+                if _version(connection) != len(self.migrations):
                     self._migrate(connection)
                 yield connection
         except OSError as error:
@@ -67,15 +69,15 @@ class Store:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         connection.execute("BEGIN IMMEDIATE")
         version = _version(connection)
-        if version > len(MIGRATIONS):
+        if version > len(self.migrations):
             message = f"Has format {version}, from a newer hermes-watch, and is left as it is."
             raise StoreError("unknown_version", message)
         self.path.chmod(0o600)
-        for migration in MIGRATIONS[version:]:
+        for migration in self.migrations[version:]:
             # Not executescript, which would commit first and let another instance in.
             for statement in migration.read_text(encoding="utf-8").split(";\n"):
                 connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        connection.execute(f"PRAGMA user_version = {len(self.migrations)}")
         connection.commit()
 
 

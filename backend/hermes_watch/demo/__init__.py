@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hermes_watch.demo.history import build_home, record_upgrade
+from hermes_watch.demo.pruning import prune_old_conversations
 from hermes_watch.demo.timeline import record_past_events
 
 
@@ -22,6 +23,7 @@ def demo_home() -> Iterator[Path]:
         prefix="hermes-watch-demo-", ignore_cleanup_errors=True
     ) as tmp:
         home = Path(tmp).resolve() / "hermes"
+        prune_old_conversations(home, state_dir_of(home))
         build_home(home)
         record_upgrade(state_dir_of(home))
         record_past_events(state_dir_of(home))

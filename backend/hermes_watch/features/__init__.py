@@ -16,6 +16,7 @@ from hermes_watch.features import (
     sessions,
     skills,
     system,
+    transcripts,
     turns,
 )
 
@@ -37,4 +38,5 @@ FEATURES = (
     system.FEATURE,
     history.FEATURE,
     events.FEATURE,
+    transcripts.FEATURE,
 )

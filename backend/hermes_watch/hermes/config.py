@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.context_config import ContextConfig, parse_context_config
@@ -17,6 +18,7 @@ _VERSION_OF_0_19 = 33
 _NEWER_APPROVAL_TIMEOUT_S = 300
 # Newer Hermes does not let this skill be disabled.
 _ESSENTIAL_SKILL = "hermes-agent"
+_MOST_DAYS = 10**6
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class Config:
     cron_provider: str | None = None
     timezone: str | None = None
     approval_timeout_s: int = 60
+    auto_prune: bool | None = None
+    """This is None where the file leaves it to Hermes's default, which depends on the version."""
+    retention_days: int = 90
     context: ContextConfig = field(default_factory=ContextConfig)
     prompt: PromptConfig = field(default_factory=PromptConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
@@ -71,6 +76,7 @@ def _parse_config(text: str) -> Config:
         skills.get(key) for key in ("create_dir", "trusted_project_dirs")
     )
     skill_names = _newer_skill_names if is_newer else as_names
+    sessions = as_map(parsed.get("sessions"))
     return Config(
         is_newer=is_newer,
         memory_char_limit=as_count(memory.get("memory_char_limit", Config.memory_char_limit)),
@@ -102,6 +108,8 @@ def _parse_config(text: str) -> Config:
         timezone=as_text(parsed.get("timezone")),
         approval_timeout_s=as_count(as_map(parsed.get("approvals")).get("timeout"))
         or (_NEWER_APPROVAL_TIMEOUT_S if is_newer else Config.approval_timeout_s),
+        auto_prune=bool(sessions["auto_prune"]) if "auto_prune" in sessions else None,
+        retention_days=_days(sessions.get("retention_days")),
         context=parse_context_config(parsed),
         prompt=parse_prompt_config(parsed),
         mcp_commands={
@@ -118,3 +126,10 @@ def _newer_skill_names(value: object) -> list[str]:
     listed = as_literal(value.strip()) if isinstance(value, str) else None
     names = as_names(listed if isinstance(listed, list) else value)
     return [name for name in names if name != _ESSENTIAL_SKILL]
+
+
+def _days(value: Any) -> int:
+    """Hermes takes whatever `int` does, such as a number in quotes."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return min(int(value), _MOST_DAYS)
+    return Config.retention_days

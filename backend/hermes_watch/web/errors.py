@@ -6,6 +6,7 @@ from fastapi.responses import JSONResponse
 
 from hermes_watch.core.core import UnknownProfileError
 from hermes_watch.core.routing import Error
+from hermes_watch.core.store import StoreError
 from hermes_watch.errors import SourceError
 
 
@@ -22,7 +23,8 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(SourceError)
     async def unreadable_source(_: Request, error: SourceError) -> JSONResponse:
         """Refuses an answer that has no room for problems, and would mislead if partial."""
-        return _respond(503, f"state.db: {error}")
+        source = "The state folder" if isinstance(error, StoreError) else "state.db"
+        return _respond(503, f"{source}: {error}")
 
     @app.exception_handler(Exception)
     async def fault(_: Request, error: Exception) -> JSONResponse:

@@ -12,12 +12,19 @@ from hermes_watch.features.conversations.from_ink import INK
 from hermes_watch.features.conversations.labels import InConversation, in_conversation
 from hermes_watch.features.conversations.listing import conversations_in, places_of
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
+from hermes_watch.features.conversations.removals import (
+    NOTE_REMOVED,
+    REMOVAL_FACTS,
+    REMOVAL_TABLES,
+    REMOVALS,
+)
 from hermes_watch.features.conversations.running import NAMED_WITHIN_S, id_wall_s, logs_of
 
 __all__ = [
     "CONVERSATIONS",
     "FEATURE",
     "NAMED_WITHIN_S",
+    "REMOVALS",
     "Conversation",
     "ConversationQuery",
     "FixedPart",
@@ -34,10 +41,13 @@ __all__ = [
 
 FEATURE = Feature(
     "conversations",
-    collectors=[CATALOGUES, MIRRORED_SIZES, CONVERSATIONS, INK, CONTEXT_SIZES],
+    collectors=[CATALOGUES, MIRRORED_SIZES, CONVERSATIONS, INK, CONTEXT_SIZES, REMOVALS],
     # Transcripts come before conversations, since a conversation's id can hold a slash.
     routers=[routes.session_router, transcript_routes.router, routes.router, search.router],
     checks=[CHECK_CONVERSATIONS],
-    tables=CONTEXT_TABLES,
+    jobs=[NOTE_REMOVED],
+    tables=CONTEXT_TABLES + REMOVAL_TABLES,
+    searched=["removed_conversations.search_text", "removed_conversations.sort_title"],
+    facts=[REMOVAL_FACTS],
     pages=["conversations", "search"],
 )

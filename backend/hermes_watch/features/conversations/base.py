@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from hermes_watch.features.conversations.compaction_plan import CompactionPlan
 from hermes_watch.features.conversations.fixed_prompt import FixedPrompt
@@ -17,6 +17,12 @@ T = TypeVar("T")
 Origin = Literal["hermes", "ink"]
 Certainty = Literal["measured", "estimated"]
 Basis = Literal["anchor", "log", "gateway", "provider_sample", "compaction_log", "characters"]
+Kept = Literal["whole", "partial", "none", "unreadable"]
+
+
+class Removal(NamedTuple):
+    at: float
+    not_before: float | None
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,9 @@ class Conversation(ABC):
     relation: Relation = "root"
     times_are_events: bool = True
     """This is false where messages are saved, and timed, only when their turn is over."""
+    removal: Removal | None = None
+    kept: Kept | None = None
+    """This is None while its source has it. After that, it says how much of it we have."""
 
     @abstractmethod
     def last_active_at(self) -> float | None: ...

@@ -14,6 +14,7 @@ from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, SUMMARY_LABEL, Cut, 
 # A compaction writes its rows within this time, unless they keep their originals' times.
 _WRITTEN_TOGETHER_S = 1.0
 _LONGEST_HEAD = 40
+_UNATTENDED = ("cron", "webhook")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class _Block:
     start: int
     summary: int | None
     stop: int
+
+
+def label_of_turns(relation: str, source: str | None) -> str | None:
+    """Returns the label for a conversation's user turns, if no person wrote them."""
+    return "parent" if relation == "subagent" else source if source in _UNATTENDED else None
 
 
 def fold(sessions: Sequence[SessionRows]) -> Outline:

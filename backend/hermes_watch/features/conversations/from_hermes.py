@@ -30,6 +30,7 @@ from hermes_watch.features.conversations.fixed_prompt import (
     SchemaSource,
     fixed_prompt,
 )
+from hermes_watch.features.conversations.folding import label_of_turns
 from hermes_watch.features.conversations.outlines import SessionChain
 from hermes_watch.features.conversations.running import Evidence, RunningSessions
 from hermes_watch.features.costs import (
@@ -66,7 +67,6 @@ from hermes_watch.hermes.sessions.usage import UsagePart
 from hermes_watch.hermes.system_prompt import SOUL, split_system_prompt
 from hermes_watch.hermes.transcript import Body, Cut, Outline
 
-_UNATTENDED = ("cron", "webhook")
 _SAME_MOMENT_S = 5
 
 T = TypeVar("T")
@@ -314,11 +314,7 @@ class HermesConversation(Conversation):
 
     @property
     def _label(self) -> str | None:
-        """Returns the label for its user turns, if no person wrote them."""
-        source = self.members[0].source
-        return (
-            "parent" if self.relation == "subagent" else source if source in _UNATTENDED else None
-        )
+        return label_of_turns(self.relation, self.members[0].source)
 
     @cached_property
     def _logged(self) -> dict[str, list[LogEvent]]:

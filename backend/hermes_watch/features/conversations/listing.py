@@ -12,6 +12,7 @@ from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.context_sizes import USUAL_THRESHOLD
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import InkConversation
+from hermes_watch.features.conversations.from_removed import RemovedConversations
 from hermes_watch.features.conversations.query import ConversationQuery
 from hermes_watch.features.costs import ledger_figure
 from hermes_watch.features.projects import PROJECTS
@@ -123,13 +124,37 @@ class ListQuery:
         page = paging.cut(keys, tuple, self.descending, DEFAULT_LIMIT)
         return replace(page.map(conversation), total=total)
 
+    def of_removed(self, query: ConversationQuery, paging: Paging) -> Slice[Conversation]:
+        """A removed conversation is not running, is not archived, and has no prompt."""
+        if self.running or self.archived or self.min_context_tokens is not None:
+            return Slice([], 0, None)
+        keys: list[Key] = []
+        total, by_name = 0, {each.profile.name: each for each in query.removed}
+        table = "removed_conversations"
+        column = "NULL" if self.sort in ("context_tokens", "risk") else self._column
+        if self.sort in ("cost_usd", "total_tokens"):
+            column = ledger_figure(self.sort, table)
+        for name, own in by_name.items():
+            conditions = replace(self.sessions, model=None).conditions(name)
+            if model := self.sessions.model:
+                conditions["? IN (SELECT value FROM json_each(models))"] = [model]
+            if not self.subagents:
+                conditions["NOT is_subagent"] = []
+            if self.min_cost_usd is not None:
+                conditions[f"{ledger_figure('cost_usd', table)} >= ?"] = [self.min_cost_usd]
+            found, count = self._select(own, table, column, conditions, paging)
+            keys, total = keys + found, total + count
+        page = paging.cut(keys, tuple, self.descending, DEFAULT_LIMIT)
+        items = filter(None, (by_name[key[3]].find(key[2]) for key in page.items))
+        return Slice(list(items), total, page.next)
+
     @property
     def _column(self) -> str:
         return "sort_title" if self.sort == "title" else self.sort
 
     def _select(
         self,
-        own: ProfileConversations,
+        own: ProfileConversations | RemovedConversations,
         table: str,
         column: str,
         conditions: Conditions,

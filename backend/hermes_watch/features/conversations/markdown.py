@@ -4,8 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from hermes_watch.features.conversations.base import Kept
 from hermes_watch.features.conversations.messages import Compaction, Message, ToolCall
 from hermes_watch.features.conversations.summary import ConversationSummary
+
+GAPS: dict[Kept | None, str] = {
+    "none": "Hermes has removed it, and no copy of its messages was kept.",
+    "partial": "Hermes has removed it, and the copy lacks some of its messages.",
+}
 
 
 def as_markdown(
@@ -16,6 +22,7 @@ def as_markdown(
     title = conversation.title or conversation.preview or conversation.id
     facts = conversation.id, conversation.profile, conversation.source, conversation.model
     blocks = [f"# {_inline(title)}", " · ".join(_inline(fact) for fact in facts if fact)]
+    blocks += filter(None, [GAPS.get(conversation.kept_transcript)])
     before: dict[int, list[str]] = defaultdict(list)
     for compaction in compactions:
         before[compaction.position] += _compaction(compaction)

@@ -67,6 +67,8 @@ def preview(conversation: Conversation, budget: int | None, fixed: FixedPolicy |
         )
         threshold, plan = int(budget * fixed.compact_above), fixed_plan(context, fixed.keep_last)
         dropped = trimmed(context, (size.tokens if size else 0) - int(budget * fixed.trim_to))
+    elif conversation.kept:
+        raise HTTPException(422, "policy: Hermes has removed this conversation. Use `fixed`.")
     elif conversation.origin != "hermes":
         raise HTTPException(422, "policy: Hermes does not compact an ink transcript. Use `fixed`.")
     elif not (budget := budget or (window.tokens if window else None)):

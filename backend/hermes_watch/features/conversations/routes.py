@@ -67,6 +67,9 @@ def list_conversations(
     project: _ProjectArg = None,
     running: _RunningArg = None,
     archived: _ArchivedArg = None,
+    removed: Annotated[
+        bool, Query(description="True lists those that Hermes has removed, in place of the others.")
+    ] = False,
     subagents: Annotated[bool, Query(description="False leaves them to their parents.")] = True,
     min_cost_usd: Annotated[
         float | None, Query(allow_inf_nan=False, description="The least `cost_usd`.")
@@ -88,7 +91,8 @@ def list_conversations(
     )
     of_sizes = core.gather(CONTEXT_SIZES, profile).problems if listing.needs_context_sizes else []
     with querying_conversations(core, profile, waits_for=None, with_costs=True) as query:
-        page = listing.of_conversations(query, paging).map(lambda each: listed(each, query))
+        chosen = listing.of_removed if removed else listing.of_conversations
+        page = chosen(query, paging).map(lambda each: listed(each, query))
         sources, models = query.sources_and_models()
         ink_models = (model for each in query.ink for model in each.facts().models)
         return ConversationPage(

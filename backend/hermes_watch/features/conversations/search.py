@@ -16,8 +16,10 @@ from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.paging import Page, PagingArg, encode_cursor
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.conversations.base import Conversation
+from hermes_watch.features.conversations.copy_search import search_copies
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
+from hermes_watch.features.transcripts import SEARCHABLE_COPIES
 from hermes_watch.hermes.messages.search import Candidate, MessageSearch
 from hermes_watch.hermes.transcript import SUMMARY_LABEL, Body
 from hermes_watch.hermes.values import as_epoch, batches
@@ -49,6 +51,7 @@ class Hit(Model):
     label: str | None
     tool: str | None
     created_at: Time | None
+    removed_at: Time | None = Field(None, description="Set where the hit is in a kept copy.")
     snippet: str = Field(description="The text around the match.")
 
 
@@ -104,12 +107,21 @@ def _search(
 ) -> SearchPage:
     """Earlier pages had `seen` hits, and `places` says where each source is to resume."""
     progress: dict[str, _Matches] = {}
-    starts = places or dict.fromkeys([_INK, *(s.profile.name for s in query.profiles)], _NEWEST)
+    kept = {f"{own.profile.name}/kept": own for own in query.removed if own.copies.exist}
+    names = [_INK, *(own.profile.name for own in query.profiles), *kept]
+    starts = places or dict.fromkeys(names, _NEWEST)
     for own in query.profiles:
         if (name := own.profile.name) in starts and own.table.session_count:
             with query.reading(name):
                 share_s = TIME_LIMIT_S / len(query.profiles)
                 progress[name] = _search_profile(own, terms, starts[name], limit, share_s)
+    for name in filter(starts.__contains__, kept):
+        with query.reading(kept[name].profile.name):
+            most, share_s = max(COUNTED, limit), TIME_LIMIT_S / len(kept)
+            found, floor = search_copies(
+                kept[name], terms.words, terms.in_text, starts[name], most, share_s
+            )
+            progress[name] = _Matches([_Match(*each) for each in found], floor)
     if _INK in starts:
         progress[_INK] = _Matches([m for m in _search_ink(query, terms) if m.place < starts[_INK]])
     streams = [[(name, match) for match in each.matches] for name, each in progress.items()]
@@ -205,6 +217,7 @@ def _hit(match: _Match, terms: SearchTerms) -> Hit:
         label=match.label,
         tool=next((c.name for c in (match.body.answers, *match.body.calls) if c), None),
         created_at=time_of(as_epoch(match.row.at)),
+        removed_at=time_of(conversation.removal.at) if conversation.removal else None,
         snippet=terms.snippet(match.text),
     )
 
@@ -220,5 +233,7 @@ def search_messages(
     if not (words := q.replace("\0", " ").split()):
         raise HTTPException(422, "q: give at least one word.")
     seen, places = paging.cursor_as(_CURSOR) or (0, None)
+    of_copies = core.gather(SEARCHABLE_COPIES, profile).problems
     with querying_conversations(core, profile) as query:
+        query.problems += [each for each in of_copies if each not in query.problems]
         return _search(query, SearchTerms(words), seen, places, paging.limit or DEFAULT_LIMIT)

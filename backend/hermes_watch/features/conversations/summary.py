@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from hermes_watch.core.model import Time, time_of
-from hermes_watch.features.conversations.base import Basis, Certainty, Conversation, Origin
+from hermes_watch.features.conversations.base import Basis, Certainty, Conversation, Kept, Origin
 from hermes_watch.features.conversations.context_budget import (
     estimated_growth,
     measured_growth,
@@ -48,6 +48,13 @@ class ConversationSummary(Usage):
     current_tool: str | None = Field(description="The tool that the turn in progress waits for.")
     turn_started_at: Time | None = Field(None, description="Of the turn in progress.")
     archived: bool
+    removed_at: Time | None = Field(None, description="When we saw that Hermes had removed it.")
+    removed_not_before: Time | None = Field(
+        None, description="Set where we were not watching: it went between then and `removed_at`."
+    )
+    kept_transcript: Kept | None = Field(
+        None, description="Null while Hermes has it. After that, how much of it we have a copy of."
+    )
     cwd: str | None = Field(description="Its working folder.")
     git_branch: str | None
     message_count: int | None = Field(None, description="Each message of its history once.")
@@ -70,14 +77,15 @@ class ConversationSummary(Usage):
 
 def summarise(conversation: Conversation, query: ConversationQuery) -> ConversationSummary:
     facts, window, parent = conversation.facts(), conversation.window(), conversation.parent()
-    threshold = conversation.threshold()
+    threshold, removal = conversation.threshold(), conversation.removal
     read: dict[str, Any] = {}
     with query.reading(conversation.profile):
         if size := conversation.prompt_size():
             read |= {"context_tokens": size.tokens, "context_source": size.certainty}
             read |= {"context_basis": size.basis}
         outline = conversation.outline()
-        read |= {"message_count": len(outline.history), "compactions": len(outline.cuts)}
+        if conversation.kept != "none":
+            read |= {"message_count": len(outline.history), "compactions": len(outline.cuts)}
         if facts.evidence and conversation.times_are_events:
             asked = (entry.at for entry in reversed(outline.history) if entry.role == "user")
             read["turn_started_at"] = time_of(next(asked, None))
@@ -109,6 +117,9 @@ def summarise(conversation: Conversation, query: ConversationQuery) -> Conversat
         running_evidence=facts.evidence,
         current_tool=facts.current_tool,
         archived=facts.archived,
+        removed_at=time_of(removal.at) if removal else None,
+        removed_not_before=time_of(removal.not_before) if removal else None,
+        kept_transcript=conversation.kept,
         cwd=facts.cwd,
         git_branch=facts.git_branch,
         window_tokens=window.tokens if window else None,

@@ -12,7 +12,7 @@ from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.conversations.collector import CONVERSATIONS
 from hermes_watch.features.conversations.context import UNREAD, ContextReport, context_report
 from hermes_watch.features.conversations.fixed_prompt import FixedPrompt, SchemaSource
-from hermes_watch.features.conversations.markdown import as_markdown
+from hermes_watch.features.conversations.markdown import GAPS, as_markdown
 from hermes_watch.features.conversations.messages import (
     Compaction,
     Message,
@@ -95,6 +95,9 @@ def list_messages(
             )
             if items and (stop < total if order == "asc" else start > 0):
                 following = str(items[-1 if order == "asc" else 0].id)
+        if gap := GAPS.get(conversation.kept):
+            source, name = conversation.id, conversation.profile
+            query.problems.append(Problem(source=source, message=gap, kind="missing", profile=name))
         return MessagePage(
             items=items if order == "asc" else items[::-1],
             total=total,
@@ -205,7 +208,7 @@ def get_compaction_preview(
 ) -> Preview:
     """What a compaction would keep and free. The last three values are the fixed policy's."""
     fixed = FixedPolicy(compact_above, keep_last, trim_to) if policy == "fixed" else None
-    with querying_conversations(core, profile, waits_for=CONVERSATIONS, with_costs=True) as query:
+    with querying_conversations(core, profile, waits_for=CONVERSATIONS) as query:
         return preview(query.find(conversation_id), budget_tokens, fixed)
 
 
@@ -221,7 +224,7 @@ def export_conversation(
     view: _ViewArg = "history",
 ) -> Response:
     """The whole conversation as a file, with nothing cut."""
-    with querying_conversations(core, profile, waits_for=CONVERSATIONS) as query:
+    with querying_conversations(core, profile, waits_for=CONVERSATIONS, with_costs=True) as query:
         conversation = query.find(conversation_id)
         reader = MessageReader(conversation, view, whole=True)
         total = len(reader.entries)

@@ -13,11 +13,12 @@ from hermes_watch.features.costs.causes import Cause
 from hermes_watch.features.costs.change import Comparison, CostChange, bounds_of
 from hermes_watch.features.costs.checks import CHECK_BUDGETS, CHECK_SPEND
 from hermes_watch.features.costs.collector import COSTS, COUNT_COSTS, JOB_NAMES
-from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_FACTS
+from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_CHANGES, USAGE_FACTS
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS
 from hermes_watch.features.costs.outlook import MONTH_DAYS, typical_month
 from hermes_watch.features.costs.price_checks import CHECK_PRICES
 from hermes_watch.features.costs.rates import RatedUsage, TokenRates
+from hermes_watch.features.costs.records import KeptSession
 from hermes_watch.features.costs.report import CostQuery, Scanned, querying_costs, scanned
 from hermes_watch.features.costs.routes import WhereArg
 from hermes_watch.features.costs.runs import CountedRuns
@@ -31,6 +32,7 @@ __all__ = [
     "EARLY_COMPACTION_TOKENS",
     "FEATURE",
     "MONTH_DAYS",
+    "USAGE_CHANGES",
     "CacheMiss",
     "Cause",
     "Comparison",
@@ -41,6 +43,7 @@ __all__ = [
     "CountedRuns",
     "Dimension",
     "Group",
+    "KeptSession",
     "Priced",
     "PricedCall",
     "RatedCall",

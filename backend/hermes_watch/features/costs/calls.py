@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from hermes_watch.core.index import IN_LIST, Tables, as_json
 from hermes_watch.features.costs.cache_use import is_of_conversation
 from hermes_watch.features.costs.facts import UsageFacts
+from hermes_watch.features.costs.kept_sessions import distinct_sessions, unknown_session
 from hermes_watch.features.costs.matching import task_of
 from hermes_watch.features.costs.reconcile import PROPORTIONS
-from hermes_watch.features.costs.records import MINUTE_S, Batch, LoggedCall
+from hermes_watch.features.costs.records import MINUTE_S, Batch, KeptSession, LoggedCall
 from hermes_watch.features.costs.shares import apportion
 from hermes_watch.features.costs.tables import CHAIN_DAYS, COUNTERS, ENTRIES
 from hermes_watch.features.costs.totals import Priced, counters_of
@@ -58,6 +59,25 @@ class ConversationCosts:
             )
         rows = self.tables.rows(sql, self.profile, self._chains)
         return [(counters_of(row[1:]), row[0]) for row in rows]
+
+    def sessions(self) -> list[KeptSession]:
+        """Returns all sessions of their chains as we last saw them, the oldest first."""
+        facts, found = UsageFacts(self.tables, self.profile), []
+        members = "SELECT session_id FROM cost_members INDEXED BY cost_members_by_chain"
+        for each in self.tables.column(
+            f"{members} WHERE profile = ? AND chain {IN_LIST}", self.profile, self._chains
+        ):
+            session = [unknown_session(each), *distinct_sessions(facts.sessions(each), None)][-1]
+            if session.last_active_at is None:
+                [(at,)] = self._entries("max(at)", "at > ?", 0)
+                session = replace(session, last_active_at=at)
+            found.append(session)
+        return sorted(found, key=lambda session: (session.started_at or 0, session.id))
+
+    def models(self) -> list[str]:
+        """Returns the models of their main task, with the one last used at the end."""
+        rows = self._entries("model", "task = ? GROUP BY model ORDER BY max(at)", MAIN_TASK)
+        return [model for (model,) in rows if model]
 
     def main_usage(self) -> list[Priced]:
         """Returns all their usage but that of side tasks, such as titles and reviews."""

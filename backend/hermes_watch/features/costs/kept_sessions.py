@@ -189,7 +189,7 @@ def _keep_orphans(facts: UsageFacts, usage: Iterable[UsagePart]) -> None:
     facts.touch([*before, *orphans])
     for session_id, parts in orphans.items():
         old = _latest(facts.sessions(session_id), None)
-        known = old or _unknown_session(session_id)
+        known = old or unknown_session(session_id)
         seen = replace(known, parts=known.recorded_parts | parts, recorded=None)
         if (session := _following(facts, old, seen)) != old:
             facts.keep(session)
@@ -232,7 +232,7 @@ def _keyed(parts: Iterable[UsagePart]) -> dict[str, UsagePart]:
     return keyed
 
 
-def _unknown_session(session_id: str) -> KeptSession:
+def unknown_session(session_id: str) -> KeptSession:
     return KeptSession(
         id=session_id,
         started_at=None,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import msgspec
 
@@ -76,6 +77,12 @@ class SessionIndex:
         sql = "SELECT 1 FROM sessions WHERE profile = ? AND id = ?"
         return bool(self.tables.value(sql, self.profile, session_id))
 
+    def lacks(self, ids: Iterable[str]) -> list[str]:
+        """Returns those of the ids that name no session."""
+        known = "SELECT 1 FROM sessions WHERE profile = ? AND sessions.id = value"
+        sql = f"SELECT value FROM json_each(?) WHERE NOT EXISTS ({known})"
+        return self.tables.column(sql, as_json([*ids]), self.profile)
+
     def conversation_of(self, session_id: str) -> ConversationRow | None:
         where = "id = (SELECT conversation_id FROM sessions WHERE profile = ?1 AND id = ?2)"
         return next(iter(self._conversations(where, session_id)), None)
@@ -138,7 +145,12 @@ class SessionIndex:
         ]
 
 
-def title_of(members: Sequence[SessionRow]) -> str | None:
+class _Titled(Protocol):
+    @property
+    def title(self) -> str | None: ...
+
+
+def title_of(members: Sequence[_Titled]) -> str | None:
     """Returns the newest title, without the number that Hermes gives each continuation."""
     title = next((row.title for row in reversed(members) if row.title), None)
     return re.sub(r" #\d+$", "", title) if title and title != members[0].title else title

@@ -3,8 +3,9 @@
 import json
 import re
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -181,8 +182,6 @@ def _message_row(
     if role == "user":
         # A steer is the user's own words in mid-turn.
         label = injected_label(text) or (display_kind != "steer" and as_text(display_kind)) or None
-    # A copy can hold an image in another form than its original does.
-    words = _IMAGE_MARK.split(text, maxsplit=1)[0] if "[" in text else text
     return MessageRow(
         row_id,
         sys.intern(role) if role else role,
@@ -190,7 +189,7 @@ def _message_row(
         "active" if active != 0 else "compacted" if compacted else "rewound",
         chars,
         label,
-        hash((role, call_id, calls or None, words.strip())),
+        hash((role, call_id, calls or None, _words(text))),
         uid,
         None if summary is None else hash(summary),
         has_text=bool(text),
@@ -198,6 +197,25 @@ def _message_row(
         delegates=bool(delegates),
         hidden=display_kind == "hidden",
     )
+
+
+def with_lasting_keys(row: MessageRow, body: Body) -> MessageRow:
+    """Prepares a row for storing. Python's own hashes differ from one process to the next."""
+
+    def digest(*values: object) -> int:
+        return zlib.crc32(ascii(values).encode())
+
+    call = next(filter(None, (body.answers, *body.calls)), None)
+    return replace(
+        row,
+        key=digest(row.role, call and call.id, _words(body.content) if row.has_text else ""),
+        summary_key=None if row.summary_key is None else digest(body.summary or body.content),
+    )
+
+
+def _words(text: str) -> str:
+    """A copy can hold an image in another form than its original does."""
+    return (_IMAGE_MARK.split(text, maxsplit=1)[0] if "[" in text else text).strip()
 
 
 def _body(

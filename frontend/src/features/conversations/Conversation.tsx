@@ -12,6 +12,7 @@ import { ContextBar, ConversationBadges, conversationName } from "./conversation
 import { m } from "./messages";
 import "./conversations.css";
 import { ContextUse } from "./ContextUse";
+import { RemovalNotice } from "./Removed";
 import { Details, RecentTools, Relatives } from "./sidePanels";
 import { Transcript } from "./Transcript";
 
@@ -21,9 +22,12 @@ export function Conversation({ id }: { id: string }) {
   const address = { id, profile: useOwner() };
   const [params, set] = useParams();
   const view: View = params.view === "context" ? "context" : "history";
-  const showsBudget = params.tab === "context";
   const request = conversationsApi.one(address);
   const answer = useApi(request);
+  // A removed conversation makes no more calls, so it has no budget.
+  const isRemoved = Boolean(answer.data?.kept_transcript);
+  const showsBudget = params.tab === "context" && !isRemoved;
+  const { budget: _, ...transcriptViews } = m.transcript.views;
   const inside = showsBudget
     ? [
         conversationsApi.context(address),
@@ -43,48 +47,67 @@ export function Conversation({ id }: { id: string }) {
       requests={[request, ...inside]}
     >
       <Loaded answer={answer}>
-        {(conversation) => (
-          <>
-            <div className="spread conversation-bar">
-              <Segments
-                label={m.transcript.show}
-                value={showsBudget ? "budget" : view}
-                options={m.transcript.views}
-                onChange={(chosen) =>
-                  set({
-                    tab: chosen === "budget" ? "context" : null,
-                    view: chosen === "context" ? chosen : null,
-                    message: null,
-                    call: null,
-                    turn: null,
-                  })
-                }
-              />
-              <Figures conversation={conversation} />
-            </div>
-            {showsBudget ? (
-              <ContextUse conversation={conversation} />
-            ) : (
-              <div className="reading">
-                <Transcript
-                  key={`${id}/${view}/${params.message}/${params.call}/${params.turn}`}
-                  conversation={conversation}
-                  view={view}
-                  messageId={params.message}
-                  callIndex={params.call}
-                  turnId={params.turn}
+        {(conversation) =>
+          conversation.kept_transcript === "none" ? (
+            <Remains conversation={conversation} />
+          ) : (
+            <>
+              <RemovalNotice conversation={conversation} />
+              <div className="spread conversation-bar">
+                <Segments
+                  label={m.transcript.show}
+                  value={showsBudget ? "budget" : view}
+                  options={isRemoved ? transcriptViews : m.transcript.views}
+                  onChange={(chosen) =>
+                    set({
+                      tab: chosen === "budget" ? "context" : null,
+                      view: chosen === "context" ? chosen : null,
+                      message: null,
+                      call: null,
+                      turn: null,
+                    })
+                  }
                 />
-                <aside>
-                  <RecentTools conversation={conversation} />
-                  <Relatives conversation={conversation} />
-                  <Details conversation={conversation} view={view} />
-                </aside>
+                <Figures conversation={conversation} />
               </div>
-            )}
-          </>
-        )}
+              {showsBudget ? (
+                <ContextUse conversation={conversation} />
+              ) : (
+                <div className="reading">
+                  <Transcript
+                    key={`${id}/${view}/${params.message}/${params.call}/${params.turn}`}
+                    conversation={conversation}
+                    view={view}
+                    messageId={params.message}
+                    callIndex={params.call}
+                    turnId={params.turn}
+                  />
+                  <aside>
+                    <RecentTools conversation={conversation} />
+                    <Relatives conversation={conversation} />
+                    <Details conversation={conversation} view={view} />
+                  </aside>
+                </div>
+              )}
+            </>
+          )
+        }
       </Loaded>
     </Page>
+  );
+}
+
+/** Shows what is left of a removed conversation that has no copy. */
+function Remains({ conversation }: { conversation: Detail }) {
+  return (
+    <>
+      <RemovalNotice conversation={conversation} />
+      <div className="spread conversation-bar">
+        <Figures conversation={conversation} />
+      </div>
+      <Relatives conversation={conversation} />
+      <Details conversation={conversation} view="history" />
+    </>
   );
 }
 
@@ -101,10 +124,12 @@ function Figures({ conversation }: { conversation: Detail }) {
           <span className="muted">({m.conversations.withSubagents(subagents, cost(tree))})</span>
         )}
       </span>
-      <span className="line">
-        <span className="muted">{m.context.context}</span>
-        <ContextBar conversation={conversation} />
-      </span>
+      {!conversation.kept_transcript && (
+        <span className="line">
+          <span className="muted">{m.context.context}</span>
+          <ContextBar conversation={conversation} />
+        </span>
+      )}
     </span>
   );
 }

@@ -9,6 +9,7 @@ import { useParams, usePeriod } from "../../url";
 import { conversationsApi } from "./api";
 import { ConversationTable } from "./ConversationTable";
 import { m } from "./messages";
+import { KeepingNotice } from "./Removed";
 
 const PAGE_SIZE = 50;
 
@@ -24,9 +25,11 @@ export function Conversations() {
   const { profile, q, source, model, running, project, sort, order, cursor } = params;
   const { min_cost_usd, min_context_tokens } = params;
   const filters = { q, source, model, running, project, min_cost_usd, min_context_tokens };
+  const removed = params.removed === "true" || undefined;
   const request = conversationsApi.list({
     profile,
     ...filters,
+    removed,
     ...usePeriod(),
     // Subagents are nested in their parents, unless a filter is looking for them.
     subagents: q || source || model || running ? undefined : false,
@@ -75,8 +78,15 @@ export function Conversations() {
         <Segments
           label={m.status}
           all={m.all}
-          options={{ true: m.conversations.onlyRunning }}
-          {...choice("running")}
+          options={{ true: m.conversations.onlyRunning, removed: m.removed.only }}
+          value={removed ? "removed" : running}
+          onChange={(chosen) =>
+            set(
+              chosen === "removed"
+                ? { removed: "true", running: null, range: null }
+                : { removed: null, running: chosen },
+            )
+          }
         />
         {project && (
           <button
@@ -88,6 +98,7 @@ export function Conversations() {
           </button>
         )}
       </div>
+      {removed && <KeepingNotice profile={profile} />}
       <Loaded answer={answer}>
         {(page) =>
           page.total ? (
@@ -96,8 +107,11 @@ export function Conversations() {
             </Panel>
           ) : (
             <Panel>
-              <Nothing page={page} filtered={page.sources.length > 0}>
-                {m.conversations.empty}
+              <Nothing
+                page={page}
+                filtered={removed ? Object.values(filters).some(Boolean) : page.sources.length > 0}
+              >
+                {removed ? m.removed.empty : m.conversations.empty}
               </Nothing>
             </Panel>
           )

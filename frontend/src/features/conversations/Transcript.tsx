@@ -79,7 +79,8 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
   const page = useApi(conversationsApi.messages(conversation, { view, ...stretch })).data;
   const total = page?.total ?? firstTotal;
   const messages = new Map(page?.items.map((message) => [message.position, message]));
-  const hasTurns = view === "history" && conversation.origin === "hermes";
+  const hasTurns =
+    view === "history" && conversation.origin === "hermes" && !conversation.kept_transcript;
   const turns = useTurnLines(hasTurns ? conversation : undefined, stretch, turnId);
 
   const scroller = useRef<HTMLDivElement>(null);
@@ -159,10 +160,12 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
       <footer>
         <span>{m.transcript.place(Math.min((endIndex ?? total) + 1, total), total)}</span>
         {isFollowing ? (
-          <span className="line">
-            {conversation.running && <i className="dot" />}
-            {turns.live ? <WaitingOn turn={turns.live} /> : m.transcript.following}
-          </span>
+          !conversation.kept_transcript && (
+            <span className="line">
+              {conversation.running && <i className="dot" />}
+              {turns.live ? <WaitingOn turn={turns.live} /> : m.transcript.following}
+            </span>
+          )
         ) : (
           <button type="button" onClick={() => list.scrollToEnd()}>
             {m.transcript.toEnd}

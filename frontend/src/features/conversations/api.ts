@@ -35,5 +35,6 @@ export const conversationsApi = {
   export: byAddress(route(refresh, "/api/conversations/{conversation_id}/export")),
   message: ({ id, profile }: Address, messageId: number, view: View) =>
     message(id, messageId, { profile, view }),
+  kept: route(refresh, "/api/transcripts"),
   search: route(refresh, "/api/search"),
 };

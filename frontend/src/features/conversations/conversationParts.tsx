@@ -27,7 +27,7 @@ export function ConversationLink({ conversation }: { conversation: Named }) {
 }
 
 export function ConversationBadges({ conversation }: { conversation: Conversation }) {
-  const { profile, running_evidence: evidence, relation, archived } = conversation;
+  const { profile, running_evidence: evidence, relation, archived, kept_transcript } = conversation;
   return (
     <>
       <ProfileTag profile={profile} />
@@ -38,6 +38,7 @@ export function ConversationBadges({ conversation }: { conversation: Conversatio
       )}
       {relation !== "root" && <Badge>{m.conversations.relations[relation]}</Badge>}
       {archived && <Badge>{m.archived}</Badge>}
+      {kept_transcript && <Badge>{m.removed.badges[kept_transcript]}</Badge>}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import type { Schemas } from "../../api/types";
 import type { FindingWordings } from "../../feature";
-import { listed, percent, shortened, tokens } from "../../format";
+import { listed, moment, percent, shortened, tokens } from "../../format";
 import { m } from "./messages";
 
 const wording = m.findings;
@@ -46,4 +46,11 @@ export const findingWordings = {
       group: wording.tool_loop.group,
     };
   },
+  prune_coming: (facts: Schemas["PruneFacts"]) => ({
+    name: "state.db",
+    text: wording.prune_coming.text(facts.sessions, facts.retention_days),
+    details: [wording.prune_coming.detail(moment(facts.first_at))],
+    fix: wording.prune_coming.fix(facts.keeping),
+    group: wording.prune_coming.group,
+  }),
 } satisfies FindingWordings;

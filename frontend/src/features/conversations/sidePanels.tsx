@@ -88,19 +88,21 @@ export function Details({ conversation, view }: Props & { view: View }) {
     <Panel title={m.details}>
       <Facts
         facts={{
-          [m.transcript.export]: (
-            <span className="line downloads">
-              {download("markdown")}
-              {download("json")}
-            </span>
-          ),
+          [m.transcript.export]:
+            conversation.kept_transcript === "none" ? null : (
+              <span className="line downloads">
+                {download("markdown")}
+                {download("json")}
+              </span>
+            ),
           [m.conversations.log]: isHermes ? linkTo("/logs", m.conversations.logLines) : null,
-          [m.conversations.activity]: isHermes ? (
-            <span className="line">
-              {linkTo("/activity", m.conversations.actions)}
-              {linkTo("/activity/turns", m.conversations.slowestTurns, { sort: "duration_s" })}
-            </span>
-          ) : null,
+          [m.conversations.activity]:
+            isHermes && !conversation.kept_transcript ? (
+              <span className="line">
+                {linkTo("/activity", m.conversations.actions)}
+                {linkTo("/activity/turns", m.conversations.slowestTurns, { sort: "duration_s" })}
+              </span>
+            ) : null,
           [m.conversations.source]: conversation.source,
           [m.conversations.messages]: count(conversation.message_count),
           [m.context.compactions]: count(conversation.compactions),

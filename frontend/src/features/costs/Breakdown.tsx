@@ -88,7 +88,9 @@ export function Costliest({ rows }: { rows: CostRow[] }) {
 function Name({ row, by }: { row: CostRow; by: Dimension }) {
   const [href, costsHref] = [useHref(), useCostsHref()];
   const narrowed = drill(by, row.key, useFilters());
-  const { session_id: id, subagents } = row;
+  const { session_id, subagents } = row;
+  // A removed conversation has no session, and its page shows what is left of it.
+  const id = session_id ?? (by === "conversation" && row.key !== "unknown" ? row.key : null);
   return (
     <>
       <span className="line">
@@ -105,7 +107,7 @@ function Name({ row, by }: { row: CostRow; by: Dimension }) {
             {m.costs.open}
           </Link>
         )}
-        {by === "conversation" && !id && <Badge>{m.costs.removed}</Badge>}
+        {by === "conversation" && !session_id && <Badge>{m.costs.removed}</Badge>}
       </span>
       {subagents && (
         <span className="sub">

@@ -125,6 +125,30 @@ export const en = {
     resultsNote: "A result is charged for every later call that carried it, with caching counted.",
     carried: (size: string, calls: number) => `${size} × ${plural(calls, "call")}`,
   },
+  removed: {
+    only: "Removed",
+    empty: "Hermes has removed no conversation of this period that hermes-watch had seen.",
+    badges: {
+      whole: "Kept copy",
+      partial: "Partly kept",
+      none: "Removed",
+      unreadable: "Removed",
+    },
+    at: (time: string) => `Removed from Hermes on ${time}.`,
+    between: (from: string, until: string) => `Removed from Hermes between ${from} and ${until}.`,
+    notFound: "This conversation cannot be found in Hermes.",
+    kept: {
+      whole: "This is the copy that hermes-watch kept, with secrets masked.",
+      partial: "This is the copy that hermes-watch kept, and it lacks some messages.",
+      none: "No copy of its messages was kept. With --keep-transcripts, the others stay readable.",
+      unreadable: "The kept copies cannot be read.",
+    },
+    keeping: (size: string, most: string, days: number) =>
+      `Copies of transcripts take ${size} of ${most}, and last ${plural(days, "day")} from their last activity.`,
+    dropped: (time: string) => `Those last active up to ${time} had to go for lack of room.`,
+    notKeeping:
+      "Only the figures of a removed conversation stay. To keep its messages, run hermes-watch with --keep-transcripts before Hermes removes it.",
+  },
   context: {
     context: "Context",
     of: (limit: string) => ` / ${limit}`,
@@ -244,6 +268,14 @@ export const en = {
         `${conversation(name)} was compacted ${times} times in ${plural(minutes, "minute")}.`,
       fix: "Compaction is freeing too little. Send /new, or choose a model with a larger window.",
       group: (n: number) => `${n} conversations are compacted again and again.`,
+    },
+    prune_coming: {
+      text: (sessions: number, days: number) =>
+        `Hermes is about to delete ${plural(sessions, "session")} older than ${plural(days, "day")}, and no copy is kept.`,
+      detail: (time: string) => `From ${time}`,
+      fix: (keeping: boolean) =>
+        `${keeping ? "Raise the limits under [transcripts]" : "Run hermes-watch with --keep-transcripts"}, or turn Hermes's pruning off. This is said only once.`,
+      group: (n: number) => `Hermes is about to delete old sessions in ${n} profiles.`,
     },
     tool_loop: {
       identical: (name: string, tools: string, times: number) =>

@@ -113,6 +113,30 @@ export const zh: typeof en = {
     resultsNote: "一条结果在之后每次携带它的调用中都计费，已计入缓存。",
     carried: (size, calls) => `${size} × ${count(calls)} 次调用`,
   },
+  removed: {
+    only: "已删除",
+    empty: "在这段时间里，hermes-watch 见过的对话都没有被 Hermes 删除。",
+    badges: {
+      whole: "保留的副本",
+      partial: "部分保留",
+      none: "已删除",
+      unreadable: "已删除",
+    },
+    at: (time: string) => `已于 ${time} 从 Hermes 中删除。`,
+    between: (from: string, until: string) => `已在 ${from} 至 ${until} 之间从 Hermes 中删除。`,
+    notFound: "在 Hermes 中找不到此对话。",
+    kept: {
+      whole: "这是 hermes-watch 保留的副本，其中的密钥已被遮盖。",
+      partial: "这是 hermes-watch 保留的副本，缺少部分消息。",
+      none: "其消息没有保留副本。使用 --keep-transcripts 后，其他对话被删除时仍可阅读。",
+      unreadable: "无法读取保留的副本。",
+    },
+    keeping: (size: string, most: string, days: number) =>
+      `对话记录的副本占用 ${size}，上限为 ${most}，自最后一次活动起保留 ${days} 天。`,
+    dropped: (time: string) => `因空间不足，最后活动不晚于 ${time} 的副本已被丢弃。`,
+    notKeeping:
+      "对话被删除后只留下统计数字。要保留消息，请在 Hermes 删除之前用 --keep-transcripts 运行 hermes-watch。",
+  },
   context: {
     context: "上下文",
     of: (limit) => ` / ${limit}`,
@@ -228,6 +252,14 @@ export const zh: typeof en = {
         `${conversation(name)}在 ${minutes} 分钟内被压缩了 ${times} 次。`,
       fix: "压缩释放的空间太少。发送 /new，或换用窗口更大的模型。",
       group: (n) => `${n} 个对话被反复压缩。`,
+    },
+    prune_coming: {
+      text: (sessions: number, days: number) =>
+        `Hermes 即将删除 ${sessions} 个超过 ${days} 天的会话，且没有保留副本。`,
+      detail: (time: string) => `自 ${time} 起`,
+      fix: (keeping: boolean) =>
+        `${keeping ? "请调高 [transcripts] 中的上限" : "请用 --keep-transcripts 运行 hermes-watch"}，或关闭 Hermes 的自动清理。此提醒只出现一次。`,
+      group: (n: number) => `Hermes 即将删除 ${n} 个配置档中的旧会话。`,
     },
     tool_loop: {
       identical: (name, tools, times) =>

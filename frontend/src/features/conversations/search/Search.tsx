@@ -1,7 +1,7 @@
 import { Link } from "wouter";
 import type { Schemas } from "../../../api/types";
 import { useApi } from "../../../api/useApi";
-import { ProfileTag } from "../../../components/Badge";
+import { Badge, ProfileTag } from "../../../components/Badge";
 import { Ago } from "../../../components/figures";
 import { Loaded, Nothing } from "../../../components/Loaded";
 import { Page } from "../../../components/Page";
@@ -73,6 +73,7 @@ function Hit({ hit, words }: { hit: Schemas["Hit"]; words: string[] }) {
           <span className="line">
             <span className="name">{hit.title ?? id}</span>
             <ProfileTag profile={profile} />
+            {hit.removed_at && <Badge>{m.removed.badges.whole}</Badge>}
           </span>
           <span className="faint">
             {hit.tool ? <code>{hit.tool}</code> : speaker(hit)} · <Ago time={hit.created_at} />

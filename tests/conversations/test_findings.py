@@ -9,7 +9,7 @@ import pytest
 from hermes_watch.demo.files import write_json
 from hermes_watch.findings.runner import CheckRunner
 from tests.support.app import run_core
-from tests.support.findings import DAY_S, HOUR_S, begin, call_tool, found, only, prompt
+from tests.support.findings import DAY_S, HOUR_S, age_of, begin, call_tool, found, only, prompt
 
 LOOP = [("tool_loop", "warning", "s")]
 
@@ -147,3 +147,20 @@ def test_what_is_kept_between_writes_equals_a_fresh_reading(home, db, open_api, 
         assert kept.column("findings", "message") == [finding.message for finding in fresh]
         seen.update(finding.kind for finding in fresh)
     assert len(seen) > 1
+
+
+def test_a_long_loop_is_counted_whole_or_says_at_least(db, api):
+    begin(db)
+    for more, said in (85, " 85 times"), (300, " at least 300 times"):
+        with db.connection:
+            db.connection.execute("BEGIN")
+            for _ in range(more):
+                call_tool(db, "s")
+        assert said in only(api, "tool_loop")["message"]
+
+
+def test_a_large_prompt_is_dated_from_the_first_call_that_was(home, db, api):
+    begin(db, age_s=HOUR_S)
+    for tokens, age_s in (150_000, 3000), (210_000, 1800), (220_000, 5):
+        prompt(home, tokens, age_s=age_s)
+    assert age_of(only(api, "never_compacted")) == 30

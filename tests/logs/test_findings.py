@@ -1,37 +1,58 @@
-"""A provider that fails."""
+"""An error that no other rule knows."""
 
-import time
-from datetime import UTC, datetime
+import pytest
 
-from tests.support.findings import HOUR_S, found, only, prompt
-from tests.support.homes import append_log, log_line
+from tests.support.findings import DAY_S, HOUR_S, age_of, found, log, only
 
-
-def fail(home, times, summary="HTTP 500: Internal server error", age_s=60):
-    message = (
-        "API call failed (attempt 1/3) error_type=InternalServerError thread=Thread-4 (run_agent):1"
-        f" provider=custom base_url=http://127.0.0.1:1/v1 model=large summary={summary}"
-    )
-    when = f"{datetime.fromtimestamp(time.time() - age_s, UTC):%Y-%m-%d %H:%M:%S}"
-    append_log(home, *[log_line("s", message, when, "WARNING")] * times)
+TRACEBACK = (
+    "Flush failed\nTraceback (most recent call last):\n  File x\nKeyError: 'api_key=hunter2'"
+)
 
 
-def test_a_provider_is_down_after_five_failures_and_flaky_after_ten(home, api):
-    fail(home, 20, age_s=HOUR_S)
-    fail(home, 20, "HTTP 400: maximum context length exceeded")
-    fail(home, 4)
+@pytest.fixture(autouse=True)
+def old_log(home):
+    log(home, 3 * DAY_S, "Started", "INFO")
+
+
+def test_a_new_error_is_a_note_and_a_warning_once_it_repeats(home, api):
+    log(home, 1800, TRACEBACK, "ERROR", "agent.memory")
+    assert found(api) == [("log_errors", "info", "agent.memory")]
+    log(home, 60, TRACEBACK, "ERROR", "agent.memory", times=2)
+    finding = only(api, "log_errors")
+    assert finding["message"] == "agent.memory has logged a new error 3 times."
+    assert (finding["severity"], age_of(finding)) == ("warning", 30)
+    assert "KeyError" in finding["detail"]
+    assert "hunter2" not in str(finding)
+    group = finding["link"].partition("group=")[2].partition("&")[0]
+    assert api.get("logs", group=group)["total"] == 3
+
+
+def test_an_error_that_is_over_or_has_always_come_raises_nothing(home, api):
+    for hour in range(71, -1, -1):
+        log(home, hour * HOUR_S + 60, "Poll failed", "ERROR", times=12)
+        log(home, hour * HOUR_S + 60, "A burst", "ERROR", times=20 * (hour == 3))
     assert found(api) == []
-    fail(home, 1)
-    assert found(api) == [("provider_errors", "critical", "custom")]
-    prompt(home, 100, age_s=50)
+
+
+def test_a_surge_is_dated_from_its_start_however_long_it_lasts(home, api):
+    for hour in range(71, -1, -1):
+        log(home, hour * HOUR_S + 60, f"Poll {hour} failed", times=40 if hour < 30 else 2)
+    finding = only(api, "log_errors")
+    facts = finding["facts"]
+    assert (facts["cause"], facts["times"], age_of(finding)) == ("surge", 40, 29 * 60 + 1)
+    assert facts["usual_per_hour"] == pytest.approx(2, abs=0.1)
+
+
+def test_what_is_routine_or_judged_elsewhere_raises_nothing(home, api):
+    log(home, 60, "Poll failed", times=9)
+    log(home, 60, "Job 'a' failed: Exploded", "ERROR", times=30)
+    for message in (
+        "Tool terminal returned error (0.1s): No space left on device",
+        "check_fn check_tts_requirements returned False; dependent tools will be unavailable",
+        "Retrying API call in 2s (attempt 1/3) error=HTTP 529",
+        "Unauthorized user: 7 on telegram",
+    ):
+        log(home, 60, message, times=30)
+    quoted = "x,123 ERROR gateway.run: Too many open files"
+    log(home, 60, f"inbound message: platform=slack msg={quoted!r}", "INFO", times=30)
     assert found(api) == []
-    fail(home, 5, age_s=40)
-    prompt(home, 100)
-    assert found(api) == [("provider_errors", "warning", "custom")]
-
-
-def test_a_refused_key_counts_at_once(home, api):
-    fail(home, 1, "HTTP 401: Incorrect key sk-abcdefghijklmnop")
-    finding = only(api, "provider_errors")
-    assert (finding["facts"]["refused"], finding["command"]) == (True, "hermes auth list")
-    assert "abcdefgh" not in str(finding)

@@ -12,8 +12,9 @@ from hermes_watch.features.memwatch import checks as process_rules
 from hermes_watch.features.memwatch.checks import orphan_processes
 from hermes_watch.features.memwatch.process_tree import Resources, RunningProcess
 from hermes_watch.findings.kinds import Thresholds
-from tests.support.findings import found, only
+from tests.support.findings import age_of, found, only
 from tests.support.homes import append_trace
+from tests.support.server import eventually
 
 NOW = datetime.now(UTC)
 
@@ -33,6 +34,7 @@ def test_only_a_live_leak_is_a_finding(home, api, rss_mb, ended_s_ago, is_found)
     append_trace(home, "boot-7", samples)
     leaks = [(f["kind"], round(f["facts"]["growth_mb_per_hour"])) for f in api.items("findings")]
     assert leaks == [("memory_leak", 60)] * is_found
+    assert all(age_of(finding) >= 60 for finding in api.items("findings"))
 
 
 def process(pid, role="mcp", mb=10, age_s=600, orphaned=False, copies=1):
@@ -69,3 +71,13 @@ def test_surplus_copies_of_a_real_server_are_found(home, start, api, monkeypatch
     monkeypatch.setattr(process_rules, "_SETTLES_IN", timedelta(seconds=-5))
     copies = sorted(child.pid for child in psutil.Process(gateway.pid).children())
     assert only(api, "orphan_processes")["facts"]["pids"] == copies[:2]
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="Sets another process's limit.")
+def test_a_real_gateway_near_its_limit_on_open_files_is_found(start, api):
+    gateway = psutil.Process(start("gateway").pid)
+    eventually(lambda: gateway.pid in api.column("processes", "pid"))
+    for spare, expected in (100, []), (0, [("descriptors_high", "critical", "gateway")]):
+        hard = gateway.rlimit(psutil.RLIMIT_NOFILE)[1]
+        gateway.rlimit(psutil.RLIMIT_NOFILE, (gateway.num_fds() + spare, hard))
+        assert found(api) == expected

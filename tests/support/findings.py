@@ -1,6 +1,7 @@
 """Asking for findings, and writing homes that have some."""
 
 import time
+from datetime import UTC, datetime
 
 from hermes_watch.demo.database import tool_calls
 from hermes_watch.demo.files import iso, write, write_memory
@@ -52,3 +53,13 @@ def begin(db, session_id="s", age_s=60, source="telegram"):
 
 def prompt(home, tokens, session_id="s", age_s=5):
     append_log(home, call_line(session_id, time.time() - age_s, prompt=tokens))
+
+
+def log(home, age_s, message, level="WARNING", logger="gateway.run", times=1):
+    when = f"{datetime.fromtimestamp(time.time() - age_s, UTC):%Y-%m-%d %H:%M:%S,%f}"[:-3]
+    append_log(home, *[f"{when} {level} {logger}: {message}\n"] * times)
+
+
+def age_of(finding):
+    """Returns how many minutes ago the trouble began."""
+    return round((time.time() - datetime.fromisoformat(finding["since"]).timestamp()) / 60)

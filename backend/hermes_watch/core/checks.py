@@ -122,3 +122,11 @@ def identify(kind: str, profile: str | None, key: str = "") -> str:
 def gravity(severity: Severity) -> int:
     """0 for info, 1 for a warning and 2 for critical."""
     return SEVERITIES.index(severity)
+
+
+def unbroken(times: Sequence[float], longest_gap_s: float) -> Sequence[float]:
+    """Takes times in order, and returns the last of them that no longer gap comes between."""
+    start = len(times) - 1
+    while start > 0 and times[start] - times[start - 1] <= longest_gap_s:
+        start -= 1
+    return times[start:]

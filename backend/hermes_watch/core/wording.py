@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.hermes.values import encodable
+from hermes_watch.units import DAY_S, HOUR_S
 
 if TYPE_CHECKING:
     from hermes_watch.features.sessions import Usage
@@ -17,6 +18,18 @@ _NAMED = 3
 
 def plural(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def counted(count: int, is_cut: bool, one: str) -> str:
+    """`is_cut` says that counting stopped early, or that the start of the record is gone."""
+    return "at least " * is_cut + plural(count, one)
+
+
+def duration(seconds: float) -> str:
+    for unit, unit_s in ("day", DAY_S), ("hour", HOUR_S), ("minute", 60):
+        if seconds >= 2 * unit_s:
+            return plural(int(seconds // unit_s), unit)
+    return plural(round(seconds), "second")
 
 
 def listed(names: Sequence[str]) -> str:

@@ -144,7 +144,8 @@ class DemoJob(NamedTuple):
     paused: bool = False
     removed: bool = False
     missed: tuple[int, ...] = ()
-    """This and `undelivered` count runs back from the last."""
+    """This and the next two count runs back from the last."""
+    timed_out: tuple[int, ...] = ()
     undelivered: tuple[int, ...] = ()
     is_watcher: bool = False
     """It has the costly model, seldom has news, and ran a third as often until a week ago."""
@@ -183,6 +184,7 @@ JOBS = (
         "Stored 24 prices.",
         error="RuntimeError: HTTP 502 from the price feed",
     ),
+    DemoJob("Upload buoy photos", 180, "Uploaded 14 photos.", timed_out=(1, 4, 5, 8)),
     DemoJob("Frost warning", 1440, "No frost tonight.", hour=17, paused=True),
     DemoJob("Watch the ferry strike", 1440, "The ferries are running.", hour=6, removed=True),
 )
@@ -207,6 +209,14 @@ TOOL_USES = (
     DemoCall("patch", {"path": "client.py"}, {"success": True}),
     DemoCall("web_search", {"query": "spring tides this weekend"}, {"results": ["Tide tables"]}),
 )
+# Nobody was there to approve this command.
+UNAPPROVED_TASK = Task("Clear out last year's buoy images", "telegram", None)
+UNAPPROVED_CALL = DemoCall(
+    "terminal",
+    {"command": "rm -r images/last-year"},
+    {"exit_code": -1, "error": "BLOCKED: Command timed out without user response."},
+)
+UNAPPROVED_REPLY = "I need your approval to delete them, and none came. Nothing was deleted."
 FOLLOW_UPS = (
     "Good. What else could go wrong?",
     "Can you check that once more?",

@@ -88,6 +88,7 @@ def _run(job: content.DemoJob, now: float, runs_ago: int) -> DemoRun:
         due = (today - timedelta(days=periods + (today.timestamp() > latest))).timestamp()
     took_s = longest_s * random.Random(f"{job.name}{due:.0f}").uniform(0.4, 1)
     error = job.error if runs_ago < _FAILED_RUNS else None
+    error = "TimeoutError: the server did not answer" if runs_ago in job.timed_out else error
     response = "[SILENT]" if job.is_watcher and due // period_s % 7 else job.response
     minutes = job.minutes * (3 if runs_ago >= _RUNS_A_WEEK else 1)
     return DemoRun(job, due, due + took_s, error, runs_ago in job.undelivered, response, minutes)

@@ -9,6 +9,7 @@ import psutil
 
 from hermes_watch.demo.files import iso, write, write_json
 from hermes_watch.hermes.processes.records import recorded_start_time
+from hermes_watch.units import HOUR_S
 
 _PLUGINS = {"harbour-map": "Draws the buoys on a chart.", "word-count": "Counts a draft's words."}
 _TASKS = {"todo": 4, "ready": 2, "running": 1, "blocked": 1, "done": 17}
@@ -37,6 +38,11 @@ def announce_gateway(home: Path, now: float) -> None:
     process = {"pid": os.getpid(), "start_time": recorded_start_time(psutil.Process())}
     connected = {"state": "connected", "updated_at": iso(now)}
     platforms = dict.fromkeys(("telegram", "discord"), connected)
+    platforms["slack"] = connected | {
+        "state": "retrying",
+        "error_message": "Connection timed out after 30s",
+        "retrying_since": iso(now - 3 * HOUR_S),
+    }
     write_json(home / "gateway.pid", process)
     write_json(
         home / "gateway_state.json",

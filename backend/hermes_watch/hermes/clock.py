@@ -69,3 +69,12 @@ def _offsets_in_slot(zone: tzinfo, slot: float) -> tuple[int, ...]:
     offsets = (zone.utcoffset(wall.replace(tzinfo=None, fold=fold)) for fold in (0, 1))
     first, second = (int(each.total_seconds()) if each else 0 for each in offsets)
     return (first, second) if second < first else (first,)
+
+
+def real_time(zone: tzinfo, wall_s: float) -> float:
+    """Takes the time on a clock in that zone, read as if it were UTC."""
+    return wall_s - offset_in(zone, wall_s)
+
+
+def wall_time(zone: tzinfo, at: float) -> float:
+    return datetime.fromtimestamp(min(max(at, 1), 10**10), zone).replace(tzinfo=UTC).timestamp()

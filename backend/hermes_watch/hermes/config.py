@@ -12,6 +12,7 @@ from hermes_watch.hermes.files import parse_yaml_map, read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.prompt_config import PromptConfig, parse_prompt_config
 from hermes_watch.hermes.secret_values import secrets_in
+from hermes_watch.hermes.timeouts import Timeouts, parse_timeouts
 from hermes_watch.hermes.values import as_count, as_literal, as_map, as_names, as_text
 
 _VERSION_OF_0_19 = 33
@@ -49,6 +50,7 @@ class Config:
     auto_prune: bool | None = None
     """This is None where the file leaves it to Hermes's default, which depends on the version."""
     retention_days: int = 90
+    timeouts: Timeouts = field(default_factory=Timeouts)
     context: ContextConfig = field(default_factory=ContextConfig)
     prompt: PromptConfig = field(default_factory=PromptConfig)
     mcp_commands: dict[str, list[str]] = field(default_factory=dict, repr=False)
@@ -110,6 +112,7 @@ def _parse_config(text: str) -> Config:
         or (_NEWER_APPROVAL_TIMEOUT_S if is_newer else Config.approval_timeout_s),
         auto_prune=bool(sessions["auto_prune"]) if "auto_prune" in sessions else None,
         retention_days=_days(sessions.get("retention_days")),
+        timeouts=parse_timeouts(parsed),
         context=parse_context_config(parsed),
         prompt=parse_prompt_config(parsed),
         mcp_commands={

@@ -11,6 +11,7 @@ from hermes_watch.units import HOUR_S
 # Hermes rests a credential this long, by HTTP status, where the provider names no time.
 _COOLDOWNS_S = {401: 300}
 _COOLDOWN_S = HOUR_S
+_TOKENS = "access_token", "refresh_token"
 
 AuthType = Literal["api_key", "oauth"]
 
@@ -32,12 +33,20 @@ class Credentials:
 
 def read_credentials(path: Path) -> Credentials:
     stored = read_json_map(path, "a map of providers")
-    found = {name: [Credential("oauth")] for name in as_map(stored.get("providers"))}
+    found = {name: [_login(as_map(s))] for name, s in as_map(stored.get("providers")).items()}
     for name, entries in as_map(stored.get("credential_pool")).items():
         if pool := [_credential(entry) for entry in as_list(entries) if isinstance(entry, dict)]:
             found[name] = pool
     active = stored.get("active_provider")
     return Credentials(active if isinstance(active, str) and active in found else None, found)
+
+
+def _login(state: dict[str, Any]) -> Credential:
+    """Hermes deletes the tokens of a revoked login. Its note of the error outlives a new login."""
+    error, tokens = as_map(state.get("last_auth_error")), as_map(state.get("tokens")) | state
+    if error.get("relogin_required") and not any(map(tokens.get, _TOKENS)):
+        return Credential("oauth", "dead", _instant(error.get("at")))
+    return Credential("oauth")
 
 
 def _credential(entry: dict[str, Any]) -> Credential:

@@ -29,6 +29,8 @@ class PlatformRecord:
     updated_at: datetime | None
     writer_pid: int | None
     """Hermes records this after 0.19. It matters because entries carry over from earlier runs."""
+    retrying_since: datetime | None = None
+    """Hermes after 0.19 records this once it has been retrying for two hours."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class GatewayRecord:
     updated_at: datetime | None = None
     served_profiles: list[str] = field(default_factory=list)
     platforms: dict[str, PlatformRecord] = field(default_factory=dict)
+    lacks_database: bool = False
+    """Hermes after 0.19 reports that it cannot open state.db."""
 
     def is_alive(self) -> bool:
         if self.process.start_time is not None:
@@ -89,6 +93,8 @@ def read_gateway_record(path: Path) -> GatewayRecord | None:
         active_agents=as_count(fields.get("active_agents")),
         updated_at=as_time(fields.get("updated_at")),
         served_profiles=as_names(fields.get("served_profiles")),
+        lacks_database=as_map(fields.get("session_store")).get("status")
+        in ("unavailable", "retrying"),
         platforms={
             name: PlatformRecord(
                 state=as_text(platform.get("state")),
@@ -96,6 +102,7 @@ def read_gateway_record(path: Path) -> GatewayRecord | None:
                 error_message=as_text(platform.get("error_message")),
                 updated_at=as_time(platform.get("updated_at")),
                 writer_pid=as_count(platform.get("writer_pid")),
+                retrying_since=as_time(platform.get("retrying_since")),
             )
             for name, entry in as_map(fields.get("platforms")).items()
             if (platform := as_map(entry))

@@ -107,6 +107,14 @@ class ActivityIndex:
         sql = f"{_ROWS} WHERE id {IN_LIST} AND +profile = ?"
         return list(map(ActivityRow._make, self.tables.rows(sql, as_json([*ids]), self.profile)))
 
+    def conversations_with_refusals(self, since: float) -> list[str]:
+        return self.tables.column(
+            "SELECT DISTINCT conversation_id FROM activity INDEXED BY activity_not_ok "
+            "WHERE status != 'ok' AND at >= ? AND profile = ? "
+            "AND approval IN ('denied', 'timed_out')",
+            *(since, self.profile),
+        )
+
     def deliveries(self) -> list[ActivityRow]:
         sql = f"{_ROWS} INDEXED BY deliveries WHERE profile = ? AND position = -1"
         return list(map(ActivityRow._make, self.tables.rows(sql, self.profile)))

@@ -114,6 +114,10 @@ class Conversation(ABC):
         """Returns the earlier result of that name, if the conversation has not changed since."""
         return work_out()
 
+    def large_since(self, tokens: float) -> float | None:
+        """Returns since when every prompt has had this many tokens, if that is known."""
+        return None
+
     def parent(self) -> "Conversation | None":
         return None
 

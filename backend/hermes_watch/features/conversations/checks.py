@@ -1,5 +1,6 @@
 """Gathers what the rules in `rules.py` need to know of the conversations that may go on."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, takewhile
@@ -18,6 +19,8 @@ from hermes_watch.units import HOUR_S
 _LOOP_NOTE = "\n\n[Tool loop "
 # Sessions from these sources often get no end time, and the same goes for subagents.
 _ONE_TURN_SOURCES = ("cron", "webhook")
+# A loop is counted this many messages back.
+_MOST_LOOP_ENTRIES = 600
 
 
 def open_conversations(
@@ -52,6 +55,9 @@ def _chat(
     is_fresh = now - active_at <= max(limits.compaction_minutes * 60, OPEN_TURN_HORIZON_S)
     outline = conversation.outline() if is_large or is_fresh else None
     in_turn = outline.history if outline and now - active_at <= OPEN_TURN_HORIZON_S else []
+    calls, are_calls_cut = _looping_calls(conversation, in_turn, limits)
+    high_tokens = window.tokens * limits.context_percent / 100 if window else math.inf
+    is_high = size is not None and size.tokens >= high_tokens
     return OpenConversation(
         conversation.id,
         conversation.profile,
@@ -63,7 +69,10 @@ def _chat(
         window_tokens=window.tokens if window else None,
         threshold_tokens=conversation.threshold(),
         compacted_at=[cut.at for cut in outline.cuts] if outline else (),
-        calls=_finished_calls(conversation, in_turn, limits),
+        calls=calls,
+        are_calls_cut=are_calls_cut,
+        high_since=conversation.large_since(high_tokens) if is_high else None,
+        large_since=conversation.large_since(limits.never_compacted_tokens) if is_large else None,
     )
 
 
@@ -81,17 +90,27 @@ def _check(context: CheckContext[ConversationLimits]) -> Iterator[Finding]:
         context.problems += query.problems
 
 
-def _finished_calls(
+def _looping_calls(
     conversation: Conversation, history: Sequence[Entry], limits: ConversationLimits
-) -> list[rules.AnsweredCall]:
+) -> tuple[list[rules.AnsweredCall], bool]:
+    """Returns the turn's last calls, and whether it has earlier ones that were not read."""
     # Each call has two entries, and twice as many calls are read as would prove a loop.
-    most = 4 * max(limits.tool_repeats * rules.LONGEST_CYCLE, limits.tool_failures)
-    newest = reversed(history[-most:])
+    enough = 4 * max(limits.tool_repeats * rules.LONGEST_CYCLE, limits.tool_failures)
+    most = max(enough, _MOST_LOOP_ENTRIES)
+    newest = reversed(history[-most - 1 :])
     turn = [
         *takewhile(lambda e: e.state != "rewound" and (e.role == "tool" or e.calls_tools), newest)
     ]
     if len(turn) < min(limits.tool_repeats, limits.tool_failures):
-        return []
+        return [], False
+    calls = _finished_calls(conversation, turn[:enough])
+    if len(turn) > enough and rules.find_loop(calls, limits):
+        return _finished_calls(conversation, turn[:most]), len(turn) > most
+    return calls, len(turn) > enough
+
+
+def _finished_calls(conversation: Conversation, turn: Sequence[Entry]) -> list[rules.AnsweredCall]:
+    """Takes the entries newest first, and returns the calls in order."""
     bodies = conversation.bodies(entry.id for entry in turn)
     calls = []
     waiting: list[Call] = []

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -51,7 +52,7 @@ from hermes_watch.features.sessions import (
     tally,
     title_of,
 )
-from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S
+from hermes_watch.hermes.clock import SLOT_S, WIDEST_OFFSET_S, real_time
 from hermes_watch.hermes.config import config_or_defaults
 from hermes_watch.hermes.context_windows import Window
 from hermes_watch.hermes.database import Database
@@ -92,6 +93,9 @@ class ProfileConversations:
         self.database = Database(profile.state_db)
         self.failure: SourceError | None = None
         self._transcripts: Transcripts | None = None
+
+    def real_time(self, wall_s: float) -> float:
+        return real_time(self._core.log_zone(self.profile, waits=False), wall_s)
 
     @cached_property
     def running(self) -> dict[str, Evidence]:
@@ -279,6 +283,11 @@ class HermesConversation(Conversation):
                 return PromptSize(noted, "gateway")
         estimate = self._of.sources.outlines.estimate(self._chain)
         return None if estimate is None else PromptSize(estimate, "characters")
+
+    def large_since(self, tokens: float) -> float | None:
+        calls = (e for e in reversed(self._events) if e.kind == "call" and e.prompt_tokens)
+        large = [*takewhile(lambda call: (call.prompt_tokens or 0) >= tokens, calls)]
+        return self._of.real_time(large[-1].wall_s) if large else None
 
     def prompts(self) -> Prompts:
         calls, cuts = self._calls, self.outline().cuts

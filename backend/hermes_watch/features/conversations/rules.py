@@ -15,9 +15,10 @@ from hermes_watch.core.checks import (
     Severity,
     TokenCount,
     identify,
+    unbroken,
 )
 from hermes_watch.core.model import Model, Section, time_of
-from hermes_watch.core.wording import hermes, link, listed
+from hermes_watch.core.wording import counted, hermes, link, listed
 from hermes_watch.hermes.messages.tool_messages import was_skipped
 from hermes_watch.hermes.messages.tool_targets import newest_name
 from hermes_watch.hermes.sessions.reader import OPEN_TURN_HORIZON_S
@@ -47,6 +48,7 @@ class CompactionLoopFacts(ConversationFacts):
 class ToolLoopFacts(ConversationFacts):
     tools: list[str]
     repeats: int
+    at_least: bool = Field(description="Counting stopped before the start of the loop.")
     identical: bool = Field(
         description="The calls and their results are the same. Otherwise they differ, and all fail."
     )
@@ -89,6 +91,10 @@ class OpenConversation:
     compacted_at: Sequence[float | None] = ()
     calls: Sequence[AnsweredCall] = ()
     """These are the last tool calls of the turn in progress."""
+    are_calls_cut: bool = False
+    high_since: float | None = None
+    large_since: float | None = None
+    """These are the times of the first calls that passed the two limits on a prompt's size."""
 
 
 def context_high(chat: OpenConversation, limits: ConversationLimits) -> Iterator[Finding]:
@@ -104,6 +110,7 @@ def context_high(chat: OpenConversation, limits: ConversationLimits) -> Iterator
         f"fills {'about ' * chat.estimated}{tokens * 100 // window}% of its context window",
         _context_facts(chat, tokens),
         "Send /compress in it, or /new to start afresh.",
+        chat.high_since,
     )
 
 
@@ -118,6 +125,7 @@ def never_compacted(chat: OpenConversation, limits: ConversationLimits) -> Itera
         f"holds {'about ' * chat.estimated}{tokens:,} tokens and has never been compacted",
         _context_facts(chat, tokens),
         "Every call sends all of it. Compact it, or start a new one.",
+        chat.large_since,
     )
 
 
@@ -136,20 +144,31 @@ def compaction_loop(
                 conversation_id=chat.id, title=chat.title, compactions=len(recent), minutes=minutes
             ),
             "Compaction is freeing too little. Send /new, or choose a model with a larger window.",
-            min(recent),
+            min(*recent, *unbroken(sorted(filter(None, chat.compacted_at)), minutes * 30)),
         )
 
 
-def tool_loop(chat: OpenConversation, limits: ConversationLimits, now: float) -> Iterator[Finding]:
-    if not chat.calls or now - chat.last_active_at > OPEN_TURN_HORIZON_S:
-        return
-    cycles = (_cycling(chat.calls, length) for length in range(1, LONGEST_CYCLE + 1))
+class Loop(NamedTuple):
+    calls: Sequence[AnsweredCall]
+    repeats: int
+    identical: bool
+
+
+def find_loop(calls: Sequence[AnsweredCall], limits: ConversationLimits) -> Loop | None:
+    cycles = (_cycling(calls, length) for length in range(1, LONGEST_CYCLE + 1))
     run, repeats = max(cycles, key=lambda cycle: cycle[1])
-    identical = repeats >= limits.tool_repeats
-    if not identical:
-        run = _failing(chat.calls)
-        if (repeats := len(run)) < limits.tool_failures:
-            return
+    if repeats >= limits.tool_repeats:
+        return Loop(run, repeats, identical=True)
+    run = _failing(calls)
+    return Loop(run, len(run), identical=False) if len(run) >= limits.tool_failures else None
+
+
+def tool_loop(chat: OpenConversation, limits: ConversationLimits, now: float) -> Iterator[Finding]:
+    is_in_turn = now - chat.last_active_at <= OPEN_TURN_HORIZON_S
+    if not (loop := is_in_turn and find_loop(chat.calls, limits)):
+        return
+    run, repeats, identical = loop
+    is_cut = chat.are_calls_cut and run[0] is chat.calls[0]
     tools, error = sorted({call.tool for call in run}), run[-1].failure
     if {*map(newest_name, tools)} == {_POLLING_TOOL} and not error:
         return
@@ -158,12 +177,13 @@ def tool_loop(chat: OpenConversation, limits: ConversationLimits, now: float) ->
         "tool_loop",
         "warning",
         chat,
-        f"has called {listed(tools)} {repeats} times in a row {outcome}",
+        f"has called {listed(tools)} {counted(repeats, is_cut, 'time')} in a row {outcome}",
         ToolLoopFacts(
             conversation_id=chat.id,
             title=chat.title,
             tools=tools,
             repeats=repeats,
+            at_least=is_cut,
             identical=identical,
             error=error,
         ),

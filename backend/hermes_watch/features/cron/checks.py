@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import takewhile
+from operator import itemgetter
 
 from hermes_watch.core.checks import (
     MOST_ERROR_CHARS,
@@ -12,10 +14,11 @@ from hermes_watch.core.checks import (
     Kind,
     identify,
 )
-from hermes_watch.core.model import Model, Time
+from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.wording import hermes, link
 from hermes_watch.features.cron.jobs import CRON, RAN_WELL, CronJob, Obstacle
 from hermes_watch.features.cron.outages import SchedulerFacts, scheduler_down
+from hermes_watch.features.cron.records import CRON_RECORDS, CronRecords
 from hermes_watch.features.system import (
     GATEWAY,
     GATEWAY_DOWN,
@@ -23,6 +26,7 @@ from hermes_watch.features.system import (
     gateway_down,
     gateway_unchecked,
     platform_failed,
+    with_current_platforms,
 )
 from hermes_watch.masking import masked_start
 
@@ -113,6 +117,28 @@ def _finding(
     error: str | None = None,
 ) -> Finding:
     error = error and masked_start(error, MOST_ERROR_CHARS)
+    facts = JobFacts(
+        job_id=job.id,
+        name=job.name,
+        last_run_at=job.last_run_at,
+        next_run_at=job.next_run_at,
+        error=error,
+        obstacle=job.cannot_fire_reason,
+    )
+    line = job.id and hermes(job.profile, "cron", command[0], job.id, *command[1:])
+    return job_finding(kind, job, predicate, facts, since, fix, line, error)
+
+
+def job_finding(
+    kind: str,
+    job: CronJob,
+    predicate: str,
+    facts: Model,
+    since: datetime | None,
+    fix: str,
+    command: str | None,
+    error: str | None = None,
+) -> Finding:
     return Finding(
         id=identify(kind, job.profile, job.id or job.name),
         kind=kind,
@@ -121,19 +147,21 @@ def _finding(
         subject=job.name,
         message=f"The job “{job.name}” {predicate}.",
         detail=error,
-        facts=JobFacts(
-            job_id=job.id,
-            name=job.name,
-            last_run_at=job.last_run_at,
-            next_run_at=job.next_run_at,
-            error=error,
-            obstacle=job.cannot_fire_reason,
-        ),
+        facts=facts,
         since=since,
         link=link("cron", job.id, of=job.profile) if job.id else link("cron", profile=job.profile),
         fix=fix,
-        command=job.id and hermes(job.profile, "cron", command[0], job.id, *command[1:]),
+        command=command,
     )
+
+
+def _dated_by_first_failure(finding: Finding, records: CronRecords, job: CronJob) -> Finding:
+    """jobs.json dates only the last run, and the job may have failed many times before it."""
+    failures = takewhile(
+        itemgetter(1), records.outcomes(job.id or "", finding.kind == "cron_undelivered")
+    )
+    times = [finding.since, *(time_of(at) for at, _ in failures)]
+    return finding.model_copy(update={"since": min(filter(None, times), default=None)})
 
 
 def _check(context: CheckContext[CronLimits]) -> Iterator[Finding]:
@@ -146,11 +174,14 @@ def _check(context: CheckContext[CronLimits]) -> Iterator[Finding]:
         yield from outage or gateway_down(gateway, context.limits, context.now)
         if not outage:
             context.unchecked += gateway_unchecked(gateway, context.limits, context.now)
-        yield from platform_failed(gateway)
+        if any(platform.state == "fatal" for platform in gateway.platforms):
+            yield from platform_failed(with_current_platforms(context.core, gateway))
         for job in each.value.jobs:
             yield from cron_never_fires(job)
-            yield from cron_failing(job)
-            yield from cron_undelivered(job)
+            for finding in *cron_failing(job), *cron_undelivered(job):
+                # The records are not in `uses`, so that no finding waits until they are read.
+                records = context.core.get(CRON_RECORDS, each.profile).value
+                yield _dated_by_first_failure(finding, records, job)
             if not outage:
                 yield from cron_overdue(job, context.limits, context.now)
 

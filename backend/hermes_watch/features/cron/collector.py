@@ -18,6 +18,7 @@ from hermes_watch.features.cron.joining import (
     SavedOutput,
     join_runs,
     missed_runs,
+    skipped_runs,
 )
 from hermes_watch.features.cron.records import CRON_RECORDS, NO_OUTPUTS, CronRecords, OutputFile
 from hermes_watch.features.logs import LOGS, LogFilter, as_records, querying_logs
@@ -100,9 +101,7 @@ def _inputs(
 ) -> Iterator[tuple[str, _Inputs]]:
     cron, records, revisions = reading.use(CRON), reading.use(CRON_RECORDS), counted.by_job()
     states, listed = {job.id: job for job in reversed(cron.jobs)}, records.jobs or {}
-    executions = defaultdict(list)
-    for execution in records.executions:
-        executions[execution.job_id].append(execution)
+    executions = records.executions_by_job
     for job_id in {*listed, *records.outputs, *executions, *revisions, *failures}:
         job = states.get(job_id)
         yield job_id, _Inputs(
@@ -127,9 +126,14 @@ def _join(job: _Inputs, sessions: Sequence[RunSession], now: float) -> JobRuns:
         is_due = job.can_fire and not job.is_running
         if is_due:
             expires_at = now if is_held else _next_miss(runs, record, job.zone, now)
-        runs += list(missed_runs(runs, record, is_due and not is_held, job.zone, now))
+        runs += [
+            *missed_runs(runs, record, is_due and not is_held, job.zone, now),
+            *skipped_runs(runs, record, job.zone, now),
+        ]
     runs.sort(key=lambda run: (run.at, run.id), reverse=True)
-    return JobRuns(runs, job, max(now if seems_busy else expires_at, now + _REJOIN_EVERY_S))
+    return JobRuns(
+        runs, job, max(now if seems_busy or job.is_running else expires_at, now + _REJOIN_EVERY_S)
+    )
 
 
 def _next_miss(runs: Sequence[JoinedRun], job: JobRecord, zone: tzinfo, now: float) -> float:

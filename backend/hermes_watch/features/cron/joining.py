@@ -4,9 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from itertools import pairwise
+from itertools import islice, pairwise
 from operator import attrgetter
-from typing import Literal
+from statistics import median
+from typing import Literal, NamedTuple
 
 from hermes_watch.features.cron.jobs import RAN_WELL, STALLED_AFTER_S
 from hermes_watch.hermes.cron.executions import Execution
@@ -20,6 +21,9 @@ Outcome = Literal["ok", "silent", "failed", "running", "interrupted", "missed", 
 _ROUNDING_S = 2
 # At most this passes between a run's last message and its output, or its output and delivery.
 _WRAP_UP_S = 300
+# No run counts as stuck before the first time. Hermes stops a script after the second.
+_LEAST_STUCK_S, _UNKNOWN_STUCK_S = 600, 3600
+_USUAL_RUNS = 20
 _start = attrgetter("at")
 
 
@@ -166,6 +170,46 @@ def _just_finished(runs: Sequence[JoinedRun], at: float) -> JoinedRun | None:
     return None
 
 
+class UsualTime(NamedTuple):
+    median_s: float | None
+    stuck_after_s: float
+
+
+def usual_time(runs: Iterable[JoinedRun]) -> UsualTime:
+    """Takes runs, newest first. A job that is often slow gets time for its slow runs too."""
+    good = (run for run in runs if run.outcome in ("ok", "silent"))
+    times = (r.finished_at - r.started_at for r in good if r.started_at and r.finished_at)
+    if not (taken := sorted(islice(times, _USUAL_RUNS))):
+        return UsualTime(None, _UNKNOWN_STUCK_S)
+    slow_s = taken[-1 - len(taken) // 10]
+    return UsualTime(median(taken), max(3 * median(taken), 1.5 * slow_s, _LEAST_STUCK_S))
+
+
+def skipped_runs(
+    runs: Sequence[JoinedRun], job: JobRecord, zone: tzinfo, now: float
+) -> Iterator[JoinedRun]:
+    """Yields the due times that Hermes passed over while a run was stuck. Runs are oldest first."""
+    stuck_after_s = usual_time(reversed(runs)).stuck_after_s
+    for run in runs:
+        end = now if run.outcome == "running" else run.finished_at
+        if not run.started_at or not end or end - run.started_at <= stuck_after_s:
+            continue
+        due = job.schedule.due_times(run.started_at, end, zone)
+        if due and _had_this_schedule(run, job):
+            yield _missed(due, len(due) == MOST_DUE_TIMES)
+
+
+def _missed(due: Sequence[float], is_cut: bool) -> JoinedRun:
+    return JoinedRun(
+        f"missed-{due[0]:.0f}",
+        "missed",
+        due[0],
+        None if is_cut else due[-1],
+        missed_count=len(due),
+        missed_more=is_cut,
+    )
+
+
 def missed_runs(
     runs: Sequence[JoinedRun], job: JobRecord, can_fire: bool, zone: tzinfo, now: float
 ) -> Iterator[JoinedRun]:
@@ -190,14 +234,7 @@ def missed_runs(
         # A late run stands for the last time that it was due.
         unserved = due[:-1] if after and not is_cut else due
         if missed := [at for at in unserved if at < begun - STALLED_AFTER_S]:
-            yield JoinedRun(
-                f"missed-{missed[0]:.0f}",
-                "missed",
-                missed[0],
-                None if is_cut else missed[-1],
-                missed_count=len(missed),
-                missed_more=is_cut,
-            )
+            yield _missed(missed, is_cut)
 
 
 def _next_run_would_show(run: JoinedRun) -> bool:

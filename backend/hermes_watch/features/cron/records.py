@@ -1,9 +1,12 @@
 """What a profile's cron folder holds of past runs. Each output is read once."""
 
+import math
 import os
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone, tzinfo
+from functools import cached_property
 from pathlib import Path
 
 from hermes_watch.core.collector import Collector, Reading, Scope
@@ -55,6 +58,30 @@ class CronRecords:
     """By the job's id."""
     zone: tzinfo
     """The times in the names of outputs and sessions are in this zone."""
+
+    def outcomes(self, job_id: str, of_delivery: bool) -> list[tuple[float, bool]]:
+        """Returns when each run ended and whether it, or its delivery, failed, newest first."""
+        found = [
+            (each.finished_at, each.undelivered if of_delivery else each.status == "failed")
+            for each in self.executions_by_job.get(job_id, ())
+            if each.finished_at
+        ]
+        # The ledger is shared by all jobs, so the outputs can go further back.
+        oldest = min(found, default=(math.inf,))[0] - _DELIVERY_S
+        for file in () if of_delivery else self.outputs.get(job_id, NO_OUTPUTS).files.values():
+            if (
+                file.wall_time
+                and (at := file.wall_time.replace(tzinfo=self.zone).timestamp()) < oldest
+            ):
+                found.append((at, file.gist.result == "failed"))
+        return sorted(found, reverse=True)
+
+    @cached_property
+    def executions_by_job(self) -> dict[str, list[Execution]]:
+        found = defaultdict(list)
+        for execution in self.executions:
+            found[execution.job_id].append(execution)
+        return found
 
 
 def _sources(scope: Scope) -> list[Source]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from hermes_watch.errors import SourceError
 from hermes_watch.features.logs.tables import LOG_CHANGES, LOGGED_CALLS, OPEN_TURNS
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.logs.events import LogEvent, parse_line
+from hermes_watch.hermes.logs.health import HealthLine, health_lines
 from hermes_watch.hermes.logs.owners import OpenTurns, Reviews
 from hermes_watch.hermes.logs.plugin_events import parse_plugin_line
 from hermes_watch.hermes.logs.records import LEVELS, RECORD_START, fault_id, wall_seconds
@@ -111,6 +113,7 @@ def _take_block(
     profile, key = reading.profile.name, log_file.key
     is_plugins = log_file.log == reading.profile.plugin_log
     events = _events(reading, log_file.log, block, place)
+    health = _health(block, events) if log_file.log == reading.profile.agent_log else []
     records, continued = [], 0
     if offset + len(block) > log_file.skipped_bytes and not is_plugins:
         with reading.index.reading() as tables:
@@ -129,6 +132,15 @@ def _take_block(
         tables.run_for_each(
             f"INSERT INTO log_events VALUES (NULL, {key}, ?, {placeholders(LogEvent._fields)})",
             [(profile, *event) for event in events],
+        )
+        tables.run_for_each(
+            f"INSERT INTO log_failures VALUES ({key}, ?, {placeholders(HealthLine._fields)})",
+            [(profile, *line) for line in health if line.error is not None],
+        )
+        successes = {line[:2]: line.wall_s for line in health if line.error is None}
+        tables.run_for_each(
+            "REPLACE INTO log_successes VALUES (?, ?, ?, ?)",
+            [(profile, *subject, wall_s) for subject, wall_s in successes.items()],
         )
         sessions = dict.fromkeys(event.session_id for event in events if not event.is_review)
         tables.note_changes(LOG_CHANGES, profile, filter(None, sessions))
@@ -158,6 +170,13 @@ def _events(
 
 def _followed(events: Iterable[LogEvent | None], turns: OpenTurns) -> Iterator[LogEvent]:
     return filter(None, map(turns.follow, filter(None, events)))
+
+
+def _health(block: bytes, events: Sequence[LogEvent]) -> list[HealthLine]:
+    """Returns the failures and the successes in order of time. A model call is a success."""
+    calls = (event for event in events if event.kind == "call")
+    answers = (HealthLine("provider", call.provider or "unknown", call.wall_s) for call in calls)
+    return sorted([*health_lines(block), *answers], key=attrgetter("wall_s"))
 
 
 def _records(data: bytes, first_offset: int, end_offset: int) -> Iterator[tuple[object, ...]]:

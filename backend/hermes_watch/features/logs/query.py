@@ -24,9 +24,11 @@ from hermes_watch.core.paging import Key, Paging, Slice
 from hermes_watch.core.recent import Recent
 from hermes_watch.core.tail import Tail
 from hermes_watch.features.logs.collector import MAX_RECORD_BYTES, LogFile, Logs
-from hermes_watch.hermes.clock import offset_in
+from hermes_watch.features.logs.tables import FIRST_TIME
+from hermes_watch.hermes.clock import offset_in, real_time, wall_time
 from hermes_watch.hermes.logs.records import LEVELS, record_text
 from hermes_watch.hermes.word_search import holds_all
+from hermes_watch.units import HOUR_S
 
 DEFAULT_LIMIT = 200
 _LEVEL_NAMES = {number: name for name, number in LEVELS.items()}
@@ -112,6 +114,11 @@ class Repeats(NamedTuple):
     sessions: int
 
 
+class HourOfRecords(NamedTuple):
+    records: int
+    first_at: float
+
+
 @dataclass(frozen=True)
 class LogQuery:
     """This reads one profile's log through a filter."""
@@ -147,6 +154,34 @@ class LogQuery:
             found += [IndexedRecord(self, file, *row) for row in rows]
             place = None
         return found
+
+    def faults(self) -> dict[str, tuple[int, IndexedRecord]]:
+        """Returns how often each warning or error was logged, and its last record."""
+        found: dict[str, tuple[int, IndexedRecord]] = {}
+        for file, source, arguments in self._files:
+            sql = f"SELECT max(offset), count(*), {_COLUMNS} FROM {source} GROUP BY fault"
+            for _, count, *row in self.tables.rows(sql, *arguments):
+                later, record = found.get(row[-1], (0, IndexedRecord(self, file, *row)))
+                found[row[-1]] = later + count, record
+        return found
+
+    def by_hour(self, now: float) -> dict[int, HourOfRecords]:
+        """Groups the records by how many whole hours ago they were logged."""
+        hours: dict[int, HourOfRecords] = {}
+        ago = f"max(CAST(({wall_time(self.zone, now)} - wall_s) / {HOUR_S} AS INTEGER), 0)"
+        for _, source, arguments in self._files:
+            sql = f"SELECT {ago}, count(*), min(wall_s) FROM {source} AND wall_s GROUP BY 1"
+            for hour, count, first_s in self.tables.rows(sql, *arguments):
+                later = hours[hour].records if hour in hours else 0
+                hours[hour] = HourOfRecords(later + count, real_time(self.zone, first_s))
+        return hours
+
+    def begins_at(self) -> float | None:
+        """Returns the time of the log's first record, whatever the filter."""
+        files = (*self.logs.agent, *self.logs.errors)
+        starts = (self.tables.value(FIRST_TIME, file.key) for file in files)
+        first_s = min(filter(None, starts), default=None)
+        return first_s and real_time(self.zone, first_s)
 
     def repeats(self, paging: Paging, sort: GroupSort) -> Slice[Repeats]:
         """Returns the groups that can be on the page. They are found again after a new record."""
@@ -200,8 +235,7 @@ class LogQuery:
     def _files(self) -> list[tuple[LogFile, str, list[object]]]:
         """Returns the files, newest first, each with the SQL and the arguments of its records."""
         since, until = self._on_the_wall(self.wanted.since), self._on_the_wall(self.wanted.until)
-        first = "SELECT wall_s FROM log_records WHERE file = ? AND wall_s ORDER BY offset LIMIT 1"
-        starts = (self.tables.value(first, file.key) for file in self.logs.agent)
+        starts = (self.tables.value(FIRST_TIME, file.key) for file in self.logs.agent)
         # errors.log repeats agent.log, so only its older records count.
         errors_until = min(filter(None, (until, next(filter(None, starts), None))), default=None)
         found = []
@@ -248,10 +282,7 @@ class LogQuery:
         return self.searches.keep(key, (start, offsets))[1]
 
     def _on_the_wall(self, seconds: float | None) -> float | None:
-        if seconds is None:
-            return None
-        bounded = min(max(seconds, 1), 10**10)
-        return datetime.fromtimestamp(bounded, self.zone).replace(tzinfo=UTC).timestamp()
+        return None if seconds is None else wall_time(self.zone, seconds)
 
 
 def _source(file: LogFile, tests: Mapping[str, object]) -> tuple[str, list[object]]:

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
 from hermes_watch.hermes.logs.events import EventKind, LogEvent
+from hermes_watch.hermes.logs.health import HealthLine
 from hermes_watch.hermes.logs.owners import OpenTurns
 
 LOG_TABLES = f"""
@@ -24,7 +25,13 @@ CREATE TABLE log_events (
 CREATE INDEX log_events_by_session ON log_events (profile, session_id, wall_s);
 CREATE INDEX log_skipped_lines ON log_events (profile) WHERE kind = 'skipped';
 CREATE INDEX log_compactions ON log_events (profile, wall_s) WHERE kind = 'compaction_done';
+CREATE TABLE log_failures (file, profile, {", ".join(HealthLine._fields)});
+CREATE INDEX log_failures_by_part ON log_failures (profile, part, name, wall_s);
+CREATE TABLE log_successes (
+    profile, part, name, wall_s, PRIMARY KEY (profile, part, name)
+) WITHOUT ROWID;
 CREATE TRIGGER log_file_is_gone AFTER DELETE ON log_files BEGIN
+    DELETE FROM log_failures WHERE file = old.key;
     DELETE FROM log_records WHERE file = old.key;
     DELETE FROM log_events WHERE file = old.key;
 END;
@@ -36,6 +43,7 @@ LOGGED_CALLS = "logged calls"
 # These states follow the turns that agent.log, and the plugin, have begun and not ended.
 OPEN_TURNS = {False: "open turns of the log", True: "open turns of the plugin"}
 
+FIRST_TIME = "SELECT wall_s FROM log_records WHERE file = ? AND wall_s ORDER BY offset LIMIT 1"
 _EVENTS = f"SELECT {', '.join(LogEvent._fields)} FROM log_events WHERE profile = ?"
 
 
@@ -77,16 +85,6 @@ class LoggedEvents:
     def compactions(self, since_wall_s: float, until_wall_s: float) -> list[LogEvent]:
         where = "kind = 'compaction_done' AND NOT is_review AND wall_s BETWEEN ? AND ?"
         return self._select(where, since_wall_s, until_wall_s)
-
-    def last_answer_wall_s(self, provider: str) -> float | None:
-        """Returns when a conversation's call to this provider last succeeded."""
-        wall_s: float | None = self.tables.value(
-            "SELECT wall_s FROM log_events WHERE +profile = ? AND kind = 'call' AND NOT is_review "
-            "AND coalesce(provider, 'unknown') = ? ORDER BY id DESC LIMIT 1",
-            self.profile,
-            provider,
-        )
-        return wall_s
 
     def _select(self, where: str, *arguments: object) -> list[LogEvent]:
         rows = self.tables.rows(f"{_EVENTS} AND {where}", self.profile, *arguments)

@@ -1,4 +1,4 @@
-"""Raises findings for processes that grow, or that should have ended."""
+"""Raises findings for processes that grow, run short of descriptors, or that should have ended."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,10 +12,11 @@ from hermes_watch.core.checks import (
     CheckContext,
     Finding,
     Kind,
+    Percent,
     RepeatCount,
     identify,
 )
-from hermes_watch.core.model import Model, Section
+from hermes_watch.core.model import Model, Section, time_of
 from hermes_watch.core.wording import hermes, link, listed, plural, size
 from hermes_watch.features.memwatch.collector import MEMWATCH
 from hermes_watch.features.memwatch.process_tree import RunningProcess, process_tree
@@ -24,8 +25,10 @@ from hermes_watch.features.memwatch.summary import TraceSummary
 from hermes_watch.features.memwatch.verdict import LEAKS
 from hermes_watch.hermes.processes.commands import HERMES_ROLES, process_in_words
 from hermes_watch.hermes.processes.headroom import Limit
+from hermes_watch.hermes.processes.resources import descriptor_limit
 from hermes_watch.units import HOUR_S
 
+_CRITICAL_DESCRIPTOR_PERCENT = 95
 _SETTLES_IN = timedelta(seconds=60)
 # Nobody can talk to a process in one of these roles once its parent is gone.
 _USELESS_AS_ORPHANS = ("mcp", "tui_backend")
@@ -53,14 +56,25 @@ class OrphanFacts(Model):
     rss_kb: int
 
 
+class DescriptorFacts(Model):
+    pid: int
+    role: str
+    name: str
+    descriptors: int
+    limit: int
+
+
 class ProcessLimits(Section):
     leak_mb_per_hour: Amount = 5
     leak_critical_hours: Amount = 6
     orphan_mb: Amount = 200
     mcp_copies: RepeatCount = 3
+    descriptor_percent: Percent = 80
 
 
-def memory_leak(trace: TraceSummary, limits: ProcessLimits) -> Iterator[Finding]:
+def memory_leak(
+    trace: TraceSummary, limits: ProcessLimits, since: float | None = None
+) -> Iterator[Finding]:
     rate, left_s = trace.growth_mb_per_hour, trace.runs_out_in_s
     if not trace.live or trace.verdict not in LEAKS or rate is None:
         return
@@ -90,6 +104,7 @@ def memory_leak(trace: TraceSummary, limits: ProcessLimits) -> Iterator[Finding]
             verdict=trace.verdict,
             reason=trace.verdict_reason,
         ),
+        since=time_of(since),
         link=link("processes", trace.id, of=trace.profile),
         fix="Restart it to get the memory back.",
         command=hermes(trace.profile, "gateway", "restart") if is_gateway else None,
@@ -130,14 +145,43 @@ def orphan_processes(
     )
 
 
+def descriptors_high(
+    process: RunningProcess, limit: int | None, limits: ProcessLimits
+) -> Iterator[Finding]:
+    used = process.own.descriptors
+    if not used or not limit or used * 100 < limit * limits.descriptor_percent:
+        return
+    who = re.sub("^the ", "The ", process_in_words(process.role, process.name))
+    is_gateway = process.role == "gateway"
+    yield Finding(
+        id=identify("descriptors_high", process.profile, str(process.pid)),
+        kind="descriptors_high",
+        severity="critical" if used * 100 >= limit * _CRITICAL_DESCRIPTOR_PERCENT else "warning",
+        profile=process.profile,
+        subject=process.role if process.role in HERMES_ROLES else process.name,
+        message=f"{who} has {used:,} files and sockets open, of the {limit:,} that it may.",
+        facts=DescriptorFacts(
+            pid=process.pid, role=process.role, name=process.name, descriptors=used, limit=limit
+        ),
+        link=link("processes", profile=process.profile),
+        fix="At the limit it can neither connect nor save. Restart it, and raise its limit on "
+        "open files if this comes back.",
+        command=hermes(process.profile, "gateway", "restart") if is_gateway else None,
+    )
+
+
 def _check(context: CheckContext[ProcessLimits]) -> Iterator[Finding]:
     [listing] = context.use(MEMWATCH)
     now, sampler = context.now.timestamp(), context.core.service(Sampler)
     context.problems += sampler.problems()
     for trace in listing.value.traces:
         if trace.judgement.verdict in LEAKS and trace.file.is_live(now):
-            yield from memory_leak(trace.summary(now), context.limits)
+            yield from memory_leak(
+                trace.summary(now), context.limits, trace.judgement.growing_since
+            )
     tree = process_tree(sampler.running(), ())
+    for process in tree:
+        yield from descriptors_high(process, descriptor_limit(process.pid), context.limits)
     for profile in {process.profile for process in tree if process.profile}:
         own = [process for process in tree if process.profile == profile]
         yield from orphan_processes(profile, own, context.limits, context.now)
@@ -146,7 +190,11 @@ def _check(context: CheckContext[ProcessLimits]) -> Iterator[Finding]:
 CHECK_PROCESSES = Check(
     "processes",
     _check,
-    [Kind("memory_leak", LeakFacts, rank=90), Kind("orphan_processes", OrphanFacts, rank=160)],
+    [
+        Kind("memory_leak", LeakFacts, rank=90),
+        Kind("orphan_processes", OrphanFacts, rank=160),
+        Kind("descriptors_high", DescriptorFacts, rank=88),
+    ],
     uses=[MEMWATCH],
     limits=ProcessLimits,
     least_gap_s=10,

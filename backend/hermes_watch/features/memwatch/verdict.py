@@ -39,6 +39,8 @@ class Judgement:
     verdict: Verdict
     reason: str
     rate: Rate | None = None
+    growing_since: float | None = None
+    """The rate is measured from this time on, so a leak is at least that old."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,8 @@ def _leak(trace: Trace, buckets: Buckets, growth: _Growth) -> Judgement:
     manner = f"in {growth.stairs} steps" if growth.stairs else "steadily"
     rose = f"RSS rose {manner}, by {rate.mb_per_hour * hours:,.0f} MB in the last {_spell(hours)}"
 
+    since = trace.t[-1] - hours * 3600
+
     def share_of(name: str) -> float | None:
         column = trace.optional.get(name)
         if column is None or (floor := floor_of(column, buckets)) is None:
@@ -160,11 +164,13 @@ def _leak(trace: Trace, buckets: Buckets, growth: _Growth) -> Judgement:
 
     heap = share_of("heap_used_kb")
     if heap is None:
-        return Judgement("leak", f"{rose}, and none of that was given back.", rate)
+        return Judgement("leak", f"{rose}, and none of that was given back.", rate, since)
     if heap >= HEAP_SHARE:
-        return Judgement("heap_leak", f"{rose}, and the heap rose with it.", rate)
+        return Judgement("heap_leak", f"{rose}, and the heap rose with it.", rate, since)
     external = ", and external memory rose" if (share_of("external_kb") or 0) >= HEAP_SHARE else ""
-    return Judgement("native_leak", f"{rose}, while the heap did not keep up{external}.", rate)
+    return Judgement(
+        "native_leak", f"{rose}, while the heap did not keep up{external}.", rate, since
+    )
 
 
 def _why_stable(floor: Floor) -> str:

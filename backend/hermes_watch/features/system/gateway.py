@@ -17,6 +17,7 @@ from hermes_watch.features.system.liveness import Evidence, GatewaySigns, Livene
 from hermes_watch.hermes.gateway import (
     GatewayRecord,
     PlatformRecord,
+    beating_since,
     heartbeat_file,
     read_gateway_record,
     read_heartbeat,
@@ -35,6 +36,7 @@ class Platform(Model):
     error_code: str | None
     error_message: str | None
     updated_at: Time | None
+    retrying_since: Time | None = Field(None, description="Only newer Hermes reports this.")
 
 
 class Gateway(Model):
@@ -62,6 +64,8 @@ class GatewayReading:
     gateway: Gateway
     seen: ProcessRecord | None
     """This is the last gateway process that we saw alive."""
+    lacks_database_at: float | None = None
+    """The running gateway last reported at this time that it cannot open state.db."""
 
 
 def _files(profile: Profile) -> list[Source]:
@@ -111,6 +115,8 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
     state, evidence = gateway_liveness(signs, time.time())
     is_running = state == "running"
     last_alive_at = max(filter(None, (heartbeat, status.updated_at)), default=None)
+    # In another container, only its heartbeat tells which entries are from earlier runs.
+    began_at = started_at or beating_since(owner, time.time())
     prefix = "" if owner == reading.profile else reading.profile.name
     gateway = Gateway(
         profile=reading.profile.name,
@@ -126,12 +132,14 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
         active_agents=status.active_agents if is_running else None,
         hermes_version=version,
         platforms=[
-            _platform(key.rpartition(":")[2], record, state, status.process.pid, started_at)
+            _platform(key.rpartition(":")[2], record, state, status.process.pid, began_at)
             for key, record in sorted(status.platforms.items())
             if key.rpartition(":")[0] == prefix
         ],
     )
-    return GatewayReading(gateway, seen)
+    return GatewayReading(
+        gateway, seen, signs.reported_at if is_running and status.lacks_database else None
+    )
 
 
 def _platform(
@@ -150,6 +158,7 @@ def _platform(
         error_code=record.error_code,
         error_message=record.error_message,
         updated_at=record.updated_at,
+        retrying_since=record.retrying_since,
     )
 
 

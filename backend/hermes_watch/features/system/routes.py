@@ -6,6 +6,7 @@ from hermes_watch.core.model import Model, Problem
 from hermes_watch.core.paging import Page, PagingArg, profile_order
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.sessions import SESSIONS
+from hermes_watch.features.system.evidence import current_providers, with_current_platforms
 from hermes_watch.features.system.footprint import (
     DashboardCost,
     DashboardMeter,
@@ -87,8 +88,8 @@ def _system(core: Core, setup: Result[ProfileSetup]) -> tuple[ProfileSystem, lis
         model=config.route.model,
         provider=setup.value.provider,
         fallbacks=[Fallback(**route._asdict()) for route in config.fallbacks],
-        gateway=gateway.value.gateway,
-        providers=setup.value.providers,
+        gateway=with_current_platforms(core, gateway.value.gateway),
+        providers=current_providers(core, gateway.value.gateway, setup.value.providers),
         plugins=setup.value.plugins,
         mcp_servers=[
             McpServer(

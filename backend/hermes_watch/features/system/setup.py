@@ -29,8 +29,8 @@ class Provider(Model):
     name: str
     in_use: bool = Field(description="Whether it serves the configured model.")
     state: ProviderState = Field(
-        description="That of its best credential. `unknown` where auth.json holds none, as for a "
-        "key in .env."
+        description="That of its best credential, or `ok` if a call has succeeded since. `unknown` "
+        "where auth.json holds none, as for a key in .env."
     )
     auth_types: list[AuthType]
     credentials: int | None

@@ -10,6 +10,7 @@ from hermes_watch.features.turns.checks import CHECK_TURNS
 from hermes_watch.features.turns.collector import TURNS
 from hermes_watch.features.turns.finished import FinishedTurn, finished_turn
 from hermes_watch.features.turns.models import Step, Turn
+from hermes_watch.features.turns.outcome_checks import CHECK_OUTCOMES
 from hermes_watch.features.turns.query import ProfileTurns, querying_turns
 from hermes_watch.features.turns.starts import TurnStart, turn_starts
 from hermes_watch.features.turns.tables import TIMING_FACTS, TURN_TABLES
@@ -31,7 +32,7 @@ FEATURE = Feature(
     "turns",
     collectors=[TURNS],
     routers=[routes.router],
-    checks=[CHECK_TURNS],
+    checks=[CHECK_TURNS, CHECK_OUTCOMES],
     tables=TURN_TABLES,
     facts=[TIMING_FACTS],
 )

@@ -1,14 +1,17 @@
-"""A command that waits for the user's approval."""
+"""A command that waits for the user's approval, and a turn that has stalled."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import Field
 
 from hermes_watch.core.checks import Amount, Check, CheckContext, Finding, Kind, identify
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Section, Time
-from hermes_watch.core.wording import link
+from hermes_watch.core.wording import duration, hermes, link
 from hermes_watch.features.turns.collector import TURNS
-from hermes_watch.features.turns.models import Turn
+from hermes_watch.features.turns.models import Step, Turn
 from hermes_watch.features.turns.query import querying_turns
 
 # The clock, or a process that dies unseen, can change a live turn with no write to the home.
@@ -22,6 +25,17 @@ class ApprovalFacts(Model):
     source: str | None
     command: str | None
     expires_at: Time
+
+
+class StallFacts(Model):
+    conversation_id: str
+    turn_id: str
+    title: str | None
+    source: str | None
+    waits_on: Literal["model", "tool"]
+    name: str | None = Field(description="That of the model or the tool.")
+    target: str | None = Field(description="The tool's command, path or URL.")
+    limit_s: float = Field(description="Hermes should have given up within this time.")
 
 
 class TurnLimits(Section):
@@ -43,6 +57,8 @@ def _check(context: CheckContext[TurnLimits]) -> Iterator[Finding]:
             elif step.started_at:
                 expires_at = step.started_at + timedelta(seconds=timeout_s)
                 yield _approval_waiting(turn, step.detail, step.started_at, expires_at)
+        elif step and turn.state == "stalled":
+            yield _turn_stalled(turn, step, own.live[turn.id].limit_s)
     context.again_in_s = min(waits_s, default=None)
 
 
@@ -74,6 +90,37 @@ def _approval_waiting(
     )
 
 
+def _turn_stalled(turn: Turn, step: Step, limit_s: float) -> Finding:
+    is_tool, is_in_terminal = step.kind == "tool", turn.source in ("cli", "tui")
+    awaited = "the model" if not is_tool else f"the tool {step.name}" if step.name else "a tool"
+    return Finding(
+        id=identify("turn_stalled", turn.profile, turn.id),
+        kind="turn_stalled",
+        severity="warning",
+        profile=turn.profile,
+        subject=turn.conversation_id,
+        message=f"The conversation {turn.conversation_id} has stalled: it has waited over "
+        f"{duration(limit_s)} for {awaited}, which is past Hermes's own time limit.",
+        detail=step.detail or turn.title,
+        facts=StallFacts(
+            conversation_id=turn.conversation_id,
+            turn_id=turn.id,
+            title=turn.title,
+            source=turn.source,
+            waits_on="tool" if is_tool else "model",
+            name=step.name,
+            target=step.detail,
+            limit_s=limit_s,
+        ),
+        since=step.started_at,
+        link=link("conversations", turn.conversation_id, of=turn.profile, turn=turn.id),
+        fix="Press Ctrl+C in its terminal."
+        if is_in_terminal
+        else "Send /stop in its chat. If that does nothing, restart the gateway.",
+        command=None if is_in_terminal else hermes(turn.profile, "gateway", "restart"),
+    )
+
+
 def _announced_states(core: Core) -> dict[str, str]:
     return {}
 
@@ -90,7 +137,10 @@ def _announce_changes(core: Core, states: Mapping[str, str]) -> None:
 CHECK_TURNS = Check(
     "turns",
     _check,
-    [Kind("approval_waiting", ApprovalFacts, rank=5, is_urgent=True)],
+    [
+        Kind("approval_waiting", ApprovalFacts, rank=5, is_urgent=True),
+        Kind("turn_stalled", StallFacts, rank=45),
+    ],
     uses=[TURNS],
     limits=TurnLimits,
     least_gap_s=2,

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from hermes_watch.features.turns.live import TOOL_LIMIT_S
 from hermes_watch.features.turns.models import Step, Turn
 from hermes_watch.features.turns.query import DEEPEST_SUBAGENT, ProfileTurns
 from hermes_watch.features.turns.tables import OPEN, TurnRow
+from hermes_watch.hermes.timeouts import Timeouts
 
 # The log, the plugin's file and the database tell of an end one after another.
 SETTLED_AFTER_S = 10
 # A turn with no end may be in a long tool, in a process that we cannot see.
-ABANDONED_AFTER_S = TOOL_LIMIT_S
+ABANDONED_AFTER_S = Timeouts.tool_s
 
 
 class FinishedTurn(NamedTuple):

@@ -5,15 +5,12 @@ from typing import Literal
 
 from hermes_watch.features.activity import ActivityRow
 from hermes_watch.features.turns.timing import ASKING_TOOL, TimedStep
+from hermes_watch.hermes.config import Config
 
 LiveState = Literal["running", "waiting_for_user", "stalled"]
 
-# Hermes gives up on a model that sends nothing after 3 to 10 minutes, by its kind.
-MODEL_LIMIT_S = 600
-# It stops a command after at most 10 minutes, which can follow a minute's wait for approval.
-COMMAND_LIMIT_S = 690
-# Its gateway stops an agent that has done nothing for 30 minutes.
-TOOL_LIMIT_S = 1800
+# Stopping a command takes Hermes a moment.
+_STOPPING_S = 30
 DELEGATING_TOOL = "delegate_task"
 
 
@@ -49,14 +46,19 @@ def awaited_step(steps: Sequence[TimedStep], now_s: float) -> TimedStep:
     return min(under_way, key=lambda step: (step.kind != "approval", step.start_s))
 
 
-def live_state(step: TimedStep, silent_s: float, has_running_subagent: bool) -> LiveState:
+def silence_limit_s(step: TimedStep, config: Config) -> float:
+    """Returns the time by which Hermes should have given up on the step."""
+    if step.kind != "tool":
+        return config.timeouts.model_s
+    if step.name == "terminal":
+        # The log does not tell a command from the wait for its approval.
+        return config.timeouts.command_s + config.approval_timeout_s + _STOPPING_S
+    return config.timeouts.tool_s
+
+
+def live_state(step: TimedStep, is_overdue: bool, has_running_subagent: bool) -> LiveState:
     if step.kind == "approval" or (step.kind, step.name) == ("tool", ASKING_TOOL):
         return "waiting_for_user"
     if step.kind == "retry" or (step.name == DELEGATING_TOOL and has_running_subagent):
         return "running"
-    tool_limit_s = COMMAND_LIMIT_S if step.name == "terminal" else TOOL_LIMIT_S
-    return (
-        "stalled"
-        if silent_s > (tool_limit_s if step.kind == "tool" else MODEL_LIMIT_S)
-        else "running"
-    )
+    return "stalled" if is_overdue else "running"

@@ -20,7 +20,12 @@ from hermes_watch.features.conversations import (
 from hermes_watch.features.costs import ConversationCosts, Priced, PricedCall
 from hermes_watch.features.sessions import tally
 from hermes_watch.features.turns.collector import TURNS
-from hermes_watch.features.turns.live import awaited_step, live_state, with_current_step
+from hermes_watch.features.turns.live import (
+    awaited_step,
+    live_state,
+    silence_limit_s,
+    with_current_step,
+)
 from hermes_watch.features.turns.models import Step, Turn, TurnState
 from hermes_watch.features.turns.steps import (
     call_ending_at,
@@ -31,6 +36,7 @@ from hermes_watch.features.turns.steps import (
 )
 from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import TimedStep, TimeSplit, Timing, split_time
+from hermes_watch.hermes.config import config_or_defaults
 
 _USAGE = msgspec.json.Decoder(list[Priced])
 DEEPEST_SUBAGENT = 5
@@ -41,6 +47,8 @@ class _LiveTurn(NamedTuple):
     steps: list[TimedStep]
     awaited: TimedStep
     now_s: float
+    limit_s: float
+    """It has stalled once it has been silent for this long."""
 
 
 class ProfileTurns:
@@ -141,8 +149,9 @@ class ProfileTurns:
             self.conversations.index.children(row.conversation_id),
         )
         has_subagent = any(child.id in self._running for child in children)
-        state = live_state(awaited, now_s - max(awaited.start_s, last_s), has_subagent)
-        return _LiveTurn(state, steps, awaited, now_s)
+        limit_s = silence_limit_s(awaited, config_or_defaults(self.conversations.profile))
+        state = live_state(awaited, now_s - max(awaited.start_s, last_s) > limit_s, has_subagent)
+        return _LiveTurn(state, steps, awaited, now_s, limit_s)
 
     def _calls(self, row: TurnRow) -> list[ActivityRow]:
         if row.position is None:

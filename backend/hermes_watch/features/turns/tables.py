@@ -94,6 +94,24 @@ class TurnIndex:
         sql = f"SELECT id, at FROM turns INDEXED BY turns_by_at WHERE {where}"
         return self.tables.rows(sql, at, self.profile)
 
+    def failed_since_last_answer(self, since: float) -> list[TurnRow]:
+        """Returns the failed turns that no completed one follows in their conversation, by time."""
+        return self._select(
+            "+profile = ? AND state != 'completed' AND state = 'failed' AND at >= ? "
+            "AND NOT is_subagent AND NOT EXISTS (SELECT 1 FROM turns AS later "
+            "WHERE (later.profile, later.conversation_id) = (turns.profile, turns.conversation_id) "
+            "AND later.number > turns.number AND +later.state = 'completed') ORDER BY at",
+            since,
+        )
+
+    def last_completed_at(self, since: float) -> float | None:
+        at: float | None = self.tables.value(
+            "SELECT at FROM turns INDEXED BY turns_by_at WHERE at >= ? AND profile = ? "
+            "AND state = 'completed' ORDER BY at DESC LIMIT 1",
+            *(since, self.profile),
+        )
+        return at
+
     def following(self, turn: TurnRow) -> TurnRow | None:
         found = self._select(f"{_OWN} AND number = ?", turn.conversation_id, turn.number + 1)
         return next(iter(found), None)

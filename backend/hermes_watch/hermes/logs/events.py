@@ -49,7 +49,6 @@ EventKind = Literal[
 # Hermes logs no end for some turns. This is the outcome where the end is known in another way.
 UNREPORTED = "unreported"
 REFUSED_CALL = "content_filter"
-FAILED_ATTEMPT = "api call failed (attempt"
 
 _FIELDS = re.compile(r" provider=(?P<provider>\S*) .*? summary=(?P<summary>.*)")
 _STATUS = re.compile(r"(?:HTTP|Error code:) (\d{3})\b")
@@ -227,18 +226,17 @@ def _number(text: str | None) -> int | None:
 
 @dataclass(frozen=True)
 class ProviderError:
-    at: float
     provider: str
     status: int | None
     summary: str
 
 
-def parse_failed_attempt(message: str, at: float) -> ProviderError | None:
-    """Returns None where the fault is not the provider's."""
-    fields = _FIELDS.search(message)
+def parse_failed_attempt(message: str) -> ProviderError | None:
+    """Returns None for any other line, and where the fault is not the provider's."""
+    fields = _FIELDS.search(message) if message.startswith("API call failed (attempt") else None
     if not fields or _TOO_LONG.search(fields["summary"]):
         return None
     status = _STATUS.search(fields["summary"])
     return ProviderError(
-        at, fields["provider"] or "unknown", int(status[1]) if status else None, fields["summary"]
+        fields["provider"] or "unknown", int(status[1]) if status else None, fields["summary"]
     )

@@ -44,6 +44,14 @@ def descriptors(process: psutil.Process) -> int | None:
     return _if_allowed(process.num_fds)
 
 
+def descriptor_limit(pid: int) -> int | None:
+    """Only Linux and FreeBSD tell another process's limit."""
+    if not hasattr(psutil, "RLIMIT_NOFILE"):
+        return None
+    soft = _if_allowed(lambda: psutil.Process(pid).rlimit(psutil.RLIMIT_NOFILE)[0])
+    return soft if soft and soft > 0 else None
+
+
 def parent_pid(process: psutil.Process) -> int | None:
     """Returns 1 for an orphan, even on Windows, which does not give it a new parent."""
     pid = _if_allowed(process.ppid)

@@ -1,5 +1,6 @@
 import { lazyPage } from "../../components/lazyPage";
 import type { Feature } from "../../feature";
+import { findingWordings } from "./findings";
 import { m } from "./messages";
 
 export const activity = {
@@ -12,4 +13,5 @@ export const activity = {
       hasRange: true,
     },
   ],
+  findings: findingWordings,
 } satisfies Feature;

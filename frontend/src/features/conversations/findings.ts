@@ -40,7 +40,7 @@ export const findingWordings = {
     const text = facts.identical ? wording.tool_loop.identical : wording.tool_loop.failing;
     return {
       name: titleOf(facts),
-      text: text(titleOf(facts), listed(facts.tools), facts.repeats),
+      text: text(titleOf(facts), listed(facts.tools), facts.repeats, facts.at_least),
       details: [facts.error],
       fix: wording.tool_loop.fix,
       group: wording.tool_loop.group,

@@ -1,6 +1,6 @@
 import type { Schemas } from "../../api/types";
 import type { FindingWordings, FindingWords } from "../../feature";
-import { listed } from "../../format";
+import { duration, listed, moment } from "../../format";
 import { unansweredPlatforms } from "../system";
 import { m } from "./messages";
 
@@ -34,4 +34,27 @@ export const findingWordings = {
   cron_overdue: aboutJob(wording.cron_overdue),
   cron_never_fires: aboutJob(wording.cron_never_fires),
   cron_undelivered: aboutJob(wording.cron_undelivered),
+  cron_stuck: ({ name, usual_s, limit_s, skipped, at_least }: Schemas["StuckRunFacts"]) => ({
+    text: wording.cron_stuck.text(name, duration(limit_s)),
+    details: [
+      usual_s !== null && wording.cron_stuck.usual(duration(usual_s)),
+      skipped > 0 && wording.cron_stuck.skipped(skipped, at_least),
+    ],
+    fix: wording.cron_stuck.fix,
+    group: wording.cron_stuck.group,
+  }),
+  cron_missed: (facts: Schemas["MissedRunFacts"]) => ({
+    text: facts.was_interrupted
+      ? wording.cron_missed.interrupted(facts.name)
+      : wording.cron_missed.text(facts.name, facts.runs, facts.at_least),
+    details: [facts.next_run_at && wording.cron_missed.next(moment(facts.next_run_at))],
+    fix: wording.cron_missed.fix,
+    group: wording.cron_missed.group,
+  }),
+  cron_flaky: ({ name, failures, runs, error }: Schemas["FlakyJobFacts"]) => ({
+    text: wording.cron_flaky.text(name, failures, runs),
+    details: [error],
+    fix: wording.cron_flaky.fix,
+    group: wording.cron_flaky.group,
+  }),
 } satisfies FindingWordings;

@@ -5,17 +5,10 @@ import { m } from "./messages";
 const wording = m.findings;
 
 export const findingWordings = {
-  provider_errors: ({
-    provider,
-    errors,
-    minutes,
-    answered_since,
-    refused,
-    error,
-  }: Schemas["ProviderFacts"]) => ({
-    text: wording.provider_errors.text(provider, errors, minutes, answered_since),
-    details: [error],
-    fix: refused ? wording.provider_errors.refusedFix : wording.provider_errors.fix,
-    group: wording.provider_errors.group,
+  log_errors: ({ cause, logger, times, usual_per_hour, error }: Schemas["LogErrorFacts"]) => ({
+    text: wording.log_errors[cause](logger ?? "Hermes", times),
+    details: [usual_per_hour !== null && wording.log_errors.usual(usual_per_hour), error],
+    fix: wording.log_errors.fix,
+    group: wording.log_errors.group,
   }),
 } satisfies FindingWordings;

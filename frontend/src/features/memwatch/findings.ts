@@ -23,4 +23,10 @@ export const findingWordings = {
     fix: wording.orphan_processes.fix,
     group: wording.orphan_processes.group,
   }),
+  descriptors_high: (facts: Schemas["DescriptorFacts"]) => ({
+    name: traceName(facts),
+    text: wording.descriptors_high.text(traceName(facts), facts.descriptors, facts.limit),
+    fix: wording.descriptors_high.fix,
+    group: wording.descriptors_high.group,
+  }),
 } satisfies FindingWordings;

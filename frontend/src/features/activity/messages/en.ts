@@ -37,4 +37,12 @@ export const en = {
     notApplied: "The call did not succeed, so this may never have reached the file.",
     noDiff: "The transcript does not hold what was written.",
   },
+  findings: {
+    replies_undelivered: {
+      text: (platform: string, replies: number) =>
+        `${plural(replies, "reply", "replies")} could not be sent on ${platform}.`,
+      fix: "Read them in their conversations, and check that the bot may write there.",
+      group: (n: number) => `Replies could not be sent on ${n} platforms.`,
+    },
+  },
 };

@@ -40,4 +40,11 @@ export const zh: typeof en = {
     openCall: "打开这次调用",
     noDiff: "对话记录中没有写入的内容。",
   },
+  findings: {
+    replies_undelivered: {
+      text: (platform, replies) => `${platform} 上有 ${count(replies)} 条回复未能发出。`,
+      fix: "到对应的对话中阅读它们，并确认机器人有权在那些聊天中发言。",
+      group: (n) => `${n} 个平台上有回复未能发出。`,
+    },
+  },
 };

@@ -278,10 +278,10 @@ export const en = {
       group: (n: number) => `Hermes is about to delete old sessions in ${n} profiles.`,
     },
     tool_loop: {
-      identical: (name: string, tools: string, times: number) =>
-        `${conversation(name)} has called ${tools} ${times} times in a row with the same arguments and result.`,
-      failing: (name: string, tools: string, times: number) =>
-        `${conversation(name)} has called ${tools} ${times} times in a row and failed each time.`,
+      identical: (name: string, tools: string, times: number, atLeast: boolean) =>
+        `${conversation(name)} has called ${tools} ${atLeast ? "at least " : ""}${times} times in a row with the same arguments and result.`,
+      failing: (name: string, tools: string, times: number, atLeast: boolean) =>
+        `${conversation(name)} has called ${tools} ${atLeast ? "at least " : ""}${times} times in a row and failed each time.`,
       fix: "Interrupt it. To have Hermes do so, turn on its hard stop.",
       group: (n: number) => `${n} conversations keep repeating a tool call.`,
     },

@@ -262,10 +262,10 @@ export const zh: typeof en = {
       group: (n: number) => `Hermes 即将删除 ${n} 个配置档中的旧会话。`,
     },
     tool_loop: {
-      identical: (name, tools, times) =>
-        `${conversation(name)}连续 ${times} 次调用 ${tools}，参数和结果都相同。`,
-      failing: (name, tools, times) =>
-        `${conversation(name)}连续 ${times} 次调用 ${tools}，每次都失败。`,
+      identical: (name, tools, times, atLeast) =>
+        `${conversation(name)}连续${atLeast ? "至少" : ""} ${times} 次调用 ${tools}，参数和结果都相同。`,
+      failing: (name, tools, times, atLeast) =>
+        `${conversation(name)}连续${atLeast ? "至少" : ""} ${times} 次调用 ${tools}，每次都失败。`,
       fix: "中断它。若要让 Hermes 自动中断，请开启强制停止。",
       group: (n) => `${n} 个对话在不断重复同一工具调用。`,
     },

@@ -101,6 +101,30 @@ export const en = {
     perMonthNote: (runs: string) => `${runs} runs in 30 days, by its schedule`,
   },
   findings: {
+    cron_stuck: {
+      text: (name: string, limit: string) =>
+        `${job(name)} is stuck: it has been running for over ${limit}.`,
+      usual: (time: string) => `It usually takes ${time}.`,
+      skipped: (runs: number, atLeast: boolean) =>
+        `Hermes has skipped ${atLeast ? "at least " : ""}${plural(runs, "run")} of it.`,
+      fix: "It cannot run again until this run ends. End its script, or restart the gateway.",
+      group: (n: number) => `${n} jobs are stuck.`,
+    },
+    cron_missed: {
+      text: (name: string, runs: number, atLeast: boolean) =>
+        `${job(name)} missed ${atLeast ? "at least " : ""}${plural(runs, "run")}.`,
+      interrupted: (name: string) =>
+        `${job(name)} did not finish its last run, because its process died.`,
+      next: (time: string) => `Hermes has moved on to ${time}.`,
+      fix: "Run it now if you need the result, and check that the gateway was up at that time.",
+      group: (n: number) => `${n} jobs missed a run.`,
+    },
+    cron_flaky: {
+      text: (name: string, failures: number, runs: number) =>
+        `${job(name)} often fails: ${failures} of its last ${runs} runs did.`,
+      fix: "Compare its failed runs with its good ones, and make it retry what it depends on.",
+      group: (n: number) => `${n} jobs often fail.`,
+    },
     scheduler_down: {
       states: {
         stopped: "The cron scheduler has stopped",

@@ -103,6 +103,28 @@ export const zh: typeof en = {
     perMonthNote: (runs) => `按计划 30 天运行 ${runs} 次`,
   },
   findings: {
+    cron_stuck: {
+      text: (name, limit) => `${job(name)}已卡住：运行已超过 ${limit}。`,
+      usual: (time) => `它通常需要 ${time}。`,
+      skipped: (runs, atLeast) =>
+        `Hermes 已跳过它的${atLeast ? "至少" : ""} ${count(runs)} 次运行。`,
+      fix: "这次运行结束前它不会再运行。结束它的脚本，或重启网关。",
+      group: (n) => `${n} 个任务已卡住。`,
+    },
+    cron_missed: {
+      text: (name, runs, atLeast) =>
+        `${job(name)}错过了${atLeast ? "至少" : ""} ${count(runs)} 次运行。`,
+      interrupted: (name) => `${job(name)}上次运行因进程退出而没有完成。`,
+      next: (time) => `Hermes 已把下次运行排在 ${time}。`,
+      fix: "如果需要结果，请立即运行，并确认网关当时是否在运行。",
+      group: (n) => `${n} 个任务错过了运行。`,
+    },
+    cron_flaky: {
+      text: (name, failures, runs) =>
+        `${job(name)}经常失败：最近 ${runs} 次运行中有 ${failures} 次失败。`,
+      fix: "对比它失败和成功的运行，并让它在所依赖的服务出错时重试。",
+      group: (n) => `${n} 个任务经常失败。`,
+    },
     scheduler_down: {
       states: {
         stopped: "定时任务调度器已停止",

@@ -33,13 +33,14 @@ export const en = {
     truncated: "The rest of this record is too long to show.",
   },
   findings: {
-    provider_errors: {
-      text: (provider: string, calls: number, minutes: number, answered: boolean) =>
-        `${plural(calls, "call")} to the provider ${provider} failed in ${plural(minutes, "minute")}` +
-        (answered ? "." : ", and none has succeeded since."),
-      fix: "Wait, or switch to another provider.",
-      refusedFix: "Check its key and its credit.",
-      group: (n: number) => `Calls to ${n} providers are failing.`,
+    log_errors: {
+      new: (source: string, times: number) =>
+        `${source} has logged a new error ${plural(times, "time")}.`,
+      surge: (source: string, times: number) =>
+        `${source} has logged one error ${count(times)} times in the last hour.`,
+      usual: (perHour: number) => `It usually comes ${perHour} times an hour.`,
+      fix: "Read it in the log, and see what changed when it began.",
+      group: (n: number) => `${n} errors in the log are new or have surged.`,
     },
   },
 };

@@ -35,12 +35,12 @@ export const zh: typeof en = {
     truncated: "此记录的其余部分过长，无法显示。",
   },
   findings: {
-    provider_errors: {
-      text: (provider, calls, minutes, answered) =>
-        `${minutes} 分钟内对服务商 ${provider} 的 ${count(calls)} 次调用失败${answered ? "" : "，此后没有成功过"}。`,
-      fix: "稍等，或改用其他服务商。",
-      refusedFix: "检查它的密钥和余额。",
-      group: (n) => `对 ${n} 个服务商的调用正在失败。`,
+    log_errors: {
+      new: (source, times) => `${source} 记录了一个新错误，共 ${count(times)} 次。`,
+      surge: (source, times) => `${source} 在过去一小时内记录了同一个错误 ${count(times)} 次。`,
+      usual: (perHour) => `平时每小时 ${perHour} 次。`,
+      fix: "在日志中查看它，并想想它出现时有什么变动。",
+      group: (n) => `日志中有 ${n} 个错误是新出现的或突然增多。`,
     },
   },
 };

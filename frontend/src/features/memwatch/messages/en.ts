@@ -1,4 +1,4 @@
-import { tenths } from "../../../messages/numbers";
+import { count, tenths } from "../../../messages/numbers";
 import { plural } from "../../../messages/plural";
 
 export const en = {
@@ -147,6 +147,12 @@ export const en = {
     empty: "No process is being sampled. One appears two seconds after it starts.",
   },
   findings: {
+    descriptors_high: {
+      text: (name: string, open: number, limit: number) =>
+        `${name} has ${count(open)} files and sockets open, of the ${count(limit)} that it may.`,
+      fix: "At the limit it can neither connect nor save. Restart it, and raise its limit on open files if this comes back.",
+      group: (n: number) => `${n} processes are near their limit on open files.`,
+    },
     memory_leak: {
       text: (name: string, rate: string, rss: string) =>
         `${name} is growing at ${rate}, and holds ${rss}.`,

@@ -141,6 +141,12 @@ export const zh: typeof en = {
     empty: "没有正在采样的进程。进程启动两秒后会显示在这里。",
   },
   findings: {
+    descriptors_high: {
+      text: (name, open, limit) =>
+        `${name} 已打开 ${count(open)} 个文件和套接字，上限为 ${count(limit)}。`,
+      fix: "到达上限后它既无法连接也无法保存。重启它；若再次出现，请提高它可打开的文件数上限。",
+      group: (n) => `${n} 个进程接近可打开文件数的上限。`,
+    },
     memory_leak: {
       text: (name, rate, rss) => `${name} 的内存正以 ${rate} 增长，目前占用 ${rss}。`,
       fix: "重启它以释放内存。",

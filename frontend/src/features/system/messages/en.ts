@@ -112,6 +112,95 @@ export const en = {
     problems: (n: number) => plural(n, "problem"),
   },
   findings: {
+    standIn: (provider: string) => `${provider} answers in its place.`,
+    credentials_unusable: {
+      causes: {
+        revoked: (provider: string) => `The login to the provider ${provider} was revoked.`,
+        dead: (provider: string) => `The provider ${provider} has refused every key.`,
+        cooling_down: (provider: string) =>
+          `Every credential for the provider ${provider} is out of use after an error.`,
+        missing: (provider: string) =>
+          `Hermes has no usable credential for the provider ${provider}.`,
+      },
+      noAnswer: "No other provider has answered since.",
+      noFallback: "It cannot serve as a fallback.",
+      backAt: (time: string) => `Hermes tries again at ${time}.`,
+      fixes: {
+        revoked: "Sign in again.",
+        dead: "Add a key that works.",
+        cooling_down: "Check its limits and its credit, or add another credential.",
+        missing: "Sign in, or add a key.",
+      },
+      group: (n: number) => `${n} providers have no usable credential.`,
+    },
+    provider_errors: {
+      down: (provider: string, calls: number, atLeast: boolean) =>
+        `${atLeast ? "At least " : ""}${plural(calls, "call")} to the provider ${provider} failed, and none has succeeded since.`,
+      flaky: (provider: string, calls: number, atLeast: boolean, minutes: number) =>
+        `${atLeast ? "At least " : ""}${plural(calls, "call")} to the provider ${provider} failed in ${plural(minutes, "minute")}.`,
+      fix: "Check its status and your limits there, or switch to another provider.",
+      refusedFix: "Check its key and its credit.",
+      group: (n: number) => `Calls to ${n} providers are failing.`,
+    },
+    platform_down: {
+      states: {
+        paused: (name: string) => `The gateway has paused ${name}, so messages there get no reply.`,
+        retrying: (name: string) =>
+          `The gateway keeps failing to connect to ${name}, so messages there get no reply.`,
+        disconnected: (name: string) =>
+          `The gateway is not connected to ${name}, so messages there get no reply.`,
+        dropping: (name: string) => `The gateway keeps losing its connection to ${name}.`,
+      },
+      resume: (name: string) =>
+        `Fix the cause, then send /platform resume ${name} or restart the gateway.`,
+      fix: "Check the network, its token, and that no other gateway uses that token. Then restart the gateway.",
+      group: (n: number) => `${n} platforms are cut off.`,
+    },
+    gateway_restarting: {
+      text: (starts: number, atLeast: boolean, every: string) =>
+        `The gateway is in a restart loop: it has started ${atLeast ? "at least " : ""}${plural(starts, "time")}, about every ${every}.`,
+      fix: "See in the log why it exits, and make sure that only one service manager runs it.",
+      group: (n: number) => `${n} gateways keep restarting.`,
+    },
+    messages_unsaved: {
+      none: "Hermes cannot save messages.",
+      some: "Hermes fails to save some messages.",
+      writes: (writes: number, atLeast: boolean, inAnHour: boolean) =>
+        `${atLeast ? "At least " : ""}${plural(writes, "write")} to state.db failed${inAnHour ? " in an hour" : ", and none has succeeded since"}.`,
+      unopened: "The gateway cannot open state.db.",
+      fix: "Check the free space, the file's permissions and what holds its lock. If the error tells of damage, repair the database. Then restart the gateway.",
+      group: (n: number) => `${n} profiles cannot save messages.`,
+    },
+    resource_exhausted: {
+      texts: {
+        descriptors: "Hermes has run out of file descriptors.",
+        disk: "Hermes has run out of disk space.",
+      },
+      fixes: {
+        descriptors: "Restart the gateway, and raise its limit on open files.",
+        disk: "Free some space on the disk that the error names.",
+      },
+      group: (n: number) => `Hermes has run out of ${n} resources.`,
+    },
+    disk_full: {
+      text: (percent: number) => `The disk that Hermes writes to is ${percent}% full.`,
+      space: (path: string, free: string) => `${path} has ${free} left.`,
+      inodes: (path: string, files: number) =>
+        `${path} has room for ${plural(files, "more file")}.`,
+      fix: "Delete what you do not need, such as old backups and caches. On a full disk Hermes cannot save messages.",
+      group: (n: number) => `${n} disks are nearly full.`,
+    },
+    mcp_down: {
+      text: (name: string) =>
+        `Hermes cannot connect to the MCP server ${name}, so its tools are missing.`,
+      fix: "Check its command or its address, then send /reload-mcp.",
+      group: (n: number) => `Hermes cannot connect to ${n} MCP servers.`,
+    },
+    plugin_failed: {
+      text: (name: string) => `Hermes could not load the plugin ${name}.`,
+      fix: "Fix or disable it, then restart the gateway.",
+      group: (n: number) => `Hermes could not load ${n} plugins.`,
+    },
     gateway_down: {
       down: "The gateway is down.",
       unresponsive: "The gateway is not responding.",

@@ -105,6 +105,85 @@ export const zh: typeof en = {
     problems: (n) => `${count(n)} 个问题`,
   },
   findings: {
+    standIn: (provider) => `目前由 ${provider} 代为回答。`,
+    credentials_unusable: {
+      causes: {
+        revoked: (provider) => `服务商 ${provider} 的登录已被撤销。`,
+        dead: (provider) => `服务商 ${provider} 拒绝了所有密钥。`,
+        cooling_down: (provider) => `服务商 ${provider} 的所有凭据都因出错而暂停使用。`,
+        missing: (provider) => `Hermes 没有可用于服务商 ${provider} 的凭据。`,
+      },
+      noAnswer: "此后也没有其他服务商回答过。",
+      noFallback: "它无法充当备用服务商。",
+      backAt: (time) => `Hermes 将在 ${time} 重试。`,
+      fixes: {
+        revoked: "重新登录。",
+        dead: "添加一个可用的密钥。",
+        cooling_down: "检查它的限额和余额，或再添加一个凭据。",
+        missing: "登录，或添加密钥。",
+      },
+      group: (n) => `${n} 个服务商没有可用的凭据。`,
+    },
+    provider_errors: {
+      down: (provider, calls, atLeast) =>
+        `对服务商 ${provider} 的调用失败了${atLeast ? "至少" : ""} ${count(calls)} 次，此后没有成功过。`,
+      flaky: (provider, calls, atLeast, minutes) =>
+        `${minutes} 分钟内对服务商 ${provider} 的调用失败了${atLeast ? "至少" : ""} ${count(calls)} 次。`,
+      fix: "查看它的服务状态和你的限额，或改用其他服务商。",
+      refusedFix: "检查它的密钥和余额。",
+      group: (n) => `对 ${n} 个服务商的调用正在失败。`,
+    },
+    platform_down: {
+      states: {
+        paused: (name) => `网关已暂停 ${name}，那里的消息得不到回复。`,
+        retrying: (name) => `网关一直连不上 ${name}，那里的消息得不到回复。`,
+        disconnected: (name) => `网关未连接 ${name}，那里的消息得不到回复。`,
+        dropping: (name) => `网关与 ${name} 的连接反复中断。`,
+      },
+      resume: (name) => `排除原因后，发送 /platform resume ${name} 或重启网关。`,
+      fix: "检查网络和它的令牌，确认没有其他网关在用同一令牌，然后重启网关。",
+      group: (n) => `${n} 个平台已断开。`,
+    },
+    gateway_restarting: {
+      text: (starts, atLeast, every) =>
+        `网关在反复重启：已启动${atLeast ? "至少" : ""} ${count(starts)} 次，约每 ${every}一次。`,
+      fix: "在日志中查看它为何退出，并确认只有一个服务管理器在运行它。",
+      group: (n) => `${n} 个网关在反复重启。`,
+    },
+    messages_unsaved: {
+      none: "Hermes 无法保存消息。",
+      some: "Hermes 有部分消息保存失败。",
+      writes: (writes, atLeast, inAnHour) =>
+        `${inAnHour ? "一小时内" : ""}写入 state.db 失败了${atLeast ? "至少" : ""} ${count(writes)} 次${inAnHour ? "" : "，此后没有成功过"}。`,
+      unopened: "网关无法打开 state.db。",
+      fix: "检查剩余空间、文件权限以及是谁持有锁。若错误表明已损坏，请修复数据库。然后重启网关。",
+      group: (n) => `${n} 个配置档无法保存消息。`,
+    },
+    resource_exhausted: {
+      texts: { descriptors: "Hermes 的文件描述符已用尽。", disk: "Hermes 的磁盘空间已用尽。" },
+      fixes: {
+        descriptors: "重启网关，并提高它可打开的文件数上限。",
+        disk: "在错误所指的磁盘上腾出空间。",
+      },
+      group: (n) => `Hermes 有 ${n} 种资源已用尽。`,
+    },
+    disk_full: {
+      text: (percent) => `Hermes 写入的磁盘已用 ${percent}%。`,
+      space: (path, free) => `${path} 剩余 ${free}。`,
+      inodes: (path, files) => `${path} 只能再创建 ${count(files)} 个文件。`,
+      fix: "删除不需要的内容，例如旧备份和缓存。磁盘写满后 Hermes 将无法保存消息。",
+      group: (n) => `${n} 个磁盘即将写满。`,
+    },
+    mcp_down: {
+      text: (name) => `Hermes 连不上 MCP 服务器 ${name}，它的工具无法使用。`,
+      fix: "检查它的命令或地址，然后发送 /reload-mcp。",
+      group: (n) => `Hermes 连不上 ${n} 个 MCP 服务器。`,
+    },
+    plugin_failed: {
+      text: (name) => `Hermes 无法加载插件 ${name}。`,
+      fix: "修复或停用它，然后重启网关。",
+      group: (n) => `Hermes 无法加载 ${n} 个插件。`,
+    },
     gateway_down: {
       down: "网关已停止。",
       unresponsive: "网关没有响应。",

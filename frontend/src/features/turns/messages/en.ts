@@ -1,3 +1,4 @@
+import { count } from "../../../messages/numbers";
 import { plural } from "../../../messages/plural";
 
 export const en = {
@@ -76,6 +77,31 @@ export const en = {
     },
   },
   findings: {
+    turn_stalled: {
+      text: (name: string) => `The conversation “${name}” has stalled.`,
+      model: (limit: string) =>
+        `It has waited over ${limit} for the model, which is past Hermes's own time limit.`,
+      tool: (tool: string | null, limit: string) =>
+        `It has waited over ${limit} for ${tool ? `the tool ${tool}` : "a tool"}, which is past Hermes's own time limit.`,
+      inTerminal: "Press Ctrl+C in its terminal.",
+      inChat: "Send /stop in its chat. If that does nothing, restart the gateway.",
+      group: (n: number) => `${n} conversations have stalled.`,
+    },
+    turns_failing: {
+      all: (turns: number) =>
+        `The last ${count(turns)} turns failed, so the agent is not answering.`,
+      one: (name: string, turns: number) =>
+        `The last ${count(turns)} turns of the conversation “${name}” failed.`,
+      allFix: "Fix the cause that the log gives, then send a message to try it.",
+      oneFix: "Other conversations work. Send /undo in this one, or /new to start afresh.",
+      group: (n: number) => `Turns keep failing in ${n} conversations.`,
+    },
+    approval_expired: {
+      text: (name: string, commands: number) =>
+        `${plural(commands, "command")} in the conversation “${name}” did not run, because no approval came in time.`,
+      fix: "Ask the agent to try again. To have more time, raise approvals.timeout.",
+      group: (n: number) => `Approvals expired in ${n} conversations.`,
+    },
     approval_waiting: {
       text: (name: string) => `A command in the conversation “${name}” waits for your approval.`,
       expires: (time: string) => `Hermes refuses it at ${time}.`,

@@ -72,6 +72,28 @@ export const zh: typeof en = {
     },
   },
   findings: {
+    turn_stalled: {
+      text: (name) => `对话“${name}”已卡住。`,
+      model: (limit) => `它等待模型已超过 ${limit}，超出了 Hermes 自己的时限。`,
+      tool: (tool, limit) =>
+        `它等待工具${tool ? ` ${tool} ` : ""}已超过 ${limit}，超出了 Hermes 自己的时限。`,
+      inTerminal: "在它的终端中按 Ctrl+C。",
+      inChat: "在它的聊天中发送 /stop。如果没有反应，请重启网关。",
+      group: (n) => `${n} 个对话已卡住。`,
+    },
+    turns_failing: {
+      all: (turns) => `最近 ${count(turns)} 轮全部失败，智能体没有在回答。`,
+      one: (name, turns) => `对话“${name}”最近 ${count(turns)} 轮全部失败。`,
+      allFix: "排除日志中给出的原因，然后发一条消息试试。",
+      oneFix: "其他对话正常。在这个对话中发送 /undo，或用 /new 重新开始。",
+      group: (n) => `${n} 个对话连续失败。`,
+    },
+    approval_expired: {
+      text: (name, commands) =>
+        `对话“${name}”中有 ${count(commands)} 条命令因未及时获得批准而没有运行。`,
+      fix: "让智能体再试一次。若需要更多时间，请调高 approvals.timeout。",
+      group: (n) => `${n} 个对话中的批准请求已过期。`,
+    },
     approval_waiting: {
       text: (name) => `对话“${name}”中有一条命令等待你批准。`,
       expires: (time) => `Hermes 将在 ${time} 拒绝它。`,

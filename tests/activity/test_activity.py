@@ -142,7 +142,8 @@ def test_the_export_is_masked_and_holds_no_formula(home, db, api, monkeypatch):
 
 def test_recorded_homes_list_as_many_calls_as_the_tool_counts(recorded):
     counts = recorded.api.items("system/tools", days=36_500)
-    listed = recorded.api.items("activity", limit=5000)
+    # A reply that the gateway delivered is no tool's call.
+    listed = [item for item in recorded.api.items("activity", limit=5000) if item["tool"]]
     assert sum(item["status"] != "unknown" for item in listed) == sum(
         tool["calls"] for tool in counts
     )

@@ -11,7 +11,10 @@ TOO_WIDE = """() => [...document.querySelectorAll("html, .table, .scroller")]
 def every_page(demo):
     conversation = max(demo.items("conversations"), key=lambda each: each["compactions"])["id"]
     trace = max(demo.items("memwatch"), key=lambda each: each["samples"])["id"]
+    turn = next(each for each in demo.items("turns", sort="duration_s") if each["compaction_s"])
     return [
+        *("activity", "activity/turns"),
+        f"conversations/{turn['conversation_id']}?turn={turn['id']}",
         *("", "conversations", "costs", "cron", "memory", "skills", "projects", "processes"),
         *("logs", "system", "search?q=tide"),
         *(f"conversations/{conversation}?tab={tab}" for tab in ("transcript", "context")),

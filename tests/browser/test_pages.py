@@ -13,6 +13,7 @@ from tests.support.homes import job, write_jobs, write_skill
 PAGES = {
     "Overview": "Sync electricity prices",
     "Conversations": "claude-sonnet-4-5",
+    "Activity": "git status --short",
     "Costs": "Cache hit rate",
     "Cron": "HTTP 502 from the price feed",
     "Memory": "Demo agent",

@@ -25,7 +25,7 @@ def test_a_bar_leads_to_its_run_and_the_run_to_its_conversation_and_log(demo, pa
     page.get_by_role("link", name="Conversation", exact=True).click()
     expect(page.locator("h1")).to_contain_text("Morning digest · ")
     page.get_by_role("link", name="Its lines in the log").click()
-    expect(page.locator(".log > li")).to_have_count(4)
+    expect(page.locator(".log > li")).to_have_count(5)
     assert fits(page)
 
 

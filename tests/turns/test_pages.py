@@ -1,9 +1,13 @@
 import re
 import time
+from typing import get_args
 
 from playwright.sync_api import expect
 
-from tests.support.browser import MARKUP, go, panel
+from hermes_watch.features.turns.timing import StepKind
+from hermes_watch.hermes.messages.tool_targets import ActivityKind
+from tests.support.browser import MARKUP, go, panel, settle
+from tests.support.server import eventually
 from tests.support.turns import Chat
 
 
@@ -35,10 +39,11 @@ def delegating_chat(home, db):
     for number in range(120):
         chat.ask(f"Quick {number}")
         chat.answer(1)
+    return chat
 
 
 def test_the_list_leads_to_a_waterfall_far_up_in_its_transcript(home, db, serve, page):
-    delegating_chat(home, db)
+    chat = delegating_chat(home, db)
     server = serve()
     page.goto(f"{server.url}/activity/turns")
     rows = page.locator("tbody tr")
@@ -88,12 +93,29 @@ def test_the_list_leads_to_a_waterfall_far_up_in_its_transcript(home, db, serve,
     expect(page.locator(".transcript")).to_contain_text("The linked turn is not in this")
     expect(page.locator(".turn.user").last).to_contain_text("Quick 119")
 
+    # A waterfall that is taller than the transcript opens at its top, and stays there as it grows.
+    chat.now = time.time() - 100
+    chat.ask("Read everything")
+    for _ in range(20):
+        chat.model(1)
+    chat.call(("terminal", {"command": "make"}))
+    line = page.locator(".timing", has_text="Running")
+    expect(line).to_contain_text("$2.10")
+    line.locator("summary").click()
+    expect(steps.first).to_be_in_viewport()
+    settle(page)
+    place = steps.first.bounding_box()
+    chat.result(1)
+    expect(steps).to_have_count(23)
+    assert steps.first.bounding_box() == place
+
 
 def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page):
     chat = Chat(home, db, ago_s=100, title="Tides")
     chat.ask("Clean up")
     chat.call(("terminal", {"command": "make"}))
-    page.goto(serve().url)
+    server = serve()
+    page.goto(server.url)
     now = panel(page, "Now")
     expect(now).to_contain_text(re.compile(r"Tidesterminalmakefor 1m \d+s"))
     expect(now).to_contain_text("hermes-watch plugin install")
@@ -104,7 +126,7 @@ def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page
     chat.ask("And the rest")
     expect(now).to_contain_text("waiting for the model")
     reader = page.context.new_page()
-    reader.goto(page.url.rstrip("/") + now.locator(".waiting-on").get_attribute("href"))
+    reader.goto(server.url + now.locator(".waiting-on").get_attribute("href"))
     outcomes = reader.locator("li.step .outcome")
     expect(outcomes).to_contain_text(["running"])
 
@@ -114,7 +136,11 @@ def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page
     expect(now).to_contain_text("Waiting for youto approverm -rf build")
     expect(now).not_to_contain_text("plugin install")
     expect(reader.locator(".transcript footer")).to_contain_text("Waiting for you")
-    expect(outcomes).to_contain_text(["1s", "running", "waiting"])
+    expect(outcomes).to_contain_text(["1s", "waiting", "waiting"])
+    expect(reader.locator(".tool .outcome")).to_have_text(["ok · 1s", "waiting"])
+    go(page, f"{server.url}/activity")
+    expect(page.locator(".action .outcome")).to_have_text(["waiting", "ok"])
+    page.go_back()
     # The time runs on with no write to the home.
     expect(outcomes.last).not_to_have_text(outcomes.last.text_content(), timeout=3000)
 
@@ -131,3 +157,13 @@ def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page
     expect(reader.locator(".turn.injected")).to_contain_text("has not stored: One more")
     expect(reader.locator(".timing > summary").last).to_contain_text("Running")
     expect(outcomes).to_have_count(4)
+
+
+def test_the_demo_has_every_kind_of_step_ending_and_activity(demo):
+    [waiting] = eventually(lambda: demo.items("turns", state="waiting_for_user"))
+    assert waiting["waiting_on"]["kind"] == "approval"
+    slowest = demo.column("turns", "id", sort="duration_s", limit=5)
+    steps = [step for each in slowest for step in demo.get(f"turns/{each}")["steps"]]
+    assert {step["kind"] for step in steps} == set(get_args(StepKind))
+    assert all(demo.items("turns", state=state) for state in ("failed", "interrupted"))
+    assert all(demo.items("activity", kind=kind, limit=1) for kind in get_args(ActivityKind))

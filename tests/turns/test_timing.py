@@ -364,3 +364,21 @@ def test_recorded_homes_have_a_timed_turn_for_each_prompt(recorded):
     main = api.get("costs", task="main")["overall"]
     assert sum(turn["total_tokens"] or 0 for turn in found) == main["total_tokens"]
     assert sum(turn["cost_usd"] or 0 for turn in found) == pytest.approx(main["cost_usd"])
+
+
+def test_a_stretch_of_a_transcript_has_its_turns_and_those_with_no_stored_prompt(home, db, api):
+    chat = Chat(home, db)
+    for prompt in "One", "Lost", "Two", "Three", "Not yet":
+        if prompt in ("Lost", "Not yet"):
+            chat.now += 10
+            chat.log(f"conversation turn: session=s history=0 msg={prompt!r}")
+        else:
+            chat.ask(prompt)
+            chat.answer()
+    found = api.items("turns", conversation="s", min_position=1, max_position=3, order="asc")
+    assert [(turn["prompt"], turn["position"]) for turn in found] == [
+        ("Lost", 2),
+        ("Two", 2),
+        ("Not yet", None),
+    ]
+    assert api.http.get("/api/turns?min_position=1").status_code == 422

@@ -21,6 +21,7 @@ PRICES = {
 }
 MCP_SERVER = [sys.executable, "-c", "import sys; sys.stdin.read()"]
 WINDOW_TOKENS = 200_000
+APPROVAL_TIMEOUT_S = 600
 
 
 class Task(NamedTuple):
@@ -41,6 +42,7 @@ TASKS = (
     Task("Compare two heat pump quotes", "telegram", None),
     Task("Answer the question in #support", "discord", None),
 )
+ASKERS = {"telegram": "Robin", "discord": "Harbour club / #support", "slack": "#on-call"}
 LONG_TASK = Task("Keep an eye on the harbour buoys", "telegram", None)
 WORK_TASKS = (
     Task("Draft the incident review", "slack", None),
@@ -192,22 +194,26 @@ JOBS = (
 
 class DemoCall(NamedTuple):
     name: str
-    arguments: dict[str, str]
+    arguments: dict[str, object]
     result: dict[str, object]
+    seconds: float = 0.1
+    """It usually takes this long."""
 
 
 _LISTING = "".join(f"{n}|station_{n:02} = read_buoy({n}, retries=3)\n" for n in range(1, 60))
+_FETCH = "def fetch(buoy):\n    reply = get(url_of(buoy), timeout={})\n    return reply.json()"
+_LONGER_TIMEOUT = {"old_string": _FETCH.format(5), "new_string": _FETCH.format(30)}
 TOOL_USES = (
     DemoCall(
         "terminal", {"command": "git status --short"}, {"output": " M README.md", "exit_code": 0}
     ),
-    DemoCall("terminal", {"command": "make check"}, {"output": "41 passed", "exit_code": 0}),
-    DemoCall("terminal", {"command": "make lint"}, {"output": "2 errors", "exit_code": 1}),
+    DemoCall("terminal", {"command": "make check"}, {"output": "41 passed", "exit_code": 0}, 14),
+    DemoCall("terminal", {"command": "make lint"}, {"output": "2 errors", "exit_code": 1}, 3),
     DemoCall("read_file", {"path": "notes/stations.txt"}, {"content": _LISTING}),
     DemoCall("read_file", {"path": "README.md"}, {"content": _LISTING[:900]}),
     DemoCall("search_files", {"pattern": "timeout"}, {"matches": ["client.py:14", "cli.py:80"]}),
-    DemoCall("patch", {"path": "client.py"}, {"success": True}),
-    DemoCall("web_search", {"query": "spring tides this weekend"}, {"results": ["Tide tables"]}),
+    DemoCall("patch", {"path": "client.py", **_LONGER_TIMEOUT}, {"success": True}),
+    DemoCall("web_search", {"query": "spring tides this weekend"}, {"results": ["Tide tables"]}, 2),
 )
 # Nobody was there to approve this command.
 UNAPPROVED_TASK = Task("Clear out last year's buoy images", "telegram", None)
@@ -231,6 +237,7 @@ REPLIES = (
     "| Option | Effort | Risk |\n| --- | --- | --- |\n| Leave it | none | some |\n"
     "| Fix it now | an hour | little |\n\nI would fix it now.",
 )
+OVERLOADED, RATE_LIMITED = "HTTP 529: Overloaded", "HTTP 429: Too many requests"
 HEARTBEAT = "[Heartbeat — recurring instruction, fires every 30m]\nCheck that every buoy reports."
 SUBAGENT_GOAL = "List the stations that sent no data this week"
 SUMMARY = (

@@ -36,6 +36,10 @@ CREATE TABLE projects (
 );
 CREATE TABLE project_folders (project_id TEXT, path TEXT);
 """
+_DELIVERIES = """CREATE TABLE IF NOT EXISTS delivery_obligations (
+    obligation_id TEXT PRIMARY KEY, session_key TEXT, platform TEXT, chat_id TEXT, state TEXT,
+    created_at REAL, updated_at REAL, last_error TEXT
+)"""
 SUMMARY_FRAME = (
     "[CONTEXT COMPACTION — REFERENCE ONLY] Earlier turns:\n{}\n\n--- END OF CONTEXT SUMMARY ---"
 )
@@ -82,6 +86,19 @@ class StateWriter:
         )
         return self._insert(
             "messages", session_id=session_id, timestamp=at, role=role, content=content, **columns
+        )
+
+    def add_delivery(self, session_key: str, at: float, platform: str, chat_id: str) -> None:
+        self.connection.execute(_DELIVERIES)
+        self._insert(
+            "delivery_obligations",
+            obligation_id=f"{session_key}-{at}",
+            session_key=session_key,
+            platform=platform,
+            chat_id=chat_id,
+            state="delivered",
+            created_at=at,
+            updated_at=at,
         )
 
     def compact(self, session_id: str, at: float, head: int, tail: int, summary: str) -> int:

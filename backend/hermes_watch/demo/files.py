@@ -4,6 +4,7 @@ import json
 import os
 import random
 import subprocess
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -38,6 +39,12 @@ def append_log(profile: Path, now: float, record: str) -> None:
     at = datetime.fromtimestamp(now, UTC).astimezone()
     with (profile / "logs" / "agent.log").open("a", encoding="utf-8") as log:
         log.write(f"{at:%Y-%m-%d %H:%M:%S},{at.microsecond // 1000:03} {record}\n")
+
+
+def append_plugin_line(profile: Path, now: float, **fields: object) -> None:
+    line = {"t": now, "utc_offset": time.localtime(now).tm_gmtoff, **fields}
+    with (profile / "logs" / "hermes-watch.jsonl").open("a", encoding="utf-8") as log:
+        print(json.dumps(line), file=log)
 
 
 def skill_text(name: str, description: str) -> str:

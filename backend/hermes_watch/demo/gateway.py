@@ -6,41 +6,69 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from hermes_watch.demo import content, files, jobs, lessons, system
+from hermes_watch.demo import content, files, incidents, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.history import code_folder
 from hermes_watch.demo.tui import Tui
-from hermes_watch.demo.turns import DemoContext, DemoConversation
+from hermes_watch.demo.turns import DemoContext, DemoConversation, Script
+
+# The live chat is hurried, so that there is always something to watch.
+_LONGEST_CHAT_STEP_S = 4
+# The approval has waited long enough to be a finding when the demo opens.
+_HEAD_START_S = 75
 
 
-def _conversations(demo: DemoContext, rng: random.Random) -> Iterator[None]:
-    chats = [task for task in content.TASKS if task.project is None]
+class _Player:
+    """Plays a script on a clock of its own, which follows the real one."""
+
+    def __init__(
+        self, demo: DemoContext, script: Callable[[DemoContext], Script], started_at: float
+    ) -> None:
+        self._at = started_at
+        self._script = script(replace(demo, clock=lambda: self._at))
+
+    def catch_up(self, now: float) -> None:
+        # The time that a machine spent asleep is not made up for.
+        self._at = max(self._at, now - _HEAD_START_S)
+        while self._at <= now:
+            self._at += next(self._script)
+
+
+def _conversations(demo: DemoContext) -> Script:
+    chats, rng = [task for task in content.TASKS if task.project is None], demo.rng
     while True:
         conversation = DemoConversation(demo, rng.choice(chats), content.MAIN_MODEL)
         # This memory grows with each turn and is then given back, as a real agent's does.
         held = []
-        for _ in conversation.steps(tool_calls=rng.randrange(8, 20)):
+        for seconds in conversation.steps(tool_calls=rng.randrange(8, 20)):
             held.append(os.urandom(rng.randrange(2**18, 2**20)))
-            yield
+            yield min(seconds, _LONGEST_CHAT_STEP_S)
+
+
+def _approvals(demo: DemoContext) -> Script:
+    while True:
+        yield from incidents.free_disk_space(demo, 0.9 * content.APPROVAL_TIMEOUT_S)
 
 
 def run(home: Path, stop: threading.Event) -> None:
     rng, now = random.Random(), int(time.time())
     system.announce_gateway(home, now)
-    demo = DemoContext(home, StateWriter(home / "state.db"), code_folder(home), time.time, rng)
+    writer = StateWriter(home / "state.db")
+    demo = DemoContext(home, writer, code_folder(home), time.time, rng, plugin_since=0)
     tui = Tui(51902, now - 2700, leak_mb_per_hour=64, mounts_rows=True)
     traced_until = tui.started_at
-    conversations = _conversations(demo, rng)
+    players = _Player(demo, _approvals, now - _HEAD_START_S), _Player(demo, _conversations, now)
     for second in count():
         now = int(time.time())
         tui.append(home, range(max(traced_until, now - 2700), now + 1), rng)
         traced_until = now + 1
-        if second % 2 == 0:
-            next(conversations)
+        for player in players:
+            player.catch_up(time.time())
         if second % 90 == 5:
             lessons.learn_in_passing(demo, second // 90)
         if second == 20:

@@ -4,16 +4,15 @@ import math
 import os
 import random
 import time
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import yaml
 
-from hermes_watch.demo import content, files, jobs, lessons, system
+from hermes_watch.demo import content, files, incidents, jobs, lessons, system
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.tui import Tui
-from hermes_watch.demo.turns import DemoContext, DemoConversation
+from hermes_watch.demo.turns import DemoContext, DemoConversation, Script
 from hermes_watch.features.memwatch.store import Counts, TraceStore
 from hermes_watch.hermes.home import DEFAULT_PROFILE
 from hermes_watch.hermes.processes.records import TraceLabel
@@ -30,6 +29,7 @@ _CONFIG = {
     "model": {"default": content.MAIN_MODEL, "provider": "anthropic"},
     "fallback_providers": [{"model": content.SMALL_MODEL, "provider": "openai"}],
     "plugins": {"enabled": ["harbour-map"]},
+    "approvals": {"timeout": content.APPROVAL_TIMEOUT_S},
     "skills": {"disabled": ["old-deploy"]},
     "mcp_servers": {
         "tide-tables": {"command": content.MCP_SERVER[0], "args": content.MCP_SERVER[1:]}
@@ -93,10 +93,12 @@ def _past_sessions(
         script.append((latest - 2 * HOUR_S, content.LONG_TASK, content.MAIN_MODEL, 159))
     with closing(StateWriter(profile / "state.db")) as writer, writer.connection:
         writer.connection.execute("BEGIN")
-        demo = DemoContext(profile, writer, code, clock, rng)
+        # Only the default profile has the plugin, so the pages show both cases.
+        plugin_since = latest - 2 * DAY_S if tasks is content.TASKS else math.inf
+        demo = DemoContext(profile, writer, code, clock, rng, plugin_since)
         # Each script has a start and a longest step. They run in order, so that the log is too.
-        scripts: list[tuple[float, float, Iterator[None]]] = [
-            (started, 30, _converse(demo, task, model, calls))
+        scripts: list[tuple[float, float, Script]] = [
+            (started, math.inf, _converse(demo, task, model, calls))
             for started, task, model, calls in script
         ]
         if tasks is content.TASKS:
@@ -107,13 +109,17 @@ def _past_sessions(
                 (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(demo, lesson))
                 for lesson in lessons.PAST
             ]
+            scripts += [
+                (latest - hours_ago * HOUR_S, math.inf, write(demo))
+                for hours_ago, write in incidents.PAST
+            ]
         for started, longest_step_s, steps in sorted(scripts, key=lambda each: each[0]):
             at = started
-            for _ in steps:
-                at += rng.uniform(2, longest_step_s)
+            for seconds in steps:
+                at += min(seconds, longest_step_s)
 
 
-def _converse(demo: DemoContext, task: content.Task, model: str, tool_calls: int) -> Iterator[None]:
+def _converse(demo: DemoContext, task: content.Task, model: str, tool_calls: int) -> Script:
     """Creates the conversation lazily, so that its id holds the time of its first step."""
     yield from DemoConversation(demo, task, model).steps(tool_calls)
 

@@ -51,7 +51,7 @@ def past_runs(now: float) -> list[DemoRun]:
     ]
 
 
-def write_run(demo: DemoContext, run: DemoRun) -> Iterator[None]:
+def write_run(demo: DemoContext, run: DemoRun) -> Iterator[float]:
     """Writes one run, and yields wherever its conversation does."""
     job = run.job
     if job.prompt:

@@ -20,8 +20,8 @@ def _memory(action: str, entry: str = "", old_text: str = "", target: str = "mem
 
 
 def _skill(action: str, **arguments: str) -> DemoCall:
-    arguments = {"action": action, "name": "release-tidewatch", **arguments}
-    return DemoCall("skill_manage", arguments, {"success": True})
+    named: dict[str, object] = {"action": action, "name": "release-tidewatch", **arguments}
+    return DemoCall("skill_manage", named, {"success": True})
 
 
 _LIMIT, _STEP = (
@@ -62,7 +62,7 @@ PAST = (
 )
 
 
-def learn(demo: DemoContext, lesson: Lesson) -> Iterator[None]:
+def learn(demo: DemoContext, lesson: Lesson) -> Iterator[float]:
     task = content.Task(lesson.title, "cli", "tidewatch")
     yield from DemoConversation(demo, task, content.MAIN_MODEL).single_turn(
         lesson.title, lesson.uses, "Noted."

@@ -1,16 +1,13 @@
 """What the demo's calls carry: a system prompt in Hermes's layout, and tool schemas."""
 
-import json
 import time
-from pathlib import Path
 
 from hermes_watch.demo import content
-from hermes_watch.hermes.home import Profile
 from hermes_watch.units import DAY_S
 
 _BASE = "You are an invented agent. Be brief, and say so when you are unsure. " * 70
 _RULE = "═" * 46
-_SCHEMA_CHARS = {
+SCHEMA_CHARS = {
     "terminal": 6900, "read_file": 1200, "write_file": 900, "patch": 1900, "search_files": 1800,
     "web_search": 700, "memory": 2800, "skill_view": 900, "skill_manage": 4100,
     "delegate_task": 5900,
@@ -47,12 +44,4 @@ def system_prompt(task: content.Task, at: float) -> str:
 
 
 def fixed_tokens(prompt: str) -> int:
-    return (len(prompt) + sum(_SCHEMA_CHARS.values())) // 4
-
-
-def record_schema_sizes(profile: Path, session_id: str, at: float) -> None:
-    """Writes the line that the plugin would."""
-    offset_s = time.localtime(at).tm_gmtoff
-    line = {"event": "tool_sizes", "t": at, "utc_offset": offset_s, "session": session_id}
-    with Profile("", profile).plugin_log.open("a", encoding="utf-8") as log:
-        print(json.dumps(line | {"sizes": _SCHEMA_CHARS}), file=log)
+    return (len(prompt) + sum(SCHEMA_CHARS.values())) // 4

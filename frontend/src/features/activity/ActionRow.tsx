@@ -8,8 +8,12 @@ import { Loaded } from "../../components/Loaded";
 import { dotted, moment, shortMoment } from "../../format";
 import { useConversationHref } from "../conversations";
 import { Diff } from "../history";
+import { UnfinishedCall } from "../turns";
 import { type Action, activityApi } from "./api";
 import { m } from "./messages";
+
+// A target this short is never cut in its row, so the details do not repeat it.
+const ALWAYS_FITS_CHARS = 16;
 
 interface Props {
   action: Action;
@@ -38,8 +42,12 @@ export function ActionRow({ action: listed, isOpen, onToggle }: Props) {
         </code>
         {approval && <Badge>{m.activity.approvals[approval]}</Badge>}
       </button>
-      <span className={`outcome ${status}-status`}>{m.activity.outcomes[status]}</span>
-      <span className="action-asker gist muted" title={`${m.activity.askedBy}: ${asker(action)}`}>
+      {status === "running" ? (
+        <UnfinishedCall messageId={action.message_id} profile={action.profile} />
+      ) : (
+        <span className={`outcome ${status}-status`}>{m.activity.outcomes[status]}</span>
+      )}
+      <span className="action-asker gist muted" title={asker(action)}>
         {asker(action)}
       </span>
       <CallLink action={action} />
@@ -82,7 +90,7 @@ function Details({ action }: { action: Schemas["ActivityDetail"] }) {
   const facts = [moment(at), tool, `${m.activity.askedBy}: ${asker(action)}`];
   return (
     <>
-      {target && <pre className="output">{target}</pre>}
+      {target && target.length > ALWAYS_FITS_CHARS && <pre className="output">{target}</pre>}
       {error && <pre className="output failure">{error}</pre>}
       {diff?.length ? (
         <>

@@ -7,6 +7,7 @@ import { Panel } from "../../components/Panel";
 import { TabbedPage } from "../../components/TabbedPage";
 import { count } from "../../format";
 import { useParams, usePeriod } from "../../url";
+import { LiveTurns } from "../turns";
 import { ActionRow } from "./ActionRow";
 import { type Action, activityApi, MOST_EXPORTED } from "./api";
 import "./activity.css";
@@ -17,16 +18,25 @@ export function Activity() {
   const [{ profile, kind, status, project, conversation, q, cursor }] = useParams();
   const filters = { kind, status, project, conversation, q, ...usePeriod() };
   const request = activityApi.list({ profile, ...filters, cursor });
-  const answer = useApi(request);
   return (
     <TabbedPage lead={m.activity.lead} requests={[request]}>
-      <Filters>
-        <Export url={activityApi.export({ profile, ...filters }).url} rows={answer.data?.total} />
-      </Filters>
-      <Loaded answer={answer}>
+      <Filters />
+      <Loaded answer={useApi(request)}>
         {(page) => (
-          <Panel note={<Pager total={m.activity.total(page.total)} next={page.next} />}>
-            <Actions key={request.url} actions={page.items} />
+          <Panel
+            title={m.activity.total(page.total)}
+            aside={
+              <Export url={activityApi.export({ profile, ...filters }).url} rows={page.total} />
+            }
+            note={
+              (page.next || cursor) && (
+                <Pager total={m.activity.total(page.total)} next={page.next} />
+              )
+            }
+          >
+            <LiveTurns profile={profile} isNeeded={page.items.some((a) => a.status === "running")}>
+              <Actions key={request.url} actions={page.items} />
+            </LiveTurns>
             {!page.total && (
               <Nothing page={page} filtered={Object.values(filters).some(Boolean)}>
                 {m.activity.empty}
@@ -48,26 +58,34 @@ function Actions({ actions }: { actions: Action[] }) {
     setOpened(
       isIn(opened, action) ? opened.filter(({ id }) => id !== action.id) : [...opened, action],
     );
+  if (!shown.length) return null;
   return (
-    <ul className="rows actions">
-      {shown.map((action) => (
-        <ActionRow
-          key={action.id}
-          action={action}
-          isOpen={isIn(opened, action)}
-          onToggle={() => toggle(action)}
-        />
-      ))}
-    </ul>
+    <>
+      <div className="action-columns" aria-hidden="true">
+        {Object.values(m.activity.columns).map((name) => (
+          <span key={name}>{name}</span>
+        ))}
+      </div>
+      <ul className="rows actions">
+        {shown.map((action) => (
+          <ActionRow
+            key={action.id}
+            action={action}
+            isOpen={isIn(opened, action)}
+            onToggle={() => toggle(action)}
+          />
+        ))}
+      </ul>
+    </>
   );
 }
 
-function Export({ url, rows = 0 }: { url: string; rows: number | undefined }) {
+function Export({ url, rows }: { url: string; rows: number }) {
   if (rows > MOST_EXPORTED) {
-    return <span className="export muted">{m.activity.tooMany(count(MOST_EXPORTED))}</span>;
+    return <span className="muted">{m.activity.tooMany(count(MOST_EXPORTED))}</span>;
   }
   return (
-    <a className="export link" href={absolute(url)} download>
+    <a className="link" href={absolute(url)} download>
       {m.activity.export}
     </a>
   );

@@ -1,4 +1,3 @@
-import type { ReactNode } from "react";
 import { useApi } from "../../api/useApi";
 import { Search, Select } from "../../components/controls";
 import { useParams, usePeriod } from "../../url";
@@ -9,7 +8,7 @@ import { m } from "./messages";
 // Only the projects' names are needed here, and those rarely change.
 const PROJECTS_REST_MS = 30_000;
 
-export function Filters({ children }: { children: ReactNode }) {
+export function Filters() {
   const [params, set] = useParams();
   const period = usePeriod();
   const projects = useApi(projectsApi.list({ profile: params.profile }), PROJECTS_REST_MS).data;
@@ -65,7 +64,6 @@ export function Filters({ children }: { children: ReactNode }) {
           {m.oneConversation} ×
         </button>
       )}
-      {children}
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { Loaded } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { cost, tokens } from "../../format";
 import { useHref, useOwner, useParams } from "../../url";
-import { turnsApi } from "../turns";
+import { LiveTurns, turnsApi } from "../turns";
 import { conversationsApi, type View } from "./api";
 import { ContextBar, ConversationBadges, conversationName } from "./conversationParts";
 import { m } from "./messages";
@@ -73,21 +73,27 @@ export function Conversation({ id }: { id: string }) {
               {showsBudget ? (
                 <ContextUse conversation={conversation} />
               ) : (
-                <div className="reading">
-                  <Transcript
-                    key={`${id}/${view}/${params.message}/${params.call}/${params.turn}`}
-                    conversation={conversation}
-                    view={view}
-                    messageId={params.message}
-                    callIndex={params.call}
-                    turnId={params.turn}
-                  />
-                  <aside>
-                    <RecentTools conversation={conversation} />
-                    <Relatives conversation={conversation} />
-                    <Details conversation={conversation} view={view} />
-                  </aside>
-                </div>
+                <LiveTurns
+                  profile={conversation.profile}
+                  conversation={conversation.id}
+                  isNeeded={conversation.running}
+                >
+                  <div className="reading">
+                    <Transcript
+                      key={`${id}/${view}/${params.message}/${params.call}/${params.turn}`}
+                      conversation={conversation}
+                      view={view}
+                      messageId={params.message}
+                      callIndex={params.call}
+                      turnId={params.turn}
+                    />
+                    <aside>
+                      <RecentTools conversation={conversation} />
+                      <Relatives conversation={conversation} />
+                      <Details conversation={conversation} view={view} />
+                    </aside>
+                  </div>
+                </LiveTurns>
               )}
             </>
           )

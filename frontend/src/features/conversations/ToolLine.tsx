@@ -2,6 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { Schemas } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { duration } from "../../format";
+import { UnfinishedCall } from "../turns";
 import type { ToolCall } from "./api";
 import { Child } from "./Child";
 import { m } from "./messages";
@@ -50,7 +51,9 @@ export function ToolLine({ conversation, call, result, open, isUndone, rest }: P
   );
 }
 
-export function Outcome({ call: { status, duration_s: seconds } }: { call: ToolCall }) {
+export function Outcome({ call }: { call: ToolCall }) {
+  const { status, duration_s: seconds } = call;
+  if (status === "running") return <UnfinishedCall messageId={call.message_id} />;
   return (
     <span className={`outcome ${status}-status`}>
       {m.transcript.statuses[status]}

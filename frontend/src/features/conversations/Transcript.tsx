@@ -1,12 +1,12 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
 import useSWR from "swr";
 import { fetchJson } from "../../api/client";
 import type { UrlValue } from "../../api/route";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Loaded, Nothing } from "../../components/Loaded";
-import { type Turn, turnsApi, WaitingOn } from "../turns";
+import { LiveTurnsContext, type Turn, turnsApi, WaitingOn } from "../turns";
 import { conversationsApi, type View } from "./api";
 import { Divider } from "./Divider";
 import { MessageRow } from "./MessageRow";
@@ -81,7 +81,16 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
   const messages = new Map(page?.items.map((message) => [message.position, message]));
   const hasTurns =
     view === "history" && conversation.origin === "hermes" && !conversation.kept_transcript;
-  const turns = useTurnLines(hasTurns ? conversation : undefined, stretch, turnId);
+  // Following the end would push a waterfall out of sight as it opens or grows.
+  const [isWatchingTurn, setWatchingTurn] = useState(isAtTurn);
+  const turns = useTurnLines({
+    conversation: hasTurns ? conversation : undefined,
+    stretch,
+    linkedId: turnId,
+    isAtLinked: isAtTurn,
+    onToggle: setWatchingTurn,
+  });
+  const [liveTurn] = useContext(LiveTurnsContext);
 
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
@@ -93,7 +102,7 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
     overscan: 6,
     paddingStart: 8,
     paddingEnd: 12,
-    anchorTo: "end",
+    anchorTo: isWatchingTurn ? "start" : "end",
     followOnAppend: true,
     scrollEndThreshold: AT_END_PX,
   });
@@ -105,6 +114,8 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
     else list.scrollToIndex(targetPosition, { align: isAtTurn ? "start" : "center" });
   }, [list, isLoaded, targetPosition, isAtTurn]);
 
+  // Asking for the rows also brings the range up to date.
+  const rows = list.getVirtualItems();
   const { startIndex, endIndex } = list.range ?? {};
   useEffect(() => {
     if (startIndex === undefined || endIndex === undefined) return;
@@ -123,8 +134,11 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
     page?.compactions
       .filter((compaction) => compaction.position === position)
       .map((compaction) => <Divider key={compaction.number} compaction={compaction} />);
-  const rows = list.getVirtualItems();
-  const isFollowing = !isLoaded || list.isAtEnd();
+  const isFollowing = !isWatchingTurn && (!isLoaded || list.isAtEnd());
+  const jumpToEnd = () => {
+    setWatchingTurn(false);
+    list.scrollToEnd();
+  };
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard. */}
@@ -158,16 +172,19 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
         </ol>
       </div>
       <footer>
-        <span>{m.transcript.place(Math.min((endIndex ?? total) + 1, total), total)}</span>
+        <span className={liveTurn && "wide-only"}>
+          {m.transcript.place(Math.min((endIndex ?? total) + 1, total), total)}
+        </span>
+        {liveTurn && <WaitingOn turn={liveTurn} />}
         {isFollowing ? (
           !conversation.kept_transcript && (
             <span className="line">
               {conversation.running && <i className="dot" />}
-              {turns.live ? <WaitingOn turn={turns.live} /> : m.transcript.following}
+              <span className={liveTurn && "wide-only"}>{m.transcript.following}</span>
             </span>
           )
         ) : (
-          <button type="button" onClick={() => list.scrollToEnd()}>
+          <button type="button" onClick={jumpToEnd}>
             {m.transcript.toEnd}
           </button>
         )}

@@ -1,3 +1,4 @@
+import { useRef } from "react";
 import type { Turn } from "./api";
 import { m } from "./messages";
 import { Duration, StateBadge, TimeSplit, TurnCost } from "./turnParts";
@@ -7,15 +8,19 @@ interface Props {
   turn: Turn;
   isOpen: boolean;
   onToggle: (isOpen: boolean) => void;
+  /** This is called with the whole line each time that its waterfall appears. */
+  onDrawn: (line: Element) => void;
 }
 
 /** Shows a turn's duration and cost in its transcript, and opens into its waterfall. */
-export function TurnLine({ turn, isOpen, onToggle }: Props) {
+export function TurnLine({ turn, isOpen, onToggle, onDrawn }: Props) {
+  const line = useRef<HTMLDetailsElement>(null);
   return (
     <details
+      ref={line}
       className="timing fold"
       open={isOpen}
-      onToggle={(event) => onToggle(event.currentTarget.open)}
+      onToggle={({ currentTarget: { open } }) => open !== isOpen && onToggle(open)}
     >
       <summary>
         <b>{turn.duration_s === null ? m.turns.noDuration : <Duration turn={turn} />}</b>
@@ -23,7 +28,7 @@ export function TurnLine({ turn, isOpen, onToggle }: Props) {
         <StateBadge turn={turn} />
         <TimeSplit turn={turn} />
       </summary>
-      {isOpen && <Waterfall turn={turn} />}
+      {isOpen && <Waterfall turn={turn} onDrawn={() => line.current && onDrawn(line.current)} />}
     </details>
   );
 }

@@ -136,7 +136,7 @@ function Sources({ sources }: { sources: Schemas["TimingSource"][] }) {
     <>
       {without.length > 0 && (
         <p className="sub">
-          <PluginNote>{`${where} ${adds}`}</PluginNote>
+          <PluginNote>{`${adds} ${where}`}</PluginNote>
         </p>
       )}
       {skipped > 0 && <p className="sub">{m.turns.skipped(skipped)}</p>}

@@ -1,3 +1,4 @@
+import { useEffect, useEffectEvent } from "react";
 import { Link } from "wouter";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
@@ -10,13 +11,18 @@ import { type Bar, layOut, ticks } from "./layout";
 import { m } from "./messages";
 import { ApprovalHint, mayAwaitApproval, PluginNote } from "./PluginNote";
 import { partOf } from "./timeParts";
-import { TimeSplit, useTurnHref } from "./turnParts";
+import { useTurnHref } from "./turnParts";
 import { useAged } from "./useAged";
 
 const GROWS_EVERY_MS = 200;
 
-export function Waterfall({ turn }: { turn: Turn }) {
+export function Waterfall({ turn, onDrawn }: { turn: Turn; onDrawn: () => void }) {
   const answer = useApi(turnsApi.one(turn.id, { profile: turn.profile }));
+  const isLoaded = answer.data !== undefined;
+  const tellDrawn = useEffectEvent(onDrawn);
+  useEffect(() => {
+    if (isLoaded) tellDrawn();
+  }, [isLoaded]);
   return (
     <div className="waterfall">
       <Loaded answer={answer}>{(detail) => <Steps turn={detail} />}</Loaded>
@@ -31,7 +37,6 @@ function Steps({ turn }: { turn: Schemas["TurnDetail"] }) {
   const href = useTurnHref();
   return (
     <>
-      <TimeSplit turn={turn} />
       {bars.length > 0 && (
         <div className="step" aria-hidden="true">
           <span className="axis">
@@ -78,7 +83,7 @@ interface RowProps {
   share: (seconds: number) => string;
 }
 
-function StepRow({ bar: { step, depth, subagentId, startS }, turn, share }: RowProps) {
+function StepRow({ bar: { step, depth, subagentId, startS, isHeldUp }, turn, share }: RowProps) {
   const href = useItemHref("conversations");
   const id = step.conversation_id ?? subagentId ?? turn.conversation_id;
   const query = {
@@ -112,8 +117,10 @@ function StepRow({ bar: { step, depth, subagentId, startS }, turn, share }: RowP
         )}
       </span>
       <span className={`outcome ${step.status}-status`}>
-        {dotted([statusOf(step), step.duration_s !== null && fineDuration(step.duration_s)]) ||
-          m.turns.untimed}
+        {dotted([
+          isHeldUp ? m.turns.statuses.waiting : statusOf(step),
+          step.duration_s !== null && fineDuration(step.duration_s),
+        ]) || m.turns.untimed}
       </span>
       {step.cache_miss && (
         <span className="cache-miss" style={{ paddingLeft: depth * 14 }}>

@@ -4,6 +4,7 @@ import { findingWordings } from "./findings";
 import { m } from "./messages";
 
 export { LIVE_STATES, type Turn, turnsApi } from "./api";
+export { LiveTurns, LiveTurnsContext, UnfinishedCall } from "./liveTurns";
 export { ApprovalHint, mayAwaitApproval } from "./PluginNote";
 export { TurnLine } from "./TurnLine";
 export { Duration, WaitingOn } from "./turnParts";

@@ -4,12 +4,18 @@ export interface Bar {
   step: Step;
   /** This stays the same while the turn grows. */
   key: string;
-  /** A subagent's steps are one deeper than the subagent. */
+  /** A subagent's steps are one deeper than the subagent, and an approval than its tool. */
   depth: number;
+  /** This is a tool that has not begun its work, since it waits for an approval. */
+  isHeldUp: boolean;
   /** The step belongs to this subagent's conversation, and otherwise to the turn's own. */
   subagentId: string | null;
   /** This counts from the start of the turn, and is null where either start is unknown. */
   startS: number | null;
+}
+
+function isApprovalOf(tool: Step | undefined, approval: Step | undefined): boolean {
+  return tool?.kind === "tool" && approval?.kind === "approval";
 }
 
 /** Lists the steps with those of each subagent under it, and finds the time that holds them all. */
@@ -19,9 +25,18 @@ export function layOut(steps: Step[], startedAt: string | null, durationS: numbe
       const startMs = Date.parse(step.started_at ?? "") - Date.parse(startedAt ?? "");
       const startS = Number.isNaN(startMs) ? null : Math.max(startMs / 1000, 0);
       const key = `${subagentId}/${depth}/${place}`;
+      const next = own[place + 1];
+      const isHeldUp = isApprovalOf(step, next) && next?.status === "running";
       const inside = flatten(step.steps, depth + 1, step.conversation_id);
       return [
-        { step, key, depth, subagentId, startS },
+        {
+          step,
+          key,
+          depth: depth + Number(isApprovalOf(own[place - 1], step)),
+          isHeldUp,
+          subagentId,
+          startS,
+        },
         ...inside.map((bar) => ({ ...bar, key: `${place}/${bar.key}` })),
       ];
     });

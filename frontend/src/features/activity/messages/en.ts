@@ -7,7 +7,7 @@ export const en = {
     lead: "Every command, file, URL and message, across conversations.",
     empty: "The agent has called no tool yet.",
     total: (n: number) => plural(n, "action"),
-    search: "Filter by command, path or error",
+    search: "Command, path or error",
     kind: "Kind",
     allKinds: "All kinds",
     kinds: {
@@ -29,6 +29,14 @@ export const en = {
     reply: "reply",
     since: "From",
     until: "To",
+    columns: {
+      at: "When",
+      kind: "Kind",
+      target: "What",
+      status: "Outcome",
+      asker: "Asked by",
+      call: "Conversation",
+    },
     askedBy: "Asked by",
     viaSubagent: "subagent",
     openCall: "Open the call",

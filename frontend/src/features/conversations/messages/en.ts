@@ -80,7 +80,7 @@ export const en = {
       summary: "Summary of earlier messages",
       inbox: "Inbox",
     },
-    statuses: { ok: "ok", error: "failed", running: "running", no_result: "no result" },
+    statuses: { ok: "ok", error: "failed", no_result: "no result" },
     unsavedPrompt: "A prompt that Hermes has not stored:",
     noSuchTurn: "The linked turn is not in this conversation.",
     reasoning: "Reasoning",

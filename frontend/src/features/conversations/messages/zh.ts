@@ -71,7 +71,7 @@ export const zh: typeof en = {
       summary: "较早消息的摘要",
       inbox: "收件箱",
     },
-    statuses: { ok: "成功", error: "失败", running: "运行中", no_result: "没有结果" },
+    statuses: { ok: "成功", error: "失败", no_result: "没有结果" },
     unsavedPrompt: "Hermes 尚未保存的提示：",
     noSuchTurn: "链接指向的轮次不在这个对话中。",
     reasoning: "推理",

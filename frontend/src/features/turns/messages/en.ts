@@ -67,9 +67,9 @@ export const en = {
     link: "Link to this turn",
     skipped: (n: number) => `Skipped in the logs as odd or torn: ${plural(n, "line")}.`,
     plugin: {
-      absent: "The optional plugin has recorded nothing here.",
-      absentIn: (profiles: string) => `The optional plugin has recorded nothing in ${profiles}.`,
-      adds: "It would show a command that waits for your approval, alert you in time to answer, and time that wait apart from the command.",
+      adds: "The optional plugin would show pending approvals, time them, and alert you to them.",
+      absent: "It has recorded nothing here.",
+      absentIn: (profiles: string) => `Profiles without it: ${profiles}.`,
       mayBeApproval:
         "Without the plugin, a command that waits for your approval looks like one that runs.",
       splitsWait: "The log has one time for an approval and its command. The plugin times each.",

@@ -63,9 +63,9 @@ export const zh: typeof en = {
     link: "这一轮的链接",
     skipped: (n) => `日志中有 ${count(n)} 行格式异常或不完整，已跳过。`,
     plugin: {
-      absent: "可选插件在这里没有任何记录。",
-      absentIn: (profiles) => `可选插件在 ${profiles} 中没有任何记录。`,
-      adds: "它能显示等待你批准的命令，及时提醒你答复，并把等待时间与命令的耗时分开。",
+      adds: "可选插件能显示待批准的命令，为等待计时，并及时提醒你。",
+      absent: "它在这里没有任何记录。",
+      absentIn: (profiles) => `没有插件的配置档：${profiles}。`,
       mayBeApproval: "没有插件时，等待你批准的命令看起来和正在运行的一样。",
       splitsWait: "日志只记录审批与命令的总耗时，插件会分别计时。",
       install: "安装：",

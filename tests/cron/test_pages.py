@@ -18,6 +18,8 @@ def test_a_bar_leads_to_its_run_and_the_run_to_its_conversation_and_log(demo, pa
     page.goto(f"{demo.url}/cron")
     page.get_by_role("link", name="Not delivered ·").click()
     expect(page.locator("h1")).to_have_text("Morning digest")
+    expect(page.locator(".stats")).to_contain_text("Cost per run$0.")
+    expect(page.locator("tbody .name").first).to_contain_text("UTC")
     expect(page.locator(".notice.warning")).to_contain_text("Telegram timed out")
     expect(page.locator(".markdown")).to_contain_text("High water is at 11:42")
     expect(page.locator(".sent-prompt pre")).to_be_hidden()

@@ -125,3 +125,9 @@ def test_settings_are_unknown_until_the_config_can_be_read(home, api):
     assert api.column("system", "config_known") == [False]
     write(home / "config.yaml", "timezone: UTC")
     assert api.column("system", "config_known") == [True]
+
+
+def test_the_default_model_can_name_its_own_provider(home, api):
+    write(home / "config.yaml", "model: {provider: auto, default: {provider: nous, model: large}}")
+    [system] = api.items("system")
+    assert (system["model"], system["provider"]) == ("large", "nous")

@@ -33,9 +33,21 @@ class ContextConfig:
     summariser_window: int | None = None
 
 
-def parse_context_config(config: dict[Any, Any]) -> ContextConfig:
+def model_section(config: dict[Any, Any]) -> dict[Any, Any]:
+    """Returns `model` as a flat map. Newer Hermes lets its default name a provider too."""
     named = config.get("model")
     model = {"default": named} if isinstance(named, str) else as_map(named)
+    if paired := as_map(model.get("default") or model.get("model")):
+        name = paired.get("model") or paired.get("default")
+        return model | {
+            "default": name,
+            "provider": paired.get("provider") or model.get("provider"),
+        }
+    return model
+
+
+def parse_context_config(config: dict[Any, Any]) -> ContextConfig:
+    model = model_section(config)
     compression = as_map(config.get("compression"))
     summariser = as_map(as_map(config.get("auxiliary")).get("compression"))
     endpoints = _endpoints(config)

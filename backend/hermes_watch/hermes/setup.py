@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from hermes_watch.hermes.context_config import model_section
 from hermes_watch.hermes.files import read_yaml_map, visible_folders
 from hermes_watch.hermes.values import as_list, as_map, as_names
 
@@ -46,10 +47,10 @@ class Setup:
 
 def read_setup(path: Path) -> Setup:
     config = read_yaml_map(path)
-    model, plugins = config.get("model"), as_map(config.get("plugins"))
+    plugins = as_map(config.get("plugins"))
     fallbacks = [*as_list(config.get("fallback_providers")), *as_list(config.get("fallback_model"))]
     return Setup(
-        ModelChoice(_name(model), None) if isinstance(model, str) else _route(as_map(model)),
+        _route(model_section(config)),
         [route for route in dict.fromkeys(_route(as_map(f)) for f in fallbacks) if all(route)],
         _names(plugins.get("enabled")),
         _names(plugins.get("disabled")),

@@ -23,7 +23,13 @@ _TOOLS: dict[str, tuple[ActivityKind, str]] = {
     "send_message": ("message", "target"),
 }
 # Newer Hermes has renamed these tools. It still takes an old name, and logs the new one.
-_RENAMED = {"process": "process_manage", "todo": "todo_list", "cronjob": "cronjob_manage"}
+_RENAMED = {
+    "process": "process_manage",
+    "todo": "todo_list",
+    "cronjob": "cronjob_manage",
+    "tour": "gui_tour",
+    "tip": "show_tip",
+}
 # For any other tool, those of these arguments that it has say best what it did.
 _TELLING = ("action", "name", "target", "goal", "question", "query", "url", "path", "session_id")
 _PATCHED_FILE = re.compile(r"^\*\*\* *(?:Update|Add|Delete|Move) File: *(.+?)\s*$", re.MULTILINE)

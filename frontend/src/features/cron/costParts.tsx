@@ -33,11 +33,12 @@ export function JobFigure(props: { job?: JobCost; figure: "per_run_usd" | "proje
 }
 
 export function MeanCost({ job: { id, profile } }: { job: CronJob }) {
-  const costs = useApi(costsApi.byJob({ profile }), COSTS_REST_MS).data?.items;
+  const { data, error } = useApi(costsApi.byJob({ profile }), COSTS_REST_MS);
+  const costs = data?.items;
   const own = costs?.find((each) => each.id === id);
   return (
     <Stat label={m.cron.costPerRun} note={own?.runs ? m.cron.perRunNote(own.runs) : undefined}>
-      <JobFigure job={own} figure="per_run_usd" />
+      {costs || error ? <JobFigure job={own} figure="per_run_usd" /> : <Unknown text="…" />}
     </Stat>
   );
 }

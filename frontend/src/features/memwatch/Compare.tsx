@@ -73,7 +73,7 @@ export function Compare() {
           </div>
           <Groups by="engine" onOverlay={chooseIds} />
           <Groups by="version" onOverlay={chooseIds} />
-          <TraceTable traces={allTraces} control={checkbox}>
+          <TraceTable traces={allTraces} chosen={chosen} control={checkbox}>
             <Nothing page={page}>{m.processes.empty}</Nothing>
           </TraceTable>
         </>

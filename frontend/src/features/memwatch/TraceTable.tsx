@@ -59,16 +59,19 @@ const figures: Column<Trace>[] = [
 
 interface Props {
   traces: Trace[];
+  /** These are never folded away. */
+  chosen?: Trace[];
   /** This is drawn before each name. */
   control?: (trace: Trace) => ReactNode;
   /** This is shown when there are no traces. */
   children: ReactNode;
 }
 
-export function TraceTable({ traces: given, control, children }: Props) {
+export function TraceTable({ traces: given, chosen, control, children }: Props) {
   const [{ all, brief }, set] = useParams();
-  const briefCount = given.filter(isBriefChild).length;
-  const traces = brief ? given : given.filter((trace) => !isBriefChild(trace));
+  const isFolded = (trace: Trace) => isBriefChild(trace) && !chosen?.includes(trace);
+  const briefCount = given.filter(isFolded).length;
+  const traces = brief ? given : given.filter((trace) => !isFolded(trace));
   const isCut = !all && traces.length > FIRST_ROWS;
   const name: Column<Trace> = {
     id: "name",

@@ -133,6 +133,7 @@ export function distinctName(trace: Trace, others: Trace[]): string {
 const BRIEF_S = 60;
 
 /** Each command that the agent runs leaves such a trace. */
-export function isBriefChild({ role, duration_s }: Trace): boolean {
-  return ["mcp", "shell", "child"].includes(role ?? "") && duration_s < BRIEF_S;
+export function isBriefChild({ role, live, duration_s }: Trace): boolean {
+  const isChild = role === "shell" || role === "child" || (role === "mcp" && !live);
+  return isChild && duration_s < BRIEF_S;
 }

@@ -4,6 +4,7 @@ import math
 import os
 import random
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 

@@ -43,6 +43,15 @@ export function useHref(): (path: string, query?: Query) => string {
   };
 }
 
+/** Makes such a link from one that the server gave, which can have a query of its own. */
+export function useServerHref(): (link: string) => string {
+  const href = useHref();
+  return (link) => {
+    const [path = "", search] = link.split("?");
+    return href(path, Object.fromEntries(new URLSearchParams(search)));
+  };
+}
+
 /** Returns today's date in Hermes's time zone, which is where the API cuts days. */
 export function useToday(): string {
   const zone = useContext(StatusContext)?.timezone;

@@ -73,8 +73,9 @@ def test_what_is_unknown_is_not_all_clear_or_zero(home, state_dir, open_core):
     runner = open_core(home).service(CheckRunner)
     runner.snoozes.set(runner.check_now().findings[0], 1)
     write(home / "state.db", "not a database" * 100)
-    text = printed(home, state_dir)
-    assert "Now: 1 critical, 1 snoozed, not everything could be checked." in text
+    write(config := state_dir / "watch.toml", "findings.ignore = ['tool_loop']")
+    text = printed(home, state_dir, "--config", config)
+    assert "Now: 1 critical, 1 snoozed, not everything was checked." in text
     assert "Spend: unknown." in text
     assert "No server was watching" in text
 

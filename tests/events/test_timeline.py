@@ -250,6 +250,21 @@ def test_the_account_has_a_line_for_each_subject(home, db, start):
     ]
 
 
+def test_an_outage_is_one_line_that_ends_with_the_next_start(home, start):
+    write(home / "gateway-starts.log", f"{time.time() - HOUR_S}\n")
+    write_state(home, GONE, age_s=600)
+    watch = start()
+    assert {"gateway_crashed", "finding_opened"} <= set(watch.kinds())
+    write(home / "gateway-starts.log", f"{time.time()}\n")
+    write_state(home, ALIVE, age_s=0)
+    watch.news()
+    crash, *others = account_of(watch.core, None, 0, None).lines
+    assert [(line.kind, line.message) for line in others] == [
+        ("gateway_started", "The gateway started.")
+    ]
+    assert (crash.kind, crash.cleared_at) == ("gateway_crashed", others[0].at)
+
+
 def test_only_the_newest_of_a_kind_are_kept(home, open_core, monkeypatch):
     monkeypatch.setattr(store, "MOST_OF_A_KIND", 2)
     core = open_core(home)

@@ -35,6 +35,8 @@ def test_only_a_live_leak_is_a_finding(home, api, rss_mb, ended_s_ago, is_found)
     leaks = [(f["kind"], round(f["facts"]["growth_mb_per_hour"])) for f in api.items("findings")]
     assert leaks == [("memory_leak", 60)] * is_found
     assert all(age_of(finding) >= 60 for finding in api.items("findings"))
+    named = [(f["subject"], f["message"][:18]) for f in api.items("findings")]
+    assert named == [("tui", "The TUI is growing")] * is_found
 
 
 def process(pid, role="mcp", mb=10, age_s=600, orphaned=False, copies=1):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from hermes_watch.core.checks import Unchecked
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.paging import MAX_LIMIT, Paging
@@ -33,10 +34,9 @@ class Digest(Model):
     since: Time
     until: Time
     timezone: str
-    profiles: list[str]
     findings: list[Finding] = Field(description="Those that are open now, and not snoozed.")
     snoozed: int
-    is_all_checked: bool
+    unchecked: list[Unchecked]
     events: list[AccountLine] = Field(description="Without the changes to memory and skills.")
     recorded_since: Time | None = Field(description="When a server first recorded findings.")
     recorded_until: Time | None = Field(description="When one last did, to within ten minutes.")
@@ -66,10 +66,9 @@ def digest_of(core: Core, profile: str | None, since: float, until: float) -> Di
         since=time_of(since),
         until=time_of(until),
         timezone=str(totals.zone),
-        profiles=[each.name for each in core.profiles(profile)],
         findings=(findings := awake(report.findings)),
         snoozed=len(report.findings) - len(findings),
-        is_all_checked=all(owner and profile not in (None, owner) for _, owner in report.unsure),
+        unchecked=report.unchecked,
         events=[e for e in account.lines if e.kind not in ("memory_changed", "skill_changed")],
         recorded_since=time_of(recorded_since),
         recorded_until=time_of(recorded_until),

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from hermes_watch.alerts.digest import Digest
-from hermes_watch.alerts.notices import profile_to_name
 from hermes_watch.core.checks import SEVERITIES
-from hermes_watch.core.wording import cost_text, plural
+from hermes_watch.core.wording import cost_text, listed, plural
 from hermes_watch.features.events import CONFIRM_EVERY_S, AccountLine
 from hermes_watch.features.history.changes import Change
 from hermes_watch.features.sessions import Usage
+from hermes_watch.hermes.home import DEFAULT_PROFILE
 
-# With this many lines under each heading, a digest fills at most one screen.
+# With this many lines under each heading, a digest fills about one screen.
 MOST_LINES = 4
 _MOST_QUOTED_CHARS = 70
 _BAD_OUTCOMES = "failed", "interrupted", "missed", "undelivered"
@@ -69,8 +69,9 @@ class DigestText:
         words = {"critical": ("critical", "critical"), "warning": ("warning",), "info": ("note",)}
         states = [plural(counts[each], *words[each]) for each in SEVERITIES[::-1] if counts[each]]
         states += [f"{digest.snoozed} snoozed"] * bool(digest.snoozed)
-        states += ["not everything could be checked"] * (not digest.is_all_checked)
+        states += ["not everything was checked"] * bool(digest.unchecked)
         lines = [self._of(each.profile) + each.message for each in digest.findings]
+        lines += [each.message for each in digest.unchecked]
         return Part(f"Now: {', '.join(states) or 'all clear'}.", lines)
 
     def _trouble(self) -> Part:
@@ -85,7 +86,8 @@ class DigestText:
         return Part(f"Trouble: {began} began, {mended} mended.", lines)
 
     def _changes(self) -> Part | None:
-        lines = [self._event(event) for event in self.digest.events if not event.severity]
+        events = [event for event in self.digest.events if not event.severity]
+        lines = [self._event(event) for event in sorted(events, key=lambda e: e.at, reverse=True)]
         return Part(f"Changes: {len(lines)}.", lines) if lines else None
 
     def _event(self, event: AccountLine) -> str:
@@ -104,8 +106,8 @@ class DigestText:
         is_priced = not any(u.unpriced_tokens or u.partly_priced_tokens for u in (spend, before))
         if is_priced and spend.cost_usd and before.cost_usd:
             heading += f" ({spend.cost_usd / before.cost_usd - 1:+,.0%})"
-        models = self.digest.spend_by_model.items()
-        return Part(f"{heading}.", [f"{model}: {_cost(usage)}" for model, usage in models])
+        models = [f"{name} {_cost(usage)}" for name, usage in self.digest.spend_by_model.items()]
+        return Part(f"{heading}.", [listed(models)] if models else [])
 
     def _jobs(self) -> Part:
         def bad(outcomes: Mapping[str, int]) -> int:
@@ -137,8 +139,7 @@ class DigestText:
         return Part(f"Learned: {heading}.", lines)
 
     def _of(self, profile: str | None) -> str:
-        name = profile_to_name(profile, len(self.digest.profiles) > 1)
-        return f"[{name}] " if name else ""
+        return "" if profile in (None, DEFAULT_PROFILE) else f"[{profile}] "
 
     def _local(self, moment: datetime) -> datetime:
         return moment.astimezone(ZoneInfo(self.digest.timezone))

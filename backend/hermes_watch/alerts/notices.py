@@ -23,10 +23,6 @@ class SentAlert(NamedTuple):
     message: str
 
 
-def profile_to_name(profile: str | None, has_several: bool) -> str | None:
-    return profile if has_several or profile != DEFAULT_PROFILE else None
-
-
 @dataclass(frozen=True)
 class Wording:
     """It uses a finding's `message` alone, since its detail and facts can quote a transcript."""
@@ -60,8 +56,8 @@ class Wording:
 
     def _in_profile(self, profile: str | None, words: str, otherwise: str) -> str:
         """The profile comes first, so that no cut can take it away."""
-        name = profile_to_name(profile, self.has_several_profiles)
-        return f"{words} profile {name}: " if name else otherwise
+        is_named = profile and (self.has_several_profiles or profile != DEFAULT_PROFILE)
+        return f"{words} profile {profile}: " if is_named else otherwise
 
 
 def _lists(lines: Sequence[str]) -> list[str]:

@@ -53,5 +53,5 @@ def record_past_events(state_dir: Path) -> None:
     ]
     with Store(state_dir).transaction() as connection:
         EventStore(connection).add(events)
-        began = now - DAYS * DAY_S
-        connection.execute("INSERT INTO baselines VALUES ('', 'demo', ?1, ?1, '')", [began])
+        span = now - DAYS * DAY_S, now
+        connection.execute("INSERT INTO baselines VALUES ('', 'findings', ?, ?, '')", span)

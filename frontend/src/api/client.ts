@@ -6,6 +6,8 @@ export type Query = Record<string, string | string[] | number | boolean | null |
 /** An answer is fetched again whenever the server announces `topic`. */
 export interface Refresh {
   topic: Topic;
+  /** These count as well. The list must be a constant. */
+  otherTopics?: Topic[];
   /** An answer that can change with no announcement is also fetched at this interval. */
   everyMs?: number;
 }

@@ -38,7 +38,7 @@ function useIsOverdue(isWaiting: boolean): boolean {
 }
 
 function useLive<T>(
-  { topic, everyMs }: Partial<Refresh>,
+  { topic, otherTopics, everyMs }: Partial<Refresh>,
   key: string | null,
   load: () => Promise<T>,
   restMs: number,
@@ -63,12 +63,12 @@ function useLive<T>(
     if (!topic) return;
     const refresh = coalesce(() => mutate(), restMs);
     const timer = ageMs && setInterval(() => document.hidden || refresh(), ageMs);
-    const unsubscribe = onChange(topic, refresh);
+    const subscriptions = [topic, ...(otherTopics ?? [])].map((each) => onChange(each, refresh));
     return () => {
       clearInterval(timer);
-      unsubscribe();
+      for (const unsubscribe of subscriptions) unsubscribe();
     };
-  }, [topic, mutate, restMs, ageMs]);
+  }, [topic, otherTopics, mutate, restMs, ageMs]);
   return { data, error };
 }
 

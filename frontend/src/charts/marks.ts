@@ -32,12 +32,13 @@ export function drawMarks(chart: uPlot, marks: ChartMark[]): void {
     (label) => [label, shown.filter((mark) => mark.label === label)] as const,
   );
   for (const [label, alike] of kinds.sort(([, a], [, b]) => a.length - b.length)) {
-    const isCrowded = alike.length > MOST_LINES;
+    const places = new Set(alike.map(({ at }) => at));
+    const isCrowded = places.size > MOST_LINES;
     const width = ctx.measureText(label).width + 8 * ratio;
     const bottom = bbox.top + bbox.height;
     ctx.setLineDash(isCrowded ? [] : [2 * ratio, 3 * ratio]);
     ctx.beginPath();
-    for (const { at } of alike) {
+    for (const at of places) {
       ctx.moveTo(at, isCrowded ? bottom - TICK_PX * ratio : bbox.top);
       ctx.lineTo(at, bottom);
       const from = at + width > right ? at - width : at;

@@ -4,6 +4,7 @@ import { activity } from "./activity";
 import { conversations } from "./conversations";
 import { costs } from "./costs";
 import { cron } from "./cron";
+import { events } from "./events";
 import { findings } from "./findings";
 import { logs } from "./logs";
 import { memory } from "./memory";
@@ -20,6 +21,7 @@ const declared = [
   conversations,
   activity,
   turns,
+  events,
   costs,
   cron,
   memory,

@@ -1,7 +1,8 @@
 """Tells a period in a few lines, for the Overview and the digest: one line for each subject."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 from pydantic import Field
@@ -15,12 +16,15 @@ from hermes_watch.features.events.listing import WATCHED_SINCE, events_between
 from hermes_watch.features.events.models import EVENT_KINDS, Event
 from hermes_watch.features.events.removals import removal_sentence
 
+# A finding is dated by its own evidence, which can be this much later than the crash.
+_SLACK = timedelta(minutes=3)
+
 
 class AccountLine(Event):
     """The latest of the events that it stands for. Settings and sessions are those of them all."""
 
     count: int = Field(description="How often it happened.")
-    cleared_at: Time | None = Field(description="For a finding that had cleared by the end.")
+    cleared_at: Time | None = Field(description="For trouble that had ended by the end.")
 
 
 class Account(Model):
@@ -37,11 +41,11 @@ def account_of(
     page = events_between(core, profile, since, until, limit=MAX_LIMIT)
     groups: dict[object, list[Event]] = defaultdict(list)
     for event in reversed(page.items):
-        groups[event.facts.get("finding_kind", event.kind), event.profile, event.subject].append(
-            event
-        )
+        kind = event.facts.get("finding_kind", event.kind)
+        groups[kind, event.profile, event.subject].append(event)
+    lines = _with_outages_told_once([*map(_line, groups.values())], page.items)
     return Account(
-        lines=sorted(map(_line, groups.values()), key=_rank),
+        lines=sorted(lines, key=_rank),
         events=page.total,
         truncated=page.next is not None,
         watched_since=page.watched_since,
@@ -69,6 +73,28 @@ def _line(events: Sequence[Event]) -> AccountLine:
         facts = {"keys": keys, "values": {}}
         fields |= {"count": 1, "facts": facts, "message": config_sentence(keys, {})}
     return AccountLine(**fields)
+
+
+def _with_outages_told_once(
+    lines: Sequence[AccountLine], events: Sequence[Event]
+) -> Iterator[AccountLine]:
+    """A crash lasts until the next start, and stands for the finding that it raised."""
+    crashes = {line.profile: line.at for line in lines if line.kind == "gateway_crashed"}
+    for line in lines:
+        if line.kind == "gateway_crashed":
+            starts = (
+                e.at for e in events if (e.kind, e.profile) == ("gateway_started", line.profile)
+            )
+            back_at = min((at for at in starts if at >= line.at), default=None)
+            yield line.model_copy(update={"cleared_at": back_at})
+        elif not (
+            (line.facts.get("finding_kind"), line.severity) == ("gateway_down", "critical")
+            and line.profile in crashes
+            and line.at - _SLACK
+            < crashes[line.profile]
+            <= (line.cleared_at or crashes[line.profile])
+        ):
+            yield line
 
 
 def _rank(line: AccountLine) -> tuple[int, int, float]:

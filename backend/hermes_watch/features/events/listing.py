@@ -59,12 +59,16 @@ def events_between(
 
 
 def _event_of(profile: str, change: StoredChange) -> Event:
-    if not change.skill:
-        message, action = f"{change.file} changed.", "changed"
-    else:
+    facts: dict[str, str] = {"action": "changed"}
+    if change.skill:
         is_whole = change.file == "SKILL.md" and change.action in ("added", "removed")
-        action = change.action if is_whole else "changed"
-        message = f"The skill {change.skill} was {action}."
+        facts["action"] = change.action if is_whole else "changed"
+        message = f"The skill {change.skill} was {facts['action']}."
+    elif change.file == "SOUL.md":
+        message = "SOUL.md changed."
+    else:
+        facts["entry"] = change.action
+        message = f"An entry of {change.file} was {change.action}."
     return Event(
         id=f"{change.fact}-{change.number}",
         kind="skill_changed" if change.skill else "memory_changed",
@@ -75,5 +79,5 @@ def _event_of(profile: str, change: StoredChange) -> Event:
         subject=change.skill or change.file,
         message=message,
         link=link("skills" if change.skill else "memory", profile=profile),
-        facts={"action": action},
+        facts=facts,
     )

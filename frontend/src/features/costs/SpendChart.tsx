@@ -3,9 +3,11 @@ import uPlot from "uplot";
 import { useLocation } from "wouter";
 import type { Schemas, Usage } from "../../api/types";
 import { Legend, seriesColour } from "../../charts/Legend";
+import { type ChartMark, drawMarks } from "../../charts/marks";
 import { axis, cssColour, Plot } from "../../charts/Plot";
-import { cost, DAY_MS, day, dollars, tokens } from "../../format";
+import { cost, DAY_MS, day, dollars, dotted, tokens } from "../../format";
 import { useHref } from "../../url";
+import { eventsOn, useDayMarks } from "./dayMarks";
 import { layerColours } from "./layerColours";
 import { m } from "./messages";
 import type { Measure } from "./stackDays";
@@ -25,7 +27,13 @@ interface Props {
   dayHref?: (day: string) => string;
 }
 
-export function SpendChart({
+export function SpendChart(props: Props) {
+  // The marks are made out here, so that hovering does not make them again.
+  return <Bars {...props} marks={useDayMarks(props.first, props.last)} />;
+}
+
+function Bars({
+  marks,
   rows,
   split = "model",
   first,
@@ -34,7 +42,7 @@ export function SpendChart({
   height,
   name,
   dayHref,
-}: Props) {
+}: Props & { marks: ChartMark[] }) {
   const [hovered, setHovered] = useState<number | null>(null);
   const [, navigate] = useLocation();
   const href = useHref();
@@ -60,6 +68,7 @@ export function SpendChart({
     );
     return [days.map((date) => Date.parse(date) / DAY_MS), ...tops.reverse()] as uPlot.AlignedData;
   }, [days, layers, measure]);
+  const overlay = useMemo(() => (chart: uPlot) => drawMarks(chart, marks), [marks]);
   const describe = (usage: Usage | undefined) => {
     if (!usage) return m.none;
     return measure === "cost_usd" ? cost(usage) : tokens(usage.total_tokens);
@@ -85,12 +94,19 @@ export function SpendChart({
         height={height}
         options={options}
         data={data}
+        overlay={overlay}
         onHover={setHovered}
         onClick={(index) => open(days[index])}
       />
       <Legend
         items={items}
-        heading={date && `${day(date)}: ${describe(rows.find(({ key }) => key === date))}`}
+        heading={
+          date &&
+          dotted([
+            `${day(date)}: ${describe(rows.find(({ key }) => key === date))}`,
+            eventsOn(date, marks),
+          ])
+        }
       />
     </div>
   );

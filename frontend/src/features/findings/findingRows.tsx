@@ -6,21 +6,20 @@ import { Badge, ProfileTag } from "../../components/Badge";
 import { Command } from "../../components/CopyButton";
 import { Ago } from "../../components/figures";
 import { listed } from "../../format";
-import { useHref } from "../../url";
+import { useServerHref } from "../../url";
 import { snooze } from "./api";
 import type { Group } from "./groupFindings";
 import { m } from "./messages";
 import { useWordFinding } from "./useWordFinding";
 
 export function FindingRow({ finding }: { finding: Finding }) {
-  const href = useHref();
+  const href = useServerHref();
   const { text, details = [], fix } = useWordFinding()(finding);
-  const [path = "", search] = finding.link.split("?");
   const detail = details.filter(Boolean).join(" ");
   return (
     <Row group={[finding]}>
       <div className="line">
-        <Link className="name" href={href(path, Object.fromEntries(new URLSearchParams(search)))}>
+        <Link className="name" href={href(finding.link)}>
           {text}
         </Link>
         <ProfileTag profile={finding.profile} />

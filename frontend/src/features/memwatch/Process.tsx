@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 import type { Query } from "../../api/client";
-import { useApi } from "../../api/useApi";
+import { SLOW_REST_MS, useApi } from "../../api/useApi";
 import type { ChartMark } from "../../charts/marks";
 import { TimeChart, type Unit } from "../../charts/TimeChart";
 import { KILOBYTES, ROWS } from "../../charts/units";
@@ -18,6 +18,7 @@ import { memwatchApi } from "./api";
 import { Events, useMarks } from "./Events";
 import { HeapDumps } from "./HeapDumps";
 import { m } from "./messages";
+import { OwnTurns, turnMarks } from "./OwnTurns";
 import {
   flagNote,
   Growth,
@@ -32,7 +33,7 @@ import {
 import { withGaps } from "./withGaps";
 import "./processes.css";
 
-type Lines = { key: "rss_kb" | "heap_used_kb" | "external_kb" | "mounted"; label: string }[];
+type Lines = { key: Exclude<keyof Series, "t" | "gaps" | "samples">; label: string }[];
 
 const MEMORY_LINES: Lines = [
   { key: "rss_kb", label: m.processes.rss },
@@ -40,6 +41,10 @@ const MEMORY_LINES: Lines = [
   { key: "external_kb", label: m.processes.external },
 ];
 const MOUNTED_LINES: Lines = [{ key: "mounted", label: m.processes.mounted }];
+const COUNT_LINES: Lines = [
+  { key: "threads", label: m.processes.tree.threads },
+  { key: "descriptors", label: m.processes.tree.descriptors },
+];
 
 export function Process({ id }: { id: string }) {
   const profile = useOwner();
@@ -54,7 +59,12 @@ export function Process({ id }: { id: string }) {
       title={trace ? traceName(trace) : id}
       parent={{ path: "/processes", title: m.processes.title }}
       lead={trace && `${traceSource(trace)} · ${moment(trace.first_sample_at)}`}
-      requests={[request, memwatchApi.series(id, query), memwatchApi.marks(id, query)]}
+      requests={[
+        request,
+        memwatchApi.series(id, query),
+        memwatchApi.marks(id, query),
+        memwatchApi.turns(id, query),
+      ]}
       badges={
         trace && (
           <>
@@ -74,7 +84,9 @@ export function Process({ id }: { id: string }) {
 function Details({ trace, query }: { trace: Trace; query: Query }) {
   const [{ from, last }, set] = useParams();
   const answer = useApi(memwatchApi.series(trace.id, query));
-  const { page: events, marks } = useMarks(trace, query);
+  const events = useMarks(trace, query);
+  const turns = useApi(memwatchApi.turns(trace.id, query), SLOW_REST_MS).data;
+  const marks = [...events.marks, ...turnMarks(turns)];
   const unreadable = trace.skipped_lines - trace.out_of_order_lines;
   const notes = [
     m.processes.zoomHint,
@@ -142,6 +154,7 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
                   marks={marks}
                 />
                 <Chart series={series} lines={MOUNTED_LINES} unit={ROWS} height={120} />
+                <Chart series={series} lines={COUNT_LINES} unit={ROWS} height={120} />
               </>
             ) : (
               <Empty>{m.processes.noSamples}</Empty>
@@ -149,8 +162,9 @@ function Details({ trace, query }: { trace: Trace; query: Query }) {
           }
         </Loaded>
       </Panel>
+      {turns && <OwnTurns page={turns} />}
       <AcrossRestarts trace={trace} />
-      {events && <Events page={events} profile={trace.profile} />}
+      <Events {...events} />
       <HeapDumps traceId={trace.id} />
     </>
   );

@@ -2,6 +2,8 @@ import uPlot from "uplot";
 import { useApis } from "../../api/useApi";
 import { TimeChart } from "../../charts/TimeChart";
 import { KILOBYTES } from "../../charts/units";
+import { useProfile } from "../../url";
+import { useEventMarks } from "../events";
 import type { Trace } from "./api";
 import { memwatchApi } from "./api";
 import { m } from "./messages";
@@ -16,6 +18,7 @@ interface Props {
 }
 
 const WINDOW_S = 600;
+const HOUR_MS = 3_600_000;
 
 /** Draws the last ten minutes of some live traces on one chart. */
 export function RecentRss({ traces, height, label }: Props) {
@@ -26,6 +29,9 @@ export function RecentRss({ traces, height, label }: Props) {
       memwatchApi.series(trace.id, { profile: trace.profile, since: windowStart(trace, WINDOW_S) }),
     ]),
   );
+  // The request changes only once an hour, and the chart leaves out what is before its start.
+  const since = new Date((Math.floor(Date.now() / HOUR_MS) - 1) * HOUR_MS).toISOString();
+  const marks = useEventMarks({ profile: useProfile(), since });
   const loaded = traces.flatMap((trace) => {
     const series = data?.get(traceKey(trace));
     return series ? [{ trace, table: withGaps(series, [series.rss_kb]) }] : [];
@@ -36,6 +42,7 @@ export function RecentRss({ traces, height, label }: Props) {
       label={m.rssCard.title}
       height={height}
       unit={KILOBYTES}
+      marks={marks}
       data={uPlot.join(loaded.map(({ table }) => table))}
       lines={loaded.map(({ trace }) => ({
         key: traceKey(trace),

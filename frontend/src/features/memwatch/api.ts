@@ -13,6 +13,7 @@ export const memwatchApi = {
   trace: route(refresh, "/api/memwatch/{trace_id}"),
   series: route(refresh, "/api/memwatch/{trace_id}/series"),
   marks: wholeListRoute(refresh, "/api/memwatch/{trace_id}/marks"),
+  turns: wholeListRoute(refresh, "/api/memwatch/{trace_id}/turns"),
   processes: wholeListRoute(refresh, "/api/processes"),
   traceGroups: wholeListRoute(refresh, "/api/processes/groups"),
   heapDumps: wholeListRoute(refresh, "/api/processes/heapdumps"),

@@ -56,6 +56,7 @@ export function Overview() {
         <CronCard answer={cron} />
         <SinceYesterday
           yesterday={yesterday}
+          openIds={findings.data?.items.map(({ id }) => id) ?? []}
           error={failed?.error}
           sessions={recent.data}
           costs={costs.data}

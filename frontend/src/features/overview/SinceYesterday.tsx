@@ -7,19 +7,22 @@ import { Ago } from "../../components/figures";
 import { Loaded, Nothing, Problems } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { addUsage } from "../costs";
+import { AccountRows, eventsApi, toldLines } from "../events";
 import type { Change } from "../history";
 import { ChangeLine, historyApi } from "../history";
 import { memoryFileName } from "../memory";
 import { ProjectLink } from "../projects";
 import type { Skill } from "../skills";
 import "./overview.css";
-import { cost, dayIn, tokens } from "../../format";
+import { cost, dayIn, shortMoment, tokens } from "../../format";
 import { useHref, useProfile } from "../../url";
 import { SkillLink } from "../skills";
 import { m } from "./messages";
 
 interface Props {
   yesterday: string;
+  /** These findings are open now. */
+  openIds: string[];
   error: Error | undefined;
   sessions: Schemas["SessionPage"] | undefined;
   costs: Schemas["CostPage"] | undefined;
@@ -29,23 +32,26 @@ interface Props {
 }
 
 const MOST_NAMES = 3;
-const MOST_CHANGES = 3;
+const MOST_CHANGES = 2;
 
 export function changeRequests(profile: string | undefined, since: string) {
   const query = { profile, since, limit: MOST_CHANGES };
   return {
+    account: eventsApi.account({ profile, since }),
     remembered: historyApi.changes("memory", query),
     learned: historyApi.changes("skill", query),
   };
 }
 
 export function SinceYesterday(props: Props) {
-  const { yesterday, error, sessions, costs, memory, skills, projects } = props;
+  const { yesterday, openIds, error, sessions, costs, memory, skills, projects } = props;
   const href = useHref();
   const requests = changeRequests(useProfile(), yesterday);
   const remembered = useApi(requests.remembered).data;
   const learned = useApi(requests.learned).data;
-  if (!sessions || !costs || !memory || !skills || !remembered || !learned) {
+  const account = useApi(requests.account).data;
+  const timeline = href("/activity/timeline", { since: yesterday });
+  if (!account || !sessions || !costs || !memory || !skills || !remembered || !learned) {
     return (
       <Panel title={m.overview.recent}>
         <Loaded answer={{ data: undefined, error }}>{() => null}</Loaded>
@@ -65,7 +71,10 @@ export function SinceYesterday(props: Props) {
   const projectLinks = (projects?.items ?? [])
     .filter((project) => project.kind !== "none" && isRecent(project.last_active_at))
     .map((project) => <ProjectLink key={`${project.profile}/${project.id}`} project={project} />);
+  const lines = toldLines(account, openIds);
+  const began = account.watched_since;
   const rows = [
+    lines.length > 0 && <AccountRows key="account" lines={lines} href={timeline} />,
     sessions.total > 0 && (
       <li key="sessions" className="spread">
         <Link className="name" href={href("/conversations", { since: yesterday })}>
@@ -106,7 +115,17 @@ export function SinceYesterday(props: Props) {
     names(m.overview.projectsActive, projectLinks),
   ].filter(Boolean);
   return (
-    <Panel title={m.overview.recent}>
+    <Panel
+      title={m.overview.recent}
+      href={timeline}
+      aside={
+        <Link className="link" href={timeline}>
+          {m.overview.timeline}
+        </Link>
+      }
+      note={began && isRecent(began) && m.overview.watchedSince(shortMoment(began))}
+    >
+      <Problems problems={account.problems.filter(({ source }) => source.endsWith("store.db"))} />
       <Problems problems={remembered.problems.filter(({ kind }) => kind === "partial")} />
       {rows.length ? (
         <ul className="rows">{rows}</ul>

@@ -106,6 +106,14 @@ export const en = {
       },
       upgrade: (from: string, to: string) => `Hermes ${from} to ${to}`,
     },
+    turns: {
+      title: "Turns in which it grew most",
+      mark: "Turn",
+      total: (n: number) => `It ran ${plural(n, "turn")}. Turns that overlap share their growth.`,
+      newest: (n: number) =>
+        `Only its newest ${plural(n, "turn")} count. Zoom in for earlier ones.`,
+      unsure: (n: number) => `Left out, as another process may have run them: ${n}.`,
+    },
     restarts: {
       title: "Across restarts",
       note: (n: number) => `${plural(n, "run")} in a row. Regular restarts can hide a leak.`,

@@ -103,6 +103,13 @@ export const zh: typeof en = {
       kinds: { restart: "重启", upgrade: "升级", compaction: "压缩", cron_run: "定时任务" },
       upgrade: (from, to) => `Hermes ${from} 升至 ${to}`,
     },
+    turns: {
+      title: "内存增长最多的轮次",
+      mark: "轮次",
+      total: (n) => `共运行 ${count(n)} 个轮次。重叠的轮次共享同一增长。`,
+      newest: (n) => `仅统计最近 ${count(n)} 个轮次，放大可查看更早的轮次。`,
+      unsure: (n) => `另有 ${count(n)} 个可能由其他进程运行，未计入。`,
+    },
     restarts: { title: "跨重启", note: (n) => `连续 ${count(n)} 次运行。定期重启可能掩盖泄漏。` },
     dumps: {
       title: "堆转储",

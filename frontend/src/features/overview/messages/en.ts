@@ -5,6 +5,8 @@ export const en = {
     title: "Overview",
     recent: "Since yesterday",
     quiet: "Nothing has happened since yesterday.",
+    timeline: "Timeline",
+    watchedSince: (when: string) => `Watching began on ${when}, so earlier events may be missing.`,
     sessionsActive: (n: number) => `${plural(n, "session")} active`,
     spent: (cost: string, tokens: string) => `${tokens} tokens, ${cost}`,
     memoryChanged: (file: string, entries: number) =>

@@ -8,6 +8,8 @@ export const zh: typeof en = {
     title: "概览",
     recent: "昨天以来",
     quiet: "昨天以来没有动静。",
+    timeline: "时间线",
+    watchedSince: (when) => `记录始于 ${when}，更早的事件可能缺失。`,
     sessionsActive: (n) => `${count(n)} 个活跃会话`,
     spent: (cost, tokens) => `${tokens} token，${cost}`,
     memoryChanged: (file, entries) => `${file} 有变更，现有 ${count(entries)} 条`,

@@ -6,6 +6,7 @@ import platform
 import time
 from pathlib import Path
 
+from benchmarks.exits import exits
 from benchmarks.live import live
 from benchmarks.load import endurance, load
 from benchmarks.race import race
@@ -14,7 +15,7 @@ from benchmarks.routes import routes
 from benchmarks.transcripts import transcripts
 from tests.support.homes import CHECKOUT
 
-PARTS = {part.__name__: part for part in (race, live, routes, load, endurance, transcripts)}
+PARTS = {part.__name__: part for part in (race, live, exits, routes, load, endurance, transcripts)}
 
 
 def main() -> None:

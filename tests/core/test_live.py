@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from hermes_watch.core.commit_poller import CALM_TICK_S, HOLD_S, CommitPoller
+from hermes_watch.core.commit_poller import CALM_TICK_S, HOLD_S, RECHECK_AFTER_S, CommitPoller
 from hermes_watch.demo.database import StateWriter, declare_project
 from hermes_watch.demo.files import write, write_memory
 from tests.support.homes import (
@@ -119,11 +119,24 @@ def test_only_a_database_that_was_written_lately_can_have_a_commit_under_way(hom
 
 def test_the_poller_sees_a_commit_without_an_event_and_then_lets_go(home, db):
     poller = CommitPoller(home / "state.db")
-    assert (poller.renew(now=0), poller.poll(now=0.1)) == (True, False)
+    os.utime(home / "state.db-wal", (time.time() + 60,) * 2)
+    assert (poller.renew(now=0), poller.poll(now=0.01)) == (True, False)
     db.start_session("s", NOON, "cli")
-    assert (poller.poll(now=0.2), poller.poll(now=0.3)) == (True, False)
-    assert poller.tick_s(now=0.3) == CALM_TICK_S
-    assert (poller.poll(now=HOLD_S + 0.1), poller.tick_s(now=HOLD_S + 0.1)) == (False, math.inf)
+    assert (poller.poll(now=0.02), poller.poll(now=0.03)) == (True, False)
+    assert poller.tick_s(now=0.03) == CALM_TICK_S
+    assert (poller.poll(now=HOLD_S), poller.recheck_due(now=HOLD_S)) == (False, False)
+    db.close()
+    assert not (home / "state.db-wal").exists()
+    assert [poller.recheck_due(now) for now in RECHECK_AFTER_S] == [True] * len(RECHECK_AFTER_S)
+    assert poller.tick_s(now=60) == math.inf
+
+
+def test_a_write_that_we_hear_of_late_is_announced_and_nothing_is_held(home, db):
+    os.utime(home / "state.db-wal", (time.time() - HOLD_S,) * 2)
+    poller = CommitPoller(home / "state.db")
+    assert (poller.renew(now=0), poller.writer_may_exit(now=0.1)) == (True, True)
+    db.close()
+    assert not (home / "state.db-wal").exists()
 
 
 def index_header(file, replace_with):
@@ -191,7 +204,7 @@ def test_at_rest_no_descriptor_is_held_and_reads_cause_no_messages(home, db, ser
         db.start_session("s", NOON, "cli")
         client.until("sessions", lambda: server.get("sessions")["total"])
         eventually(lambda: not open_files(server, home))
-        client.until_quiet(HOLD_S + 0.5)
+        client.until_quiet(RECHECK_AFTER_S[0] + 0.5)
         for route in LIST_ROUTES:
             server.get(route)
         assert client.topics_within(1) == set()

@@ -30,6 +30,25 @@ def state_of(core, name):
     return next(job.state for job in core.scheduler.status() if job.name == name)
 
 
+def test_a_pause_holds_back_a_job_until_it_ends_or_a_request_asks(start, monkeypatch):
+    monkeypatch.setattr(scheduler, "LONGEST_PAUSE_S", 2 * PATIENCE_S)
+    has_run = threading.Event()
+    core = start(job := Job("note", lambda _: has_run.set(), topics={"mine"}))
+    assert not core.scheduler.run_now([job], PATIENCE_S)
+    # Only the test decides here, and not the watcher.
+    pause = core.scheduler.pause
+    monkeypatch.setattr(core.scheduler, "pause", lambda _: None)
+    pause(True)
+    has_run.clear()
+    core.topics.announce({"mine"})
+    assert not has_run.wait(0.1)
+    assert not core.scheduler.run_now([job], PATIENCE_S)
+    has_run.clear()
+    core.topics.announce({"mine"})
+    pause(False)
+    assert has_run.wait(PATIENCE_S)
+
+
 def test_a_job_runs_at_the_start_and_when_its_topic_changes(start):
     runs = []
     core = start(Job("count", runs.append, topics={"mine"}))

@@ -75,8 +75,7 @@ def test_reading_reports_no_problem_and_leaves_only_the_wal_index(recorded):
     for route in LIST_ROUTES:
         assert recorded.api.problems(route) == {}
     after = fingerprint(recorded.home)
-    assert {path: after[path] for path in before} == before
-    assert all(path.name.endswith(".db-shm") for path in after.keys() - before.keys())
+    assert all(path.name.endswith(".db-shm") for path, _ in after.items() ^ before.items())
 
 
 def test_generated_traces_give_the_figures_of_the_upstream_report(home, api):

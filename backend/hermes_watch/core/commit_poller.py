@@ -1,12 +1,12 @@
 """A short hold on a database after a write, to see the commit land.
 
 In WAL mode the file event comes before the commit is visible, and no event follows it.
-`PRAGMA data_version` shows the commit, but needs an open connection, and an idle connection
-makes newer Hermes refuse maintenance. So we hold one for a second, and none at rest.
+`PRAGMA data_version` shows the commit, but needs an open connection. A writer that exits while we
+have one cannot fold its WAL into the database, and a later restore beside that WAL corrupts it.
+So we hold one only just after a write, and then take short looks at growing intervals.
 """
 
 import math
-import os
 import time
 from pathlib import Path
 
@@ -14,11 +14,12 @@ from hermes_watch.errors import SourceError
 from hermes_watch.hermes.database import Database, ReusedConnection, database_files
 from hermes_watch.hermes.files import modified_at, stamp
 
-HOLD_S = 1.0
+# This counts from the write itself, however late its event arrives.
+HOLD_S = 0.12
 # Between looks: while a commit is awaited, and once one has been seen. Each look wakes a thread.
 EAGER_TICK_S, CALM_TICK_S = 0.003, 0.04
 # A thorough read this long after an event finds a commit slower than the hold.
-RECHECK_AFTER_S = (2.0, 5.0, 15.0)
+RECHECK_AFTER_S = (0.6, 2.0, 5.0, 15.0)
 
 
 class CommitPoller:
@@ -31,14 +32,15 @@ class CommitPoller:
         self._until: float | None = None
         self._awaited_since: float | None = None
         self._rechecks: list[float] = []
+        self._recheck_by = math.inf
+        self._may_exit_until = 0.0
 
     def tick_s(self, now: float) -> float:
         """How soon to `poll` again. A write can also be a checkpoint, which no commit follows."""
         if self._until is None:
-            return math.inf
-        if self._awaited_since is None:
-            return CALM_TICK_S
-        return min(max((now - self._awaited_since) / 4, EAGER_TICK_S), CALM_TICK_S)
+            return self._next_recheck - now
+        waited_s = math.inf if self._awaited_since is None else now - self._awaited_since
+        return max(min(waited_s / 4, CALM_TICK_S, self._until - now), EAGER_TICK_S)
 
     def renew(self, now: float) -> bool:
         """Call when the files have changed. True if the change must be announced now."""
@@ -49,10 +51,13 @@ class CommitPoller:
             self.release()
             self._inodes = inodes
         self.expect_late_commit(now)
-        if not os.path.exists(wal):
-            # With a rollback journal, the commit is the journal's removal: an event of its own.
+        # Without a WAL, the commit is the journal's removal: an event of its own.
+        age_s = max(time.time() - (modified_at(Path(wal)) or 0), 0)
+        self._may_exit_until = now + RECHECK_AFTER_S[0] if age_s < RECHECK_AFTER_S[0] else 0.0
+        if age_s >= HOLD_S:
+            self.release()
             return True
-        self._until, self._awaited_since = now + HOLD_S, now
+        self._until, self._awaited_since = now + HOLD_S - age_s, now
         self._reused_connection = self._reused_connection or ReusedConnection(self._path)
         # Where no version can be had, the database may have just been damaged.
         return self.poll(now) or self._seen is None
@@ -70,22 +75,26 @@ class CommitPoller:
         # The first version of a connection says nothing of the commit.
         if (changed := self._seen != before) and before:
             self._awaited_since = None
-        if now > self._until:
+        if now >= self._until:
             self.release()
         return changed
 
     def expect_late_commit(self, now: float) -> None:
-        """A re-check that is due sooner stays, so that a stream of writes cannot put it off."""
-        planned = [now + delay for delay in RECHECK_AFTER_S]
-        self._rechecks = [at for at in self._rechecks[:1] if at < planned[0]] + planned
+        """In a stream of writes each puts off the first re-check, but not the second."""
+        self._rechecks = [now + delay for delay in RECHECK_AFTER_S]
+        self._recheck_by = min(self._recheck_by, self._rechecks[1])
+
+    def writer_may_exit(self, now: float) -> bool:
+        """A program most often exits soon after its last write, so we then keep out of its way."""
+        return self._until is None and now < self._may_exit_until
 
     def was_written_lately(self) -> bool:
         times = filter(None, (modified_at(Path(file)) for file in database_files(self._path)))
         return time.time() - max(times, default=0) < max(RECHECK_AFTER_S)
 
     def recheck_due(self, now: float) -> bool:
-        due = bool(self._rechecks) and self._rechecks[0] <= now
-        self._rechecks = [at for at in self._rechecks if at > now]
+        if due := self._next_recheck <= now:
+            self._rechecks, self._recheck_by = [at for at in self._rechecks if at > now], math.inf
         return due
 
     def release(self) -> None:
@@ -93,6 +102,10 @@ class CommitPoller:
         if self._reused_connection:
             self._reused_connection.close()
         self._until = self._reused_connection = None
+
+    @property
+    def _next_recheck(self) -> float:
+        return min([self._recheck_by, *self._rechecks])
 
     def _disconnect(self) -> None:
         if self._database:

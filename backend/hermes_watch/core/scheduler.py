@@ -30,6 +30,7 @@ STALLED_AFTER_S = 60.0
 RETRY_AFTER_S = 1.0
 # Long work pauses for a request, but for no longer than this at a time.
 GIVE_WAY_S = 0.05
+LONGEST_PAUSE_S = 1.0
 STOP_WITHIN_S = 5.0
 
 T = TypeVar("T")
@@ -92,7 +93,7 @@ class Scheduler:
     """Until it is started, as in a command, a job that is asked for runs in the caller's thread."""
 
     def __init__(self, core: "Core", jobs: Iterable[Job]) -> None:
-        self.is_started = self.is_stopping = False
+        self.is_started = self.is_stopping = self._is_paused = False
         self._core = core
         stall_check = Job("log_stalls", lambda _: self._log_stalls(), every_s=15)
         self._states = {job: _JobState() for job in (*jobs, stall_check)}
@@ -118,6 +119,7 @@ class Scheduler:
         for state in self._states.values():
             state.is_due.set()
             state.is_urgent.set()
+        self.pause(False)
         for state in self._states.values():
             if state.thread:
                 state.thread.join(max(deadline - time.monotonic(), 0))
@@ -133,6 +135,13 @@ class Scheduler:
             self._states[job].is_due.set()
         else:
             self._run(job, self._states[job])
+
+    def pause(self, is_paused: bool) -> None:
+        """While this is set, a job that a write has woken waits, unless a request asks for it."""
+        if is_paused != self._is_paused:
+            with self._changed:
+                self._is_paused = is_paused
+                self._changed.notify_all()
 
     def run_again_in(self, job: Job, seconds: float) -> None:
         """A job calls this on itself when it knows that the clock will soon change its result."""
@@ -163,6 +172,7 @@ class Scheduler:
         # A job that was already slow when we asked is not waited for again.
         stuck = {job for job in jobs if self._states[job].running_s() > wait_s}
         with self.waiting(), self._changed:
+            self._changed.notify_all()
             self._changed.wait_for(lambda: stuck.issuperset(late()), wait_s)
         return late()
 
@@ -245,6 +255,11 @@ class Scheduler:
             state.due_at = math.inf
             state.is_due.wait(None if wait_s == math.inf else wait_s)
             state.is_urgent.wait(max(rest_until - time.monotonic(), 0))
+            if self._is_paused and job.topics and job.cpu_share:
+                with self._changed:
+                    self._changed.wait_for(
+                        lambda: not self._is_paused or state.is_urgent.is_set(), LONGEST_PAUSE_S
+                    )
             state.is_due.clear()
             state.is_urgent.clear()
             if self.is_stopping:

@@ -1,6 +1,7 @@
 """Turns writes into topics. File events make it quick, and comparing stamps makes it sure."""
 
 import logging
+import math
 import threading
 import time
 from collections import defaultdict
@@ -77,7 +78,7 @@ class Watcher:
         ticks_s = (poller.tick_s(now) for poller in self._pollers.values())
         # A time-out of zero would mean for ever.
         timeout_s = max(0.001, min(self._compare_at - now, 1.0, *ticks_s))
-        events = self._events.wait(timeout_s, self._step_ms())
+        events = self._events.wait(timeout_s, min(self._step_ms(), math.ceil(timeout_s * 1000)))
         now = time.monotonic()
         # If this step fails, the next one compares every stamp and so makes up for it.
         compare_at, self._compare_at = self._compare_at, 0.0
@@ -92,6 +93,7 @@ class Watcher:
             if poller.recheck_due(now):
                 self._awaiting_recheck.add(watched)
                 self._core.scheduler.wake(self._recheck_job)
+        self._core.scheduler.pause(any(p.writer_may_exit(now) for p in self._pollers.values()))
         self._publish(changed)
         self._compare_at = compare_at
         if now >= compare_at or (events is None and not self.polling):

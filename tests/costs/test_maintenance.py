@@ -9,9 +9,13 @@ import pytest
 from hermes_watch.core import identity
 from hermes_watch.core.index import TABLES_BY_PROFILE
 from hermes_watch.core.store import MIGRATIONS
+from hermes_watch.demo.files import write_memory
+from hermes_watch.features.events.models import NewEvent
+from hermes_watch.features.events.store import record_event
 from hermes_watch.hermes import evidence
+from tests.support.app import core_of
 from tests.support.homes import CHECKOUT
-from tests.support.maintenance import MaintainedHome
+from tests.support.maintenance import NOON, MaintainedHome
 
 
 @pytest.fixture
@@ -127,6 +131,21 @@ def test_every_table_that_goes_by_name_follows_profiles_that_swap_names(home):
     with home.core.store.transaction() as store:
         names = {n for t in tables for (n,) in store.execute(f"SELECT profile FROM {t}")}
     assert names == {"play"}
+
+
+def test_events_and_memory_history_follow_a_rename(home, open_api):
+    write_memory(home.path("work"), "MEMORY.md", ["First."])
+    api = open_api(home.root)
+    api.get("changes")
+    write_memory(home.path("work"), "MEMORY.md", ["First.", "Second."])
+    assert api.column("changes", "profile") == ["work"]
+    event = NewEvent("sessions_removed", "work", NOON, "Gone.", "/conversations?profile=work")
+    record_event(core_of(api), event)
+    home.rename("work", "job")
+    home.create("work")
+    assert api.column("changes", "profile") == ["job"]
+    [event] = api.items("events", kind="sessions_removed")
+    assert (event["profile"], event["link"]) == ("job", "/conversations?profile=job")
 
 
 def test_a_deleted_profile_comes_back_from_a_backup_that_is_unpacked_bit_by_bit(home):

@@ -1,7 +1,11 @@
+import re
+import shutil
 import time
+from contextlib import closing
 
 from playwright.sync_api import expect
 
+from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
 from tests.support.browser import MARKUP, panel
 from tests.support.costs import REVIEW, call_line, line, make_call
@@ -46,3 +50,17 @@ def test_budgets_warn_and_jobs_and_projects_lead_to_their_costs(home, db, serve,
         expect(page.locator("main h1")).to_have_text("Costs")
         expect(page.locator(".stats dd").first).to_have_text("$0.50")
         expect(page.get_by_role("main")).to_contain_text("cannot stop spend")
+
+
+def test_a_deleted_profiles_spend_stays_and_is_marked(home, db, server, page):
+    with closing(StateWriter(home / "profiles/work/state.db")) as work:
+        work.start_session("s", time.time() - 9, "cli")
+        make_call(home / "profiles/work", work, "s", time.time() - 5, usd=3)
+    page.goto(f"{server.url}/costs?by=profile")
+    row = panel(page, "Breakdown").locator("tbody tr")
+    expect(row).to_contain_text("$3.00")
+    shutil.rmtree(home / "profiles/work")
+    expect(row).to_contain_text(re.compile(r"work\s*Deleted .*\$3\.00"))
+    row.get_by_role("link", name="work").click()
+    expect(page.locator(".stats dd").first).to_have_text("$3.00")
+    expect(panel(page, "Breakdown")).to_contain_text("deleted profiles: work.")

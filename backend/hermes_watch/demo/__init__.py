@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hermes_watch.demo.deleted_profile import record_deleted_profile
 from hermes_watch.demo.history import build_home, record_upgrade
 from hermes_watch.demo.pruning import prune_old_conversations
 from hermes_watch.demo.timeline import record_past_events
@@ -26,6 +27,7 @@ def demo_home() -> Iterator[Path]:
         prune_old_conversations(home, state_dir_of(home))
         build_home(home)
         record_upgrade(state_dir_of(home))
+        record_deleted_profile(home, state_dir_of(home))
         record_past_events(state_dir_of(home))
         # It ends when its standard input closes: on leaving this block, or if we are killed.
         command = [sys.executable, "-m", "hermes_watch.demo.gateway", str(home)]

@@ -1,11 +1,13 @@
 """Keeps the events in the store, with the baselines that the next changes are measured from."""
 
 import json
+import re
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+from urllib.parse import quote
 
 from hermes_watch.core.core import Core
 from hermes_watch.core.index import placeholders
@@ -109,6 +111,10 @@ def _served(number: int, row: NewEvent) -> tuple[Position, Event]:
     fields = row._asdict() | {
         "id": str(number),
         "profile": row.profile or None,
+        # The profile may have been renamed since the link was stored.
+        "link": re.sub(r"(?<=[?&])(profile|of)=[^&#]*", rf"\1={quote(row.profile or '')}", row.link)
+        if row.profile
+        else row.link,
         "at": time_of(row.at),
         "not_before": time_of(row.not_before),
         "facts": json.loads(str(row.facts)),

@@ -3,7 +3,7 @@ import type { Schemas, Usage } from "../../api/types";
 import { Badge, ProfileTag } from "../../components/Badge";
 import { Cost, Meter, Tokens } from "../../components/figures";
 import { type Column, Table } from "../../components/Table";
-import { cost, percent, tokens } from "../../format";
+import { cost, day, percent, tokens } from "../../format";
 import { itemPath, useHref } from "../../url";
 import { type Dimension, drill, nameOf, useCostsHref, useFilters } from "./drill";
 import { m } from "./messages";
@@ -26,12 +26,15 @@ export function Breakdown({ page, by }: { page: Schemas["CostPage"]; by: Dimensi
     "key" in row && row.cost_usd ? (
       <Meter share={row.cost_usd / (page.overall.cost_usd ?? row.cost_usd)} />
     ) : null;
+  const deletedAs = ({ key }: CostRow) =>
+    by === "profile" ? page.deleted_profiles.find(({ profile }) => profile === key) : undefined;
   const columns: Column<Row>[] = [
     {
       id: "key",
       label: m.costs.by[by],
       main: true,
-      cell: (row) => ("key" in row ? <Name row={row} by={by} /> : row.caption),
+      cell: (row) =>
+        "key" in row ? <Name row={row} by={by} deleted={deletedAs(row)} /> : row.caption,
       sort: (row) => ("key" in row ? nameOf(by, row) : null),
     },
     // Titles need the room.
@@ -85,22 +88,30 @@ export function Costliest({ rows }: { rows: CostRow[] }) {
   return <Table rows={rows} columns={costliestColumns} rowKey={({ key }) => key} />;
 }
 
-function Name({ row, by }: { row: CostRow; by: Dimension }) {
+interface NameProps {
+  row: CostRow;
+  by: Dimension;
+  deleted?: Schemas["DeletedProfile"];
+}
+
+function Name({ row, by, deleted }: NameProps) {
   const [href, costsHref] = [useHref(), useCostsHref()];
   const narrowed = drill(by, row.key, useFilters());
   const { session_id, subagents } = row;
   // A removed conversation has no session, and its page shows what is left of it.
   const id = session_id ?? (by === "conversation" && row.key !== "unknown" ? row.key : null);
+  const name = deleted?.name ?? nameOf(by, row);
   return (
     <>
       <span className="line">
         {narrowed ? (
           <Link className="name" href={costsHref(narrowed)}>
-            {nameOf(by, row)}
+            {name}
           </Link>
         ) : (
-          nameOf(by, row)
+          name
         )}
+        {deleted && <Badge>{m.costs.deleted(day(deleted.removed_at))}</Badge>}
         {OWNED.includes(by) && <ProfileTag profile={row.profile} />}
         {id && (
           <Link className="open" href={href(itemPath("conversations", id), { of: row.profile })}>

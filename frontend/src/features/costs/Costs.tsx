@@ -100,7 +100,7 @@ export function Costs() {
               <Headline usage={page.overall} partial={page.partial} />
               {chart(page)}
               {!filtered && <Savings page={savings} />}
-              <Panel title={m.costs.breakdown}>
+              <Panel title={m.costs.breakdown} note={deletedNote(page)}>
                 {grouped && <Breakdown page={grouped} by={by} />}
               </Panel>
               {outlook}
@@ -131,6 +131,11 @@ export function Costs() {
       </Loaded>
     </Page>
   );
+}
+
+function deletedNote({ deleted_profiles }: Schemas["CostPage"]): string | undefined {
+  const names = [...new Set(deleted_profiles.map(({ name }) => name))];
+  return names.length ? m.costs.withDeleted(names) : undefined;
 }
 
 /** The sign in a name such as Etc/GMT+8 is the opposite of its offset's. */

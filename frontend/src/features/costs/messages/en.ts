@@ -53,6 +53,9 @@ export const en = {
     basis: "Usage",
     open: "Open",
     removed: "Not in Hermes",
+    deleted: (day: string) => `Deleted ${day}`,
+    withDeleted: (names: string[]) =>
+      `Totals keep what was spent in deleted profiles: ${names.join(", ")}.`,
     withSubagents: (usd: string, tokens: string) => `Subagents: ${usd}, ${tokens} tokens`,
     costliest: "Costliest conversations",
     seeAll: "All",

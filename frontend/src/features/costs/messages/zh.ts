@@ -55,6 +55,8 @@ export const zh: typeof en = {
     basis: "用量",
     open: "打开",
     removed: "已不在 Hermes 中",
+    deleted: (day) => `已于 ${day} 删除`,
+    withDeleted: (names) => `总计仍包含已删除配置档的花费：${names.join("、")}。`,
     withSubagents: (usd, tokens) => `子智能体：${usd}，${tokens} token`,
     costliest: "费用最高的对话",
     seeAll: "全部",

@@ -71,6 +71,15 @@ def test_a_platform_that_keeps_dropping_counts_while_it_is_connected(home, api):
     assert only(api, "platform_down")["facts"]["state"] == "dropping"
 
 
+def test_a_platform_that_could_not_be_loaded_counts_until_the_next_start(home, api):
+    gateway(home)
+    log(home, 600, "No adapter for platform slack in background task 7")
+    log(home, 600, "No adapter available for telegram")
+    assert found(api) == [("platform_down", "warning", "telegram")]
+    log(home, 60, "Starting Hermes Gateway...", "INFO")
+    assert found(api) == []
+
+
 def test_a_restart_loop_is_told_from_an_upgrade_and_from_one_that_is_over(home, api):
     def starts(count, last_s=40):
         times = [time.time() - last_s - 270 * n for n in range(count)]

@@ -31,13 +31,22 @@ _PAUSED_BY_USER = "/platform pause"
 _KEPT_STARTS = 40
 _RAPID_RESTART_S, _LEAST_UPTIME_S = 600, 300
 
-PlatformFault = Literal["paused", "retrying", "disconnected", "dropping"]
+PlatformFault = Literal["paused", "retrying", "disconnected", "dropping", "unavailable"]
 _FAULTS: dict[PlatformFault, str] = {
     "paused": "The gateway has paused {}, so messages there get no reply.",
     "retrying": "The gateway keeps failing to connect to {}, so messages there get no reply.",
     "disconnected": "The gateway is not connected to {}, so messages there get no reply.",
     "dropping": "The gateway keeps losing its connection to {}.",
+    "unavailable": "The gateway could not load {}, so messages there get no reply.",
 }
+_FIXES: dict[PlatformFault, str] = {
+    "paused": "Fix the cause, then send /platform resume {} or restart the gateway.",
+    "unavailable": "Install what it needs and set its credentials, then restart the gateway.",
+}
+_FIX = (
+    "Check the network, its token, and that no other gateway uses that token. Then restart the "
+    "gateway."
+)
 
 
 class PlatformFacts(Model):
@@ -69,25 +78,41 @@ def platform_down(
 ) -> Iterator[Finding]:
     is_reachable = any(each.state == "connected" for each in gateway.platforms)
     severity: Severity = "warning" if is_reachable else "critical"
-    for platform in gateway.platforms if gateway.state == "running" else ():
+    if gateway.state != "running":
+        return
+    yield from _unavailable(gateway, log)
+    for platform in gateway.platforms:
         name, error = logged_platform(gateway, platform), platform.error_message
         since = _cut_off_since(platform, log, name) if platform.state in CUT_OFF else None
         if platform.state == "paused":
             is_meant = _PAUSED_BY_USER in (error or "")
             yield _finding(
-                gateway, platform, "paused", "info" if is_meant else severity, since, error
+                gateway, platform.name, "paused", "info" if is_meant else severity, since, error
             )
         elif since and now - since >= limits.platform_minutes * 60:
             is_idle = platform.state == "disconnected"
             fault: PlatformFault = "disconnected" if is_idle else "retrying"
-            yield _finding(gateway, platform, fault, severity, since, error)
+            yield _finding(gateway, platform.name, fault, severity, since, error)
         elif platform.state in ("connected", *CUT_OFF):
             drops = log.failures("platform_connection", name, now - HOUR_S)
             if drops and drops.total >= _DROPS_PER_HOUR:
                 since = min(
                     unbroken(log.times("platform_connection", name), HOUR_S / 2), default=now
                 )
-                yield _finding(gateway, platform, "dropping", "warning", since, drops.error)
+                yield _finding(gateway, platform.name, "dropping", "warning", since, drops.error)
+
+
+def _unavailable(gateway: Gateway, log: LogHealth) -> Iterator[Finding]:
+    """A platform that lacks its library or its credentials gets no entry in the state file."""
+    known = {each.name for each in gateway.platforms if each.state != "offline"}
+    for name in () if gateway.served_by else {*log.names("platform_adapter")} - known:
+        start = log.failures("gateway_start")
+        started_at = gateway.started_at.timestamp() if gateway.started_at else 0
+        after = max(started_at, start.last_at if start else 0)
+        if failures := log.failures("platform_adapter", name, after):
+            yield _finding(
+                gateway, name, "unavailable", "warning", failures.first_at, failures.error
+            )
 
 
 def _cut_off_since(platform: Platform, log: LogHealth, name: str) -> float | None:
@@ -98,24 +123,21 @@ def _cut_off_since(platform: Platform, log: LogHealth, name: str) -> float | Non
 
 
 def _finding(
-    gateway: Gateway, platform: Platform, fault: PlatformFault, severity: Severity,
+    gateway: Gateway, name: str, fault: PlatformFault, severity: Severity,
     since: float | None, error: str | None,
 ) -> Finding:  # fmt: skip
     return Finding(
-        id=identify("platform_down", gateway.profile, platform.name),
+        id=identify("platform_down", gateway.profile, name),
         kind="platform_down",
         severity=severity,
         profile=gateway.profile,
-        subject=platform.name,
-        message=_FAULTS[fault].format(platform.name),
+        subject=name,
+        message=_FAULTS[fault].format(name),
         detail=error,
-        facts=PlatformFacts(platform=platform.name, state=fault, error=error),
+        facts=PlatformFacts(platform=name, state=fault, error=error),
         since=time_of(since),
         link=link("system", profile=gateway.profile),
-        fix=f"Fix the cause, then send /platform resume {platform.name} or restart the gateway."
-        if fault == "paused"
-        else "Check the network, its token, and that no other gateway uses that token. Then "
-        "restart the gateway.",
+        fix=_FIXES.get(fault, _FIX).format(name),
         command=hermes(gateway.served_by or gateway.profile, "gateway", "restart"),
     )
 

@@ -10,7 +10,7 @@ from hermes_watch.masking import masked_start
 
 Part = Literal[
     "provider", "login", "saving", "opening_database", "platform", "platform_connection",
-    "gateway_start", "turn_start", "mcp", "plugin", "descriptors", "disk",
+    "platform_adapter", "gateway_start", "turn_start", "mcp", "plugin", "descriptors", "disk",
 ]  # fmt: skip
 
 _MOST_TEXT_CHARS, _MOST_LINE_BYTES = 1000, 4000
@@ -37,6 +37,7 @@ _FAILURES: dict[Part, re.Pattern[str]] = {
     ),
     "platform": re.compile(rf"(?:Reconnect|Fatal|✗) {_NAME}(?: failed|(?: adapter)? error|: )"),
     "platform_connection": re.compile(rf"Fatal {_NAME} adapter error"),
+    "platform_adapter": re.compile(rf"No adapter (?:available )?for '?{_NAME}(?:'|\s*$)"),
     # One start is no failure, but many are.
     "gateway_start": re.compile(r"Starting Hermes Gateway"),
     "turn_start": re.compile(r"Agent error in session"),

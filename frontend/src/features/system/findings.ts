@@ -73,7 +73,10 @@ export const findingWordings = {
   platform_down: ({ platform, state, error }: Schemas["PlatformFacts"]) => ({
     text: wording.platform_down.states[state](platform),
     details: [error],
-    fix: state === "paused" ? wording.platform_down.resume(platform) : wording.platform_down.fix,
+    fix:
+      state === "paused"
+        ? wording.platform_down.resume(platform)
+        : wording.platform_down[state === "unavailable" ? "install" : "fix"],
     group: wording.platform_down.group,
   }),
   gateway_restarting: ({ starts, at_least, every_s }: Schemas["RestartFacts"]) => ({

@@ -149,8 +149,11 @@ export const en = {
           `The gateway keeps failing to connect to ${name}, so messages there get no reply.`,
         disconnected: (name: string) =>
           `The gateway is not connected to ${name}, so messages there get no reply.`,
+        unavailable: (name: string) =>
+          `The gateway could not load ${name}, so messages there get no reply.`,
         dropping: (name: string) => `The gateway keeps losing its connection to ${name}.`,
       },
+      install: "Install what it needs and set its credentials, then restart the gateway.",
       resume: (name: string) =>
         `Fix the cause, then send /platform resume ${name} or restart the gateway.`,
       fix: "Check the network, its token, and that no other gateway uses that token. Then restart the gateway.",

@@ -215,14 +215,6 @@ TOOL_USES = (
     DemoCall("patch", {"path": "client.py", **_LONGER_TIMEOUT}, {"success": True}),
     DemoCall("web_search", {"query": "spring tides this weekend"}, {"results": ["Tide tables"]}, 2),
 )
-# Nobody was there to approve this command.
-UNAPPROVED_TASK = Task("Clear out last year's buoy images", "telegram", None)
-UNAPPROVED_CALL = DemoCall(
-    "terminal",
-    {"command": "rm -r images/last-year"},
-    {"exit_code": -1, "error": "BLOCKED: Command timed out without user response."},
-)
-UNAPPROVED_REPLY = "I need your approval to delete them, and none came. Nothing was deleted."
 FOLLOW_UPS = (
     "Good. What else could go wrong?",
     "Can you check that once more?",

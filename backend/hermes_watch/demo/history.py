@@ -4,7 +4,6 @@ import math
 import os
 import random
 import time
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -105,7 +104,6 @@ def _past_sessions(
         if tasks is content.TASKS:
             runs = jobs.past_runs(time.time())
             scripts += [(run.started_at, 4, jobs.write_run(demo, run)) for run in runs]
-            scripts.append((latest - 5 * HOUR_S, 60, _miss_approval(demo)))
             scripts += [
                 (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(demo, lesson))
                 for lesson in lessons.PAST
@@ -123,12 +121,6 @@ def _past_sessions(
 def _converse(demo: DemoContext, task: content.Task, model: str, tool_calls: int) -> Script:
     """Creates the conversation lazily, so that its id holds the time of its first step."""
     yield from DemoConversation(demo, task, model).steps(tool_calls)
-
-
-def _miss_approval(demo: DemoContext) -> Iterator[None]:
-    task, calls = content.UNAPPROVED_TASK, [content.UNAPPROVED_CALL]
-    conversation = DemoConversation(demo, task, content.MAIN_MODEL)
-    yield from conversation.single_turn(task.title, calls, content.UNAPPROVED_REPLY)
 
 
 def _past_traces(home: Path, now: int, rng: random.Random) -> None:

@@ -165,5 +165,8 @@ def test_the_demo_has_every_kind_of_step_ending_and_activity(demo):
     slowest = demo.column("turns", "id", sort="duration_s", limit=5)
     steps = [step for each in slowest for step in demo.get(f"turns/{each}")["steps"]]
     assert {step["kind"] for step in steps} == set(get_args(StepKind))
-    assert all(demo.items("turns", state=state) for state in ("failed", "interrupted"))
+    assert demo.column("turns", "prompt", state=["failed", "interrupted"]) == [
+        "Now import the whole of last year again",
+        "Will it freeze tonight?",
+    ]
     assert all(demo.items("activity", kind=kind, limit=1) for kind in get_args(ActivityKind))

@@ -94,7 +94,7 @@ def timings_of(
     for event in once_each(events, _subject, _merge):
         if event.kind == "turn_started" and not (turns and _is_same_start(turns[-1], event)):
             turns.append([event])
-        elif turns:
+        elif turns and event.kind != "tool_sizes":
             turns[-1].append(event)
     for turn in turns:
         yield _TimingBuilder(turn[0], approval_timeout_s).build(turn), turn[0].text

@@ -46,9 +46,9 @@ export function TurnCost({ turn }: { turn: Turn }) {
 /** Draws where the time went, and names each part. The unfilled rest is Hermes's own work. */
 export function TimeSplit({ turn: answered }: { turn: Turn }) {
   const turn = useAged(answered);
-  if (!turn.timed_by) return null;
   const parts = PARTS.map((part) => ({ part, seconds: turn[`${part}_s`] }));
   const shown = parts.filter(({ seconds }) => seconds !== 0);
+  if (!turn.timed_by || !shown.length) return null;
   const known = shown.reduce((sum, { seconds }) => sum + (seconds ?? 0), 0);
   const whole = Math.max(turn.duration_s ?? 0, known);
   return (

@@ -13,7 +13,7 @@ def every_page(demo):
     trace = max(demo.items("memwatch"), key=lambda each: each["samples"])["id"]
     turn = next(each for each in demo.items("turns", sort="duration_s") if each["compaction_s"])
     return [
-        *("activity", "activity/turns"),
+        *("activity", "activity/turns", "activity/timeline"),
         f"conversations/{turn['conversation_id']}?turn={turn['id']}",
         *("", "conversations", "costs", "cron", "memory", "skills", "projects", "processes"),
         *("logs", "system", "search?q=tide"),

@@ -97,9 +97,10 @@ def _with_outages_told_once(
             yield line
 
 
-def _rank(line: AccountLine) -> tuple[int, int, float]:
+def _rank(line: AccountLine) -> tuple[int, bool, bool, int, float]:
     is_trouble = line.severity and line.kind != "finding_cleared"
     weight = gravity(line.severity) if line.severity and is_trouble else 0
-    # A finding that is only for information matters less than a change that somebody made.
-    place = len(EVENT_KINDS) if line.severity == "info" else EVENT_KINDS.index(line.kind)
-    return -weight, 0 if weight else place, line.at.timestamp()
+    # A change that somebody made matters more than a plain start or stop, and a note least.
+    is_routine = line.kind in ("gateway_started", "gateway_stopped")
+    place = 0 if weight else EVENT_KINDS.index(line.kind)
+    return -weight, line.severity == "info", is_routine, place, line.at.timestamp()

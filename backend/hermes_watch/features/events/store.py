@@ -71,9 +71,10 @@ class EventStore:
         limit: int,
     ) -> tuple[list[tuple[Position, Event]], int]:
         """Returns the newest events that are older than `before`, and the count on all pages."""
+        # The plus keeps SQLite on the index of times, so that a page sorts nothing.
         where = (
             "FROM events WHERE (?1 IS NULL OR profile IN ('', ?1)) AND at >= coalesce(?2, 0) "
-            "AND at < coalesce(?3, 1e18) AND kind IN (SELECT value FROM json_each(?4))"
+            "AND at < coalesce(?3, 1e18) AND +kind IN (SELECT value FROM json_each(?4))"
         )
         wanted = profile, *bounds, json.dumps([*kinds])
         rows = self._run(

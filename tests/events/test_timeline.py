@@ -82,9 +82,9 @@ def test_a_first_start_tells_only_what_has_a_date_and_a_restart_tells_nothing(ho
     write(home / ".env", "A=b")
     write(home / "profiles/work/cron/jobs.json", "{")
     tick(home)
-    write_jobs(home, failed_job("a", last_run_at=ago(HOUR_S)))
+    write_jobs(home, failed_job("a", last_run_at=ago(1200)))
     [event] = start().news()
-    assert (event.kind, event.subject, age_s(event.at)) == ("finding_opened", "a", HOUR_S)
+    assert (event.kind, event.subject, age_s(event.at)) == ("finding_opened", "a", 1200)
     assert start().news() == []
 
 
@@ -113,7 +113,7 @@ def test_a_finding_clears_only_once_its_evidence_can_be_read(home, start):
     assert [(e.kind, e.subject) for e in watch.news()] == [("finding_opened", "cron/jobs.json")]
     write_jobs(home)
     assert watch.kinds() == ["finding_cleared"] * 2
-    write_jobs(home, failed_job("a", last_run_at=ago(HOUR_S)))
+    write_jobs(home, failed_job("a", last_run_at=ago(1200)))
     [again] = watch.news()
     assert age_s(again.at) == 0
     assert start(findings={"ignore": ["cron_failing"]}).news() == []

@@ -97,7 +97,6 @@ class DemoConversation:
             display_name=asker,
             session_key=asker and self.id,
         )
-        self._report("tool_sizes", sizes=prompts.SCHEMA_CHARS)
         self._use(content.SMALL_MODEL, 120, 0, 8, task="title_generation")
 
     def end(self) -> None:
@@ -109,6 +108,8 @@ class DemoConversation:
         self._calls_before_turn = self._calls
         self._log(f"conversation turn: session={self.id} history=0 msg={prompt[:60]!r}")
         self._report("turn_started")
+        if not self._calls:
+            self._report("tool_sizes", sizes=prompts.SCHEMA_CHARS)
         if self._context_tokens > _COMPACTS_AT_TOKENS:
             yield from self.compact()
         self._say("user", prompt)

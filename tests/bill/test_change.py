@@ -60,8 +60,9 @@ def test_workloads_are_named_and_lead_to_their_evidence_and_events(home, db, api
         run = converse(home, db, f"cron_abc_20260101_00000{days}", days_ago(days), USUAL, "cron")
     converse(home, db, "a", days_ago(9), growing(model="small"), cwd=str(tmp_path))
     converse(home, db, "b", days_ago(2), growing(), cwd=str(tmp_path))
-    for key in "model.default", "display.skin":
-        event = "config_changed", "default", days_ago(3), key, "/system", None, {"keys": [key]}
+    # Only the first both bears on the price and comes when the price turns.
+    for key, days in ("model.default", 3), ("display.skin", 3), ("model.provider", 1):
+        event = "config_changed", "default", days_ago(days), key, "/system", None, {"keys": [key]}
         record_event(core_of(api), NewEvent(*event, key=key))
     page = api.get("costs/change")
     digest, alpha = page["items"]

@@ -84,3 +84,14 @@ def test_subagents_are_under_the_call_that_started_them(recorded, conversations)
 def test_a_word_in_a_kept_message_is_found_once(recorded):
     hits = recorded.api.items("search", q="Read part 2 of the spec (compact-split)")
     assert [hit["role"] for hit in hits if hit["label"] != "summary"] == ["user"]
+
+
+def test_a_real_system_prompt_is_split_and_a_real_dump_names_the_tools(recorded, conversations):
+    pages = [recorded.api.get(f"conversations/{each}/prompt") for each in conversations]
+    parts = [part for page in pages for part in page["items"]]
+    texts = {part["name"]: part["text"] for part in parts if part["text"]}
+    assert texts["skill index"].endswith("</available_skills>")
+    assert "USER PROFILE" in texts["USER.md"]
+    assert not any("Conversation started" in p["text"] for p in parts if p["kind"] == "memory")
+    assert "terminal" in {part["toolset"] for part in parts}
+    assert "request_dump" in {page["schema_source"] for page in pages}

@@ -14,7 +14,7 @@ SCHEMA_CHARS = {
     **{f"browser_{name}": 1600 for name in ("navigate", "click", "type", "snapshot")},
     **{f"mcp__tide_tables__{name}": 2600 for name in ("predict", "stations", "datums", "currents")},
 }  # fmt: skip
-# Somebody pasted the table of stations into this project's AGENTS.md.
+# Hermes used to cut the list of stations from this project's AGENTS.md, until its limit was raised.
 _GROWN_PROJECT, _GROWN_DAYS_AGO = "tidewatch", 7
 
 

@@ -41,6 +41,7 @@ def record_past_events(state_dir: Path) -> None:
     prune = event("sessions_removed", 15 * HOUR_S, removal_sentence(41), None)
     events = [
         setting(9 * DAY_S, "model.default", content.LARGE_MODEL, content.MAIN_MODEL),
+        setting(7 * DAY_S, "context_file_max_chars", "8000", "80000"),
         setting(8 * HOUR_S, "agent.max_turns", "60", "90"),
         event("gateway_started", 3 * RUN_S, "The gateway started.", "gateway"),
         event("gateway_stopped", 2 * RUN_S + 60, "The gateway stopped.", "gateway"),

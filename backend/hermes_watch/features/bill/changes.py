@@ -1,9 +1,8 @@
 """A period's cost against the one before, with the events that may explain each cause."""
 
 import math
-import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from pydantic import Field
 
@@ -11,8 +10,9 @@ from hermes_watch.core.core import Core
 from hermes_watch.core.model import Time, time_of
 from hermes_watch.core.paging import Page, Paging
 from hermes_watch.core.periods import Period
+from hermes_watch.features.bill.related_events import EVENT_KINDS, RelatedEvents
 from hermes_watch.features.costs import (
-    Cause,
+    ChangePart,
     Comparison,
     CostChange,
     Dimension,
@@ -24,24 +24,14 @@ from hermes_watch.features.events import Event, events_between
 from hermes_watch.units import DAY_S
 
 DEFAULT_DAYS = 7
-_MOST_EVENTS = 3
 # Every time that is shown must be one that Python's dates can hold.
 _EARLIEST_S, _LATEST_S = 0, 10**11
-# These match the keys in config.yaml that bear on each cause.
-_SETTINGS: dict[Cause, str] = {
-    "calls": r"agent\.max_turns|delegation|.*nudge_interval",
-    "prompt_size": r"(platform_|agent\.disabled_)?toolsets|mcp_servers|skills|memory|compression"
-    r"|context|session_reset|model\.context_length",
-    "output_size": r"agent\.reasoning|model$|model\.(default|max_tokens)",
-    "cache": r"prompt_caching|provider_routing|model$|model\.(default|provider|base_url|api_mode)",
-    "price": r"model$|model\.(default|provider|base_url)|fallback_|(auxiliary|delegation)\..*model",
-}
 
 
 class ExplainedChange(CostChange):
     events: list[Event] = Field(
-        description="The newest three in either period that may explain it: a changed setting, an "
-        "upgrade, or an action on the job."
+        description="Changed settings, upgrades and actions that bear on the cause, and at whose "
+        "time the usage turns."
     )
 
 
@@ -65,19 +55,23 @@ def explain_change(
     core: Core, profile: str | None, period: Period, paging: Paging, where: Mapping[Dimension, str]
 ) -> CostChangePage:
     earlier, since, until = _bounds(*period.bounds(core, profile))
-    events = events_between(
-        core, None, earlier, until, ("config_changed", "hermes_upgraded", "action")
-    )
+    events = events_between(core, None, earlier, until, EVENT_KINDS)
     with querying_costs(core, profile, period, where, ("project", "cron_job")) as query:
         totals = query.totals
         comparison = Comparison(query, totals.during(earlier, since), totals.during(since, until))
         before, after = comparison.before.total(), comparison.after.total()
         parts = comparison.parts if totals.is_known else []
         shown = paging.cut(parts, lambda part: (-abs(part.usd), *part.workload, part.largest.cause))
-        described = shown.map(comparison.fields)
+        related = RelatedEvents(comparison, events.items)
+
+        def explained(part: ChangePart) -> ExplainedChange:
+            change = ExplainedChange(**comparison.fields(part), events=[])
+            return change.model_copy(update={"events": related.of(part, change)})
+
+        described = shown.map(explained)
         first_use = totals.first_use() if totals.is_known else None
     return CostChangePage(
-        **vars(described.map(lambda f: ExplainedChange(**f, events=_related(f, events.items)))),
+        **vars(described),
         **scanned(totals),
         problems=list(dict.fromkeys(query.problems + events.problems)),
         before_since=time_of(earlier),
@@ -99,20 +93,3 @@ def _bounds(since: float | None, until: float | None) -> tuple[float, float, flo
     since = until - DEFAULT_DAYS * DAY_S if since is None else since
     since, until = (min(max(at, _EARLIEST_S), _LATEST_S) for at in (since, max(since, until)))
     return max(2 * since - until, _EARLIEST_S), since, until
-
-
-def _related(change: Mapping[str, object], events: Sequence[Event]) -> list[Event]:
-    cause = next(each for each in _SETTINGS if each == change["cause"])
-
-    def bears_on_it(event: Event) -> bool:
-        if event.kind == "config_changed":
-            return any(re.match(_SETTINGS[cause], key) for key in event.facts.get("keys", ()))
-        if event.kind == "action":
-            return cause == "calls" and event.subject in (
-                change["workload"],
-                change["workload_key"],
-            )
-        return cause in ("prompt_size", "cache")
-
-    own = (event for event in events if event.profile in (None, change["profile"]))
-    return list(filter(bears_on_it, own))[:_MOST_EVENTS]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hermes_watch.core.wording import hermes, link, plural
 from hermes_watch.features.bill.proposal import Advice, Claim, Evidence, Proposal, calls_of
-from hermes_watch.features.bill.spending import Spending
+from hermes_watch.features.bill.spending import SilentRuns, Spending
 from hermes_watch.features.costs import RatedUsage, TokenRates, bounds_of
 from hermes_watch.hermes.prompt_config import LONG_CACHE_LIFE_S
 from hermes_watch.hermes.sessions.usage import MAIN_TASK, REVIEW_TASK
@@ -35,26 +35,19 @@ _SIDE_TASKS = frozenset((
 
 def silent_jobs(spending: Spending) -> Iterator[Proposal]:
     for job_id, runs in spending.silent_runs.items():
-        job, silent = spending.jobs[job_id], [run for run, is_silent in runs.items() if is_silent]
+        job, (usd, tokens) = spending.jobs[job_id], _silent_shares(spending, runs)
         own = [each for each in spending.usage if each.cron_job == job_id]
-        # A silent run is often shorter than the others, so its share of the cost is measured.
-        whole, part = (
-            replace(spending.totals.during(None), conversations=ids).total()
-            for ids in ([*runs], silent)
-        )
-        usd = (part.cost_usd or 0) / (whole.cost_usd or 1)
-        tokens = (part.total_tokens or 0) / (whole.total_tokens or 1)
         claims = [Claim(e, e.usage.cost_usd * usd, e.usage.total_tokens * tokens) for e in own]
         script = job.script or f"{job_id}-check.py"
         advice = Advice(
             kind="silent_job",
             subject=job.name,
-            message=f"The job {job.name} answered [SILENT] in {len(silent):,} of its last "
-            f"{plural(len(runs), 'run')}.",
+            message=f"The job {job.name} answered [SILENT] in {runs.silent:,} of its last "
+            f"{plural(runs.total, 'run')}.",
             evidence=Evidence(
                 calls=calls_of(claims),
-                conversations=len(runs),
-                share=round(len(silent) / len(runs), 4),
+                conversations=runs.total,
+                share=round(runs.silent / runs.total, 4),
                 is_job=True,
                 title=script,
             ),
@@ -68,6 +61,21 @@ def silent_jobs(spending: Spending) -> Iterator[Proposal]:
             gives_up="The job misses whatever the script does not look for.",
         )
         yield Proposal("calls", claims, advice)
+
+
+def _silent_shares(spending: Spending, runs: SilentRuns) -> tuple[float, float]:
+    """Returns their shares of the dollars and of the tokens. A silent run is often shorter."""
+    silent = [run for run, is_silent in runs.conversations.items() if is_silent]
+    if (len(silent), len(runs.conversations)) != (runs.silent, runs.total):
+        return runs.silent / runs.total, runs.silent / runs.total
+    whole, part = (
+        replace(spending.totals.during(None), conversations=ids).total()
+        for ids in ([*runs.conversations], silent)
+    )
+    return (
+        (part.cost_usd or 0) / (whole.cost_usd or 1),
+        (part.total_tokens or 0) / (whole.total_tokens or 1),
+    )
 
 
 def short_cache_life(spending: Spending) -> Iterator[Proposal]:

@@ -26,7 +26,7 @@ from hermes_watch.features.bill.lighter_prompts import (
 )
 from hermes_watch.features.bill.proposal import Advice
 from hermes_watch.features.bill.ranking import rank
-from hermes_watch.features.bill.spending import Spending
+from hermes_watch.features.bill.spending import SilentRuns, Spending
 from hermes_watch.features.conversations import querying_conversations
 from hermes_watch.features.costs import COSTS, MONTH_DAYS, Scanned, typical_month
 from hermes_watch.features.cron import CRON_RECORDS, JOINED_JOBS, CronRecords
@@ -123,26 +123,22 @@ def _order(saving: Saving) -> tuple[object, ...]:
 
 def _silent_runs(
     core: Core, profile: Profile, records: CronRecords
-) -> Iterator[tuple[str, dict[str, bool]]]:
-    """Yields each job whose model mostly answers [SILENT], with its recent runs."""
+) -> Iterator[tuple[str, SilentRuns]]:
+    """Yields each job whose model mostly answers [SILENT]."""
     joined = None
-    for job_id, folder in records.outputs.items():
-        recent = [folder.files[name].gist for name in sorted(folder.files)[-_RECENT_RUNS:]]
+    for job_id in (records.jobs or {}).keys() & records.outputs.keys():
+        files = records.outputs[job_id].files
+        recent = sorted(files)[-_RECENT_RUNS:]
+        answers = {n: files[n].gist.result == "silent" for n in recent if files[n].gist.used_model}
         # A run that the script ended made no call, and shows that the job has been mended.
-        wasted = sum(each.result == "silent" and each.used_model for each in recent)
-        if (
-            job_id not in (records.jobs or ())
-            or len(recent) < _FEWEST_RUNS
-            or wasted * 2 <= len(recent)
-        ):
+        is_mended = len(answers) < len(recent) and not any(map(answers.get, recent[-_FEWEST_RUNS:]))
+        if is_mended or len(answers) < _FEWEST_RUNS or sum(answers.values()) * 2 <= len(answers):
             continue
         # Finding each output's conversation takes longer, so it is left to the jobs that need it.
         joined = joined or core.get(JOINED_JOBS, profile).value.jobs
-        own = joined[job_id].runs if job_id in joined else []
-        runs = [
-            (run.session.id, run.output.result == "silent")
-            for run in own
-            if run.session and run.output
-        ]
-        if runs:
-            yield job_id, dict(runs[:_RECENT_RUNS])
+        conversations = {
+            run.session.id: answers[run.output.name]
+            for run in (joined[job_id].runs if job_id in joined else ())
+            if run.session and run.output and run.output.name in answers
+        }
+        yield job_id, SilentRuns(sum(answers.values()), len(answers), conversations)

@@ -54,6 +54,15 @@ class Sample(NamedTuple):
         ]
 
 
+class SilentRuns(NamedTuple):
+    """These are a job's recent runs that used the model."""
+
+    silent: int
+    total: int
+    conversations: Mapping[str, bool]
+    """This says of each run that Hermes still has whether it was silent."""
+
+
 @dataclass(frozen=True)
 class Spending:
     totals: CostTotals
@@ -63,8 +72,8 @@ class Spending:
     config: Config
     jobs: Mapping[str, JobRecord]
     skills: Sequence[Skill]
-    silent_runs: Mapping[str, Mapping[str, bool]]
-    """By job and then by conversation, this says whether each recent run was silent."""
+    silent_runs: Mapping[str, SilentRuns]
+    """By job, for those that are mostly silent."""
     knows_tool_calls: bool
     """This is false while some transcripts are unread, since one of them may use any tool."""
 

@@ -9,8 +9,8 @@ from hermes_watch.features.costs import routes
 from hermes_watch.features.costs.cache_use import EARLY_COMPACTION_TOKENS
 from hermes_watch.features.costs.call_rates import CacheMiss, RatedCall, rated_calls, rated_usage
 from hermes_watch.features.costs.calls import ConversationCosts, PricedCall, ledger_figure
-from hermes_watch.features.costs.causes import Cause
-from hermes_watch.features.costs.change import Comparison, CostChange, bounds_of
+from hermes_watch.features.costs.causes import Cause, measure_of
+from hermes_watch.features.costs.change import ChangePart, Comparison, CostChange, bounds_of
 from hermes_watch.features.costs.checks import CHECK_BUDGETS, CHECK_SPEND
 from hermes_watch.features.costs.collector import COSTS, COUNT_COSTS, JOB_NAMES
 from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_CHANGES, USAGE_FACTS
@@ -19,7 +19,7 @@ from hermes_watch.features.costs.outlook import MONTH_DAYS, typical_month
 from hermes_watch.features.costs.price_checks import CHECK_PRICES
 from hermes_watch.features.costs.rates import RatedUsage, TokenRates
 from hermes_watch.features.costs.records import KeptSession
-from hermes_watch.features.costs.report import CostQuery, Scanned, querying_costs, scanned
+from hermes_watch.features.costs.report import Scanned, Workload, querying_costs, scanned
 from hermes_watch.features.costs.routes import WhereArg
 from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.shares import apportion
@@ -35,10 +35,10 @@ __all__ = [
     "USAGE_CHANGES",
     "CacheMiss",
     "Cause",
+    "ChangePart",
     "Comparison",
     "ConversationCosts",
     "CostChange",
-    "CostQuery",
     "CostTotals",
     "CountedRuns",
     "Dimension",
@@ -51,9 +51,11 @@ __all__ = [
     "Scanned",
     "TokenRates",
     "WhereArg",
+    "Workload",
     "apportion",
     "bounds_of",
     "ledger_figure",
+    "measure_of",
     "querying_costs",
     "rated_calls",
     "rated_usage",

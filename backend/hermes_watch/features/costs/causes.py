@@ -33,15 +33,18 @@ class Calls(NamedTuple):
         return total / (self.usage.api_calls or 1)
 
     def measure(self, cause: Cause) -> float:
-        """Returns the figure whose change is the cause."""
-        usage = self.usage
-        return {
-            "calls": usage.api_calls,
-            "prompt_size": self.mean(usage.prompt_tokens),
-            "output_size": self.mean(usage.output_tokens),
-            "cache": usage.cache_read_tokens / (usage.prompt_tokens or 1),
-            "price": usage.cost_usd / (usage.total_tokens or 1) * 1e6,
-        }[cause]
+        return measure_of(cause, self.usage)
+
+
+def measure_of(cause: Cause, usage: Counters) -> float:
+    """Returns the figure whose change is the cause."""
+    return {
+        "calls": usage.api_calls,
+        "prompt_size": usage.prompt_tokens / (usage.api_calls or 1),
+        "output_size": usage.output_tokens / (usage.api_calls or 1),
+        "cache": usage.cache_read_tokens / (usage.prompt_tokens or 1),
+        "price": usage.cost_usd / (usage.total_tokens or 1) * 1e6,
+    }[cause]
 
 
 class Effect(NamedTuple):

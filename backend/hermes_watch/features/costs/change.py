@@ -44,7 +44,7 @@ class CostChange(Model):
     link: str = Field(description="The page with the evidence, without the base path.")
 
 
-class Part(NamedTuple):
+class ChangePart(NamedTuple):
     workload: Workload
     usd: float
     task: str
@@ -58,24 +58,26 @@ class Comparison:
     after: CostTotals
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ChangePart]:
         """There is one for each workload and cause, and they add up to the whole difference."""
         sides: dict[tuple[Workload, str], tuple[list[RatedUsage], list[RatedUsage]]]
         sides = defaultdict(lambda: ([], []))
         for side, totals in enumerate((self.before, self.after)):
             for usage in totals.rated():
-                sides[self.query.workload(usage), usage.task][side].append(usage)
+                sides[self.query.workload(usage.profile, *usage.owner), usage.task][side].append(
+                    usage
+                )
         found: dict[tuple[Workload, Cause], list[tuple[str, Effect]]] = defaultdict(list)
         for (workload, task), (old, new) in sides.items():
             for effect in effects(old, new):
                 found[workload, effect.cause].append((task, effect))
         return [
-            Part(workload, usd, *max(own, key=lambda pair: pair[1].usd * usd))
+            ChangePart(workload, usd, *max(own, key=lambda pair: pair[1].usd * usd))
             for (workload, _), own in found.items()
             if (usd := round(sum(effect.usd for _, effect in own), 10))
         ]
 
-    def fields(self, part: Part) -> dict[str, Any]:
+    def fields(self, part: ChangePart) -> dict[str, Any]:
         """Returns those of a CostChange."""
         workload, (cause, _, old, new) = part.workload, part.largest
         name = self.query.label(workload.kind, workload.key) or workload.key
@@ -105,7 +107,7 @@ class Comparison:
             "link": link("costs", **workload.filters, **dict(bounds_of(shown)), by=by),
         }
 
-    def _runs(self, part: Part) -> tuple[int, int] | None:
+    def _runs(self, part: ChangePart) -> tuple[int, int] | None:
         workload, (cause, _, old, new) = part.workload, part.largest
         if cause != "calls" or workload.kind != "cron_job":
             return None

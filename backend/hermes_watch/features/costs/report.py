@@ -16,7 +16,6 @@ from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.paging import Key, Page, Paging
 from hermes_watch.core.periods import ALL_TIME, Period
 from hermes_watch.features.costs.collector import COSTS, JOB_NAMES, Scan
-from hermes_watch.features.costs.rates import RatedUsage
 from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.statement import Statement, statement
 from hermes_watch.features.costs.tables import NO_JOB_KEY, UNKNOWN_KEY
@@ -183,14 +182,14 @@ class CostQuery:
             return self.job_names.get(key) or next(names, None)
         return self._project_names.get(key) if by == "project" else None
 
-    def workload(self, usage: RatedUsage) -> Workload:
+    def workload(self, profile: str, source: str, cron_job: str, place: str) -> Workload:
         """The query must have been opened for projects and cron jobs."""
-        if usage.cron_job not in (NO_JOB_KEY, UNKNOWN_KEY):
-            return Workload(usage.profile, "cron_job", usage.cron_job)
-        project = self._projects[usage.profile][usage.place]
+        if cron_job not in (NO_JOB_KEY, UNKNOWN_KEY):
+            return Workload(profile, "cron_job", cron_job)
+        project = self._projects[profile][place]
         if project.kind != "none":
-            return Workload(usage.profile, "project", project.id)
-        return Workload(usage.profile, "source", usage.source)
+            return Workload(profile, "project", project.id)
+        return Workload(profile, "source", source)
 
     @cached_property
     def _projects(self) -> dict[str, dict[str, Workspace]]:

@@ -51,7 +51,7 @@ function Row({ saving }: { saving: Saving }) {
   ]);
   return (
     <li>
-      <details className="saving">
+      <details className="saving opens">
         <summary>
           <span>
             <b>{title}</b> <ProfileTag profile={saving.profile} />

@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { queryString } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { ProfileTag } from "../../components/Badge";
 import { Panel } from "../../components/Panel";
@@ -10,6 +11,7 @@ import "./bill.css";
 type Page = Schemas["CostChangePage"];
 
 const CENT = 0.005;
+const AROUND_MS = 3 * 3_600_000;
 const short = new Intl.DateTimeFormat(m.locale, {
   month: "short",
   day: "numeric",
@@ -73,8 +75,11 @@ export function WhatChanged({ page }: { page: Page | undefined }) {
   );
 }
 
-function eventHref(event: Schemas["Event"]): string {
-  return event.link;
+/** Leads to the timeline of the hours around an event. */
+function eventHref({ at, profile }: Schemas["Event"]): string {
+  const shifted = (ms: number) => new Date(Date.parse(at) + ms).toISOString();
+  const query = { profile, since: shifted(-AROUND_MS), until: shifted(AROUND_MS) };
+  return `/activity/timeline${queryString(query)}`;
 }
 
 function describeEvent({ kind, subject, facts }: Schemas["Event"]): string {

@@ -91,7 +91,7 @@ export function describeSaving({
     case "large_context_file":
       return {
         title: text[kind].title(subject),
-        evidence: dotted([carried, evidence.title]),
+        evidence: `${carried} ${evidence.title ?? ""}`,
         fix: text[kind].fix,
         givesUp: command ? `${text[kind].givesUp} ${text[kind].cuts}` : text[kind].givesUp,
       };
@@ -99,7 +99,7 @@ export function describeSaving({
       return {
         ...text[kind],
         title: text[kind].title(evidence.names.length),
-        evidence: dotted([carried, names]),
+        evidence: `${carried} ${names}`,
       };
     case "short_cache_life":
       return { ...text[kind], evidence: text[kind].evidence(size) };

@@ -114,7 +114,7 @@ function Misses({ misses }: { misses: Report["cache_misses"] }) {
   const costs = misses.flatMap(({ cost_usd }) => cost_usd ?? []);
   const usd = costs.length ? dollars(costs.reduce((sum, each) => sum + each)) : m.unknown;
   return (
-    <details className="misses">
+    <details className="misses opens">
       <summary>{m.context.misses(misses.length, usd)}</summary>
       <ul className="rows">
         {misses.map((miss) => (

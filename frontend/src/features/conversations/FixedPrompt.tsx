@@ -86,7 +86,7 @@ function total(parts: Part[], figure: "tokens" | "cost_usd" | "monthly_usd" | "m
 function Group({ name, parts, whole }: { name: string; parts: Part[]; whole: number }) {
   const [{ kind, text }] = parts as [Part];
   return (
-    <details>
+    <details className="opens">
       <summary className="carried">
         <Figures name={name} parts={parts} whole={whole} />
       </summary>

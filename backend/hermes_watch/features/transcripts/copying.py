@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from hermes_watch.core.cache import LARGE_BYTES
 from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
 from hermes_watch.core.core import Core
 from hermes_watch.core.scheduler import Job
@@ -199,8 +200,9 @@ def _keep(core: Core) -> None:
     if not keeps and not CopyStore(core.state_dir).size_bytes:
         return
     core.gather(SESSIONS, None)
-    if core.cache.scans():
-        # The first copy waits for the scans that pages need.
+    known = filter(None, (core.cache.peek(SESSIONS, each) for each in core.home.profiles()))
+    if core.cache.scans() and any(each.source_bytes >= LARGE_BYTES for each in known):
+        # In a large home, the first copy waits for the scans that pages need.
         core.scheduler.wake(core.cache.job)
         core.scheduler.run_again_in(KEEP_TRANSCRIPTS, 1)
         return
@@ -216,7 +218,8 @@ COPIES: Collector[None] = Collector(
 KEEP_TRANSCRIPTS = Job(
     "keep_transcripts",
     _keep,
-    every_s=60,
+    # This also bounds its rest, and with that how long a new message goes without a copy.
+    every_s=5,
     topics={"sessions"},
     least_gap_s=1,
     start_after_s=1,

@@ -77,7 +77,7 @@ export function Conversations() {
         />
         <Segments
           label={m.status}
-          all={m.all}
+          all={m.removed.others}
           options={{ true: m.conversations.onlyRunning, removed: m.removed.only }}
           value={removed ? "removed" : running}
           onChange={(chosen) =>

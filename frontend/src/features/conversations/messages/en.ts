@@ -127,6 +127,7 @@ export const en = {
   },
   removed: {
     only: "Removed",
+    others: "Present",
     empty: "Hermes has removed no conversation of this period that hermes-watch had seen.",
     badges: {
       whole: "Kept copy",

@@ -115,6 +115,7 @@ export const zh: typeof en = {
   },
   removed: {
     only: "已删除",
+    others: "现存",
     empty: "在这段时间里，hermes-watch 见过的对话都没有被 Hermes 删除。",
     badges: {
       whole: "保留的副本",

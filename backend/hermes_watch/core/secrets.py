@@ -32,16 +32,21 @@ class HomeSecrets:
         self._home = home
         self._lock = threading.Lock()
         self._stamps: list[Stamp | None] | None = None
+        self._paths: list[str] = []
         self._values: list[str] = []
         self._not_yet_in_index: set[str] = set()
 
     def refresh(self) -> bool:
         """Reads the files if they have changed, and tells whether results are now outdated."""
         with self._lock:
-            profiles = self._home.profiles()
-            stamps = [stamp(f"{each.path}/{name}") for each in profiles for name in _FILES]
-            if stamps == self._stamps:
+            if [*map(stamp, self._paths)] == self._stamps:
                 return False
+            # The folder changes with its profiles, and is quicker to look at than to list.
+            folder = stamp(self._home.profiles_folder)
+            profiles = self._home.profiles() or [self._home.default_profile]
+            files = [f"{each.path}/{name}" for each in profiles for name in _FILES]
+            self._paths = [str(self._home.profiles_folder), *files]
+            stamps = [folder, *map(stamp, files)]
             found: set[str] = set()
             issued: set[str] = set()
             for each in profiles:
@@ -58,6 +63,11 @@ class HomeSecrets:
             self._not_yet_in_index |= shown
             self.generation += bool(shown)
             return bool(shown)
+
+    def expire(self) -> None:
+        """Has the files read again, since a stamp misses a second change in one clock tick."""
+        with self._lock:
+            self._paths = []
 
     def close(self) -> None:
         mask_values(self, ())
@@ -93,6 +103,7 @@ def _searched_columns(core: "Core") -> Iterable[list[str]]:
 
 
 def _follow(core: "Core") -> None:
+    core.secrets.expire()
     core.refresh_secrets()
     core.secrets.mask_index(core)
 

@@ -34,14 +34,14 @@ def test_one_blocked_read_withholds_no_alert(home, blocked, open_api, receiver):
 
 def test_a_blocked_check_is_named_and_its_kinds_are_unsure(home, db, blocked, open_api):
     api = open_api(home)
-    [problem] = eventually(
-        lambda: [p for p in api.get("findings")["problems"] if p["message"].endswith(": skills.")]
-    )
-    report = core_of(api).service(CheckRunner).report
+    checks = core_of(api).service(CheckRunner)
+    eventually(lambda: [c.name for c in checks.statuses() if c.state != "ok"] == ["skills"])
+    [problem] = [p for p in api.get("findings")["problems"] if "skills" in p["message"]]
+    report = checks.report
     assert (problem["source"], problem["kind"]) == ("findings", "partial")
     assert not report.is_sure_of("skill_broken", "default")
     blocked.set()
-    eventually(lambda: not api.problems("findings"))
+    eventually(lambda: not checks.publish().problems)
 
 
 def test_a_stalled_check_fails_the_health_check_and_is_a_finding(

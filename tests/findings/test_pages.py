@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import MARKUP, panel, settle
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.homes import write_jobs
+from tests.support.server import PATIENCE_S, eventually
 
 HIDE = "Object.defineProperty(document, 'hidden', { value: true })"
 
@@ -69,8 +70,9 @@ def test_a_hidden_tab_shows_open_findings_without_fetching_them(home, server, pa
 
 def test_every_finding_of_the_demo_leads_to_a_page_that_loads(serve, page):
     server = serve("--demo")
+    shown = {"platform_down", "approval_expired", "cron_flaky", "cron_failing"}
+    eventually(lambda: shown <= {*server.column("findings", "kind")}, 4 * PATIENCE_S)
     links = server.column("findings", "link")
-    assert len(links) > 3
     for link in links:
         assert page.goto(server.url + link).ok
         expect(page.locator("main .panel").first).to_be_visible()

@@ -72,10 +72,10 @@ export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage
         {data.unchecked.map(({ reason, profile, kinds }) => (
           <li key={`${reason} ${profile}`}>
             <Badge tone="plain">{m.needsAttention.notChecked}</Badge>
-            <span className="line muted">
+            <span className="muted">
               {reason === "ignored"
                 ? m.needsAttention.ignored(listed(kinds))
-                : m.needsAttention.unchecked[reason]}
+                : m.needsAttention.unchecked[reason]}{" "}
               <ProfileTag profile={profile} />
             </span>
           </li>

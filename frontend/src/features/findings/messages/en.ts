@@ -16,7 +16,7 @@ export const en = {
     title: "Needs attention",
     allClear: "All clear",
     checked: "Gateway, cron, conversations, providers, spend, processes and files were checked.",
-    notChecked: "Not checked",
+    notChecked: "Unchecked",
     unchecked: {
       unfinished: "Some checks have not finished. Most wait until the home has been scanned.",
       gateway_unseen: "The gateway cannot be seen from here, so it may be down.",
@@ -30,7 +30,7 @@ export const en = {
         : `${n} findings are still open, but snoozed.`,
     severity: { critical: "Critical", warning: "Warning", info: "Note" },
     tab: (open: number, title: string) => (open ? `(${open}) ${title}` : title),
-    since: "first seen",
+    since: "began",
     expand: "Show each",
     collapse: "Fold",
     copyCommand: "Copy the command",

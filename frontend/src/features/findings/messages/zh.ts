@@ -30,7 +30,7 @@ export const zh: typeof en = {
     onlySnoozed: (n) => `${n} 项问题仍未解决，已设为暂不提醒。`,
     severity: { critical: "严重", warning: "警告", info: "提示" },
     tab: (open, title) => (open ? `(${open}) ${title}` : title),
-    since: "首次发现",
+    since: "始于",
     expand: "逐项显示",
     collapse: "收起",
     copyCommand: "复制命令",

@@ -160,6 +160,9 @@ def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page
 
 
 def test_the_demo_has_every_kind_of_step_ending_and_activity(demo):
+    # Turns rest on activity and costs. Asked in this order, no request waits for all three scans.
+    assert all(demo.items("activity", kind=kind, limit=1) for kind in get_args(ActivityKind))
+    assert demo.items("costs")
     [waiting] = eventually(lambda: demo.items("turns", state="waiting_for_user"))
     assert waiting["waiting_on"]["kind"] == "approval"
     slowest = demo.column("turns", "id", sort="duration_s", limit=5)
@@ -169,4 +172,3 @@ def test_the_demo_has_every_kind_of_step_ending_and_activity(demo):
         "Now import the whole of last year again",
         "Will it freeze tonight?",
     ]
-    assert all(demo.items("activity", kind=kind, limit=1) for kind in get_args(ActivityKind))

@@ -19,6 +19,7 @@ from hermes_watch.web.base_path import BasePath
 from hermes_watch.web.errors import handle_errors
 from hermes_watch.web.guard import RequestGuard
 from hermes_watch.web.memory import TRIM_MEMORY
+from hermes_watch.web.proxies import HeadAsGet, RelativeRedirects
 from hermes_watch.web.sharing import SharedAnswers
 from hermes_watch.web.shell import Pages, serve_ui
 from hermes_watch.web.token import TokenGuard
@@ -73,6 +74,8 @@ def create_app(settings: Settings) -> FastAPI:
     if settings.token:
         token = settings.token.get_secret_value()
         app.add_middleware(TokenGuard, token=token, base_path=settings.base_path, pages=pages)
+    app.add_middleware(HeadAsGet)
+    app.add_middleware(RelativeRedirects)
     app.add_middleware(BasePath, prefix=settings.base_path)
     app.add_middleware(RequestGuard, allowed_hosts=settings.allowed_host, bound_to=settings.host)
     handle_errors(app)

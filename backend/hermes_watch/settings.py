@@ -179,8 +179,8 @@ class Settings(BaseSettings):
 
 
 def host_name(authority: str) -> str | None:
-    """Without the port, and without the brackets of an IPv6 address."""
-    found = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d+)?", authority.lower())
+    """Without the port, a full name's last dot, or the brackets of an IPv6 address."""
+    found = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+?)\.?)(?::\d+)?", authority.lower())
     return found[1] or found[2] if found else None
 
 

@@ -13,7 +13,9 @@ router = new_router("/docs", include_in_schema=False)
 def get_reference(request: Request, core: CoreArg) -> HTMLResponse:
     from hermes_watch.web.reference import reference_page
 
-    origin = f"{request.url.scheme}://{request.url.netloc}"
+    # A proxy that ends TLS may tell of it only by the port.
+    host = request.url.netloc
+    origin = f"{'https' if host.endswith(':443') else request.url.scheme}://{host}"
     document, has_token = request.app.openapi(), core.settings.token is not None
     return HTMLResponse(reference_page(document, origin, core.settings.base_path, has_token))
 

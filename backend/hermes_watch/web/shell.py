@@ -40,6 +40,6 @@ def serve_ui(app: FastAPI, base_path: str, pages: Pages) -> None:
     app.mount("/assets", GZipMiddleware(_Assets(directory=built.with_name("assets"))))
     register_url_convertor("page", _PagePath())
 
-    @app.api_route("/{path:page}", methods=["GET", "HEAD"], include_in_schema=False)
+    @app.get("/{path:page}", include_in_schema=False)
     async def page(path: str) -> HTMLResponse:
         return HTMLResponse(shell, 200 if pages.include(f"/{path}") else 404)

@@ -61,6 +61,7 @@ def isolated(tmp_path_factory, monkeypatch):
     user = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("HERMES_HOME", str(user / "hermes"))
     monkeypatch.setenv("XDG_STATE_HOME", str(user / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(user / "config"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()

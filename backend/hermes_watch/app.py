@@ -7,12 +7,14 @@ from fastapi import FastAPI
 
 from hermes_watch import __version__
 from hermes_watch.alerts.channels import open_channels
-from hermes_watch.alerts.jobs import alerts_to
+from hermes_watch.alerts.jobs import ALERTS
 from hermes_watch.core.core import Core
 from hermes_watch.core.feature import Feature
 from hermes_watch.errors import SettingsError
 from hermes_watch.features import FEATURES
 from hermes_watch.findings.routes import FINDINGS
+from hermes_watch.otlp import OTLP
+from hermes_watch.reloading import reloading
 from hermes_watch.settings import Settings, is_loopback
 from hermes_watch.web import docs, metrics, status
 from hermes_watch.web.base_path import BasePath
@@ -33,14 +35,11 @@ _SERVER = Feature(
 
 def create_core(settings: Settings, sends_alerts: bool = False) -> Core:
     """It reads on demand. It watches the home and runs jobs only once it is started."""
-    features, alerts = [*FEATURES, FINDINGS, _SERVER], settings.alerts
-    if sends_alerts and (alerts.urls or alerts.heartbeat_url):
-        features.append(alerts_to(open_channels(alerts), alerts))
-    if sends_alerts and settings.otlp.endpoint:
-        # The import is here so that protobuf takes memory only where it is used.
-        from hermes_watch.otlp.sender import OTLP
-
-        features.append(OTLP)
+    features = [*FEATURES, FINDINGS, _SERVER, *reloading(settings)]
+    if sends_alerts:
+        # A URL that cannot be used is refused now, and not when the first alert is due.
+        open_channels(settings.alerts)
+        features += ALERTS, OTLP
     return Core(settings, features)
 
 

@@ -4,10 +4,12 @@ import ipaddress
 import os
 import re
 import tomllib
+from dataclasses import dataclass
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import platformdirs
 from pydantic import (
     AfterValidator,
     Field,
@@ -127,6 +129,13 @@ class Settings(BaseSettings):
     transcripts: TranscriptLimits = TranscriptLimits()
     scenarios: dict[ScenarioName, Scenario] = {}
 
+    _loaded: "tuple[ConfigFile, Settings] | None" = None
+
+    @property
+    def loaded(self) -> "tuple[ConfigFile, Settings] | None":
+        """The file that `load_settings` looked at, and what it gave before any later change."""
+        return self._loaded
+
     def url(self, port: int) -> str:
         """Where a client on this machine finds the server."""
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
@@ -191,13 +200,44 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def default_config() -> Path:
+    return platformdirs.user_config_path("hermes-watch", appauthor=False).absolute() / "config.toml"
+
+
 def load_settings(**flags: Any) -> Settings:
     """Settings from all three places. A flag that is None was not given."""
+    given = checked_settings({name: value for name, value in flags.items() if value is not None})
+    if given.demo and given.config is None:
+        # The user's own transcripts and budgets do not belong in an invented home.
+        return given
+    file = ConfigFile((given.config or default_config()).absolute(), given)
+    settings = file.load()
+    settings._loaded = file, settings.model_copy()
+    return settings
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    path: Path
+    overrides: Settings
+    """These come from flags and variables."""
+
+    def load(self) -> Settings:
+        """A file that the user named must exist, and the default one need not."""
+        if self.overrides.config is None and not os.path.lexists(self.path):
+            return self.overrides.model_copy()
+        return self.settings_from(read_config(self.path))
+
+    def settings_from(self, text: str) -> Settings:
+        try:
+            return checked_settings(_parse(text) | self.overrides.model_dump(exclude_unset=True))
+        except SettingsError as error:
+            raise SettingsError(f"{self.path}: {error}") from None
+
+
+def checked_settings(values: dict[str, Any]) -> Settings:
     try:
-        settings = Settings(**{name: value for name, value in flags.items() if value is not None})
-        if settings.config is None:
-            return settings
-        return Settings(**_read_config(settings.config) | settings.model_dump(exclude_unset=True))
+        return Settings(**values)
     except ValidationError as error:
         first = error.errors()[0]
         reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
@@ -207,16 +247,21 @@ def load_settings(**flags: Any) -> Settings:
         raise SettingsError(f"{error}: give it as JSON") from None
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> str:
     try:
-        values = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(text)
     except ValueError as error:
         # Not only TOMLDecodeError: a number with thousands of digits raises a plain one.
         line = re.search(r"at line (\d+)", str(error))
         typo = likely_typo(text, int(line[1]), "TOML") if line else ""
-        raise SettingsError(f"{path}: not valid TOML: {error}.{typo}") from None
+        raise SettingsError(f"not valid TOML: {error}.{typo}") from None
     return {key.replace("-", "_"): value for key, value in values.items()}

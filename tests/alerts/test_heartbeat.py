@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from hermes_watch.alerts.jobs import SEND_HEARTBEAT
 from hermes_watch.core import scheduler
 from hermes_watch.features.memory import checks, collector
 from hermes_watch.findings import runner
@@ -20,11 +21,10 @@ def start(home, open_api, receiver):
     def start(**alerts):
         api = open_api(home, alerts={"heartbeat_url": receiver.heartbeat_url} | alerts)
         core = core_of(api)
-        [job] = (job for job in core.features[-1].jobs if job.name == "send_heartbeat")
 
         def beats():
             before = receiver.heartbeats
-            assert not core.scheduler.run_now([job], PATIENCE_S)
+            assert not core.scheduler.run_now([SEND_HEARTBEAT], PATIENCE_S)
             return receiver.heartbeats > before
 
         api.get("findings")

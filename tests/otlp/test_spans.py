@@ -10,7 +10,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from hermes_watch.errors import SettingsError, SourceError
-from hermes_watch.otlp import sender
+from hermes_watch.otlp import OTLP, SEND_SPANS, sender
 from hermes_watch.settings import load_settings
 from hermes_watch.units import DAY_S
 from tests.support.app import run_core
@@ -50,7 +50,7 @@ def send(home, state_dir, collector):
 
     def start_and_send():
         with run_core(home, state_dir, otlp=collector.settings) as core:
-            sender.SEND_SPANS.run(core)
+            SEND_SPANS.run(core)
 
     return start_and_send
 
@@ -176,8 +176,8 @@ def test_a_killed_turn_is_sent_as_interrupted(home, db, collector, send):
 def test_the_server_reports_an_outage_and_sends_after_it(
     home, db, open_api, collector, monkeypatch, caplog
 ):
-    quick = replace(sender.SEND_SPANS, least_gap_s=0, start_after_s=0, cpu_share=None)
-    monkeypatch.setattr(sender, "OTLP", replace(sender.OTLP, jobs=[quick]))
+    quick = replace(SEND_SPANS, least_gap_s=0, start_after_s=0, cpu_share=None)
+    monkeypatch.setattr("hermes_watch.app.OTLP", replace(OTLP, jobs=[quick]))
     answered(home, db, "a")
     collector.status = 401
     api = open_api(home, otlp=collector.settings)

@@ -12,7 +12,10 @@ Home = Annotated[
 StateDir = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where hermes-watch keeps its own state.")
 ]
-Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+Config = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A TOML file of settings, in place of the default one."),
+]
 InkDir = Annotated[
     list[Path] | None,
     typer.Option(metavar="DIR", help="Also read the Ink transcripts there. May be repeated."),

@@ -108,5 +108,7 @@ def _greet(settings: Settings, port: int, is_token_new: bool) -> None:
         typer.echo(f"Reading {home.root}")
     else:
         typer.echo(f"Waiting for a Hermes home at {home.root}. Meanwhile, try --demo.")
+    if settings.loaded and os.path.isfile(config := settings.loaded[0].path):
+        typer.echo(f"Settings are from {config}")
     if settings.open:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

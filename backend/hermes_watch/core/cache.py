@@ -36,6 +36,7 @@ class _Key(NamedTuple):
     """Everything that a result was read from."""
 
     index_in_use: Index
+    settings: object
     secrets: int
     sources: dict[Source, tuple[int, Stamps]]
     used: tuple[int, ...]
@@ -165,13 +166,14 @@ class Cache:
             if cached and cached.started > asked and not must_scan:
                 return cached
             started, index = time.monotonic(), self._core.index
-            secrets = self._core.secrets.generation
+            settings, secrets = self._core.settings, self._core.secrets.generation
             sources = {
                 source: (self._invalidations[source], source.stamps())
                 for source in collector.sources(slot.scope)
             }
             used = {c: self._current(self._slot(c, profile), scanning) for c in collector.uses}
-            key = _Key(index, secrets, sources, tuple(each.version for each in used.values()))
+            versions = tuple(each.version for each in used.values())
+            key = _Key(index, settings, secrets, sources, versions)
             is_fresh = cached and not slot.is_expired and not _is_too_old(cached, collector)
             if cached and is_fresh and cached.key == key and not must_scan:
                 return cached

@@ -83,6 +83,12 @@ class Core:
         self._index.close()
         self.secrets.close()
 
+    def use_settings(self, settings: "Settings") -> None:
+        """Every result is read again. Keep no part of `settings`, since it is replaced here."""
+        self.settings = settings
+        self.scheduler.wake_for_settings()
+        self.topics.announce(self.topics.names)
+
     def refresh_secrets(self) -> None:
         """This comes before each reading, and takes a few `stat` calls."""
         if self.secrets.refresh():

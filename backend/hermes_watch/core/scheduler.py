@@ -54,6 +54,8 @@ class Job:
     """None for a job that paces itself."""
     runs_at_exit: bool = False
     """It is run once more at shutdown, to save what is left."""
+    reads_settings: bool = False
+    """A change of the settings wakes it."""
 
 
 class JobStatus(Model):
@@ -142,6 +144,11 @@ class Scheduler:
             with self._changed:
                 self._is_paused = is_paused
                 self._changed.notify_all()
+
+    def wake_for_settings(self) -> None:
+        for job, state in self._states.items():
+            if job.reads_settings:
+                state.is_due.set()
 
     def run_again_in(self, job: Job, seconds: float) -> None:
         """A job calls this on itself when it knows that the clock will soon change its result."""

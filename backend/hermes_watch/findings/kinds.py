@@ -11,11 +11,13 @@ from hermes_watch.core import checks
 from hermes_watch.core.checks import gravity
 from hermes_watch.core.model import Model, Section
 from hermes_watch.features import FEATURES
+from hermes_watch.findings.config_edits import CONFIG_INVALID, CONFIG_NEEDS_RESTART
 from hermes_watch.findings.unreadable import SOURCE_UNREADABLE
 
 CHECKS = [check for feature in FEATURES for check in feature.checks]
+_OWN_KINDS = SOURCE_UNREADABLE, CONFIG_INVALID, CONFIG_NEEDS_RESTART
 _KINDS = sorted(
-    {SOURCE_UNREADABLE, *(kind for check in CHECKS for kind in check.kinds)}, key=attrgetter("rank")
+    {*_OWN_KINDS, *(kind for check in CHECKS for kind in check.kinds)}, key=attrgetter("rank")
 )
 KINDS = [kind.name for kind in _KINDS]
 URGENT_KINDS = {kind.name for kind in _KINDS if kind.is_urgent}

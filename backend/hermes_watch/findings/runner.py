@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from hermes_watch.core import checks
 from hermes_watch.core.checks import Check, CheckContext, Unchecked
 from hermes_watch.core.collector import is_partial
 from hermes_watch.core.core import Core
@@ -98,6 +99,7 @@ class CheckRunner:
         self.report = Report([], [], frozenset((kind, None) for kind in KINDS), [_UNFINISHED])
         """This is the report that was last published."""
         self.alert_problems: list[Problem] = []
+        self.config_findings: list[checks.Finding] = []
         self._core = core
         self._outcomes: dict[Check[Any], CheckOutcome] = {}
         self._since: dict[str, datetime] = {}
@@ -185,9 +187,8 @@ class CheckRunner:
         met += self.snoozes.problems() + self.alert_problems + scheduler.problems()
         problems = list(dict.fromkeys(met))
         found = [finding for outcome in outcomes.values() for finding in outcome.findings]
-        found += [
-            Finding.model_construct(**dict(f)) for p in problems for f in source_unreadable(p)
-        ]
+        own = [*self.config_findings, *(f for p in problems for f in source_unreadable(p))]
+        found += [Finding.model_construct(**dict(finding)) for finding in own]
         unsure: set[tuple[str, str | None]] = {
             (kind.name, problem.profile)
             for check, outcome in outcomes.items()
@@ -254,6 +255,7 @@ def _job_of(check: Check[Any]) -> Job:
         topics={collector.topic for collector in check.uses if collector.topic},
         least_gap_s=check.least_gap_s,
         start_after_s=1,
+        reads_settings=True,
     )
 
 

@@ -13,8 +13,6 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from hermes_watch.core.collector import is_partial
 from hermes_watch.core.core import Core
-from hermes_watch.core.feature import Feature
-from hermes_watch.core.scheduler import Job
 from hermes_watch.errors import SourceError
 from hermes_watch.features.turns import ProfileTurns, finished_turn, querying_turns
 from hermes_watch.otlp.spans import encode, spans_of
@@ -40,14 +38,14 @@ class _Batch:
     spans: list[Span] = field(default_factory=list)
 
 
-def _send(core: Core) -> None:
+def send(core: Core, settings: Otlp) -> None:
     for _ in range(REQUESTS_A_RUN):
         batches = list(_next_batches(core))
         for batch in batches:
             if batch.spans:
                 # What is sent and cannot be noted would be sent again and again.
                 core.store.prepare()
-                _post(core.settings.otlp, batch.spans)
+                _post(settings, batch.spans)
             _note(core, batch)
             core.scheduler.give_way()
         if core.scheduler.is_stopping or all(len(b.spans) < SPANS_A_REQUEST for b in batches):
@@ -128,7 +126,3 @@ def _post(settings: Otlp, spans: Sequence[Span]) -> None:
 
 def _failure(reason: str) -> SourceError:
     return SourceError("stopped", f"otlp.endpoint {reason}. The turns wait, and are sent later.")
-
-
-SEND_SPANS = Job("send_spans", _send, every_s=15, least_gap_s=10, start_after_s=5)
-OTLP = Feature("otlp", jobs=[SEND_SPANS])

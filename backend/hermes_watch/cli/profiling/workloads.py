@@ -44,6 +44,8 @@ def _serve(home: Path) -> Iterator[str]:
     """Starts a server on the home, and yields its address."""
     state_dir = home.with_name("state")
     command = [sys.executable, "-m", "hermes_watch", "--port", "0", "--state-dir", str(state_dir)]
+    # The user's own config would send alerts about this home.
+    command += "--config", os.devnull
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout

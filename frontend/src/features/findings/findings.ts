@@ -11,4 +11,15 @@ export const findingWordings = {
     fix: wording.source_unreadable.fix(problem),
     group: wording.source_unreadable.group,
   }),
+  config_invalid: ({ file, reason }: Schemas["InvalidConfigFacts"]) => ({
+    text: wording.config_invalid.text(file),
+    details: [reason],
+    fix: wording.config_invalid.fix,
+    group: () => wording.config_invalid.text(file),
+  }),
+  config_needs_restart: ({ file, settings }: Schemas["PendingConfigFacts"]) => ({
+    text: wording.config_needs_restart.text(file, settings.join(", ")),
+    fix: wording.config_needs_restart.fix,
+    group: () => wording.config_needs_restart.fix,
+  }),
 } satisfies FindingWordings;

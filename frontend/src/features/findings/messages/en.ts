@@ -41,6 +41,15 @@ export const en = {
     wake: "Wake",
   },
   findings: {
+    config_invalid: {
+      text: (file: string) => `${file} cannot be used, so the last good settings stay.`,
+      fix: "Correct the file. Until then, hermes-watch cannot be started again.",
+    },
+    config_needs_restart: {
+      text: (file: string, names: string) =>
+        `${file} changes ${names}, which only a restart applies.`,
+      fix: "Restart hermes-watch.",
+    },
     source_unreadable: {
       text: (source: string, kind: Problem["kind"]) => `${source} ${sourceStates[kind][0]}.`,
       fix: (kind: Problem["kind"]) => sourceStates[kind][1],

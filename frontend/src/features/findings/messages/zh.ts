@@ -41,6 +41,14 @@ export const zh: typeof en = {
     wake: "立即恢复",
   },
   findings: {
+    config_invalid: {
+      text: (file) => `${file} 无法使用，仍沿用上一份有效的设置。`,
+      fix: "请改正该文件。在此之前，hermes-watch 无法再次启动。",
+    },
+    config_needs_restart: {
+      text: (file, names) => `${file} 修改了 ${names}，重启后才会生效。`,
+      fix: "请重启 hermes-watch。",
+    },
     source_unreadable: {
       text: (source, kind) => `${source} ${sourceStates[kind][0]}。`,
       fix: (kind) => sourceStates[kind][1],

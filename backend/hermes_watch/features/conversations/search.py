@@ -117,9 +117,9 @@ def _search(
                 progress[name] = _search_profile(own, terms, starts[name], limit, share_s)
     for name in filter(starts.__contains__, kept):
         with query.reading(kept[name].profile.name):
-            most, share_s = max(COUNTED, limit), TIME_LIMIT_S / len(kept)
+            share_s = TIME_LIMIT_S / len(kept)
             found, floor = search_copies(
-                kept[name], terms.words, terms.in_text, starts[name], most, share_s
+                kept[name], terms.words, terms.in_text, starts[name], limit, share_s
             )
             progress[name] = _Matches([_Match(*each) for each in found], floor)
     if _INK in starts:

@@ -87,7 +87,7 @@ def test_an_unknown_figure_has_no_series(home, api):
 def test_labels_are_bounded_and_the_sums_stay_whole(home, db, api):
     for number in range(1, 61):
         db.start_session(f"s{number}", time.time(), "cli")
-        db.add_usage(f"s{number}", time.time(), f"m{number}", Counters(1, 10, cost_usd=number))
+        db.add_usage(f"s{number}", time.time(), f"m{number}", Counters(1, 10**6, cost_usd=number))
     write_jobs(home, *(job(f"j{number}") for number in range(60)))
     spend = series(api, "hermes_spend_usd", "model")
     assert (len(spend), sum(spend.values())) == (MOST_MODELS + 1, sum(range(61)))

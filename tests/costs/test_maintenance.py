@@ -181,6 +181,16 @@ def test_an_imported_profile_has_only_what_it_goes_on_to_spend(home):
     assert ([row.key for row in page.items], page.dated.spread_tokens) == (["2026-01-06"], 0)
 
 
+def test_a_clone_of_a_copy_leaves_each_call_with_the_copy_that_made_it(home):
+    for name, is_logged in ("quiet", False), ("loud", True):
+        home.export_and_import("work", name)
+        home.costs()
+        home.spend(name, session=0, logged=is_logged)
+    home.clone("loud", "clone")
+    assert home.costs().overall.total_tokens == home.spent.total_tokens
+    assert home.costs(profile="quiet").dated.logged_tokens == 0
+
+
 def test_money_that_a_restore_erases_stays_spent_on_its_day(home):
     home.backup()
     home.now += 86_400

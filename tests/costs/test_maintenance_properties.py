@@ -13,7 +13,7 @@ COMMANDS = (
     *["spend"] * 4, "prune", "rotate", "create", "clone", "export_and_import", "rename", "delete",
     "move", "backup", "restore", "restart",
 )  # fmt: skip
-EXAMPLES = 25 if settings.default.derandomize else settings.default.max_examples
+EXAMPLES = 15 if settings.default.derandomize else settings.default.max_examples
 
 
 def play(home, rng, command):

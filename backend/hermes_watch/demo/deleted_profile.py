@@ -24,7 +24,8 @@ def record_deleted_profile(home: Path, state_dir: Path) -> None:
     )  # fmt: skip
     with Store(state_dir).transaction() as store:
         path = os.fsencode(home / "profiles" / "trial")
-        ledger = store.execute("INSERT INTO ledgers (profile_path) VALUES (?)", [path]).lastrowid
+        sql = "INSERT INTO ledgers (profile_path, home) SELECT ?, max(home) FROM ledgers"
+        ledger = store.execute(sql, [path]).lastrowid
         store.execute(
             "INSERT INTO ledger_notes (ledger, key, note) VALUES (?, ?, ?)",
             (ledger, json.dumps([session_id, at]), as_json(Note(session=session))),

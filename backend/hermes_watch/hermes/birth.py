@@ -4,6 +4,7 @@ import ctypes
 import os
 import struct
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,9 +27,15 @@ def birth_of(path: Path) -> Birth | None:
     except OSError:
         return None
     at_ns = int(getattr(found, "st_birthtime", 0) * 10**9)
+    return Birth(at_ns or _birth_on_linux(path, found.st_ino, found.st_ctime_ns), found.st_ino)
+
+
+@lru_cache(maxsize=256)
+def _birth_on_linux(path: Path, _inode: int, _changed_ns: int) -> int:
+    """This is asked before every reading, and a later file would differ in the last arguments."""
     result = ctypes.create_string_buffer(_STATX_BYTES)
     has_answer = _STATX and not _STATX(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, result)
     if has_answer and struct.unpack_from("I", result)[0] & _STATX_BTIME:
         seconds, nanoseconds = struct.unpack_from("qI", result, _BTIME_OFFSET)
-        at_ns = seconds * 10**9 + nanoseconds
-    return Birth(at_ns, found.st_ino)
+        return int(seconds * 10**9 + nanoseconds)
+    return 0

@@ -142,11 +142,12 @@ def _take_calls(reading: Reading[Costs]) -> bool:
         if any(are_partial) or not reading.has_time():
             return False
         with reading.index.writing() as tables:
-            for other in others:
-                facts = UsageFacts(tables, other.name)
-                if theirs := set(filter(facts.knows, strangers)):
-                    facts.add_calls([call for call in calls if call.session_id in theirs])
-                    calls = [call for call in calls if call.session_id not in theirs]
+            # Where copies share a session, the ledger needs to know who had which of its calls.
+            knowers = [UsageFacts(tables, other.name) for other in others]
+            for session_id in strangers:
+                if len(own := [each for each in knowers if each.knows(session_id)]) == 1:
+                    own[0].add_calls([call for call in calls if call.session_id == session_id])
+                    calls = [call for call in calls if call.session_id != session_id]
             UsageFacts(tables, name).add_calls(calls)
             tables.set_state(name, "taken calls", rows[-1][0])
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from hermes_watch.features.costs.records import KeptSession, LoggedCall
@@ -37,19 +38,24 @@ def calls_of(profile: str, holders: Sequence[Holder]) -> list[LoggedCall]:
     first = next(iter([*originals, *copies]), holders[0])
     holdings = Counter(call.digest for each in holders for call in each.calls)
     for is_review in False, True:
-        of_task = [call for call in calls.values() if bool(call.is_review) == is_review]
         # A copy made the calls that it alone has, and those that came last.
-        of_task.sort(key=lambda call: (holdings[call.digest], -call.wall_s))
-        for copy in copies:
+        of_task = [each for each, call in calls.items() if bool(call.is_review) == is_review]
+        of_task.sort(key=lambda each: (holdings[each], -calls[each].wall_s))
+        is_in_sums = any(each.counted_calls(is_review) for each in holders)
+        # A gateway logs the calls of the profiles that it serves, so a copy need not hold its own.
+        for must_hold, copy in product((True, False), copies):
             held = {call.digest for call in copy.calls}
-            free = [c.digest for c in of_task if c.digest in held and c.digest not in owners]
-            # A gateway logs the calls of the profiles that it serves among its own.
-            firsts = [c.digest for c in of_task if owners.get(c.digest) == first.profile]
-            firsts.sort(key=lambda digest: (digest not in held, -calls[digest].wall_s))
-            spare = firsts[: max(len(firsts) - first.counted_calls(is_review), 0)]
-            is_in_sums = any(each.counted_calls(is_review) for each in holders)
-            own = [*free, *spare][: copy.counted_calls(is_review)] if is_in_sums else free
-            owners |= dict.fromkeys(own, copy.profile)
+            owned = Counter(map(owners.get, of_task))
+            free = [each for each in of_task if must_hold and each in held and each not in owners]
+            # Calls that no copy has claimed by the second round are the original's.
+            unclaimed = None if must_hold else first.profile
+            firsts = [each for each in of_task if owners.get(each, unclaimed) == first.profile]
+            spare = sorted(
+                (each for each in firsts if each in held or not must_hold),
+                key=lambda each: -calls[each].wall_s,
+            )[: max(len(firsts) - first.counted_calls(is_review), 0)]
+            room = max(copy.counted_calls(is_review) - owned[copy.profile], 0)
+            owners |= dict.fromkeys([*free, *spare][:room] if is_in_sums else free, copy.profile)
     # What is left was inherited, though the original's log may have lost it since.
     own_calls = (c for c in calls.values() if owners.get(c.digest, first.profile) == profile)
     return sorted(own_calls, key=lambda call: call.wall_s)

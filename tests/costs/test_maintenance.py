@@ -157,6 +157,10 @@ def test_a_deleted_profile_comes_back_from_a_backup_that_is_unpacked_bit_by_bit(
     assert home.usd() == {"default": 1, "work (deleted)": 6}
     home.restore()
     assert home.usd() == {"default": 1, "work": 6}
+    home.spend("work", usd=8)
+    home.costs()
+    home.delete("work")
+    assert home.usd() == {"default": 1, "work (deleted)": 14}
 
 
 @pytest.mark.parametrize("is_seen_first", [True, False])

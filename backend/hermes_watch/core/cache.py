@@ -110,6 +110,11 @@ class Cache:
         """For a change that is in none of the collector's sources."""
         self._slot(collector, profile).is_expired = True
 
+    def expire_profile(self, profile: Profile) -> None:
+        for slot in list(self._slots.values()):
+            if slot.scope.profile == profile:
+                slot.is_expired = True
+
     def is_expired(self, collector: Collector[Any], profile: Profile) -> bool:
         return self._slot(collector, profile).is_expired
 

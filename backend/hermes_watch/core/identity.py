@@ -91,7 +91,11 @@ class Identities:
         if not is_current(self._known):
             with self._lock:
                 if not is_current(self._known):
-                    self._known = self._core.retrying(self._identify)
+                    known = self._core.retrying(self._identify)
+                    # A deleted profile has no files whose change would put its results out of date.
+                    for profile in set(known.ranked) - set(self._known.ranked):
+                        self._core.cache.expire_profile(profile)
+                    self._known = known
         return self._known
 
     def _signs(self) -> object:

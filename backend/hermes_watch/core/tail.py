@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import list_folder, stat_file
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
+from hermes_watch.hermes.shared_open import open_shared
 
 _BLOCK_BYTES = 2**15
 _HEAD_BYTES, _CHECKED_BYTES = 200, 256
@@ -49,7 +50,7 @@ class Tail:
                     if found := stat_file(path):
                         refuse_link_to_secret(path, found, ".log" * (self.path.suffix == ".log"))
                         with suppress(FileNotFoundError), _reporting_os_errors():
-                            files.append(FollowedFile(self, stack.enter_context(path.open("rb"))))
+                            files.append(FollowedFile(self, stack.enter_context(open_shared(path))))
                 except SourceError as error:
                     self.failure = error
             if not self.failure:

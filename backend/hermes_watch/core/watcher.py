@@ -1,6 +1,7 @@
 """Turns writes into topics. File events make it quick, and comparing stamps makes it sure."""
 
 import logging
+import sys
 import math
 import threading
 import time
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 BUSY_STEP_MS, QUIET_STEP_MS, UNWATCHED_STEP_MS = 3, 15, 100
 BUSY_FOR_S = 10.0
 POLL_EVERY_S = 0.25
+# Only Linux reports each write to a file that stays open, as a WAL or a log does. Elsewhere those
+# few files are looked at this often while a client listens, and otherwise once a second.
+POLLS_OPEN_FILES = sys.platform != "linux"
+OPEN_FILES_EVERY_S = 0.05
 # While events arrive, comparing stamps is only a safety net, and gets about this share of a core.
 COMPARE_SHARE = 0.001
 COMPARE_EVERY_S, COMPARE_AT_LEAST_EVERY_S = 3.0, 15.0
@@ -76,9 +81,13 @@ class Watcher:
     def _step(self) -> None:
         now = time.monotonic()
         ticks_s = (poller.tick_s(now) for poller in self._pollers.values())
+        is_eager = POLLS_OPEN_FILES and self._core.topics.clients and not self.polling
+        longest_s = OPEN_FILES_EVERY_S if is_eager else 1.0
         # A time-out of zero would mean for ever.
-        timeout_s = max(0.001, min(self._compare_at - now, 1.0, *ticks_s))
+        timeout_s = max(0.001, min(self._compare_at - now, longest_s, *ticks_s))
         events = self._events.wait(timeout_s, min(self._step_ms(), math.ceil(timeout_s * 1000)))
+        if POLLS_OPEN_FILES and events is not None:
+            events = events.union(*(each.silent_writes() for each in self._watched.values()))
         now = time.monotonic()
         # If this step fails, the next one compares every stamp and so makes up for it.
         compare_at, self._compare_at = self._compare_at, 0.0

@@ -12,6 +12,7 @@ import yaml
 
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.secret_files import refuse_link_to_secret
+from hermes_watch.hermes.shared_open import read_shared
 from hermes_watch.hermes.typos import likely_typo
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -93,7 +94,7 @@ def read_text(path: Path, kind: str = "") -> str | None:
     if found.st_size > MAX_FILE_BYTES:
         raise SourceError("too_large", f"Is larger than the limit of {MAX_FILE_BYTES >> 20} MiB.")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return read_shared(path).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except FileNotFoundError:
         return None
     except UnicodeDecodeError:

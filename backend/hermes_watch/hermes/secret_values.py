@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from hermes_watch.errors import SourceError
 from hermes_watch.hermes.files import MAX_FILE_BYTES, read_json, stat_file
+from hermes_watch.hermes.shared_open import read_shared
 from hermes_watch.masking import find_by_pattern, is_secret_setting
 
 # A line that is commented out counts too, since it often holds the previous key.
@@ -24,7 +25,7 @@ def secrets_in_env(path: Path) -> set[str]:
     """Reads the file in any encoding that Hermes accepts. An unreadable file has no secrets."""
     with suppress(SourceError, OSError):
         if (found := stat_file(path)) and found.st_size <= MAX_FILE_BYTES:
-            pairs = _ASSIGNMENT.findall(re.sub(r"\r\n?", "\n", _decoded(path.read_bytes())))
+            pairs = _ASSIGNMENT.findall(re.sub(r"\r\n?", "\n", _decoded(read_shared(path))))
             return {
                 secret
                 for name, quoted, literal, bare in pairs

@@ -15,6 +15,10 @@ from hermes_watch.hermes.files import read_json
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.values import as_count, as_list, as_map, as_number
 
+# Two readings of one start time differ when the clock is adjusted, on macOS by about a second.
+# Hermes allows as much as this.
+SAME_START_S = 2.0
+
 
 @dataclass(frozen=True)
 class ProcessRecord:
@@ -30,7 +34,7 @@ class ProcessRecord:
             process = psutil.Process(self.pid)
             if process.status() == psutil.STATUS_ZOMBIE:
                 return False
-            return abs(recorded_start_time(process) - self.start_time) <= 1
+            return abs(recorded_start_time(process) - self.start_time) <= SAME_START_S * 100
         except (psutil.Error, ValueError, OverflowError):
             return False
 
@@ -68,10 +72,6 @@ def _read_quietly(path: Path) -> Any:
     with suppress(SourceError):
         return read_json(path)
     return None
-
-
-# A start time is boot time plus ticks, so it moves a little when the clock is adjusted.
-SAME_START_S = 2.0
 
 
 @dataclass(frozen=True)

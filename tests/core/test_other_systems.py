@@ -14,8 +14,10 @@ from hermes_watch.core.file_events import FolderEvents
 from hermes_watch.core.tail import Tail
 from hermes_watch.hermes import shared_open
 from hermes_watch.hermes.files import read_text
+from hermes_watch.hermes.home import Home
 from hermes_watch.hermes.processes import records
 from hermes_watch.hermes.secret_values import secrets_in_env
+from hermes_watch.hermes.traces import trace_folder
 from tests.support.app import core_of
 from tests.support.gateway import GONE, beat, write_state
 from tests.support.server import eventually
@@ -29,11 +31,12 @@ def test_writes_to_files_that_stay_open_are_announced_without_events(
     monkeypatch.setattr(watcher.Watcher, "_compare_stamps", lambda *_: None)
     monkeypatch.setattr(watcher.Watcher, "_recheck", lambda _: None)
     db.start_session("first", time.time(), "cli")
-    for folder in "logs", "memwatch":
-        (home / folder).mkdir()
+    traces = trace_folder(Home(home).default_profile)
+    for folder in home / "logs", traces:
+        folder.mkdir()
     with (
         (home / "logs/agent.log").open("a", buffering=1) as log,
-        (home / "memwatch/trace.jsonl").open("a", buffering=1) as trace,
+        (traces / "trace.jsonl").open("a", buffering=1) as trace,
     ):
         api, heard = open_api(home), set()
         core_of(api).topics.listen(heard.update)
@@ -51,9 +54,11 @@ def test_writes_to_files_that_stay_open_are_announced_without_events(
 @pytest.mark.parametrize(("drift_s", "is_down"), [(1, False), (-1.9, False), (5, True)])
 def test_a_start_time_that_drifts_is_the_same_gateway(home, api, monkeypatch, drift_s, is_down):
     monkeypatch.setattr(records, "sys", SimpleNamespace(platform="darwin"))
-    recorded = round((psutil.Process().create_time() + drift_s) * 100)
-    write_state(home, GONE | {"start_time": recorded})
-    beat(home, 25)
+    began = psutil.Process().create_time()
+    write_state(home, GONE | {"start_time": round(began * 100)})
+    assert "gateway_down" not in api.column("findings", "kind")
+    monkeypatch.setattr(psutil.Process, "create_time", lambda _: began + drift_s)
+    beat(home, 5)
     assert ("gateway_down" in api.column("findings", "kind")) == is_down
 
 

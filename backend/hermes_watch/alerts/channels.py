@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+import socket
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ class Channel:
         # Apprise is imported here, since it takes 20 MB that a user with no alerts should not pay.
         import apprise
 
+        from hermes_watch.alerts.discord_bot import DiscordBot
+
         # Apprise's log is silenced, since it can quote a URL, and a URL holds the credential.
         logging.getLogger("apprise").propagate = False
         # Without images, no message points at a third party's host.
@@ -38,7 +41,7 @@ class Channel:
             image_url_mask="", image_url_logo="", image_path_mask="",
         )  # fmt: skip
         self._apprise = apprise.Apprise(asset=asset)
-        if not self._apprise.add(url) or len(self._apprise) != 1:
+        if not self._apprise.add(DiscordBot.of(url) or url) or len(self._apprise) != 1:
             raise SettingsError(
                 f"alerts.urls: number {number} is not one URL that Apprise knows, "
                 "such as ntfy://TOPIC or json://HOST/PATH"
@@ -55,6 +58,10 @@ class Channel:
         with self._sending:
             # A body that is declared as text is escaped for a service that reads HTML or Markdown.
             return bool(self._apprise.notify(body, title, types[severity], body_format="text"))
+
+    def send_test(self) -> bool:
+        title = f"Test from {socket.gethostname()}"
+        return self.send(Notice(title, "hermes-watch can reach you here.", "info"))
 
     def fitted(self, notice: Notice, most_bytes: float = math.inf) -> Notice:
         """Keeps to the service's own limits, and to `most_bytes` for the body."""

@@ -12,6 +12,7 @@ from hermes_watch.cli.get import get
 from hermes_watch.cli.profile import profile
 from hermes_watch.cli.reading import load_settings, refusing_bad_settings
 from hermes_watch.cli.record import record
+from hermes_watch.cli.setup import setup
 from hermes_watch.cli.tuning import loading_code
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     subcommand_metavar="[COMMAND]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command()(setup)
 app.command()(check)
 app.command()(get)
 app.command()(forget)

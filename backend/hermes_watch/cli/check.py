@@ -1,6 +1,5 @@
 """`hermes-watch check` prints the findings without a server."""
 
-import socket
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -82,13 +81,12 @@ def _print(finding: "Finding") -> None:
 
 def _send_test_alerts(settings: "Settings") -> bool:
     from hermes_watch.alerts import heartbeat
-    from hermes_watch.alerts.channels import Notice, open_channels
+    from hermes_watch.alerts.channels import open_channels
 
     channels, url = open_channels(settings.alerts), settings.alerts.heartbeat_url
     if not channels and not url:
         raise SettingsError("alerts.urls: the config names none")
-    notice = Notice(f"Test from {socket.gethostname()}", "hermes-watch can reach you here.", "info")
-    results = {channel.name: channel.send(notice) for channel in channels}
+    results = {channel.name: channel.send_test() for channel in channels}
     if url:
         results[heartbeat.NAME] = heartbeat.Heartbeat(url).call()
     for name, is_sent in results.items():

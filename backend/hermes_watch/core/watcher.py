@@ -1,8 +1,8 @@
 """Turns writes into topics. File events make it quick, and comparing stamps makes it sure."""
 
 import logging
-import sys
 import math
+import sys
 import threading
 import time
 from collections import defaultdict

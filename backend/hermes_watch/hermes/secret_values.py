@@ -25,7 +25,7 @@ def secrets_in_env(path: Path) -> set[str]:
     """Reads the file in any encoding that Hermes accepts. An unreadable file has no secrets."""
     with suppress(SourceError, OSError):
         if (found := stat_file(path)) and found.st_size <= MAX_FILE_BYTES:
-            pairs = _ASSIGNMENT.findall(re.sub(r"\r\n?", "\n", _decoded(read_shared(path))))
+            pairs = _ASSIGNMENT.findall(re.sub(r"\r\n?", "\n", decode_env(read_shared(path))))
             return {
                 secret
                 for name, quoted, literal, bare in pairs
@@ -72,7 +72,7 @@ def secrets_in(value: object, name: str = "") -> Iterator[str]:
             yield from (part for part in parts if is_secret_setting("password", part))
 
 
-def _decoded(data: bytes) -> str:
+def decode_env(data: bytes) -> str:
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return data.decode("utf-16" if is_wide else "utf-8-sig")

@@ -6,13 +6,12 @@ nothing to do. They raise SourceError with a message that names the file.
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from hermes_watch.errors import SourceError
+from hermes_watch.core.user_files import naming, own_like, replace_file
 from hermes_watch.hermes.files import read_text
 from hermes_watch.hermes.home import Profile
 from hermes_watch.plugin.config_text import names_in, with_name
@@ -32,11 +31,11 @@ def plugin_folder(profile: Profile) -> Path:
 
 def plugin_state(profile: Profile) -> PluginState:
     folder = plugin_folder(profile)
-    with _naming(folder):
+    with naming(folder):
         if not all((folder / name).exists() for name in _FILES):
             return "not_installed"
         is_outdated = bool(_outdated_files(folder))
-    with _naming(profile.config_file):
+    with naming(profile.config_file):
         text = read_text(profile.config_file) or ""
         if NAME not in names_in(text, "enabled") or NAME in names_in(text, "disabled"):
             return "not_enabled"
@@ -47,17 +46,17 @@ def install(profile: Profile) -> Iterator[str]:
     # The edit is worked out first, so that a config that cannot be used leaves nothing half done.
     before, after = _edited_config(profile, is_enabled=True)
     folder = plugin_folder(profile)
-    with _naming(folder):
+    with naming(folder):
         for path in folder.parent, folder:
             if not path.is_dir():
                 path.mkdir()
-                _own_like(path, profile.path)
+                own_like(path, profile.path)
         for name in _outdated_files(folder):
-            _replace(folder / name, (_SHIPPED / name).read_bytes())
+            replace_file(folder / name, (_SHIPPED / name).read_bytes())
             yield f"Wrote {folder / name}"
     if after != before:
-        with _naming(profile.config_file):
-            _replace(profile.config_file, after.encode())
+        with naming(profile.config_file):
+            replace_file(profile.config_file, after.encode())
         yield f"Enabled {NAME} under `plugins` in {profile.config_file}"
 
 
@@ -65,11 +64,11 @@ def remove(profile: Profile) -> Iterator[str]:
     """What the plugin has recorded stays, like Hermes's other logs."""
     before, after = _edited_config(profile, is_enabled=False)
     if after != before:
-        with _naming(profile.config_file):
-            _replace(profile.config_file, after.encode())
+        with naming(profile.config_file):
+            replace_file(profile.config_file, after.encode())
         yield f"Took {NAME} out of `plugins` in {profile.config_file}"
     if os.path.lexists(folder := plugin_folder(profile)):
-        with _naming(folder):
+        with naming(folder):
             if folder.is_symlink():
                 folder.unlink()
             else:
@@ -82,7 +81,7 @@ def remove(profile: Profile) -> Iterator[str]:
 def _edited_config(profile: Profile, is_enabled: bool) -> tuple[str, str]:
     """Returns the text before and after, with its own line endings."""
     path = profile.config_file
-    with _naming(path):
+    with naming(path):
         # The first read refuses what is not a small file of text.
         before = "" if read_text(path) is None else path.read_bytes().decode()
         mark = _BYTE_ORDER_MARK * before.startswith(_BYTE_ORDER_MARK)
@@ -97,40 +96,3 @@ def _outdated_files(folder: Path) -> list[str]:
         if not (folder / name).is_file()
         or (folder / name).read_bytes() != (_SHIPPED / name).read_bytes()
     ]
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Hermes sees the old file or the new one. A link stays a link, and the mode stays too."""
-    path = Path(os.path.realpath(path))
-    if path.exists() and not os.access(path, os.W_OK):
-        raise SourceError("unreadable", "Is read-only.")
-    with tempfile.TemporaryDirectory(prefix=f".{NAME}-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.chmod(path.stat().st_mode & 0o777 if path.exists() else 0o600)
-        _own_like(draft, path if path.exists() else path.parent)
-        draft.replace(path)
-
-
-def _own_like(path: Path, model: Path) -> None:
-    """After `sudo`, the user who runs Hermes must still be able to read and write its files."""
-    wanted, found = model.stat(), path.stat()
-    if (wanted.st_uid, wanted.st_gid) != (found.st_uid, found.st_gid):
-        try:
-            os.chown(path, wanted.st_uid, wanted.st_gid)
-        except PermissionError:
-            if wanted.st_uid != found.st_uid:
-                raise
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except SourceError as error:
-        raise SourceError(error.kind, f"{path}: {error}") from None
-    except OSError as error:
-        raise SourceError("unreadable", f"{path}: {error.strerror or error}.") from None

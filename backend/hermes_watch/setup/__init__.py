@@ -1,0 +1,1 @@
+"""Works out what `hermes-watch setup` changes, as steps that are shown before they are taken."""

@@ -41,7 +41,8 @@ class MaintainedHome:
             ids = [each for (each,) in db.connection.execute("SELECT id FROM sessions")]
             session_id = ids[session % len(ids)] if ids and session is not None else f"s{prompt}"
             if session_id not in ids:
-                db.start_session(session_id, self.now - 5, "cli")
+                # Hermes's times have more digits than SQLite's JSON keeps.
+                db.start_session(session_id, self.now - 5.1234567, "cli")
             if logged:
                 append_log(self.path(name), call_line(session_id, self.now, prompt=prompt))
             usage = Counters(1, prompt, 100, cost_usd=usd)

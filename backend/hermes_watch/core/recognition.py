@@ -119,11 +119,17 @@ class Recognition:
         return any(self._has_sessions_of(ledger, each) for ledger in own for each in found)
 
     def _has_sessions_of(self, ledger: Ledger, evidence: Evidence) -> bool:
-        """A ledger has a note on every session that it has seen, under this key."""
-        sql = "SELECT 1 FROM ledger_notes WHERE key = ? AND ledger = ?"
+        """A ledger has a note on every session that it has seen, keyed by its id and start.
+
+        That start came through SQLite's JSON, which drops the last digits.
+        """
+        sql = (
+            "SELECT 1 FROM ledger_notes WHERE key BETWEEN ?1 AND ?1 || '~' AND +ledger = ?2 "
+            "AND abs(CAST(substr(key, length(?1) + 1) AS REAL) - ?3) < 0.001 LIMIT 1"
+        )
         return any(
-            self._connection.execute(sql, (json.dumps(session), ledger.id)).fetchall()
-            for session in evidence.sessions
+            self._connection.execute(sql, (f"[{json.dumps(name)}, ", ledger.id, at)).fetchall()
+            for name, at in evidence.sessions
         )
 
 

@@ -158,22 +158,22 @@ def test_misses_with_no_reason_are_poor_cache_use_if_the_model_has_a_cache(
 
 
 def test_a_conversation_that_ran_on_past_its_compaction_is_named(home, db, savings, start):
-    converse(home, db, "brief", start, growing(20_000, 10, 9000))
+    later = [Call(98_000, 98_000)] * 60
+    converse(home, db, "brief", start, growing(20_000, 27, 3000))
+    # Hermes keeps the last results whole, so compacting would free little here.
+    converse(home, db, "sudden", start, [Call(20_000), Call(98_000, 20_000), *later[:3]])
     assert savings() == {}
-    later = [Call(100_000, 100_000)] * 60
-    converse(home, db, "long", start, [Call(20_000), Call(100_000, 20_000), *later])
+    converse(home, db, "long", start, [*growing(20_000, 27, 3000), *later])
     saving = savings()["long_conversation"]
-    # It would have carried 57,800 tokens fewer, after a compaction that costs 117,200 at $3.
-    assert saving["subject"] == "long"
-    assert saving["monthly_usd"] == pytest.approx(
-        (60 * 57_800 * 0.3 + (57_800 - 117_200) * 3) / 1e6 * MONTH, rel=0.01
-    )
+    # Its last 61 calls would have read 55,800 tokens fewer, after a compaction of 96,000.
+    usd = (61 * 55_800 * 0.3 - 96_000 * 3) / 1e6
+    assert (saving["subject"], saving["monthly_usd"]) == ("long", pytest.approx(usd * MONTH))
 
 
 def test_a_side_task_is_sent_to_the_cheaper_model_in_use(home, db, savings, start):
     converse(home, db, "s", start, [Call(1000), Call(1000, model="small")])
     usage = Counters(1, 100_000, 2000, cost_usd=0.33)
-    db.add_usage("s", start + 30, "large", usage, task="compression")
+    db.add_usage("s", start + 30, "large", usage, "auto", task="compression")
     [saving] = savings().values()
     assert saving["monthly_usd"] == pytest.approx(0.33 * 0.9 * MONTH)
     assert saving["command"].endswith("&& hermes config set auxiliary.compression.model small")

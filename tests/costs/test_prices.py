@@ -64,12 +64,13 @@ def test_a_price_that_matches_nothing_is_named_with_the_nearest_model(home, db, 
 
 def test_a_login_with_a_monthly_plan_is_no_spend_and_azure_has_prices(home, db, api, open_api):
     use(db, "grok-4", "xai-oauth")
+    db.add_usage("xai-oauth/grok-4", NOON, "grok-4", Counters(1, MILLION), "auto", "compression")
     use(db, "MiniMax-M2", "minimax-oauth", usd=0.3)
     use(db, "gpt-4o", "azure-foundry")
     assert costs(api, by="provider") == {"azure-foundry": 2.5, "xai-oauth": 0, "minimax-oauth": 0}
-    assert api.get("costs")["overall"]["included_tokens"] == 2 * MILLION
+    assert api.get("costs")["overall"]["included_tokens"] == 3 * MILLION
     api = open_api(home, prices={"xai-oauth/grok-4": {"input": 3, "output": 15}})
-    assert costs(api, by="provider")["xai-oauth"] == 3
+    assert costs(api, by="provider")["xai-oauth"] == 6
 
 
 def test_openrouters_rates_are_text_per_token_and_a_negative_one_is_none(home, db, api):

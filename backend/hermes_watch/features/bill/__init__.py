@@ -6,8 +6,7 @@
 
 from hermes_watch.core.feature import Feature
 from hermes_watch.features.bill import routes
-from hermes_watch.features.bill.changes import CostChangePage, explain_change
 
-__all__ = ["FEATURE", "CostChangePage", "explain_change"]
+__all__ = ["FEATURE"]
 
 FEATURE = Feature("bill", routers=[routes.router])

@@ -154,14 +154,15 @@ def _working_cache_usd(rated: RatedUsage) -> float:
 
 def costly_side_tasks(spending: Spending) -> Iterator[Proposal]:
     by_task: dict[str, list[RatedUsage]] = defaultdict(list)
-    main = {each.route for each in spending.usage if each.task == MAIN_TASK}
+    # Hermes records the provider of a side task as "auto", unless one is set for it.
+    providers = {each.model: each.provider for each in spending.usage if each.task == MAIN_TASK}
     for each in spending.usage:
         is_current = spending.config.prompt.side_models.get(each.task, each.model) == each.model
-        if each.task in _SIDE_TASKS and each.has_cost and each.route in main and is_current:
+        if each.task in _SIDE_TASKS and each.has_cost and each.model in providers and is_current:
             by_task[each.task].append(each)
     for task, own in by_task.items():
         dearest = max(own, key=lambda each: each.usage.cost_usd)
-        route, rates = _cheaper_model(spending, dearest)
+        route, rates = _cheaper_model(spending, dearest._replace(provider=providers[dearest.model]))
         # On another model a review cannot read the conversation's cache.
         tokens = [(e.usage.prompt_tokens, e.usage.output_tokens, 0, 0) for e in own]
         claims = [
@@ -197,7 +198,8 @@ def costly_side_tasks(spending: Spending) -> Iterator[Proposal]:
 def _cheaper_model(spending: Spending, rated: RatedUsage) -> tuple[Route | None, TokenRates | None]:
     """Prefers a model that is in use, since that one is known to work with the user's keys."""
     most = rated.rates.input * _CHEAPER_SHARE
-    used = {e.route: e.rates for e in spending.usage if e.model and e.has_cost and e.usage.cost_usd}
+    paid = (each for each in spending.usage if each.model and each.usage.cost_usd)
+    used = {each.route: each.rates for each in paid if each.provider not in ("auto", "unknown")}
     prices = spending.totals.costs_of(spending.profile).prices
     small = _SMALL_MODELS.get(rated.provider), rated.provider
     rates = prices.rates(small) if small[0] else None

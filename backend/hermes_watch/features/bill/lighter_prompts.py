@@ -140,7 +140,8 @@ def long_conversations(spending: Spending) -> Iterator[Proposal]:
             fix=f"Send /compress at {EARLY_COMPACTION_TOKENS:,} tokens, or /new when the subject "
             "changes. Or have Hermes compact at that size.",
             command=_compact_early(spending, claims[0].usage.model),
-            gives_up="Older details survive only as a summary.",
+            gives_up="Older details survive only as a summary. After very large tool results, "
+            "Hermes can compact again and again, which costs more than it saves.",
         )
         yield Proposal("tokens", claims, advice)
 

@@ -21,7 +21,7 @@ from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.cron.jobs import JobRecord
 
 # The fixed prompt is read for this many owners, the costliest first.
-_MOST_SAMPLES = 30
+_MOST_SAMPLES = 20
 
 Owner = tuple[str, str, str]
 """An owner is a source, a cron job and a place. Its conversations have much the same prompt."""

@@ -1,5 +1,6 @@
 """What each call of a conversation read from the prompt cache, and what it should have read."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -17,6 +18,8 @@ EARLY_COMPACTION_TOKENS = 96_000
 # A compaction keeps a fifth of that, and adds a summary, whose tokens cost five times as much.
 _SUMMARY_TOKENS, _OUTPUT_WEIGHT = 3000, 5
 _KEPT_TOKENS = EARLY_COMPACTION_TOKENS // 5 + _SUMMARY_TOKENS
+# It keeps the last eight messages however large they are. About this many calls added them.
+_KEPT_CALLS = 5
 # A first prompt that is larger than this holds more than the fixed prompt.
 _MOST_FIXED_TOKENS = 30_000
 
@@ -69,6 +72,7 @@ def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[CacheUse]:
     before = calls[0]
     first = size = before.prompt_tokens or 0
     fixed = min(first, _MOST_FIXED_TOKENS)
+    added: deque[int] = deque(maxlen=_KEPT_CALLS)
     for call in calls:
         prompt, read = call.prompt_tokens or 0, call.cache_read_tokens
         miss = None if call is before else miss_of(call, before)
@@ -76,10 +80,12 @@ def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[CacheUse]:
         is_cold = read < _LEAST_CACHED_TOKENS
         is_partial = not is_cold and read < first - _BLOCK_TOKENS
         # `size` follows the prompt as it would have been with early compaction.
-        size, compacting = min(size + max(prompt - (before.prompt_tokens or 0), 0), prompt), 0
+        added.append(max(prompt - (before.prompt_tokens or 0), 0))
+        size, compacting = min(size + added[-1], prompt), 0
         if size > EARLY_COMPACTION_TOKENS:
-            compacting = size - fixed + _KEPT_TOKENS + _SUMMARY_TOKENS * _OUTPUT_WEIGHT
-            size = fixed + _KEPT_TOKENS
+            # What is not kept is read to summarise it, and what is kept is cached anew.
+            compacting = size - fixed + _SUMMARY_TOKENS * (1 + _OUTPUT_WEIGHT)
+            size = min(size, fixed + max(_KEPT_TOKENS, sum(added) + _SUMMARY_TOKENS))
         excess_read = min(prompt - size, max(read - fixed, 0))
         yield CacheUse(
             1, prompt, is_cold, is_partial, read * is_partial, missed,

@@ -123,7 +123,10 @@ def _by_route(rated: Iterable[RatedUsage]) -> dict[Route, Calls]:
 
 def _together(shares: Sequence[tuple[Calls, float]]) -> Calls:
     """Adds up a share of each. Their misses are not compared, as they have different caches."""
-    rated = [(Counters._make(n * share for n in c.usage), c.rates) for c, share in shares]
+    rated = [
+        (calls.usage if share == 1 else Counters._make(n * share for n in calls.usage), calls.rates)
+        for calls, share in shares
+    ]
     most = max(shares, key=lambda pair: pair[0].usage.api_calls * pair[1], default=None)
     usage = add_up([usage for usage, _ in rated])
     return Calls(usage, blend(rated), most[0].model if most else None, None)

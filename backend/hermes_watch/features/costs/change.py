@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -104,7 +104,7 @@ class Comparison:
             "runs_before": runs and runs[0],
             "runs_after": runs and runs[1],
             "message": f"{subject} {_predicate(part.largest, runs)} ({amount}).",
-            "link": link("costs", **workload.filters, **dict(bounds_of(shown)), by=by),
+            "link": _evidence_link(workload, (*bounds_of(shown),), by),
         }
 
     def _runs(self, part: ChangePart) -> tuple[int, int] | None:
@@ -123,6 +123,12 @@ def bounds_of(totals: CostTotals) -> Iterator[tuple[str, str]]:
     for name, at in ("since", totals.since), ("until", totals.until):
         if at is not None:
             yield name, datetime.fromtimestamp(at, totals.zone).isoformat()
+
+
+@lru_cache(maxsize=256)
+def _evidence_link(workload: Workload, bounds: tuple[tuple[str, str], ...], by: str) -> str:
+    """Most causes of a workload share a link, and making it is the slowest part of an item."""
+    return link("costs", **workload.filters, **dict(bounds), by=by)
 
 
 def _predicate(effect: Effect, runs: tuple[int, int] | None) -> str:

@@ -28,7 +28,7 @@ class TokenRates(NamedTuple):
     cache_write: float
 
     def cost_usd(self, tokens: Sequence[float]) -> float:
-        return sum(rate * count for rate, count in zip(self, tokens, strict=True))
+        return _dot(self, tokens)
 
     def uncached(self, usage: Counters) -> float:
         """The rate of a prompt token that is not read from the cache, in usage like this."""
@@ -104,12 +104,19 @@ def tokens_of(usage: Counters) -> tuple[int, int, int, int]:
 
 def rates_paid(usage: Counters, proportions: Rates) -> TokenRates:
     """Returns rates in these proportions that come to the usage's cost."""
-    shape = TokenRates._make(
+    shape = _filled(proportions)
+    whole = shape.cost_usd(tokens_of(usage))
+    factor = usage.cost_usd / whole if whole else 0
+    return TokenRates(*[rate * factor for rate in shape])
+
+
+@lru_cache(maxsize=128)
+def _filled(proportions: Rates) -> TokenRates:
+    """A rate that is missing gets its usual proportion to that of the input."""
+    return TokenRates._make(
         (proportions.input or 1) * (usual or 0) if rate is None else rate
         for rate, usual in zip(proportions, USUAL_RATES, strict=True)
     )
-    whole = shape.cost_usd(tokens_of(usage))
-    return TokenRates._make(rate * usage.cost_usd / whole if whole else 0 for rate in shape)
 
 
 def blend(rated: Sequence[Rated]) -> TokenRates:
@@ -118,11 +125,12 @@ def blend(rated: Sequence[Rated]) -> TokenRates:
     if len(rated) == 1:
         return rated[0][1]
 
+    totals = [usage.total_tokens for usage, _ in rated]
+
     def mean(kind: int) -> float:
         weights = [tokens_of(usage)[kind] for usage, _ in rated]
-        weights = weights if any(weights) else [usage.total_tokens for usage, _ in rated]
-        paid = sum(weight * rates[kind] for weight, (_, rates) in zip(weights, rated, strict=True))
-        return paid / (sum(weights) or 1)
+        weights = weights if any(weights) else totals
+        return _dot(weights, [rates[kind] for _, rates in rated]) / (sum(weights) or 1)
 
     return TokenRates._make(map(mean, range(len(TokenRates._fields))))
 

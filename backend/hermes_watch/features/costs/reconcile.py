@@ -21,7 +21,7 @@ from hermes_watch.features.costs.records import (
 from hermes_watch.features.costs.shares import apportion
 from hermes_watch.features.costs.spending import beyond
 from hermes_watch.hermes.cron.sessions import job_in_id
-from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing
+from hermes_watch.hermes.sessions.usage import SUBSCRIPTION_PROVIDERS, Counters, Pricing, UsagePart
 
 PROPORTIONS = Price("hermes", lambda _: ((0, USUAL_RATES),))
 _EXPLAINED_SHARE = 0.95
@@ -87,9 +87,10 @@ class Reconciler:
             dated.append((entry.at or 0, counters))
             entries.append((entry, batch.counters))
         marks = self.marks(session, each.key) if any(unlogged) else ()
+        provider = _provider_of(part, session)
         for at, counters, dating in date_unlogged(session, part, unlogged, sorted(dated), marks):
             basis = Basis(pricing, _SOURCES.get(pricing), dating, origin)
-            entry = CostEntry(at, counters, basis, part.model, part.provider, part.task, owner)
+            entry = CostEntry(at, counters, basis, part.model, provider, part.task, owner)
             entries.append((entry, unlogged))
         for entry, calls in _marking_erased(each, entries):
             yield from self._priced(self._checked(entry, each), calls)
@@ -189,6 +190,13 @@ def _marking_erased(
             basis = entry.basis._replace(origin="pruned")
             latencies_s = () if any(rest) else entry.latencies_s
             yield entry._replace(counters=share, basis=basis, latencies_s=latencies_s), calls
+
+
+def _provider_of(part: UsagePart, session: KeptSession) -> str | None:
+    """A side task on the conversation's own model says "auto", also where a plan covers it."""
+    alike = (each.provider for each in session.parts.values() if each.model == part.model)
+    plans = (name for name in alike if part.provider == "auto" and name in SUBSCRIPTION_PROVIDERS)
+    return next(plans, part.provider)
 
 
 def owner_of(session: KeptSession) -> Owner:

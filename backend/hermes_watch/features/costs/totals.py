@@ -156,8 +156,10 @@ class CostTotals:
         return self._rated("NULL", "1")
 
     def rated_excess(self) -> list[RatedUsage]:
-        """The same by conversation, for the usage that early compaction would have changed."""
-        return self._rated("conversation", "excess_read_tokens OR excess_uncached_tokens")
+        """The same by conversation, for the sums that early compaction would have cut most."""
+        excess = "total(excess_read_tokens / 10 + excess_uncached_tokens)"
+        most = f"ORDER BY {excess} * (total(cost_usd) + 1e-9) / total(logged_tokens) DESC LIMIT 40"
+        return self._rated("conversation", "excess_read_tokens OR excess_uncached_tokens", most)
 
     def costs_of(self, profile: str) -> Costs:
         return next(each.value for each in self.profiles if each.profile.name == profile)
@@ -292,7 +294,7 @@ class CostTotals:
         )
         return tuple(map(counters_of, rows))
 
-    def _rated(self, conversation: str, condition: str) -> list[RatedUsage]:
+    def _rated(self, conversation: str, condition: str, ending: str = "") -> list[RatedUsage]:
         """`conversation` is the SQL for that field."""
         labels = ["profile", *OWNER, "model", "provider", "task", "pricing"]
         needed = [*labels, "price_source", *["conversation"] * (conversation != "NULL")]
@@ -300,7 +302,7 @@ class CostTotals:
         cache = ", ".join(f"total({name})" for name in CacheUse._fields)
         sql = (
             f"SELECT price_source, {', '.join(labels)}, {conversation}, {TOTALS}, {cache} "
-            f"{source} WHERE {condition} GROUP BY {', '.join(needed)}"
+            f"{source} WHERE {condition} GROUP BY {', '.join(needed)} {ending}"
         )
         found, start, stop = [], len(labels) + 1, -len(CacheUse._fields)
         for price_source, *row in self.tables.rows(sql, *arguments):

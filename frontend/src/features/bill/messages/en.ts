@@ -116,7 +116,8 @@ export const en = {
         evidence: (size: string, calls: string) =>
           `It grew past 96K tokens, and then sent ${size} a call in ${calls} calls.`,
         fix: "Send /compress at 96K tokens, or /new when the subject changes. Or have Hermes compact at that size.",
-        givesUp: "Older details survive only as a summary.",
+        givesUp:
+          "Older details survive only as a summary. After very large tool results, Hermes can compact again and again, which costs more than it saves.",
       },
       silent_job: {
         title: (name: string) => `Wake the job ${name} only when there is news`,

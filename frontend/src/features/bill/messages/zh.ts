@@ -105,7 +105,7 @@ export const zh: typeof en = {
         title: (name) => `更早压缩“${name}”`,
         evidence: (size, calls) => `它超过 9.6 万 token 后又调用了 ${calls} 次，每次发送 ${size}。`,
         fix: "到 9.6 万 token 时发送 /compress，换话题时发送 /new。也可以让 Hermes 在该大小自动压缩。",
-        givesUp: "较早的细节只保留摘要。",
+        givesUp: "较早的细节只保留摘要。工具结果很大时，Hermes 可能反复压缩，反而更贵。",
       },
       silent_job: {
         title: (name) => `只在有新情况时唤醒任务 ${name}`,

@@ -7,7 +7,8 @@ UI_TOOLS := frontend/node_modules/.tools-installed
 # There is one worker more than there are cores, because the slow tests often wait.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 OPENAPI := import json; from hermes_watch.app import create_app; \
-	from hermes_watch.settings import Settings; print(json.dumps(create_app(Settings()).openapi()))
+	from hermes_watch.settings import Settings; \
+	print(json.dumps(create_app(Settings(allow_actions=True, token="unused")).openapi()))
 
 .PHONY: run demo test test-quick lint format types openapi bench
 

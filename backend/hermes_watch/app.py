@@ -11,7 +11,7 @@ from hermes_watch.alerts.jobs import ALERTS
 from hermes_watch.core.core import Core
 from hermes_watch.core.feature import Feature
 from hermes_watch.errors import SettingsError
-from hermes_watch.features import FEATURES
+from hermes_watch.features import FEATURES, actions
 from hermes_watch.findings.routes import FINDINGS
 from hermes_watch.otlp import OTLP
 from hermes_watch.reloading import reloading
@@ -36,6 +36,8 @@ _SERVER = Feature(
 def create_core(settings: Settings, sends_alerts: bool = False) -> Core:
     """It reads on demand. It watches the home and runs jobs only once it is started."""
     features = [*FEATURES, FINDINGS, _SERVER, *reloading(settings)]
+    if settings.allow_actions:
+        features.append(actions.FEATURE)
     if sends_alerts:
         # A URL that cannot be used is refused now, and not when the first alert is due.
         open_channels(settings.alerts)
@@ -46,6 +48,8 @@ def create_core(settings: Settings, sends_alerts: bool = False) -> Core:
 def create_app(settings: Settings) -> FastAPI:
     if settings.token is None and not is_loopback(settings.host):
         raise SettingsError(f"token: one is needed to serve on {settings.host}")
+    if settings.token is None and settings.allow_actions:
+        raise SettingsError("--allow-actions needs a token. Set HERMES_WATCH_TOKEN.")
     # An invented home's troubles are sent to nobody.
     core = create_core(settings, sends_alerts=not settings.demo)
 

@@ -119,6 +119,7 @@ class Settings(BaseSettings):
     allowed_host: Annotated[list[str], NoDecode] = []
     base_path: str = ""
     token: SecretStr | None = None
+    allow_actions: bool = False
     prices: dict[str, ConfiguredPrice] = {}
     budgets: Budgets = Budgets()
     findings: Thresholds = Thresholds()

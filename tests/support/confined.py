@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -51,3 +52,9 @@ def as_another_user():
 
 def with_memory_cap(megabytes):
     return _under("prlimit", f"--data={megabytes * 2**20}")
+
+
+def among_its_own_processes():
+    """Neither it nor what it starts can see or signal any other process."""
+    unshare = shutil.which("unshare") or "unshare"
+    return _under(unshare, "--map-root-user", "--pid", "--mount-proc", "--kill-child")

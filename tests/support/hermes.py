@@ -18,11 +18,11 @@ HERMES_PATIENCE_S = 120
 UV = os.environ.get("UV", "uv")
 
 
-def install_hermes():
-    """Kept between runs. Returns the folder of its programs."""
-    venv = CHECKOUT / ".cache" / f"hermes-{VERSION}"
+def install_hermes(extra=""):
+    """Kept between runs, apart for each extra. Returns the folder of its programs."""
+    venv = CHECKOUT / ".cache" / f"hermes-{VERSION}-{extra}".rstrip("-")
     create = ["venv", "--allow-existing", "--no-project", "--python", ">=3.11,<3.14", venv]
-    install = ["pip", "install", "--python", venv, f"hermes-agent=={VERSION}"]
+    install = ["pip", "install", "--python", venv, f"hermes-agent[{extra}]=={VERSION}"]
     venv.mkdir(parents=True, exist_ok=True)
     # Workers ask at the same time, and one must not make it anew while another runs Hermes.
     with (venv / "installed").open("a+") as installed:

@@ -18,7 +18,8 @@ def saved_document():
 
 def current_document():
     with tempfile.TemporaryDirectory() as folder:
-        settings = Settings(home=Path(folder, "hermes"), state_dir=Path(folder, "state"))
+        places = {"home": Path(folder, "hermes"), "state_dir": Path(folder, "state")}
+        settings = Settings(**places, allow_actions=True, token="unused")
         return create_app(settings).openapi()
 
 

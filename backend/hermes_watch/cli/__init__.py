@@ -83,6 +83,13 @@ def dashboard(
             help="Ask every client for it. Beyond loopback, one is made by default.",
         ),
     ] = None,
+    allow_actions: Annotated[
+        bool | None,
+        typer.Option(
+            "--allow-actions",
+            help="Let the page run, pause and resume jobs, and restart the gateway. Needs a token.",
+        ),
+    ] = None,
     ink_dir: options.InkDir = None,
     keep_transcripts: Annotated[
         bool | None,
@@ -119,6 +126,7 @@ def dashboard(
                 allowed_host=allowed_host or None,
                 base_path=base_path,
                 token=token,
+                allow_actions=allow_actions,
                 ink_dir=ink_dir or None,
                 keep_transcripts=keep_transcripts,
             )

@@ -110,5 +110,7 @@ def _greet(settings: Settings, port: int, is_token_new: bool) -> None:
         typer.echo(f"Waiting for a Hermes home at {home.root}. Meanwhile, try --demo.")
     if settings.loaded and os.path.isfile(config := settings.loaded[0].path):
         typer.echo(f"Settings are from {config}")
+    if settings.allow_actions:
+        typer.echo("Whoever has the token can run and pause jobs, and restart the gateway.")
     if settings.open:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

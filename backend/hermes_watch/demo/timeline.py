@@ -39,6 +39,7 @@ def record_past_events(state_dir: Path) -> None:
     upgrade = event("hermes_upgraded", 2 * RUN_S, "Hermes went from 0.16.0 to 0.19.0.", "0.19.0")
     crash = event("gateway_crashed", RUN_S + 60, "The gateway went down.", "gateway")
     prune = event("sessions_removed", 15 * HOUR_S, removal_sentence(41), None)
+    restart = event("action", RUN_S + 5, "The gateway was restarted on request.", "gateway")
     events = [
         setting(9 * DAY_S, "model.default", content.LARGE_MODEL, content.MAIN_MODEL),
         setting(7 * DAY_S, "context_file_max_chars", "8000", "80000"),
@@ -48,6 +49,7 @@ def record_past_events(state_dir: Path) -> None:
         event("gateway_started", 2 * RUN_S, "The gateway started.", "gateway"),
         upgrade._replace(facts={"previous_version": "0.16.0"}),
         crash._replace(severity="critical"),
+        restart._replace(facts={"verb": "restart", "state": "succeeded"}),
         prune._replace(link=link("conversations", profile=DEFAULT_PROFILE), facts={"count": 41}),
         full,
         full._replace(kind="finding_cleared", at=now - 10 * HOUR_S, message=cleared),

@@ -11,6 +11,7 @@ from hermes_watch.core import checks
 from hermes_watch.core.checks import gravity
 from hermes_watch.core.model import Model, Section
 from hermes_watch.features import FEATURES
+from hermes_watch.features.actions import ActionOffer
 from hermes_watch.findings.config_edits import CONFIG_INVALID, CONFIG_NEEDS_RESTART
 from hermes_watch.findings.unreadable import SOURCE_UNREADABLE
 
@@ -43,6 +44,9 @@ class Thresholds(_Limits):
 class Finding(checks.Finding):
     kind: FindingKind
     facts: Facts = Field(description="The evidence as values. Its type follows from `kind`.")
+    actions: list[ActionOffer] = Field(
+        default_factory=list, description="Those that can mend it, under --allow-actions."
+    )
 
 
 def rank(finding: Finding) -> tuple[bool, int, int, str, str, str]:

@@ -21,6 +21,7 @@ from hermes_watch.core.index import IndexLostError
 from hermes_watch.core.model import Model, Problem, Time
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.wording import plural
+from hermes_watch.features.actions import offers_for
 from hermes_watch.findings.kinds import (
     CHECKS,
     KINDS,
@@ -214,12 +215,13 @@ class CheckRunner:
         ignored = self._core.settings.findings.ignore
         # Where one file has several problems, the gravest is kept.
         distinct = {f.id: f for f in sorted(found, key=rank, reverse=True) if f.kind not in ignored}
-        since = self._date(distinct.values())
+        since, allows_actions = self._date(distinct.values()), self._core.settings.allow_actions
         findings = [
             finding.model_copy(
                 update={
                     "since": since[finding.id],
                     "command": self._for_this_home(finding.command),
+                    "actions": offers_for(finding.command) if allows_actions else [],
                     "snoozed_until": self.snoozes.until(finding),
                 }
             )

@@ -51,6 +51,7 @@ class Status(Model):
     home_exists: bool
     demo: bool
     needs_token: bool
+    allows_actions: bool
     state_dir: str
     ink_dirs: list[str]
     profiles: list[str]
@@ -87,6 +88,7 @@ def get_status(core: CoreArg) -> Status:
         home_exists=core.home.exists,
         demo=settings.demo,
         needs_token=settings.token is not None,
+        allows_actions=settings.allow_actions,
         state_dir=str(core.state_dir),
         ink_dirs=list(map(str, settings.ink_dir)),
         profiles=[profile.name for profile in profiles],

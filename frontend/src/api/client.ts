@@ -28,8 +28,8 @@ export function queryString(query: Query): string {
 /** The server answered with an error status. The message is the reason that it gave. */
 export class Refusal extends Error {}
 
-export async function fetchJson<T>(url: string): Promise<T> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(60_000) });
+export async function fetchJson<T>(url: string, method = "GET"): Promise<T> {
+  const response = await fetch(url, { method, signal: AbortSignal.timeout(60_000) });
   // The token has changed, or the cookie has expired. The page's own address now signs in.
   if (response.headers.get("WWW-Authenticate")?.includes("hermes-watch")) location.reload();
   const body = await response.json();

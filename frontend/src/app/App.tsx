@@ -5,6 +5,7 @@ import { useApi } from "../api/useApi";
 import { Page } from "../components/Page";
 import type { Section } from "../feature";
 import { SECTIONS, TABS } from "../features";
+import { ActionsProvider } from "../features/actions";
 import { m } from "../messages";
 import { ErrorBoundary } from "./ErrorBoundary";
 import { type DialogName, Shortcuts } from "./keyboard/Shortcuts";
@@ -35,7 +36,9 @@ export function App() {
           <NoHome home={status.home} />
         ) : (
           <StatusContext value={status}>
-            {tab ? <tab.Page /> : <Content section={section} id={id} />}
+            <ActionsProvider>
+              {tab ? <tab.Page /> : <Content section={section} id={id} />}
+            </ActionsProvider>
           </StatusContext>
         )}
       </ErrorBoundary>

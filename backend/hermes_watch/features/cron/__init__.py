@@ -8,7 +8,7 @@ from hermes_watch.features.cron.jobs import CRON
 from hermes_watch.features.cron.records import CRON_RECORDS, CronRecords
 from hermes_watch.features.cron.run_checks import CHECK_RUNS
 
-__all__ = ["CRON_RECORDS", "FEATURE", "JOINED_JOBS", "CronRecords"]
+__all__ = ["CRON", "CRON_RECORDS", "FEATURE", "JOINED_JOBS", "CronRecords"]
 
 FEATURE = Feature(
     "cron",

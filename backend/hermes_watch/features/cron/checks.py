@@ -28,6 +28,7 @@ from hermes_watch.features.system import (
     platform_failed,
     with_current_platforms,
 )
+from hermes_watch.hermes.commands import job_words
 from hermes_watch.masking import masked_start
 
 _OBSTACLES: dict[Obstacle | None, str] = {
@@ -125,7 +126,7 @@ def _finding(
         error=error,
         obstacle=job.cannot_fire_reason,
     )
-    line = job.id and hermes(job.profile, "cron", command[0], job.id, *command[1:])
+    line = job.id and hermes(job.profile, *job_words(command[0], job.id, *command[1:]))
     return job_finding(kind, job, predicate, facts, since, fix, line, error)
 
 

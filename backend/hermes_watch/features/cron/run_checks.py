@@ -23,6 +23,7 @@ from hermes_watch.features.cron.collector import JOINED_JOBS
 from hermes_watch.features.cron.jobs import CRON, CronJob
 from hermes_watch.features.cron.joining import JoinedRun, usual_time
 from hermes_watch.features.logs import LOGS
+from hermes_watch.hermes.commands import job_words
 from hermes_watch.hermes.cron.jobs import JobRecord
 from hermes_watch.masking import masked_start
 
@@ -114,7 +115,7 @@ def cron_missed(job: CronJob, last: JoinedRun, changed_at: float) -> Iterator[Fi
         ),
         time_of(last.at),
         "Run it now if you need the result, and check that the gateway was up at that time.",
-        job.id and hermes(job.profile, "cron", "run", job.id),
+        job.id and hermes(job.profile, *job_words("run", job.id)),
     )
 
 

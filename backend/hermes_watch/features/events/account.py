@@ -42,7 +42,7 @@ def account_of(
     groups: dict[object, list[Event]] = defaultdict(list)
     for event in reversed(page.items):
         kind = event.facts.get("finding_kind", event.kind)
-        groups[kind, event.profile, event.subject].append(event)
+        groups[kind, event.profile, event.subject, event.facts.get("verb")].append(event)
     lines = _with_outages_told_once([*map(_line, groups.values())], page.items)
     return Account(
         lines=sorted(lines, key=_rank),

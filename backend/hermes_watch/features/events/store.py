@@ -44,8 +44,7 @@ class EventStore:
         for event in events:
             row = event._asdict() | {
                 "profile": event.profile or "",
-                # A time is served to the microsecond, and must still find its own event.
-                "at": int(event.at * 1000) / 1000,
+                "at": _stored_time(event.at),
                 "message": mask(encodable(event.message)),
                 "subject": event.subject and mask(encodable(event.subject)),
                 "facts": json.dumps(dict(event.facts)),
@@ -57,6 +56,10 @@ class EventStore:
                 "(SELECT at FROM events WHERE kind = ?1 ORDER BY at DESC LIMIT 1 OFFSET ?2)",
                 (event.kind, MOST_OF_A_KIND - 1),
             )
+
+    def remove(self, event: NewEvent) -> None:
+        sql = "DELETE FROM events WHERE kind = ? AND at = ? AND key = ?"
+        self._run(sql, (event.kind, _stored_time(event.at), event.key))
 
     def has(self, kind: EventKind, key: str, since: float) -> bool:
         sql = "SELECT 1 FROM events WHERE kind = ? AND at >= ? AND key = ?"
@@ -108,6 +111,11 @@ class EventStore:
         return at
 
 
+def _stored_time(at: float) -> float:
+    """A time is served to the microsecond, and must still find its own event."""
+    return int(at * 1000) / 1000
+
+
 def _served(number: int, row: NewEvent) -> tuple[Position, Event]:
     fields = row._asdict() | {
         "id": str(number),
@@ -131,7 +139,12 @@ def open_events(core: Core) -> Iterator[EventStore]:
         core.topics.announce({EVENTS_TOPIC})
 
 
-def record_event(core: Core, event: NewEvent) -> None:
-    """Raises StoreError. Its `facts` are stored as given, so they must hold no secret."""
+def record_event(core: Core, event: NewEvent, replaces: bool = False) -> None:
+    """Raises StoreError. Its `facts` are stored as given, so they must hold no secret.
+
+    With `replaces`, it takes the place of the event with the same kind, time and key.
+    """
     with open_events(core) as store:
+        if replaces:
+            store.remove(event)
         store.add([event])

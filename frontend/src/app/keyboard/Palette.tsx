@@ -1,6 +1,7 @@
 import { type KeyboardEvent, useEffect, useState } from "react";
 import { useLocation } from "wouter";
 import { ProfileTag } from "../../components/Badge";
+import { Dialog } from "../../components/Dialog";
 import { Marked } from "../../components/Marked";
 import type { Match } from "../../feature";
 import { SECTIONS } from "../../features";
@@ -13,7 +14,6 @@ import {
 import { m } from "../../messages";
 import { holdsAll, wordsOf } from "../../searchWords";
 import { useHref } from "../../url";
-import { Dialog } from "./Dialog";
 
 interface Option extends Match {
   kind: string;

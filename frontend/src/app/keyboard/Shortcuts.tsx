@@ -1,6 +1,6 @@
 import { useEffect } from "react";
+import { Dialog } from "../../components/Dialog";
 import { m } from "../../messages";
-import { Dialog } from "./Dialog";
 import { Palette } from "./Palette";
 import { stepThroughRows } from "./rows";
 

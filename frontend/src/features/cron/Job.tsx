@@ -8,6 +8,7 @@ import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
 import { count, zonedMoment } from "../../format";
 import { useHref, useOwner, useParams } from "../../url";
+import { ActionButtons, jobOffers } from "../actions";
 import type { Run } from "./api";
 import { cronApi } from "./api";
 import { MeanCost } from "./costParts";
@@ -59,6 +60,7 @@ function History({ detail }: { detail: Detail }) {
   const chosen = params.run ?? (latest ?? runs?.[0])?.id;
   return (
     <>
+      {job && <ActionButtons offers={jobOffers(job)} name={job.name} />}
       {job?.can_fire && scheduler.state !== "running" && <SchedulerLine scheduler={scheduler} />}
       {runs && <Figures detail={detail} runs={runs} />}
       {runs?.length ? (

@@ -1,6 +1,7 @@
 import type { Finding } from "../../api/types";
 import type { Tone } from "../../components/Badge";
 import { listed, nameIn } from "../../format";
+import { type Action, actionSentence } from "../actions";
 import { useWordFinding } from "../findings";
 import type { EventKind, TimelineEvent } from "./api";
 import { m } from "./messages";
@@ -24,6 +25,8 @@ interface Facts {
   count?: number;
   action?: string;
   entry?: string;
+  verb?: Action["verb"];
+  state?: Action["state"];
 }
 
 const words = m.timeline.events;
@@ -40,17 +43,20 @@ function settings(facts: Facts): string {
   return only && facts.keys.length === 1 ? only : words.settings(listed(facts.keys));
 }
 
-const SENTENCES: Partial<Record<EventKind, (facts: Facts, subject: string) => string>> = {
-  gateway_started: ({ restart }) => (restart ? words.restarted : words.started),
-  gateway_stopped: () => words.stopped,
-  gateway_crashed: () => words.crashed,
-  hermes_upgraded: (facts, version) => words.upgraded(facts.previous_version ?? m.unknown, version),
-  config_changed: settings,
-  sessions_removed: ({ count = 0 }) => words.removed(count),
-  memory_changed: ({ entry }, file) =>
-    entry ? words.entry(file, nameIn(words.actions, entry)) : words.fileChanged(file),
-  skill_changed: ({ action = "" }, name) => words.skill(name, nameIn(words.actions, action)),
-};
+const SENTENCES: Partial<Record<EventKind, (facts: Facts, subject: string) => string | undefined>> =
+  {
+    gateway_started: ({ restart }) => (restart ? words.restarted : words.started),
+    action: ({ verb, state }, name) => verb && state && actionSentence(verb, state, name),
+    gateway_stopped: () => words.stopped,
+    gateway_crashed: () => words.crashed,
+    hermes_upgraded: (facts, version) =>
+      words.upgraded(facts.previous_version ?? m.unknown, version),
+    config_changed: settings,
+    sessions_removed: ({ count = 0 }) => words.removed(count),
+    memory_changed: ({ entry }, file) =>
+      entry ? words.entry(file, nameIn(words.actions, entry)) : words.fileChanged(file),
+    skill_changed: ({ action = "" }, name) => words.skill(name, nameIn(words.actions, action)),
+  };
 
 export function useWordEvent(): (event: TimelineEvent) => EventWords {
   const wordFinding = useWordFinding();

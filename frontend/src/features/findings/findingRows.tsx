@@ -7,6 +7,7 @@ import { Command } from "../../components/CopyButton";
 import { Ago } from "../../components/figures";
 import { listed } from "../../format";
 import { useServerHref } from "../../url";
+import { ActionButtons } from "../actions";
 import { snooze } from "./api";
 import type { Group } from "./groupFindings";
 import { m } from "./messages";
@@ -29,6 +30,7 @@ export function FindingRow({ finding }: { finding: Finding }) {
         <span>{fix}</span>
         {finding.command && <Command text={finding.command} title={m.needsAttention.copyCommand} />}
       </div>
+      <ActionButtons offers={finding.actions} name={finding.subject} />
     </Row>
   );
 }

@@ -4,6 +4,7 @@ import { Badge, type Tone } from "../../components/Badge";
 import { Ago, Facts, Unknown } from "../../components/figures";
 import { Panel } from "../../components/Panel";
 import { nameIn, size } from "../../format";
+import { ActionButtons, gatewayOffers } from "../actions";
 import { m } from "./messages";
 
 // Platforms name their own states, so any other is plain.
@@ -38,7 +39,12 @@ export function Profile(props: { system: Schemas["ProfileSystem"]; isOneOfMany: 
     >
       <Facts
         facts={{
-          [m.system.gateway]: <Gateway gateway={gateway} />,
+          [m.system.gateway]: (
+            <>
+              <Gateway gateway={gateway} />
+              <ActionButtons offers={gatewayOffers(gateway)} />
+            </>
+          ),
           [m.system.platforms]: gateway.platforms.length ? gateway.platforms.map(platform) : null,
           [m.system.model]: system.config_known ? <Route route={system} /> : <Unknown />,
           [m.system.fallbacks]: fallbacks.length

@@ -1,0 +1,3 @@
+export { ActionButtons, ActionsProvider } from "./ActionButtons";
+export { actionSentence } from "./actionSentence";
+export { type Action, gatewayOffers, jobOffers } from "./api";

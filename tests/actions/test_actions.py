@@ -154,7 +154,7 @@ def test_what_cannot_be_run_is_named(acting, program, open_api, tmp_path):
         )
         assert reason in post(other, "gateway/restart", status, SIGNED)["detail"]
     assert program.calls() == []
-    write(program.folder / "hermes", "not a program")
+    (program.folder / "hermes").write_text("not a program")
     assert "cannot be run" in post(acting, "cron/a/run", 503)["detail"]
     (program.folder / "hermes").unlink()
     assert "no `hermes`" in post(acting, "cron/a/run", 503)["detail"]

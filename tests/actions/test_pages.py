@@ -7,7 +7,7 @@ from tests.support.homes import job, write_jobs
 
 
 @pytest.fixture
-def signed_in(page, home, program, serve):
+def signed_in(home, program, serve, page):
     write_state(home, ALIVE)
     write_jobs(home / "profiles/work", job(MARKUP, id="a", last_status="error"))
     server = serve("--allow-actions", "--token", "t", "--base-path", "/watch")
@@ -16,7 +16,7 @@ def signed_in(page, home, program, serve):
     page.goto(f"{server.url}/")
 
 
-def test_a_finding_is_mended_from_a_phone(page, signed_in, home, program):
+def test_a_finding_is_mended_from_a_phone(signed_in, page, home, program):
     dialog, pause = page.get_by_role("dialog"), page.get_by_role("button", name="Pause").first
     pause.click()
     expect(dialog).to_contain_text(f"Pause the job “{MARKUP}”?In the profile work.")

@@ -85,7 +85,10 @@ class _ToolUser:
     def can_be_judged(self) -> bool:
         calls = sum(each.calls for each in self._samples)
         has_list = self.is_job or (self._key != "cron" and platform_of(self._key))
-        return bool(has_list and calls) and is_enough_to_judge(self._conversations, calls)
+        # Finding the tools that were used takes time, and is no help without a size for them.
+        kinds = {part.kind for each in self._samples for part in each.prompt.parts}
+        has_sizes = not kinds.isdisjoint(("tool", "remainder"))
+        return bool(has_list) and has_sizes and is_enough_to_judge(self._conversations, calls)
 
     @cached_property
     def carried_servers(self) -> set[str]:

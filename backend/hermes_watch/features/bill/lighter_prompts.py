@@ -9,6 +9,7 @@ from hermes_watch.features.bill.proposal import Advice, Claim, Evidence, Proposa
 from hermes_watch.features.bill.spending import Sample, Spending, is_enough_to_judge
 from hermes_watch.features.conversations import FixedPart
 from hermes_watch.features.costs import EARLY_COMPACTION_TOKENS
+from hermes_watch.features.sessions import title_of
 from hermes_watch.hermes.system_prompt import listed_skills
 
 LARGE_FILE_CHARS, CUT_FILE_CHARS = 12_000, 8000
@@ -125,15 +126,13 @@ def long_conversations(spending: Spending) -> Iterator[Proposal]:
         )
         calls = calls_of(claims)
         mean = sum(claim.usage.usage.prompt_tokens for claim in claims) // (calls or 1)
-        facts = found.facts() if found else None
+        title = (title_of(found.members) or found.members[0].preview) if found else None
         advice = Advice(
             kind="long_conversation",
             subject=conversation_id,
             message=f"A conversation grew past {EARLY_COMPACTION_TOKENS:,} tokens without being "
             f"compacted, and then sent {mean:,} a call in {plural(calls, 'call')}.",
-            evidence=Evidence(
-                calls=calls, tokens=mean, title=facts and (facts.title or facts.preview)
-            ),
+            evidence=Evidence(calls=calls, tokens=mean, title=title),
             link=spending.context_link(conversation_id)
             if found
             else link("costs", conversation=conversation_id, profile=spending.profile),

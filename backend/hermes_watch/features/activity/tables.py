@@ -120,11 +120,8 @@ class ActivityIndex:
         return list(map(ActivityRow._make, self.tables.rows(sql, self.profile)))
 
     def tools_used(self, conversation_ids: Iterable[str]) -> set[str]:
-        """Returns the tools that these conversations or their subagents have called."""
         sql = (
-            "SELECT DISTINCT tool FROM conversations c INDEXED BY conversations_by_owner "
-            "CROSS JOIN used_tools t ON t.profile = c.profile AND conversation_id = c.id "
-            f"WHERE c.profile = ? AND owner_id {IN_LIST}"
+            f"SELECT DISTINCT tool FROM used_tools WHERE profile = ? AND conversation_id {IN_LIST}"
         )
         return set(self.tables.column(sql, self.profile, as_json([*conversation_ids])))
 

@@ -15,7 +15,7 @@ from hermes_watch.features.conversations import (
     FixedPrompt,
     ProfileConversations,
 )
-from hermes_watch.features.costs import CostTotals, RatedUsage
+from hermes_watch.features.costs import CostTotals, RatedUsage, UsedChain
 from hermes_watch.features.skills import Skill
 from hermes_watch.hermes.config import Config
 from hermes_watch.hermes.cron.jobs import JobRecord
@@ -96,9 +96,21 @@ class Spending:
     def conversation_ids(self) -> dict[Owner, list[str]]:
         """The latest come first."""
         found = defaultdict(list)
-        for owner, session_id in self.totals.owned_conversations():
-            found[owner].append(session_id)
+        for owner, chain_id, conversation_id in self._chains:
+            if chain_id == conversation_id:
+                found[owner].append(chain_id)
         return dict(found)
+
+    @cached_property
+    def _chains(self) -> list[UsedChain]:
+        return self.totals.used_chains()
+
+    @cached_property
+    def _with_subagents(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for _, chain_id, conversation_id in self._chains:
+            found[conversation_id].append(chain_id)
+        return found
 
     @cached_property
     def samples(self) -> list[Sample]:
@@ -120,7 +132,8 @@ class Spending:
         return samples
 
     def tools_used(self, owners: Iterable[Owner]) -> set[str]:
-        ids = (each for owner in owners for each in self.conversation_ids[owner])
+        own = (each for owner in owners for each in self.conversation_ids[owner])
+        ids = (chain_id for each in own for chain_id in self._with_subagents[each])
         return ActivityIndex(self.totals.tables, self.profile).tools_used(ids)
 
     def config_set(self, settings: Mapping[str, object]) -> str:

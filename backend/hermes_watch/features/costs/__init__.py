@@ -24,7 +24,7 @@ from hermes_watch.features.costs.routes import WhereArg
 from hermes_watch.features.costs.runs import CountedRuns
 from hermes_watch.features.costs.shares import apportion
 from hermes_watch.features.costs.tables import COST_CHANGES, LEDGER_TABLES
-from hermes_watch.features.costs.totals import CostTotals, Dimension, Group, Priced
+from hermes_watch.features.costs.totals import CostTotals, Dimension, Group, Priced, UsedChain
 
 __all__ = [
     "COSTS",
@@ -50,6 +50,7 @@ __all__ = [
     "RatedUsage",
     "Scanned",
     "TokenRates",
+    "UsedChain",
     "WhereArg",
     "Workload",
     "apportion",

@@ -49,11 +49,12 @@ _ESTIMATES_TO_FIT = 24
 _BY_CHAIN = {ENTRIES: "cost_entries_by_chain", CHAIN_DAYS: "cost_days_of_chain"}
 
 
-class OwnedConversation(NamedTuple):
+class UsedChain(NamedTuple):
     owner: tuple[str, str, str]
     """This holds its source, its cron job and its place."""
-    session_id: str
-    """This is the first session that Hermes still has."""
+    id: str
+    conversation_id: str
+    """This differs from `id` for a subagent."""
 
 
 @dataclass(slots=True)
@@ -182,18 +183,15 @@ class CostTotals:
             or self.tables.value(f"{sql} AND cache_read_tokens LIMIT 1", profile, *route)
         )
 
-    def owned_conversations(self) -> list[OwnedConversation]:
-        """Those with usage that Hermes still has, the last active first."""
-        columns = ["profile", "conversation", *OWNER]
-        source, arguments = self._source([*columns, "is_subagent"])
+    def used_chains(self) -> list[UsedChain]:
+        """Those with usage, by the day of their last use and then by id, the latest first."""
+        source, arguments = self._source(["at", "chain", "conversation", *OWNER])
         rows = self.tables.rows(
-            f"SELECT {', '.join(OWNER)}, first_surviving_id "
-            f"FROM (SELECT DISTINCT {', '.join(columns)} {source} WHERE NOT is_subagent) used "
-            "CROSS JOIN cost_chains c ON c.profile = used.profile AND c.id = conversation "
-            "WHERE first_surviving_id IS NOT NULL ORDER BY last_active_at DESC",
+            f"SELECT {', '.join(OWNER)}, chain, conversation, max(at) {source} "
+            "GROUP BY chain ORDER BY max(at) DESC, chain DESC",
             *arguments,
         )
-        return [OwnedConversation(row[:-1], row[-1]) for row in rows]
+        return [UsedChain(row[:3], row[3], row[4]) for row in rows]
 
     def spend_in_steps(self, step_s: int) -> dict[float, float]:
         """Dollars, by the start of each step that has any."""
@@ -333,7 +331,7 @@ class CostTotals:
         filtered += ["conversation"] if self.conversations is not None else []
         filtered += ["is_subagent"] if self.chains is not None else []
         filtered += OWNER if self.owner else ()
-        needed = {*columns, *filtered} - {"profile", "at", *SUMMED}
+        needed = {*columns, *filtered} - {"profile", "at", "chain", *SUMMED}
         daily = next((t for t, labels in DAILY_SUMS.items() if needed <= set(labels)), ENTRIES)
         selected = ", ".join(dict.fromkeys([*columns, *Counters._fields]))
         parts, arguments = [f"SELECT {selected} FROM {daily} WHERE 0"] * (not self.profiles), []

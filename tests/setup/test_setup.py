@@ -152,6 +152,11 @@ def test_the_unit_is_valid_and_one_that_was_there_comes_back(user, tmp_path):
     assert rules <= set(written.splitlines())
     setup("--undo", "--yes")
     assert user.files() == {user.unit: by_hand.encode()}
+    assert user.calls() == [*STARTS, "--user disable --now hermes-watch"]
+    (user.programs / "running").touch()
+    setup("--start-at-login", "--yes")
+    setup("--undo", "--yes")
+    assert (user.unit.read_text(), user.calls()) == (by_hand, STARTS * 2)
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is not installed.")
     save(unit := tmp_path / "hermes-watch.service", written)

@@ -46,7 +46,7 @@ def setup(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Set up alerts, a budget and starting at login.
+    """Set up alerts, a budget and a service.
 
     Without flags it asks. It shows what it will write, and can be run again or undone.
     """

@@ -101,13 +101,11 @@ class Installation:
         if not record:
             return plan
         for path, before in record.service_texts.items():
-            if saved_text(path) == before:
-                continue
-            # A service that was there before setup goes on as it was written then.
-            if before is None:
-                plan.steps += [*(service.stopping() if service else ()), _saving(path, None)]
-            else:
-                plan.steps += [_saving(path, before), *(service.starting() if service else ())]
+            if service and saved_text(path) != before:
+                if record.had_service_enabled:
+                    plan.steps += [_saving(path, before), *service.starting()]
+                else:
+                    plan.steps += [*service.stopping(), _saving(path, before)]
         for folder, had_plugin in record.had_plugin.items():
             if folder.is_dir():
                 _plan_plugin(plan, Profile(folder.name, folder), had_plugin)
@@ -147,7 +145,9 @@ class Installation:
         before = saved_text(service.path)
         text = service.text(self.path) if is_wanted else None
         if text != before:
-            record.service_texts.setdefault(service.path, before)
+            if service.path not in record.service_texts:
+                record.service_texts[service.path] = before
+                record.had_service_enabled = before is not None and service.is_enabled()
             plan.steps += [*(() if is_wanted else service.stopping()), _saving(service.path, text)]
         if not is_wanted:
             return

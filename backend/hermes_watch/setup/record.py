@@ -34,6 +34,7 @@ class Record(BaseModel):
     had_plugin: dict[Path, bool] = {}
     """This is by the folder of each profile whose plugin was changed."""
     service_texts: dict[Path, str | None] = {}
+    had_service_enabled: bool = False
 
 
 def record_path(config: Path) -> Path:

@@ -24,7 +24,9 @@ def forget(
     profile: options.Profile = None,
     as_json: options.Json = False,
 ) -> None:
-    """Delete the kept copy of a conversation and of its subagents, and never copy it again.
+    """Delete the kept copy of a conversation.
+
+    The copies of its subagents go too, and it is never copied again.
 
     Its costs stay, and so does Hermes's own transcript. Exits 1 if there is no such conversation.
     """

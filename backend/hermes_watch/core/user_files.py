@@ -1,6 +1,7 @@
 """Changes files that are the user's, which only `plugin` and `setup` do."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ def replace_file(path: Path, content: bytes, is_private: bool = False) -> None:
 def own_like(path: Path, model: Path) -> None:
     """After `sudo`, the user who runs Hermes must still be able to read and write its files."""
     wanted, found = model.stat(), path.stat()
-    if (wanted.st_uid, wanted.st_gid) != (found.st_uid, found.st_gid):
+    if sys.platform != "win32" and (wanted.st_uid, wanted.st_gid) != (found.st_uid, found.st_gid):
         try:
             os.chown(path, wanted.st_uid, wanted.st_gid)
         except PermissionError:

@@ -51,7 +51,8 @@ def test_no_check_or_metric_trips_over_an_odd_home(open_api, case):
 
 def test_every_kind_belongs_to_one_check():
     kinds = [kind.name for check in CHECKS for kind in check.kinds]
-    assert sorted([*kinds, "source_unreadable"]) == sorted(KINDS)
+    own = "source_unreadable", "config_invalid", "config_needs_restart"
+    assert sorted([*kinds, *own]) == sorted(KINDS)
 
 
 def test_every_finding_is_listed_in_rank_and_can_be_filtered(home, api):

@@ -46,7 +46,7 @@ def descriptors(process: psutil.Process) -> int | None:
 
 def descriptor_limit(pid: int) -> int | None:
     """Only Linux and FreeBSD tell another process's limit."""
-    if not hasattr(psutil, "RLIMIT_NOFILE"):
+    if sys.platform == "win32" or not hasattr(psutil, "RLIMIT_NOFILE"):
         return None
     soft = _if_allowed(lambda: psutil.Process(pid).rlimit(psutil.RLIMIT_NOFILE)[0])
     return soft if soft and soft > 0 else None

@@ -79,9 +79,9 @@ def test_the_version_is_that_of_the_package():
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [
-        ("cli", {"fastapi", "jinja2", "rich", "httpx", "hermes_watch.app"}),
+        ("cli", {"fastapi", "jinja2", "rich", "httpx", "mcp", "hermes_watch.app"}),
         ("cli.serve", {"rich", "hermes_watch.web.templates", "hermes_watch.web.reference"}),
-        ("app", {"google.protobuf"}),
+        ("app", {"google.protobuf", "mcp"}),
     ],
 )
 def test_a_start_loads_nothing_that_it_may_never_use(module, unwanted):

@@ -1,5 +1,6 @@
 """Gathers a period's digest: what broke and mended, spend, jobs, and what was learned."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -10,6 +11,7 @@ from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Problem, Time, time_of
 from hermes_watch.core.paging import MAX_LIMIT, Paging
 from hermes_watch.core.periods import Period
+from hermes_watch.features import events
 from hermes_watch.features.costs import querying_costs
 from hermes_watch.features.cron.routes import list_cron_runs
 from hermes_watch.features.cron.runs import CronRun
@@ -80,6 +82,15 @@ def digest_of(core: Core, profile: str | None, since: float, until: float) -> Di
         truncated=bool(account.truncated or runs.next or changes.next),
         problems=list({problem.source: problem for problem in problems}.values()),
     )
+
+
+def digest_until_now(core: Core, profile: str | None, length_s: float) -> Digest:
+    """This is for a command, in which no job runs by itself."""
+    # Starts, changes and removals leave evidence, so they are known without a server.
+    for job in events.FEATURE.jobs:
+        job.run(core)
+    now = time.time()
+    return digest_of(core, profile, now - length_s, now)
 
 
 def _by_job(runs: Sequence[CronRun]) -> list[JobRuns]:

@@ -9,6 +9,7 @@ from hermes_watch.cli import options, plugin, report
 from hermes_watch.cli.check import check
 from hermes_watch.cli.forget import forget
 from hermes_watch.cli.get import get
+from hermes_watch.cli.mcp import mcp
 from hermes_watch.cli.profile import profile
 from hermes_watch.cli.reading import load_settings, refusing_bad_settings
 from hermes_watch.cli.record import record
@@ -25,6 +26,7 @@ app.command()(setup)
 app.command()(check)
 app.command()(get)
 app.command()(forget)
+app.command()(mcp)
 app.add_typer(report.app, name="report")
 app.add_typer(plugin.app, name="plugin")
 # Options after the first word of the measured command belong to that command.

@@ -1,6 +1,5 @@
 """`hermes-watch report digest` tells the last day or week in a screenful."""
 
-import time
 from typing import Annotated, Literal
 
 import typer
@@ -22,19 +21,12 @@ def digest(
     as_json: options.Json = False,
 ) -> None:
     """Tell what broke and mended, spend, jobs, and what was learned."""
-    from hermes_watch.alerts.digest import Digest, digest_of
+    from hermes_watch.alerts.digest import digest_until_now
     from hermes_watch.alerts.digest_text import MOST_LINES, DigestText
-    from hermes_watch.features import events
 
-    def gather() -> Digest:
-        # Starts, changes and removals leave evidence, so they are known without a server.
-        for job in events.FEATURE.jobs:
-            job.run(core)
-        now = time.time()
-        return digest_of(core, profile, now - DAY_S * (7 if period == "week" else 1), now)
-
+    length_s = DAY_S * (7 if period == "week" else 1)
     with open_core(home, state_dir, config) as core:
-        found = ask(core, gather)
+        found = ask(core, lambda: digest_until_now(core, profile, length_s))
     print_problems(problem for problem in found.problems if problem.kind != "missing")
     if as_json:
         typer.echo(found.model_dump_json(indent=2))

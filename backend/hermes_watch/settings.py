@@ -22,10 +22,11 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings import SettingsError as VariableError
 
 from hermes_watch.core.checks import Severity
-from hermes_watch.core.model import Section
+from hermes_watch.core.model import Section, Token
 from hermes_watch.errors import SettingsError
 from hermes_watch.features.benchmarks.scenario import Scenario, ScenarioName
 from hermes_watch.features.costs.settings import Budgets, ConfiguredPrice
+from hermes_watch.features.machines.settings import Machines
 from hermes_watch.features.transcripts.settings import TranscriptLimits
 from hermes_watch.findings.kinds import FindingKind, Thresholds
 from hermes_watch.hermes.typos import likely_typo
@@ -118,13 +119,14 @@ class Settings(BaseSettings):
     poll: bool = False
     allowed_host: Annotated[list[str], NoDecode] = []
     base_path: str = ""
-    token: SecretStr | None = None
+    token: Token | None = None
     allow_actions: bool = False
     prices: dict[str, ConfiguredPrice] = {}
     budgets: Budgets = Budgets()
     findings: Thresholds = Thresholds()
     alerts: Alerts = Alerts()
     otlp: Otlp = Otlp()
+    machines: Machines = {}
     ink_dir: Annotated[list[UserPath], NoDecode] = []
     keep_transcripts: bool = False
     transcripts: TranscriptLimits = TranscriptLimits()
@@ -151,16 +153,6 @@ class Settings(BaseSettings):
         ):
             raise ValueError("use an address or a name alone, such as 0.0.0.0")
         return host
-
-    @field_validator("token")
-    @classmethod
-    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
-        if token is None:
-            return None
-        # An empty one is most likely a variable that was not set, so it must not mean "none".
-        if not re.fullmatch(r"[ -~]{1,1000}", text := token.get_secret_value().strip()):
-            raise ValueError("use 1 to 1,000 printable ASCII characters")
-        return SecretStr(text)
 
     @field_validator("allowed_host", mode="before")
     @classmethod

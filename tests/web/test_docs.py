@@ -19,6 +19,7 @@ def undocumented(names):
 
 def test_every_option_is_documented():
     tables = {"prices", "budgets", "scenarios", "findings", "alerts", "otlp", "transcripts"}
+    tables.add("machines")
     flags = [
         f"[{name}]" if name in tables else f"--{name.replace('_', '-')}"
         for name in Settings.model_fields

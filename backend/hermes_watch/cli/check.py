@@ -1,15 +1,18 @@
 """`hermes-watch check` prints the findings without a server."""
 
+import json
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from hermes_watch.cli import options
+from hermes_watch.cli.machines import is_clear, print_machines
 from hermes_watch.cli.output import printable
 from hermes_watch.cli.reading import ask, open_core
 from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:
+    from hermes_watch.features.machines import MachineFinding
     from hermes_watch.findings.kinds import Finding
     from hermes_watch.settings import Settings
 
@@ -33,7 +36,10 @@ def check(
 
     Exits 0 for nothing, 1 for a warning and 2 for critical. No server is needed.
     """
-    from hermes_watch.core.checks import gravity
+    from hermes_watch.core.checks import SEVERITIES, gravity
+    from hermes_watch.core.paging import Paging
+    from hermes_watch.features.machines import MachinePoller
+    from hermes_watch.features.overview import list_machines
     from hermes_watch.findings.kinds import awake
     from hermes_watch.findings.routes import FindingPage, OpenFindings
     from hermes_watch.findings.runner import CheckRunner
@@ -41,7 +47,14 @@ def check(
     with open_core(home, state_dir, config, ink_dir=ink_dir or None) as core:
         if test_alerts:
             raise typer.Exit(0 if _send_test_alerts(core.settings) else 1)
+        core.service(MachinePoller).begin()
         report = ask(core, lambda: core.service(CheckRunner).check_now(profile))
+        # A profile is of this machine alone.
+        has_machines = core.settings.machines and not profile
+        together = (
+            ask(core, lambda: list_machines(core, Paging(None, None))) if has_machines else None
+        )
+    machines = together.items if together else []
     findings, shown = report.findings, awake(report.findings)
     if as_json:
         page = FindingPage(
@@ -52,18 +65,29 @@ def check(
             open=OpenFindings.of(report),
             unchecked=report.unchecked,
         )
-        typer.echo(page.model_dump_json(indent=2))
+        extra = {"machines": together.model_dump(mode="json")} if together else {}
+        typer.echo(json.dumps(page.model_dump(mode="json") | extra, indent=2, ensure_ascii=False))
     else:
-        for finding in shown:
-            _print(finding)
-        for line in report.closing_lines():
+        rows: list[tuple[Finding | MachineFinding, str | None]] = [(each, None) for each in shown]
+        rows += [(each, machine.name) for machine in machines for each in machine.open_findings]
+        for finding, name in sorted(rows, key=lambda row: -gravity(row[0].severity)):
+            _print(finding, name)
+        elsewhere = [f"{m.name}: {each.message}" for m in machines for each in m.unchecked]
+        is_clear_elsewhere = not elsewhere and all(map(is_clear, machines))
+        for line in [*report.closing_lines(is_clear_elsewhere), *elsewhere]:
             typer.echo(printable(line))
-    raise typer.Exit(max((gravity(finding.severity) for finding in shown), default=0))
+        if together:
+            print_machines(together)
+    severities = [finding.severity for finding in shown]
+    severities += [s for m in machines for s in SEVERITIES if getattr(m.findings, s, 0)]
+    raise typer.Exit(max(map(gravity, severities), default=0))
 
 
-def _print(finding: "Finding") -> None:
+def _print(finding: "Finding | MachineFinding", machine: str | None) -> None:
+    from hermes_watch.features.machines import MachineFinding
+
     label = typer.style(finding.severity.ljust(len(_INDENT)), _COLOURS[finding.severity], bold=True)
-    typer.echo(label + printable(finding.message))
+    typer.echo(label + printable(f"{machine}: {finding.message}" if machine else finding.message))
     notes = [
         finding.kind,
         finding.profile not in (None, "default") and f"profile {finding.profile}",
@@ -72,11 +96,13 @@ def _print(finding: "Finding") -> None:
     lines = [
         finding.detail and finding.detail[:_MOST_DETAIL_CHARS],
         finding.fix,
-        finding.command and f"$ {finding.command}",
+        finding.url
+        if isinstance(finding, MachineFinding)
+        else finding.command and f"$ {finding.command}",
     ]
     for line in filter(None, lines):
         typer.echo(_INDENT + printable(line))
-    typer.secho(_INDENT + ", ".join(note for note in notes if note), dim=True)
+    typer.secho(_INDENT + printable(", ".join(note for note in notes if note)), dim=True)
 
 
 def _send_test_alerts(settings: "Settings") -> bool:

@@ -37,12 +37,16 @@ def serve(settings: Settings) -> None:
         listener = stack.enter_context(_listen(settings))
         if settings.demo:
             from hermes_watch.demo import demo_home, state_dir_of
+            from hermes_watch.demo.machines import MACHINES, answer_for_machines
 
             home = stack.enter_context(demo_home())
             invented = {"home": home, "state_dir": state_dir_of(home), "keep_transcripts": True}
-            settings = settings.model_copy(update=invented)
+            settings = settings.model_copy(update=invented | {"machines": MACHINES})
+        app = create_app(settings)
+        if settings.demo:
+            answer_for_machines(app.state.core)
         config = uvicorn.Config(
-            create_app(settings),
+            app,
             log_config=None,
             access_log=False,
             server_header=False,

@@ -59,9 +59,12 @@ class Finding(Model):
 class Unchecked(Model):
     """Something that could be wrong without a finding to say so."""
 
-    reason: Literal["unfinished", "ignored", "gateway_unseen", "gateway_stopped"]
+    reason: Literal["unfinished", "ignored", "gateway_unseen", "gateway_stopped", "partial_sum"]
     profile: str | None = None
-    kinds: list[str] = Field(default_factory=list, description="Those that the config turns off.")
+    kinds: list[str] = Field(
+        default_factory=list,
+        description="Those that the config turns off, or that cannot be judged.",
+    )
     message: str = Field(description="An English sentence.")
 
 

@@ -1,14 +1,17 @@
 """The base of every model that the API serves."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import (
+    AfterValidator,
     AwareDatetime,
     BaseModel,
     ConfigDict,
     Field,
     PlainSerializer,
+    SecretStr,
     WithJsonSchema,
     model_validator,
 )
@@ -69,6 +72,16 @@ class Problem(Model):
     last_good_at: Time | None = Field(
         None, description="Set when the answer holds what the source said at this earlier time."
     )
+
+
+def _fits_a_header(token: SecretStr) -> SecretStr:
+    # An empty one is most likely a variable that was not set, so it must not mean "none".
+    if not re.fullmatch(r"[ -~]{1,1000}", text := token.get_secret_value().strip()):
+        raise ValueError("use 1 to 1,000 printable ASCII characters")
+    return SecretStr(text)
+
+
+Token = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 
 
 class Section(BaseModel):

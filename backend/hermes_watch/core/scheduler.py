@@ -209,11 +209,14 @@ class Scheduler:
 
     def give_way(self) -> None:
         """Long work calls this between steps, so that a request has the interpreter to itself."""
+        self.note_progress()
+        self._no_requests.wait(GIVE_WAY_S)
+
+    def note_progress(self) -> None:
+        """A job that gets from step to step has not stalled, however long it takes."""
         for state in self._states.values():
-            # A job that gets from step to step has not stalled, however long it takes.
             if state.thread is threading.current_thread():
                 state.running_since = time.monotonic()
-        self._no_requests.wait(GIVE_WAY_S)
 
     @contextmanager
     def answering(self) -> Iterator[None]:

@@ -10,8 +10,10 @@ from hermes_watch.features import (
     events,
     history,
     logs,
+    machines,
     memory,
     memwatch,
+    overview,
     projects,
     sessions,
     skills,
@@ -39,4 +41,6 @@ FEATURES = (
     history.FEATURE,
     events.FEATURE,
     transcripts.FEATURE,
+    machines.FEATURE,
+    overview.FEATURE,
 )

@@ -61,12 +61,12 @@ class Report:
     """The evidence for these kinds and profiles could not be read. None means every profile."""
     unchecked: Sequence[Unchecked] = ()
 
-    def closing_lines(self) -> list[str]:
+    def closing_lines(self, is_clear_elsewhere: bool = True) -> list[str]:
         """Returns what follows the open findings. "All clear" needs all checked and none found."""
         snoozed = len(self.findings) - len(awake(self.findings))
         lines = [f"{plural(snoozed, 'finding is', 'findings are')} snoozed."] if snoozed else []
         lines += [each.message for each in self.unchecked]
-        return lines if lines or self.findings else ["All clear."]
+        return lines if lines or self.findings or not is_clear_elsewhere else ["All clear."]
 
     def is_sure_of(self, kind: FindingKind, profile: str | None) -> bool:
         """Returns whether the absence of such a finding means that it has cleared."""
@@ -198,6 +198,7 @@ class CheckRunner:
         }
         unsure |= {(kind.name, None) for check in unfinished for kind in check.kinds}
         unchecked = [each for c in CHECKS if c in outcomes for each in outcomes[c].unchecked]
+        unsure |= {(kind, each.profile) for each in unchecked for kind in each.kinds}
         if is_partial(problems):
             unsure.add((SOURCE_UNREADABLE.name, None))
             unchecked.append(_UNFINISHED)

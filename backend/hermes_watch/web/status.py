@@ -17,6 +17,7 @@ from hermes_watch.core.sockets import serve_client
 from hermes_watch.core.topics import Subscription
 from hermes_watch.core.watcher import EventTrouble
 from hermes_watch.features import FEATURES
+from hermes_watch.features.machines import home_id
 from hermes_watch.features.memwatch.sampler import Sampler, SamplerStatus
 from hermes_watch.findings.routes import FINDINGS
 from hermes_watch.findings.runner import CheckRunner, CheckStatus
@@ -49,6 +50,7 @@ class Status(Model):
     version: str
     home: str
     home_exists: bool
+    home_id: str = Field(description="The same for all that watch this home on this host.")
     demo: bool
     needs_token: bool
     allows_actions: bool
@@ -86,6 +88,7 @@ def get_status(core: CoreArg) -> Status:
         version=__version__,
         home=str(core.home.root),
         home_exists=core.home.exists,
+        home_id=home_id(core.home),
         demo=settings.demo,
         needs_token=settings.token is not None,
         allows_actions=settings.allow_actions,

@@ -7,6 +7,7 @@ import { cron } from "./cron";
 import { events } from "./events";
 import { findings } from "./findings";
 import { logs } from "./logs";
+import { machines } from "./machines";
 import { memory } from "./memory";
 import { memwatch } from "./memwatch";
 import { overview } from "./overview";
@@ -31,6 +32,7 @@ const declared = [
   logs,
   system,
   findings,
+  machines,
 ] as const;
 
 export const FEATURES: Feature[] = [...declared];

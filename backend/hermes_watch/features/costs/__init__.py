@@ -15,7 +15,7 @@ from hermes_watch.features.costs.checks import CHECK_BUDGETS, CHECK_SPEND
 from hermes_watch.features.costs.collector import COSTS, COUNT_COSTS, JOB_NAMES
 from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_CHANGES, USAGE_FACTS
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS
-from hermes_watch.features.costs.outlook import MONTH_DAYS, typical_month
+from hermes_watch.features.costs.outlook import MONTH_DAYS, SpendSum, spend_with, typical_month
 from hermes_watch.features.costs.price_checks import CHECK_PRICES
 from hermes_watch.features.costs.rates import RatedUsage, TokenRates
 from hermes_watch.features.costs.records import KeptSession
@@ -49,6 +49,7 @@ __all__ = [
     "RatedCall",
     "RatedUsage",
     "Scanned",
+    "SpendSum",
     "TokenRates",
     "UsedChain",
     "WhereArg",
@@ -61,6 +62,7 @@ __all__ = [
     "rated_calls",
     "rated_usage",
     "scanned",
+    "spend_with",
     "typical_month",
 ]
 

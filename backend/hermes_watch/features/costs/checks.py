@@ -15,16 +15,18 @@ from hermes_watch.core.checks import (
     Kind,
     Severity,
     TokenCount,
+    Unchecked,
     identify,
 )
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Section
-from hermes_watch.core.wording import hermes, link
+from hermes_watch.core.wording import hermes, link, listed
 from hermes_watch.features.costs.change import Comparison, CostChange
 from hermes_watch.features.costs.collector import COSTS
 from hermes_watch.features.costs.outlook import Budget, Span, check_budgets, outlook
 from hermes_watch.features.costs.report import querying_costs
 from hermes_watch.features.costs.totals import CostTotals, quantile
+from hermes_watch.features.machines import MACHINES
 from hermes_watch.units import DAY_S, HOUR_S
 
 STEP_S = 300
@@ -51,6 +53,8 @@ class BudgetFacts(Model):
     spent_usd: float
     projected_usd: float | None
     leaves_out_unpriced: bool
+    machines: list[str] = Field(default_factory=list, description="Others that it covers too.")
+    missing_machines: list[str] = Field(default_factory=list)
 
 
 class UnpricedFacts(Model):
@@ -134,16 +138,18 @@ def over_budget(budget: Budget) -> Iterator[Finding]:
     }
     severity, predicate = outcomes[state]
     name = "daily" if budget.period == "day" else "monthly"
+    is_more = budget.leaves_out_unpriced or bool(budget.missing_machines)
+    where = f" on {len(budget.machines) + 1} machines" if budget.machines else ""
     yield Finding(
         id=identify("over_budget", None, budget.period),
         kind="over_budget",
         severity=severity,
         profile=None,
         subject=name,
-        message=f"The {name} budget {predicate}: {'at least ' * budget.leaves_out_unpriced}"
-        f"${spent:,.2f} of ${budget.limit_usd:,.2f}.",
+        message=f"The {name} budget {predicate}: {'at least ' * is_more}"
+        f"${spent:,.2f} of ${budget.limit_usd:,.2f}{where}.",
         facts=BudgetFacts(**dict(budget)),
-        link=link("costs"),
+        link=link("" if budget.machines else "costs"),
         fix="Nothing here stops Hermes from spending. Pause jobs, or choose a cheaper model.",
         command=hermes(None, "model"),
     )
@@ -194,7 +200,13 @@ def _check_budgets(context: CheckContext[Section]) -> Iterator[Finding]:
     with core.index.reading() as tables:
         totals = CostTotals(tables, context.use(COSTS), zone, allows_partial=True)
         spent = outlook(totals, context.now.timestamp())
-    for budget in check_budgets(budgets, spent):
+    checked = list(check_budgets(core, spent, context.now.timestamp()))
+    if missing := checked[0].missing_machines:
+        message = f"The budgets lack some of the spend of {listed(missing)}."
+        context.unchecked.append(
+            Unchecked(reason="partial_sum", kinds=["over_budget"], message=message)
+        )
+    for budget in checked:
         if not totals.scans:
             yield from over_budget(budget)
         elif budget.state == "exceeded":
@@ -214,7 +226,7 @@ CHECK_BUDGETS = Check(
     "budgets",
     _check_budgets,
     [Kind("over_budget", BudgetFacts, rank=80)],
-    uses=[COSTS],
+    uses=[COSTS, MACHINES],
     limits=Section,
     least_gap_s=5,
     accepts_partial=True,

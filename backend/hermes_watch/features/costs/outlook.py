@@ -1,16 +1,17 @@
 """What is being spent now, where the month is heading, and how that compares with budgets."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model
-from hermes_watch.features.costs.settings import Budgets
 from hermes_watch.features.costs.tables import day_around
 from hermes_watch.features.costs.totals import CostTotals
+from hermes_watch.features.machines import Machine, machines_of
 from hermes_watch.features.sessions import Usage
 from hermes_watch.units import DAY_S, HOUR_S
 
@@ -46,6 +47,27 @@ class Budget(Model):
     state: BudgetState
     leaves_out_unpriced: bool = Field(
         description="Whether some usage has no price, so that more may be spent."
+    )
+    machines: list[str] = Field(
+        default_factory=list, description="The other machines whose spend it covers too."
+    )
+    missing_machines: list[str] = Field(
+        default_factory=list,
+        description="Those of them whose spend is not wholly known. The state is then never `ok`.",
+    )
+
+
+class SpendSum(Model):
+    today_usd: float | None = None
+    month_usd: float | None = Field(None, description="The calendar month so far.")
+    own_today_usd: float | None = Field(None, description="This machine's part of `today_usd`.")
+    own_month_usd: float | None = None
+    pace_usd_per_day: float | None = None
+    leaves_out_unpriced: bool = Field(False, description="Whether some usage has no price.")
+    partial: bool = Field(False, description="Whether some usage is unknown, so more may be spent.")
+    missing_machines: list[str] = Field(
+        default_factory=list,
+        description="Those that make it partial. Each adds its spend as of its last answer.",
     )
 
 
@@ -84,20 +106,55 @@ def typical_month(totals: CostTotals, now: float) -> tuple[CostTotals, float]:
     return totals.during(since, until), span_s / DAY_S
 
 
-def check_budgets(limits: Budgets, whole: Outlook) -> Iterator[Budget]:
-    periods: list[tuple[Literal["day", "month"], float | None, Usage, float | None]] = [
-        ("day", limits.daily_usd, whole.today, whole.projected_today_usd),
-        ("month", limits.monthly_usd, whole.month, whole.projected_month_usd),
+def spend_with(machines: Iterable[Machine], totals: CostTotals, now: float) -> SpendSum:
+    return _sum_spend(outlook(totals, now), machines)
+
+
+def _sum_spend(own: Outlook, machines: Iterable[Machine]) -> SpendSum:
+    others = [each for each in machines if each.is_counted]
+    today = (usd for each in others for usd in (each.today_usd, each.last_seen_today_usd))
+    month = (usd for each in others for usd in (each.month_usd, each.last_seen_month_usd))
+    missing = [each.name for each in others if each.partial]
+    return SpendSum(
+        own_today_usd=own.today.cost_usd,
+        own_month_usd=own.month.cost_usd,
+        today_usd=_known_sum(own.today.cost_usd, *today),
+        month_usd=_known_sum(own.month.cost_usd, *month),
+        pace_usd_per_day=_known_sum(own.pace_usd_per_day, *(m.pace_usd_per_day for m in others)),
+        leaves_out_unpriced=_has_unpriced(own.month) or any(m.leaves_out_unpriced for m in others),
+        partial=bool(missing),
+        missing_machines=missing,
+    )
+
+
+def _known_sum(*figures: float | None) -> float | None:
+    known = [usd for usd in figures if usd is not None]
+    return round(sum(known), 10) if known else None
+
+
+def check_budgets(core: Core, own: Outlook, now: float) -> Iterator[Budget]:
+    limits = core.settings.budgets
+    machines = machines_of(core) if limits.all_machines else []
+    others = [each for each in machines if each.is_counted]
+    total, (day, month) = _sum_spend(own, others), day_and_month(now, core.zone(None))
+    periods: list[tuple[Literal["day", "month"], float | None, Usage, float | None, Span]] = [
+        ("day", limits.daily_usd, own.today, total.today_usd, day),
+        ("month", limits.monthly_usd, own.month, total.month_usd, month),
     ]
-    for period, limit, spent, projected in periods:
+    for period, limit, usage, spent, span in periods:
         if limit:
+            projected = _project(spent, total.pace_usd_per_day, now, span.end)
+            state = _budget_state(limit, limits.warn_at_percent, spent, projected)
             yield Budget(
                 period=period,
                 limit_usd=limit,
-                spent_usd=spent.cost_usd,
+                spent_usd=spent,
                 projected_usd=projected,
-                state=_budget_state(limit, limits.warn_at_percent, spent.cost_usd, projected),
-                leaves_out_unpriced=_has_unpriced(spent),
+                state="unknown" if state == "ok" and total.partial else state,
+                leaves_out_unpriced=_has_unpriced(usage)
+                or any(each.leaves_out_unpriced for each in others),
+                machines=[each.name for each in others],
+                missing_machines=total.missing_machines,
             )
 
 

@@ -101,7 +101,7 @@ def list_budgets(core: CoreArg, profile: ProfileArg, paging: PagingArg) -> Budge
     if profile:
         with querying_costs(core, None) as of_all:
             whole = outlook(of_all.totals, now)
-    page = paging.cut(check_budgets(core.settings.budgets, whole), lambda budget: (budget.period,))
+    page = paging.cut(check_budgets(core, whole, now), lambda budget: (budget.period,))
     return BudgetPage(
         **vars(page),
         **dict(chosen),

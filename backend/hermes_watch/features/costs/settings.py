@@ -22,3 +22,4 @@ class Budgets(Section):
     daily_usd: float | None = Field(None, gt=0, strict=True)
     monthly_usd: float | None = Field(None, gt=0, strict=True)
     warn_at_percent: float = Field(80, gt=0, le=100, strict=True)
+    all_machines: bool = Field(False, strict=True)

@@ -6,7 +6,7 @@ import { Panel } from "../../components/Panel";
 import { atLeast, dollars, tokens } from "../../format";
 import { useHref, useToday } from "../../url";
 import { useNow } from "../../useNow";
-import { BUDGET_TONES, budgetConcerns, spentOf } from "./budgets";
+import { BUDGET_TONES, budgetConcerns, coverage, spentOf } from "./budgets";
 import { m } from "./messages";
 
 const HOUR_MS = 3_600_000;
@@ -39,6 +39,7 @@ export function Outlook({ page }: { page: Schemas["BudgetPage"] }) {
                 <b>{text.periods[budget.period]}</b>
                 {spentOf(budget)}
                 <Badge tone={BUDGET_TONES[budget.state]}>{text.states[budget.state]}</Badge>
+                <span className="muted">{coverage(budget)}</span>
               </span>
               <Meter
                 share={(budget.spent_usd ?? 0) / budget.limit_usd}

@@ -1,6 +1,6 @@
 import type { Schemas } from "../../api/types";
 import type { Tone } from "../../components/Badge";
-import { atLeast, dollars } from "../../format";
+import { atLeast, dollars, listed } from "../../format";
 import { m } from "./messages";
 
 type Budget = Schemas["Budget"];
@@ -14,8 +14,17 @@ export const BUDGET_TONES: Record<Budget["state"], Tone> = {
 };
 
 export function spentOf(budget: Budget): string {
-  const spent = atLeast(budget.spent_usd, budget.leaves_out_unpriced);
+  const spent = atLeast(
+    budget.spent_usd,
+    budget.leaves_out_unpriced || budget.missing_machines.length > 0,
+  );
   return m.costs.outlook.spentOf(spent, dollars(budget.limit_usd));
+}
+
+/** Names the other machines that a budget covers. It is empty if there are none. */
+export function coverage(budget: Pick<Budget, "machines" | "missing_machines">): string {
+  const { machines, missing_machines: missing } = budget;
+  return machines.length ? m.costs.outlook.covers(listed(machines), listed(missing)) : "";
 }
 
 export function budgetConcerns(budgets: Budget[]): { text: string; detail: string }[] {

@@ -2,6 +2,7 @@ import type { Schemas } from "../../api/types";
 import type { FindingWordings } from "../../feature";
 import { dollars, tokens } from "../../format";
 import { describeChange } from "../bill";
+import { coverage } from "./budgets";
 import { m } from "./messages";
 
 const wording = m.findings;
@@ -19,14 +20,17 @@ export const findingWordings = {
     spent_usd,
     limit_usd,
     leaves_out_unpriced,
+    machines,
+    missing_machines,
   }: Schemas["BudgetFacts"]) => ({
     text: wording.over_budget.text(
       wording.over_budget.periods[period],
       wording.over_budget.states[state],
       dollars(spent_usd),
       dollars(limit_usd),
-      leaves_out_unpriced,
+      leaves_out_unpriced || missing_machines.length > 0,
     ),
+    details: [coverage({ machines, missing_machines })],
     fix: wording.over_budget.fix,
     group: wording.over_budget.group,
   }),

@@ -7,12 +7,20 @@ import { Panel } from "../../components/Panel";
 import { listed } from "../../format";
 import { FindingRow, GroupRows } from "./findingRows";
 import { groupFindings, groupKey } from "./groupFindings";
+import { type Machine, MachineFindingRow, MachineUncheckedRows } from "./machineRows";
 import { m } from "./messages";
 import "./findings.css";
 
 const FIRST_ROWS = 5;
+const GRAVITY = { info: 0, warning: 1, critical: 2 };
 
-export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage"]> }) {
+interface Props {
+  answer: Answer<Schemas["FindingPage"]>;
+  /** These are undefined until they are known, and nothing is all clear before then. */
+  machines: Machine[] | undefined;
+}
+
+export function NeedsAttention({ answer, machines }: Props) {
   const [showAll, setShowAll] = useState(false);
   const [showSnoozed, setShowSnoozed] = useState(false);
   const { data } = answer;
@@ -25,7 +33,32 @@ export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage
   }
   const snoozed = data.items.filter((finding) => finding.snoozed_until);
   const groups = groupFindings(data.items.filter((finding) => !finding.snoozed_until));
-  const shown = showAll ? groups : groups.slice(0, FIRST_ROWS);
+  const own = groups.map((group) => ({
+    severity: group[0].severity,
+    row:
+      group.length > 1 ? (
+        <GroupRows key={groupKey(group[0])} group={group} />
+      ) : (
+        <FindingRow key={group[0].id} finding={group[0]} />
+      ),
+  }));
+  const others = (machines ?? []).flatMap((machine) =>
+    machine.open_findings.map((finding) => ({
+      severity: finding.severity,
+      row: (
+        <MachineFindingRow
+          key={`${machine.name} ${finding.id}`}
+          machine={machine}
+          finding={finding}
+        />
+      ),
+    })),
+  );
+  const rows = [...own, ...others].toSorted((a, b) => GRAVITY[b.severity] - GRAVITY[a.severity]);
+  const shown = showAll ? rows : rows.slice(0, FIRST_ROWS);
+  const isClearElsewhere = machines?.every(
+    (each) => each.reachable && !each.open_findings.length && !each.unchecked.length,
+  );
   return (
     <Panel
       title={m.needsAttention.title}
@@ -42,22 +75,16 @@ export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage
         )
       }
       note={
-        shown.length < groups.length && (
+        shown.length < rows.length && (
           <button type="button" onClick={() => setShowAll(true)}>
-            {m.showAll(groups.length)}
+            {m.showAll(rows.length)}
           </button>
         )
       }
     >
       <ul className="rows findings">
-        {shown.map((group) =>
-          group.length > 1 ? (
-            <GroupRows key={groupKey(group[0])} group={group} />
-          ) : (
-            <FindingRow key={group[0].id} finding={group[0]} />
-          ),
-        )}
-        {!data.items.length && !data.unchecked.length && (
+        {shown.map(({ row }) => row)}
+        {!data.items.length && !data.unchecked.length && isClearElsewhere && (
           <li>
             <Badge tone="good">{m.needsAttention.allClear}</Badge>
             <span className="muted">{m.needsAttention.checked}</span>
@@ -79,6 +106,9 @@ export function NeedsAttention({ answer }: { answer: Answer<Schemas["FindingPage
               <ProfileTag profile={profile} />
             </span>
           </li>
+        ))}
+        {machines?.map((machine) => (
+          <MachineUncheckedRows key={machine.name} machine={machine} />
         ))}
         {showSnoozed && snoozed.map((finding) => <FindingRow key={finding.id} finding={finding} />)}
       </ul>

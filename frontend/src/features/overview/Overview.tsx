@@ -6,6 +6,7 @@ import { Now, nowRequests } from "../conversations";
 import { costsApi, SPEND_DAYS, SpendCard } from "../costs";
 import { CronCard, cronApi } from "../cron";
 import { findingsApi, NeedsAttention } from "../findings";
+import { Machines, machinesApi } from "../machines";
 import { memoryApi } from "../memory";
 import { memwatchApi, RssCard } from "../memwatch";
 import { projectsApi } from "../projects";
@@ -24,6 +25,7 @@ export function Overview() {
   const requests = {
     findings: findingsApi.list({ profile }),
     ...nowRequests(profile),
+    machines: machinesApi.list({}),
     recent: sessionsApi.list({ profile, since: yesterday, limit: 1 }),
     costs: costsApi.list({ profile, since: addDays(today, 1 - SPEND_DAYS), split: "model" }),
     cron: cronApi.jobs({ profile }),
@@ -34,6 +36,9 @@ export function Overview() {
     ...changeRequests(profile, yesterday),
   };
   const findings = useApi(requests.findings);
+  const machinePage = useApi(requests.machines).data;
+  // A profile is of this machine alone.
+  const machines = profile ? [] : machinePage?.items;
   const recent = useApi(requests.recent, SUMS_REST_MS);
   const costs = useApi(requests.costs, SUMS_REST_MS);
   const cron = useApi(requests.cron);
@@ -48,8 +53,9 @@ export function Overview() {
 
   return (
     <Page title={m.overview.title} requests={Object.values(requests)}>
-      <NeedsAttention answer={findings} />
+      <NeedsAttention answer={findings} machines={machines} />
       <Now />
+      {Boolean(machines?.length) && <Machines />}
       <div className="columns">
         <SpendCard answer={costs} today={today} />
         <RssCard answer={traces} />

@@ -129,6 +129,8 @@ export const en = {
       concern: (budget: string, state: string, spent: string) =>
         `${budget}: ${state.toLowerCase()}, at ${spent}.`,
       concernDetail: "hermes-watch cannot stop spend.",
+      covers: (names: string, missing: string) =>
+        `Together with ${names}.${missing && ` Some of the spend of ${missing} is unknown.`}`,
       cannotStop: "Budgets cover all profiles, and only warn: hermes-watch cannot stop spend.",
       none: "For warnings, set daily_usd or monthly_usd under [budgets] in the config. hermes-watch cannot stop spend.",
     },

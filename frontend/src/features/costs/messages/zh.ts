@@ -120,6 +120,7 @@ export const zh: typeof en = {
       },
       concern: (budget, state, spent) => `${budget}：${state}，已用 ${spent}。`,
       concernDetail: "hermes-watch 无法阻止花费。",
+      covers: (names, missing) => `已计入 ${names}。${missing && `${missing} 的部分花费未知。`}`,
       cannotStop: "预算涵盖所有配置档，只作提醒：hermes-watch 无法阻止花费。",
       none: "如需提醒，请在配置的 [budgets] 下设置 daily_usd 或 monthly_usd。hermes-watch 无法阻止花费。",
     },

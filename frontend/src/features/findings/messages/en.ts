@@ -21,8 +21,10 @@ export const en = {
       unfinished: "Some checks have not finished. Most wait until the home has been scanned.",
       gateway_unseen: "The gateway cannot be seen from here, so it may be down.",
       gateway_stopped: "The gateway was stopped, so it answers no messages.",
+      partial_sum: "The budgets lack some of the spend of another machine.",
     },
     ignored: (kinds: string) => `The config turns off ${kinds}.`,
+    snoozedThere: "Some findings are still open, but snoozed.",
     snoozedBadge: "Snoozed",
     onlySnoozed: (n: number) =>
       n === 1

@@ -1,0 +1,55 @@
+export const en = {
+  machines: {
+    title: "Machines",
+    thisMachine: "This machine",
+    today: "today",
+    thisMonth: "this month",
+    together: "today, together",
+    partial: "Partial",
+    lacks: (names: string) => `The sum lacks some of the spend of ${names}.`,
+    lastSeenCounts: "A machine that does not answer counts with what it had spent by then.",
+    asking: "No answer yet",
+    unreachable: "Unreachable",
+    lastAnswered: "last answered",
+    isThisMachine: "This machine itself, so it counts once",
+    sameAs: (name: string) => `The same as ${name}, so it counts once`,
+    counts: {
+      critical: (n: number) => `${n} critical`,
+      warning: (n: number) => (n === 1 ? "1 warning" : `${n} warnings`),
+      info: (n: number) => (n === 1 ? "1 note" : `${n} notes`),
+    },
+    allClear: "All clear",
+    noFindings: "No open findings",
+    untitled: "A turn",
+    states: { waiting_for_user: "Waiting for you", stalled: "Stalled" },
+    began: "began",
+  },
+  findings: {
+    machine_unreachable: {
+      text: (name: string, state: string) => `The machine ${name} ${state}.`,
+      states: {
+        no_connection: "cannot be reached",
+        certificate: "has a certificate that is not trusted",
+        timeout: "does not answer in time",
+        token: "refuses the token",
+        host: "refuses the request",
+        redirect: "answers with a redirect, which is not followed",
+        too_large: "gives too large an answer",
+        wrong: "does not answer as hermes-watch does",
+      },
+      fixes: {
+        no_connection:
+          "Check that it is on, that hermes-watch runs there, and its url in the config.",
+        certificate: "Renew it, or name its authority's file in SSL_CERT_FILE.",
+        timeout: "Check that it is on, its load and the network.",
+        token: "Put that server's token under its name in the config.",
+        host: "Start hermes-watch there with --allowed-host for this name.",
+        redirect: "Put its final address in the config.",
+        too_large: "Check that its url leads to hermes-watch.",
+        wrong:
+          "Check that its url leads to hermes-watch, with any base path, and see the log there.",
+      },
+      group: (n: number) => `${n} machines give no usable answer.`,
+    },
+  },
+};

@@ -7,10 +7,12 @@ import pytest
 
 from hermes_watch.demo.files import write
 from hermes_watch.features.actions import routes, runner
+from hermes_watch.hermes.processes.records import recorded_start_time
+from tests.support.app import core_of
 from tests.support.commands import run
 from tests.support.gateway import ALIVE, GONE, write_state
 from tests.support.homes import job, write_jobs
-from tests.support.server import eventually
+from tests.support.server import PATIENCE_S, eventually
 
 SIGNED = {"Authorization": "Bearer open-sesame"}
 ROUTES = "cron/a/run", "cron/a/pause", "cron/a/resume", "gateway/restart"
@@ -141,6 +143,26 @@ def test_a_long_action_is_followed_and_ended_at_its_limit(acting, program, monke
     assert acting.column("events", "at", kind="action") == [event["at"]]
     assert acting.get(route)["state"] == "timed_out"
     eventually(lambda: not any(map(is_running, [child, *program.calls("pid")])))
+
+
+@pytest.mark.parametrize("state", ["succeeded", "failed"])
+def test_a_restart_that_is_the_gateway_is_judged_once_it_is_up(
+    acting, home, program, monkeypatch, state
+):
+    monkeypatch.setattr(routes, "ANSWER_WITHIN_S", 0)
+    program.does("wait_for('go'); sys.exit('Bad token.')")
+    route = "actions/" + post(acting, "gateway/restart", 202)["id"]
+    [pid] = eventually(lambda: program.calls("pid"))
+    process = {"pid": pid, "start_time": recorded_start_time(psutil.Process(pid))}
+    write_state(home, process, "starting")
+    core_of(acting).scheduler.run_now([runner.FOLLOW_ACTIONS], PATIENCE_S)
+    assert acting.get(route)["state"] == "running"
+    if state == "succeeded":
+        write_state(home, process, "running")
+    else:
+        program.release()
+    eventually(lambda: acting.get(route)["state"] == state)
+    assert acting.get(route)["became_gateway"] == is_running(pid) == (state == "succeeded")
 
 
 def test_what_cannot_be_run_is_named(acting, program, open_api, tmp_path):

@@ -81,6 +81,7 @@ def test_the_version_is_that_of_the_package():
     [
         ("cli", {"fastapi", "jinja2", "rich", "httpx", "mcp", "hermes_watch.app"}),
         ("cli.serve", {"rich", "hermes_watch.web.templates", "hermes_watch.web.reference"}),
+        ("cli.mcp.server", {"hermes_watch.features", "fastapi"}),
         ("app", {"google.protobuf", "mcp"}),
     ],
 )

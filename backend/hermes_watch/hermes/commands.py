@@ -12,8 +12,10 @@ from pathlib import Path
 
 import psutil
 
+from hermes_watch.errors import SourceError
+from hermes_watch.hermes.gateway import read_gateway_record
 from hermes_watch.hermes.home import DEFAULT_PROFILE, Home, Profile
-from hermes_watch.hermes.processes.records import live_gateway
+from hermes_watch.hermes.processes.records import gateway_files, live_gateway
 
 _MOST_READ_BYTES = 2**18
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -101,6 +103,15 @@ class HermesCommand:
         """The gateway is a child of this process where `hermes` is a launcher."""
         gateway = live_gateway(self._profile)
         return bool(gateway and any(each.pid == gateway.pid for each in self._processes()))
+
+    def is_starting(self) -> bool:
+        """A gateway writes its id first, and can still give up while it connects."""
+        with suppress(SourceError):
+            status = read_gateway_record(gateway_files(self._profile)[1])
+            return bool(
+                status and (status.state in ("starting", "startup_failed") or not status.is_alive())
+            )
+        return False
 
     def output(self) -> str:
         """Returns what it has printed so far. Of a flood, only the last whole lines are read."""

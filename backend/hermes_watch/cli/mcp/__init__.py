@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hermes_watch.cli import options
-from hermes_watch.cli.reading import load_settings, open_core, refusing_bad_settings
+from hermes_watch.cli.reading import load_settings, open_core
 
 
 def mcp(
@@ -33,9 +33,7 @@ def mcp(
         entry = {"command": sys.executable, "args": ["-m", "hermes_watch", "mcp", *flags]}
         typer.echo(json.dumps({"mcp_servers": {"watch": entry}}, indent=2))
         return
-    settings = partial(load_settings, home=home, state_dir=state_dir, config=config)
-    with refusing_bad_settings():
-        settings()
     from hermes_watch.cli.mcp.server import serve
 
-    serve(settings)
+    # Each question reads the settings, so the agent is told of a bad edit, and can pass that on.
+    serve(partial(load_settings, home=home, state_dir=state_dir, config=config))

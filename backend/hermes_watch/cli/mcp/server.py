@@ -3,31 +3,26 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastapi import HTTPException
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from hermes_watch import __version__
-from hermes_watch.app import create_core
-from hermes_watch.cli.mcp.questions import QUESTIONS, Question
-from hermes_watch.cli.output import printable
-from hermes_watch.core.core import UnknownProfileError
-from hermes_watch.errors import SettingsError, SourceError
-from hermes_watch.masking import masked_start
-from hermes_watch.settings import Settings
+from hermes_watch.cli.mcp.questions import QUESTIONS, Question, RefusalError
+from hermes_watch.errors import SettingsError
 
-MOST_LINE_CHARS = 500
+if TYPE_CHECKING:
+    from hermes_watch.settings import Settings
+
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Callable[[], Settings]) -> None:
+def serve(settings: Callable[[], "Settings"]) -> None:
     # The home's secrets are known to the whole process, and only while one core is open.
     turn = asyncio.Lock()
 
@@ -68,7 +63,7 @@ def _tool(name: str, question: type[Question]) -> types.Tool:
 
 
 def _result(
-    settings: Callable[[], Settings], name: str, arguments: dict[str, Any]
+    settings: Callable[[], "Settings"], name: str, arguments: dict[str, Any]
 ) -> types.CallToolResult:
     if name not in QUESTIONS:
         return _refusal(f"There is no such tool. There are {', '.join(QUESTIONS)}.")
@@ -78,14 +73,12 @@ def _result(
     except ValidationError as error:
         first = error.errors()[0]
         return _refusal(f"{first['loc'][0]}: {first['msg']}.")
+    # Hermes waits only briefly for the list of tools, so the features load at the first question.
+    from hermes_watch.cli.mcp.answers import answer
+
     try:
-        # A core that stayed open would keep the index from a server that starts later.
-        with closing(create_core(settings())) as core:
-            lines = core.retrying(lambda: list(question.answer(core)))
-            return _text("\n".join(map(_short, lines)))
-    except HTTPException as error:
-        return _refusal(error.detail)
-    except (SettingsError, SourceError, UnknownProfileError) as error:
+        return _text(answer(settings(), question))
+    except (RefusalError, SettingsError) as error:
         return _refusal(str(error))
     except Exception as error:
         # Its message could quote the home, and the home's secrets are no longer known.
@@ -93,14 +86,9 @@ def _result(
         return _refusal(f"hermes-watch failed ({type(error).__name__}).")
 
 
-def _short(line: str) -> str:
-    """Text from the home stays on its own line, so that it cannot pass for one of ours."""
-    return printable(masked_start(line, MOST_LINE_CHARS)) + "…" * (len(line) > MOST_LINE_CHARS)
-
-
 def _text(text: str, is_error: bool = False) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
 
 def _refusal(reason: str) -> types.CallToolResult:
-    return _text(_short(reason), is_error=True)
+    return _text(reason, is_error=True)

@@ -91,9 +91,12 @@ class Attempt:
             output = command.output()
             has_failed = code != 0 or reports_failure(output)
             return self.described("failed" if has_failed else "succeeded", output, code)
+        is_late = time.monotonic() - self.began_s > TIME_LIMITS_S[self.verb]
         if self.verb == "restart" and command.is_gateway():
-            return self.described("succeeded", command.output())
-        if time.monotonic() - self.began_s > TIME_LIMITS_S[self.verb]:
+            # A gateway is never ended for being slow to connect.
+            is_up = is_late or not command.is_starting()
+            return self.described("succeeded", command.output()) if is_up else None
+        if is_late:
             command.end()
             return self.described("timed_out", command.output())
         return None

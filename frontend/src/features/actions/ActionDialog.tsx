@@ -38,7 +38,7 @@ export function ActionDialog({ choice, onClose }: { choice: Choice; onClose: () 
       <div className="action">
         <h2>{words.question(name)}</h2>
         {offer.profile !== "default" && <p>{m.actions.inProfile(offer.profile)}</p>}
-        <div className="stack" role="status">
+        <div role="status">
           {!isConfirmed ? (
             <p className="muted">{words.effect}</p>
           ) : error ? (

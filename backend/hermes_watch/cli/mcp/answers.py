@@ -70,6 +70,8 @@ def _what_is_wrong(question: questions.WhatIsWrong, core: Core) -> Iterator[str]
             yield f"  $ {each.command}"
     yield from _more(len(findings) - MOST_FINDINGS, "`hermes-watch check` lists all")
     yield from report.closing_lines()
+    if core.settings.machines:
+        yield "That is for this machine. `hermes-watch check` adds the other machines' findings."
 
 
 @_lines.register

@@ -1,5 +1,8 @@
+from zoneinfo import ZoneInfo
+
 import pytest
 
+from hermes_watch.core import clocks
 from hermes_watch.demo.files import write
 from hermes_watch.features.logs import collector
 from hermes_watch.hermes.sessions.usage import Counters
@@ -186,3 +189,15 @@ def test_a_status_code_tells_faults_apart_however_it_is_written(home, api, shape
     messages = [shape.format(code, seconds) for code in codes for seconds in (2, 450)]
     append_log(home, *(line(message, level="ERROR") for message in messages))
     assert api.column("logs/groups", "count") == [2, 2]
+
+
+def test_the_hour_that_comes_twice_is_dated_by_the_order_of_the_lines(home, api, monkeypatch):
+    monkeypatch.setattr(clocks, "system_zone", lambda: ZoneInfo("Europe/Berlin"))
+    for clock in "01:50", "02:10", "02:40", "02:05", "02:50", "03:10":
+        append_log(home, log_line("s", clock, f"2025-10-26 {clock}:00"))
+        if clock == "02:05":
+            rotate(home)
+    in_utc = [each[11:16] for each in api.column("logs", "at")]
+    assert in_utc == ["02:10", "01:50", "01:05", "00:40", "00:10", "23:50"]
+    assert messages(api, since="2025-10-26T01:00Z") == ["03:10", "02:50", "02:05"]
+    assert messages(api, since="2025-10-26T00:30Z", until="2025-10-26T01:30Z") == ["02:05", "02:40"]

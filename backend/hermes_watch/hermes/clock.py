@@ -71,6 +71,16 @@ def _offsets_in_slot(zone: tzinfo, slot: float) -> tuple[int, ...]:
     return (first, second) if second < first else (first,)
 
 
+def repeated_span(zone: tzinfo, wall_s: float) -> tuple[float, float] | None:
+    """Returns the stretch around this time that the clock shows twice, as when summer time ends."""
+    start = end = wall_s // SLOT_S * SLOT_S
+    while len(offsets_in(zone, end)) > 1:
+        end += SLOT_S
+    while start < end and len(offsets_in(zone, start - SLOT_S)) > 1:
+        start -= SLOT_S
+    return (start, end) if start < end else None
+
+
 def real_time(zone: tzinfo, wall_s: float) -> float:
     """Takes the time on a clock in that zone, read as if it were UTC."""
     return wall_s - offset_in(zone, wall_s)

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
@@ -25,7 +25,7 @@ from hermes_watch.core.recent import Recent
 from hermes_watch.core.tail import Tail
 from hermes_watch.features.logs.collector import MAX_RECORD_BYTES, LogFile, Logs
 from hermes_watch.features.logs.tables import FIRST_TIME
-from hermes_watch.hermes.clock import offset_in, real_time, wall_time
+from hermes_watch.hermes.clock import offset_in, offsets_in, real_time, repeated_span, wall_time
 from hermes_watch.hermes.logs.records import LEVELS, record_text
 from hermes_watch.hermes.word_search import holds_all
 from hermes_watch.units import HOUR_S
@@ -38,6 +38,8 @@ _REMEMBERED_MATCHES, _REMEMBERED_GROUPS = 500_000, 1000
 # No file is this long, so one number can give a record's file and its offset.
 _FILE_SPAN = 2**48
 _RECORDS_PER_QUERY = 2000
+# Several processes write to one log, so its times can be this far out of order.
+_DISORDER_S = 60
 
 GroupSort = Literal["level", "count", "last_at"]
 PagePositions = Mapping[str, tuple[str, int]]
@@ -97,7 +99,9 @@ class IndexedRecord(NamedTuple):
     @property
     def at(self) -> datetime | None:
         wall = datetime.fromtimestamp(round(self.wall_s, 3), UTC)
-        return wall.replace(tzinfo=self.query.zone).astimezone(UTC) if self.wall_s else None
+        fold = self.offset >= self.query.set_back_at(self.file, self.wall_s)
+        local = wall.replace(tzinfo=self.query.zone, fold=int(fold))
+        return local.astimezone(UTC) if self.wall_s else None
 
     @property
     def seconds(self) -> float:
@@ -183,6 +187,33 @@ class LogQuery:
         first_s = min(filter(None, starts), default=None)
         return first_s and real_time(self.zone, first_s)
 
+    def set_back_at(self, file: LogFile, wall_s: float) -> int:
+        """Returns the offset in the file from which the clock shows this time a second time."""
+        if not (span := repeated_span(self.zone, wall_s)):
+            return _FILE_SPAN
+        if span not in self._set_backs:
+            self._set_backs[span] = dict(self._find_set_backs(span))
+        return self._set_backs[span].get(file.key, _FILE_SPAN)
+
+    @cached_property
+    def _set_backs(self) -> dict[tuple[float, float], dict[int, int]]:
+        return {}
+
+    def _find_set_backs(self, span: tuple[float, float]) -> Iterator[tuple[int, int]]:
+        """The lines are in the order of their writing, so their times jump back with the clock."""
+        sql = "SELECT offset, wall_s FROM log_records WHERE file = ? AND wall_s >= ? AND wall_s < ?"
+        for files in self.logs:
+            records = (
+                (number, *row)
+                for number, file in enumerate(files)
+                for row in self.tables.rows(f"{sql} ORDER BY offset", file.key, *span)
+            )
+            for (_, _, before_s), (number, offset, wall_s) in pairwise(records):
+                if wall_s < before_s - _DISORDER_S:
+                    yield files[number].key, offset
+                    yield from ((newer.key, 0) for newer in files[number + 1 :])
+                    break
+
     def repeats(self, paging: Paging, sort: GroupSort) -> Slice[Repeats]:
         """Returns the groups that can be on the page. They are found again after a new record."""
         last = "SELECT offset, size FROM {} ORDER BY offset DESC LIMIT 1"
@@ -234,14 +265,15 @@ class LogQuery:
     @cached_property
     def _files(self) -> list[tuple[LogFile, str, list[object]]]:
         """Returns the files, newest first, each with the SQL and the arguments of its records."""
-        since, until = self._on_the_wall(self.wanted.since), self._on_the_wall(self.wanted.until)
         starts = (self.tables.value(FIRST_TIME, file.key) for file in self.logs.agent)
         # errors.log repeats agent.log, so only its older records count.
-        errors_until = min(filter(None, (until, next(filter(None, starts), None))), default=None)
+        errors_until = next(filter(None, starts), None)
         found = []
-        for files, end in (self.logs.agent, until), (self.logs.errors, errors_until):
+        for files, end in (self.logs.agent, None), (self.logs.errors, errors_until):
             for file in reversed(files):
-                tests = self._tests() | {"wall_s >= ?": since, "wall_s < ?": end}
+                tests = self._tests() | {"? > wall_s": end}
+                tests |= self._time_test(file, ">=", self.wanted.since)
+                tests |= self._time_test(file, "<", self.wanted.until)
                 if self.wanted.words and not self._has_no_faults(*_source(file, tests)):
                     tests[f"offset {IN_LIST}"] = as_json([*self._holding_words(file)])
                 found.append((file, *_source(file, tests)))
@@ -281,8 +313,13 @@ class LogQuery:
                 start, following = rows[-1][0], rows[-1][0] + 1
         return self.searches.keep(key, (start, offsets))[1]
 
-    def _on_the_wall(self, seconds: float | None) -> float | None:
-        return None if seconds is None else wall_time(self.zone, seconds)
+    def _time_test(self, file: LogFile, operator: str, at: float | None) -> dict[str, object]:
+        wall_s = None if at is None else wall_time(self.zone, at)
+        if wall_s is None or not (span := repeated_span(self.zone, wall_s)):
+            return {f"wall_s {operator} ?": wall_s}
+        first, second = offsets_in(self.zone, wall_s)
+        is_later = f"wall_s >= {span[1]} OR offset >= {self.set_back_at(file, wall_s)}"
+        return {f"wall_s - CASE WHEN {is_later} THEN {second} ELSE {first} END {operator} ?": at}
 
 
 def _source(file: LogFile, tests: Mapping[str, object]) -> tuple[str, list[object]]:

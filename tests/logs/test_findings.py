@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.findings import DAY_S, HOUR_S, age_of, found, log, only
+from tests.support.gateway import ALIVE, write_state
 
 TRACEBACK = (
     "Flush failed\nTraceback (most recent call last):\n  File x\nKeyError: 'api_key=hunter2'"
@@ -56,3 +57,17 @@ def test_what_is_routine_or_judged_elsewhere_raises_nothing(home, api):
     quoted = "x,123 ERROR gateway.run: Too many open files"
     log(home, 60, f"inbound message: platform=slack msg={quoted!r}", "INFO", times=30)
     assert found(api) == []
+
+
+@pytest.mark.parametrize(
+    ("state", "kind"), [("paused", "platform_down"), ("fatal", "gateway_down")]
+)
+def test_the_errors_of_a_platform_that_is_down_are_not_told_again(home, api, state, kind):
+    write_state(home, ALIVE, platforms={"telegram": {"state": state}})
+    log(home, 60, "[Telegram] Failed to connect to Telegram", "ERROR", "adapter", times=3)
+    log(home, 60, "Exception while polling", "ERROR", "telegram.ext.Updater", times=3)
+    log(home, 60, "[Slack] Connection failed", "ERROR", "gateway.platforms.slack", times=3)
+    assert [(each[0], each[2]) for each in found(api)] == [
+        (kind, "telegram"),
+        ("log_errors", "gateway.platforms.slack"),
+    ]

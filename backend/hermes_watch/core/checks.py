@@ -77,6 +77,8 @@ class Kind(NamedTuple):
     """An urgent finding is sent at once, since it must be answered within a minute."""
     explained_by: tuple[str, ...] = ()
     """It is left out while its profile has one of these that is as grave, and names the cause."""
+    is_about: Callable[[Finding, Finding], bool] = lambda finding, cause: True
+    """This narrows `explained_by` to the causes that the finding is about."""
 
 
 @dataclass

@@ -22,7 +22,7 @@ _KINDS = sorted(
 )
 KINDS = [kind.name for kind in _KINDS]
 URGENT_KINDS = {kind.name for kind in _KINDS if kind.is_urgent}
-_CAUSES = {kind.name: kind.explained_by for kind in _KINDS}
+_BY_NAME = {kind.name: kind for kind in _KINDS}
 
 if TYPE_CHECKING:
     FindingKind = str
@@ -66,10 +66,11 @@ def awake(findings: Iterable[Finding]) -> list[Finding]:
 
 def is_explained(finding: Finding, findings: Collection[Finding]) -> bool:
     """Returns whether another finding names its cause, since one outage must not be told twice."""
-    causes = _CAUSES[finding.kind]
-    return bool(causes) and any(
-        other.kind in causes
+    kind = _BY_NAME[finding.kind]
+    return bool(kind.explained_by) and any(
+        other.kind in kind.explained_by
         and other.profile in (None, finding.profile)
         and gravity(other.severity) >= gravity(finding.severity)
+        and kind.is_about(finding, other)
         for other in findings
     )

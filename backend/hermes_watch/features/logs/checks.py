@@ -1,5 +1,6 @@
 """An error that no other rule knows, and that is new in the log or has surged."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import count, islice, takewhile
@@ -151,10 +152,26 @@ def _check(context: CheckContext[LogLimits]) -> Iterator[Finding]:
             yield from islice(_log_errors(query, context.limits, now), _MOST_TOLD)
 
 
+def _is_about_platform(finding: Finding, cause: Finding) -> bool:
+    """An adapter begins its lines with the platform's name, and its library's logger has it too."""
+    name = re.escape(cause.subject)
+    return cause.subject != "gateway" and bool(
+        re.match(rf"\[{name}\]", finding.detail or "", re.IGNORECASE)
+        or re.search(rf"(?:^|[._]){name}(?:[._]|$)", finding.subject)
+    )
+
+
+_KIND = Kind(
+    "log_errors",
+    LogErrorFacts,
+    rank=135,
+    explained_by=("platform_down", "gateway_down"),
+    is_about=_is_about_platform,
+)
 CHECK_LOG_ERRORS = Check(
     "logs",
     _check,
-    [Kind("log_errors", LogErrorFacts, rank=135)],
+    [_KIND],
     uses=[LOGS],
     limits=LogLimits,
     least_gap_s=10,

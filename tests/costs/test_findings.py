@@ -1,6 +1,7 @@
 """Spikes, budgets and usage that has no price."""
 
 import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -79,3 +80,15 @@ def test_a_spike_gives_the_figure_that_costs_gives_for_its_period(home, db, api)
     [spike] = api.items("findings", kind="spend_spike")
     in_costs = api.get("costs", since=spike["since"])["overall"]["cost_usd"]
     assert spike["facts"]["spent_usd"] == in_costs == 5
+
+
+def test_a_budget_is_dated_by_the_call_that_crossed_it(home, db, open_api, monkeypatch):
+    now = datetime(2025, 3, 20, 12, tzinfo=UTC).timestamp()
+    monkeypatch.setattr(time, "time", lambda: now)
+    api = open_api(home, budgets={"monthly_usd": 10})
+    for days, usd in (30, 50), (9, 5), (7.1, 1), (7, 3), (6, 1):
+        spend(home, db, f"{days} days ago", days * DAY_S - 10, usd)
+    assert api.column("findings", "since", kind="over_budget") == ["2025-03-13T12:01:00+00:00"]
+    for days in 3, 1:
+        spend(home, db, f"{days} days ago", days * DAY_S - 10, 1)
+    assert api.column("findings", "since", kind="over_budget") == ["2025-03-17T12:01:00+00:00"]

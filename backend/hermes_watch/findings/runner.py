@@ -103,7 +103,7 @@ class CheckRunner:
         self.config_findings: list[checks.Finding] = []
         self._core = core
         self._outcomes: dict[Check[Any], CheckOutcome] = {}
-        self._since: dict[str, datetime] = {}
+        self._since: dict[object, datetime] = {}
         self._publishing = threading.Lock()
 
     def check_now(self, profile: str | None = None) -> Report:
@@ -233,8 +233,10 @@ class CheckRunner:
     def _date(self, findings: Iterable[Finding]) -> dict[str, datetime]:
         """Keeps each earliest date, since a job that fails again has been failing all along."""
         now, known = datetime.now(UTC), self._since
-        self._since = since = {f.id: min(f.since or now, known.get(f.id, now)) for f in findings}
-        return since
+        # Evidence dates each severity anew: a budget is exceeded later than it is nearly spent.
+        keys = [(f, (f.id, f.since and f.severity)) for f in findings]
+        self._since = {key: min(f.since or now, known.get(key, now)) for f, key in keys}
+        return {f.id: self._since[key] for f, key in keys}
 
     def _for_this_home(self, command: str | None) -> str | None:
         """Names the default profile in a command if `hermes profile use` has chosen another."""

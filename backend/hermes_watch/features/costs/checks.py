@@ -19,11 +19,11 @@ from hermes_watch.core.checks import (
     identify,
 )
 from hermes_watch.core.core import Core
-from hermes_watch.core.model import Model, Section
-from hermes_watch.core.wording import hermes, link, listed
+from hermes_watch.core.model import Model, Section, time_of
+from hermes_watch.core.wording import dollars, hermes, link, listed
 from hermes_watch.features.costs.change import Comparison, CostChange
 from hermes_watch.features.costs.collector import COSTS
-from hermes_watch.features.costs.outlook import Budget, Span, check_budgets, outlook
+from hermes_watch.features.costs.outlook import Budget, Span, check_budgets, outlook, reached_at
 from hermes_watch.features.costs.report import querying_costs
 from hermes_watch.features.costs.totals import CostTotals, quantile
 from hermes_watch.features.machines import MACHINES
@@ -92,8 +92,8 @@ def spend_spike(
             severity="warning",
             profile=profile,
             subject="spend",
-            message=f"${spent:,.2f} was spent in the last {period}, "
-            f"and a busy {unit} usually costs ${usual:,.2f}."
+            message=f"{dollars(spent)} was spent in the last {period}, "
+            f"and a busy {unit} usually costs {dollars(usual)}."
             + (f" {cause.message}" if cause else ""),
             facts=SpikeFacts(
                 hours=hours, spent_usd=round(spent, 6), usual_usd=round(usual, 6), cause=cause
@@ -127,7 +127,7 @@ def _largest_cause(
         return CostChange(**comparison.fields(largest)) if largest else None
 
 
-def over_budget(budget: Budget) -> Iterator[Finding]:
+def over_budget(budget: Budget, since: float | None) -> Iterator[Finding]:
     spent, state = budget.spent_usd, budget.state
     if spent is None or state == "ok" or state == "unknown":
         return
@@ -147,8 +147,9 @@ def over_budget(budget: Budget) -> Iterator[Finding]:
         profile=None,
         subject=name,
         message=f"The {name} budget {predicate}: {'at least ' * is_more}"
-        f"${spent:,.2f} of ${budget.limit_usd:,.2f}{where}.",
+        f"{dollars(spent)} of {dollars(budget.limit_usd)}{where}.",
         facts=BudgetFacts(**dict(budget)),
+        since=time_of(since),
         link=link("" if budget.machines else "costs"),
         fix="Nothing here stops Hermes from spending. Pause jobs, or choose a cheaper model.",
         command=hermes(None, "model"),
@@ -196,22 +197,23 @@ def _check_budgets(context: CheckContext[Section]) -> Iterator[Finding]:
     core, budgets = context.core, context.core.settings.budgets
     if not (budgets.daily_usd or budgets.monthly_usd):
         return
-    zone = core.zone(None)
+    zone, now = core.zone(None), context.now.timestamp()
     with core.index.reading() as tables:
         totals = CostTotals(tables, context.use(COSTS), zone, allows_partial=True)
-        spent = outlook(totals, context.now.timestamp())
-    checked = list(check_budgets(core, spent, context.now.timestamp()))
+        spent = outlook(totals, now)
+        checked = list(check_budgets(core, spent, now))
+        times = [reached_at(each, budgets.warn_at_percent, totals, now) for each in checked]
     if missing := checked[0].missing_machines:
         message = f"The budgets lack some of the spend of {listed(missing)}."
         context.unchecked.append(
             Unchecked(reason="partial_sum", kinds=["over_budget"], message=message)
         )
-    for budget in checked:
+    for budget, since in zip(checked, times, strict=True):
         if not totals.scans:
-            yield from over_budget(budget)
+            yield from over_budget(budget, since)
         elif budget.state == "exceeded":
             # What is still to be counted can only add to it, so it is "at least" this much.
-            yield from over_budget(budget.model_copy(update={"leaves_out_unpriced": True}))
+            yield from over_budget(budget.model_copy(update={"leaves_out_unpriced": True}), since)
 
 
 CHECK_SPEND = Check(

@@ -16,6 +16,7 @@ from hermes_watch.features.sessions import Usage
 from hermes_watch.units import DAY_S, HOUR_S
 
 PACE_DAYS, MONTH_DAYS = 7, 30
+_ROUNDING_USD = 1e-9
 
 BudgetState = Literal["ok", "on_course_to_exceed", "near", "exceeded", "unknown"]
 
@@ -156,6 +157,30 @@ def check_budgets(core: Core, own: Outlook, now: float) -> Iterator[Budget]:
                 machines=[each.name for each in others],
                 missing_machines=total.missing_machines,
             )
+
+
+def reached_at(
+    budget: Budget, warn_at_percent: float, totals: CostTotals, now: float
+) -> float | None:
+    """Returns the end of the minute in which this home's own spend crossed the budget's threshold."""
+    if budget.state not in ("near", "exceeded"):
+        return None
+    left = budget.limit_usd * (warn_at_percent / 100 if budget.state == "near" else 1)
+    # Spend that only equals the limit has not exceeded it.
+    left += _ROUNDING_USD if budget.state == "exceeded" else -_ROUNDING_USD
+    day, month = day_and_month(now, totals.zone)
+    days = totals.during(*(day if budget.period == "day" else month)).groups("day")
+    # Whole days come from sums, so that only one day's entries are read.
+    for key, group in sorted(days.items()):
+        if group.cost_usd >= left:
+            start = datetime.combine(date.fromisoformat(key), time(), totals.zone).timestamp()
+            minutes = totals.during(*day_around(start, totals.zone)).spend_in_steps(60)
+            for at, usd in sorted(minutes.items()):
+                if (left := left - usd) <= 0:
+                    return min(at + 60, now)
+            break
+        left -= group.cost_usd
+    return None
 
 
 def _has_unpriced(usage: Usage) -> bool:

@@ -103,6 +103,17 @@ def test_what_cleared_while_we_were_stopped_is_told(home, start_watch, receiver)
     assert receiver.titles() == [OPENED, CLEARED]
 
 
+@pytest.mark.parametrize(
+    "edit", [{"findings": {"ignore": ["memory_full"]}}, {"alerts": {"min_severity": "critical"}}]
+)
+def test_what_the_config_turns_off_has_not_cleared(home, watch, open_core, receiver, edit):
+    fill_user_memory(home)
+    watch.passes(60)
+    alerts = {"urls": [receiver.url]} | edit.get("alerts", {})
+    Watch(open_core(home, **edit | {"alerts": alerts})).passes(400)
+    assert receiver.titles() == [OPENED]
+
+
 def test_a_finding_that_gets_worse_is_told_once_more(home, watch, receiver):
     for due_in_s in 600, -3600, 600, -3600:
         write_jobs(home, job("a", due_in_s))

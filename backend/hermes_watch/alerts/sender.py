@@ -66,6 +66,14 @@ class Alerter:
         if outbox.sent is None:
             outbox.sent = self._load(delivery.channel)
         sent, present = outbox.sent, {finding.id for finding in eligible}
+        # A finding has not cleared just because the config now turns it off or sends less.
+        ignored = {kind for each in report.unchecked for kind in each.kinds}
+        present |= {alert.finding_id for alert in sent.values() if alert.kind in ignored}
+        present |= {
+            f.id
+            for f in report.findings
+            if f.id in sent and gravity(f.severity) >= gravity(sent[f.id].severity)
+        }
         outbox.absent_since = {
             alert.finding_id: outbox.absent_since.get(alert.finding_id, now)
             for alert in sent.values()

@@ -8,7 +8,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from hermes_watch.alerts.channels import open_channels
+from hermes_watch.alerts.digest import digest_of
 from hermes_watch.alerts.digest_sender import DigestSender, last_two_due
+from hermes_watch.core.collector import is_partial
+from hermes_watch.core.model import Problem
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.features.history.snapshots import TAKE_SNAPSHOTS
 from hermes_watch.findings.runner import CheckRunner
@@ -155,3 +158,11 @@ def test_a_bad_setting_is_named(tmp_path, line):
     result = run("report", "digest", "--config", tmp_path / "watch.toml")
     assert (result.exit_code, f"alerts.{line.split()[0]}" in result.stderr) == (2, True)
     assert "KEY" not in result.output
+
+
+def test_another_problem_of_a_source_does_not_hide_that_it_is_partly_read(home, open_core):
+    core = open_core(home)
+    core.service(CheckRunner).alert_problems = [
+        Problem(source="state.db", message=kind, kind=kind) for kind in ("partial", "busy")
+    ]
+    assert is_partial(digest_of(core, None, time.time() - DAY_S, time.time()).problems)

@@ -63,6 +63,7 @@ def digest_of(core: Core, profile: str | None, since: float, until: float) -> Di
         models = sorted(totals.groups("model").values(), key=lambda group: -group.cost_usd)
         by_model = {group.key: totals.usage(group.usage()) for group in models}
     problems = report.problems + account.problems + runs.problems + costs.problems
+    problems += changes.problems
     recorded_since, recorded_until = recorded_span(core) or (None, None)
     return Digest(
         since=time_of(since),
@@ -80,7 +81,7 @@ def digest_of(core: Core, profile: str | None, since: float, until: float) -> Di
         jobs=_by_job(runs.items),
         learned=changes.items,
         truncated=bool(account.truncated or runs.next or changes.next),
-        problems=list({problem.source: problem for problem in problems}.values()),
+        problems=list({(each.source, each.kind): each for each in problems}.values()),
     )
 
 

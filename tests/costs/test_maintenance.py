@@ -12,8 +12,10 @@ from hermes_watch.core.store import MIGRATIONS
 from hermes_watch.demo.files import write_memory
 from hermes_watch.features.events.models import NewEvent
 from hermes_watch.features.events.store import record_event
+from hermes_watch.findings.runner import CheckRunner
 from hermes_watch.hermes import evidence
 from tests.support.app import core_of
+from tests.support.findings import fill_user_memory
 from tests.support.homes import CHECKOUT
 from tests.support.maintenance import NOON, MaintainedHome
 
@@ -146,6 +148,23 @@ def test_events_and_memory_history_follow_a_rename(home, open_api):
     assert api.column("changes", "profile") == ["job"]
     [event] = api.items("events", kind="sessions_removed")
     assert (event["profile"], event["link"]) == ("job", "/conversations?profile=job")
+
+
+def test_a_snooze_follows_a_rename_and_can_be_ended_there(home, open_api):
+    fill_user_memory(home.path("work"))
+    api = open_api(home.root)
+    runner = core_of(api).service(CheckRunner)
+
+    def full():
+        return {f.profile: f for f in runner.check_now().findings if f.kind == "memory_full"}
+
+    runner.snoozes.set(full()["work"], 1)
+    home.rename("work", "job")
+    home.create("work")
+    fill_user_memory(home.path("work"))
+    assert [name for name, finding in full().items() if finding.snoozed_until] == ["job"]
+    runner.snoozes.set(full()["job"], None)
+    assert [finding.snoozed_until for finding in full().values()] == [None, None]
 
 
 def test_a_deleted_profile_comes_back_from_a_backup_that_is_unpacked_bit_by_bit(home):

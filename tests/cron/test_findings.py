@@ -115,3 +115,10 @@ def test_a_command_names_its_profile_and_keeps_an_odd_id_as_one_word(home, api):
     assert "hunter2" not in str(api.get("findings"))
     write(home / "active_profile", "work\n")
     assert api.column("findings", "command")[0].startswith("hermes -p default cron ")
+
+
+def test_an_overdue_job_gives_the_reason_that_newer_hermes_noted(home, api):
+    tick(home)
+    noted = {"last_fire_error": {"at": ago(500), "detail": "No gateway: api_key=hunter2"}}
+    write_jobs(home, job("a", -600, **noted), job("b", -600, last_run_at=ago(60), **noted))
+    assert api.column("findings", "detail") == ["No gateway: api_key=[redacted]", None]

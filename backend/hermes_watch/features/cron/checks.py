@@ -86,7 +86,7 @@ def cron_overdue(job: CronJob, limits: CronLimits, now: datetime) -> Iterator[Fi
     due = job.next_run_at
     if job.overdue and due and now - due >= timedelta(minutes=limits.overdue_minutes):
         fix = "See what is holding up the scheduler, or run it now."
-        yield _finding("cron_overdue", job, "is overdue", due, fix, ("run",))
+        yield _finding("cron_overdue", job, "is overdue", due, fix, ("run",), job.last_fire_error)
 
 
 def cron_never_fires(job: CronJob) -> Iterator[Finding]:

@@ -54,6 +54,9 @@ class CronJob(Model):
     last_status: str | None = Field(description="As Hermes stored it, such as `ok` or `error`.")
     last_error: str | None
     last_delivery_error: str | None
+    last_fire_error: str | None = Field(
+        description="Why a run that was due since the last one never began. 0.19 notes none."
+    )
     delivery_failed: bool
     can_fire: bool = Field(description="Whether a running scheduler would ever start it.")
     cannot_fire_reason: Obstacle | None = Field(description="Set where `can_fire` is false.")
@@ -191,6 +194,7 @@ def _job(judged: _Judged, profile: str) -> CronJob:
         last_status=record.last_status,
         last_error=record.last_error,
         last_delivery_error=record.last_delivery_error,
+        last_fire_error=record.last_fire_error,
         delivery_failed=bool(record.last_delivery_error) or record.last_status == "delivery_failed",
         can_fire=obstacle is None,
         cannot_fire_reason=obstacle,

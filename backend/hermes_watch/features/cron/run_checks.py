@@ -116,6 +116,7 @@ def cron_missed(job: CronJob, last: JoinedRun, changed_at: float) -> Iterator[Fi
         time_of(last.at),
         "Run it now if you need the result, and check that the gateway was up at that time.",
         job.id and hermes(job.profile, *job_words("run", job.id)),
+        job.last_fire_error and masked_start(job.last_fire_error, MOST_ERROR_CHARS),
     )
 
 

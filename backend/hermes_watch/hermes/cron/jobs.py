@@ -59,6 +59,7 @@ class JobRecord:
     script: str | None = None
     deliver: str | None = None
     enabled_toolsets: tuple[str, ...] = ()
+    last_fire_error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,15 @@ def _job_record(job: dict[str, Any], is_newer: bool) -> JobRecord:
         script=as_text(job.get("script")),
         enabled_toolsets=tuple(as_names(job.get("enabled_toolsets"))),
         deliver=", ".join(as_names(job.get("deliver"))) or None,
+        last_fire_error=_fire_error(job),
     )
+
+
+def _fire_error(job: dict[str, Any]) -> str | None:
+    """Newer Hermes notes why a due run never began, and keeps the note until a run succeeds."""
+    noted = as_map(job.get("last_fire_error"))
+    at, ran_at = as_time(noted.get("at")), as_time(job.get("last_run_at"))
+    return None if at and ran_at and at < ran_at else as_text(noted.get("detail"))
 
 
 def _utc_offset(time: Any) -> timedelta | None:

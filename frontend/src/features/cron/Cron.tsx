@@ -155,7 +155,9 @@ function RemovedJobs({ page: { removed_jobs, items } }: { page: Schemas["CronRun
 
 function JobName({ job, runs }: { job: CronJob; runs: Run[] }) {
   const note = noteOn(job);
-  const errors = new Set([job.last_error, job.last_delivery_error].filter((text) => text !== null));
+  const errors = new Set(
+    [job.last_error, job.last_delivery_error, job.last_fire_error].filter((text) => text !== null),
+  );
   return (
     <>
       <span className="line">

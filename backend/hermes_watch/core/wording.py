@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
@@ -30,6 +31,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * unit_s:
             return plural(int(seconds // unit_s), unit)
     return plural(round(seconds), "second")
+
+
+def clock_duration(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
 
 
 def listed(names: Sequence[str]) -> str:

@@ -9,8 +9,7 @@ import typer
 from hermes_watch.cli import options
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.reading import ask, open_core
-from hermes_watch.cli.report.figures import cost_text, dollars
-from hermes_watch.core.wording import spreadsheet_text
+from hermes_watch.core.wording import cost_text, dollars, spreadsheet_text
 from hermes_watch.errors import SettingsError
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import typer
 from hermes_watch.cli import options
 from hermes_watch.cli.output import print_problems, print_table, printable
 from hermes_watch.cli.reading import ask, open_core
-from hermes_watch.cli.report.figures import duration
+from hermes_watch.core.wording import clock_duration
 
 if TYPE_CHECKING:
     from hermes_watch.features.memwatch.summary import TraceSummary
@@ -52,7 +52,7 @@ def _cells(trace: "TraceSummary") -> list[str | None]:
     return [
         trace.id,
         " ".join(filter(None, (*words, "(live)" if trace.live else None))) or None,
-        duration(trace.duration_s),
+        clock_duration(trace.duration_s),
         f"{trace.samples:,}",
         *(f"{kb / 1024:,.1f}" for kb in (trace.base_kb, trace.peak_kb, trace.last_kb)),
         None if slope is None else f"{slope:+,.1f}",
@@ -66,5 +66,5 @@ def _explain(trace: "TraceSummary") -> str:
     if interval := trace.growth_interval_mb_per_hour:
         text += f" {trace.growth_mb_per_hour:,} MB/h ({interval[0]:,} to {interval[1]:,})."
     if trace.runs_out_in_s is not None:
-        text += f" The {trace.runs_out_of}'s memory lasts {duration(trace.runs_out_in_s)}."
+        text += f" The {trace.runs_out_of}'s memory lasts {clock_duration(trace.runs_out_in_s)}."
     return text

@@ -13,7 +13,7 @@ from hermes_watch.features.conversations.labels import InConversation, in_conver
 from hermes_watch.features.conversations.listing import conversations_in, places_of
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
 from hermes_watch.features.conversations.removals import (
-    NOTE_REMOVED,
+    DATE_REMOVED_SESSIONS,
     REMOVAL_FACTS,
     REMOVAL_TABLES,
     REMOVALS,
@@ -45,7 +45,7 @@ FEATURE = Feature(
     # Transcripts come before conversations, since a conversation's id can hold a slash.
     routers=[routes.session_router, transcript_routes.router, routes.router, search.router],
     checks=[CHECK_CONVERSATIONS],
-    jobs=[NOTE_REMOVED],
+    jobs=[DATE_REMOVED_SESSIONS],
     tables=CONTEXT_TABLES + REMOVAL_TABLES,
     searched=["removed_conversations.search_text", "removed_conversations.sort_title"],
     facts=[REMOVAL_FACTS],

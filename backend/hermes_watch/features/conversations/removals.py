@@ -152,7 +152,7 @@ REMOVAL_FACTS = FactTable(
 REMOVALS: Collector[None] = Collector(
     None, no_sources, _read, [SESSIONS, COSTS], max_age_s=_LOOK_EVERY_S, outlives_profiles=True
 )
-NOTE_REMOVED = Job(
+DATE_REMOVED_SESSIONS = Job(
     "date_removed_sessions",
     lambda core: core.gather(REMOVALS, None),
     every_s=2 * _LOOK_EVERY_S,

@@ -8,7 +8,7 @@ from pydantic import Field
 from hermes_watch.core.checks import Check, CheckContext, Finding, Kind, identify
 from hermes_watch.core.index import Tables
 from hermes_watch.core.model import Model, Section
-from hermes_watch.core.wording import link, plural
+from hermes_watch.core.wording import dollars, link, plural
 from hermes_watch.features.costs.collector import COSTS
 from hermes_watch.features.costs.statement import UnmatchedPrice, unmatched_prices
 from hermes_watch.features.costs.tables import CHAIN_DAYS, UNKNOWN_KEY
@@ -44,7 +44,7 @@ def absurd_costs(tables: Tables, profile: str, now: float) -> Iterator[Finding]:
         is_mended = bool(is_repriced or not tokens)
         if is_old and is_mended:
             continue
-        shown = f"${usd:,.2f}" if usd < 1e9 else "over a billion dollars"
+        shown = dollars(usd) if usd < 1e9 else "over a billion dollars"
         used = f"{tokens:,.0f} tokens of {model}" if tokens else model
         outcome = "is priced again" if is_mended else "counts as unpriced"
         yield Finding(

@@ -14,7 +14,7 @@ from hermes_watch.features.cron import CronRecords
 from hermes_watch.features.logs import LoggedEvents
 from hermes_watch.features.memwatch.summary import ListedTrace
 from hermes_watch.features.sessions import SessionIndex
-from hermes_watch.hermes.clock import WIDEST_OFFSET_S, offset_in
+from hermes_watch.hermes.clock import WIDEST_OFFSET_S, real_time
 from hermes_watch.hermes.cron.sessions import BUILDING_AN_AGENT_S, job_in_id
 
 # A profile has one process in each of these roles, so a second trace means a restart.
@@ -91,7 +91,7 @@ class SessionMarks:
         """Yields the compactions that only the log records, because they split no session."""
         log = LoggedEvents(self.index.tables, self.index.profile)
         for event in log.compactions(self.first - WIDEST_OFFSET_S, self.last + WIDEST_OFFSET_S):
-            t = event.wall_s - offset_in(log_zone, event.wall_s)
+            t = real_time(log_zone, event.wall_s)
             if not self.first <= t <= self.last:
                 continue
             session = self.index.row(event.session_id)

@@ -10,7 +10,7 @@ from hermes_watch.core.model import Model
 from hermes_watch.features.conversations import NAMED_WITHIN_S, id_wall_s
 from hermes_watch.features.memwatch.summary import ListedTrace
 from hermes_watch.features.turns import TurnStart
-from hermes_watch.hermes.clock import offset_in
+from hermes_watch.hermes.clock import real_time
 from hermes_watch.hermes.traces import pid_of
 
 # The TUI runs no turn itself, but it grows with those that it shows.
@@ -63,7 +63,7 @@ class TurnOwners:
         """A chat's id holds the time at which it was opened, just after its process began."""
         if not (wall_s := id_wall_s(turn.conversation_id)):
             return None
-        named_at = wall_s - offset_in(self.log_zone, wall_s)
+        named_at = real_time(self.log_zone, wall_s)
         just_begun = [each for each in able if -1 < named_at - _began(each) < NAMED_WITHIN_S]
         return max(just_begun, key=_began, default=None)
 

@@ -4,7 +4,6 @@ from hermes_watch.core.feature import Feature
 from hermes_watch.features.system import routes
 from hermes_watch.features.system.checks import CHECK_DATABASES
 from hermes_watch.features.system.disks import CHECK_DISKS
-from hermes_watch.features.system.evidence import with_current_platforms
 from hermes_watch.features.system.gateway import GATEWAY, Gateway
 from hermes_watch.features.system.gateway_rules import (
     GATEWAY_DOWN,
@@ -18,6 +17,7 @@ from hermes_watch.features.system.gateway_rules import (
 from hermes_watch.features.system.health_check import CHECK_HEALTH, GATEWAY_STARTS
 from hermes_watch.features.system.kanban import KANBAN
 from hermes_watch.features.system.liveness import Liveness
+from hermes_watch.features.system.log_corrections import with_current_platforms
 from hermes_watch.features.system.setup import SETUP
 
 __all__ = [

@@ -8,8 +8,12 @@ from hermes_watch.core.collector import Collector
 from hermes_watch.core.sources import Source
 from hermes_watch.features.logs import LOGS, LogHealth
 from hermes_watch.features.system import extension_rules, platform_rules, storage_rules
-from hermes_watch.features.system.evidence import current_providers, log_of, with_current_platforms
 from hermes_watch.features.system.gateway import GATEWAY
+from hermes_watch.features.system.log_corrections import (
+    current_providers,
+    log_of,
+    with_current_platforms,
+)
 from hermes_watch.features.system.provider_rules import (
     PROVIDER_KINDS,
     ProviderLimits,

@@ -19,8 +19,8 @@ from hermes_watch.core.checks import (
 from hermes_watch.core.model import Model, Section, time_of
 from hermes_watch.core.wording import counted, duration, hermes, link
 from hermes_watch.features.logs import MOST_TIMES, LogHealth
-from hermes_watch.features.system.evidence import CUT_OFF, logged_platform
 from hermes_watch.features.system.gateway import Gateway, Platform
+from hermes_watch.features.system.log_corrections import CUT_OFF, logged_platform
 from hermes_watch.units import HOUR_S
 
 # Hermes tries a platform again within five minutes, so a longer gap parts two outages.

@@ -12,7 +12,7 @@ from hermes_watch.core.checks import Amount, Finding, Kind, RepeatCount, identif
 from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.wording import counted, hermes, link
 from hermes_watch.features.logs import FailureLimits, Failures, LogHealth
-from hermes_watch.features.system.evidence import UNUSABLE, logged_provider
+from hermes_watch.features.system.log_corrections import UNUSABLE, logged_provider
 from hermes_watch.features.system.setup import ProfileSetup, Provider
 from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.home import Profile

@@ -6,7 +6,6 @@ from hermes_watch.core.model import Model, Problem
 from hermes_watch.core.paging import Page, PagingArg, profile_order
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
 from hermes_watch.features.sessions import SESSIONS
-from hermes_watch.features.system.evidence import current_providers, with_current_platforms
 from hermes_watch.features.system.footprint import (
     DashboardCost,
     DashboardMeter,
@@ -15,6 +14,7 @@ from hermes_watch.features.system.footprint import (
 )
 from hermes_watch.features.system.gateway import GATEWAY, Gateway
 from hermes_watch.features.system.kanban import KANBAN, Board
+from hermes_watch.features.system.log_corrections import current_providers, with_current_platforms
 from hermes_watch.features.system.setup import SETUP, Plugin, ProfileSetup, Provider
 from hermes_watch.hermes.setup import Transport
 

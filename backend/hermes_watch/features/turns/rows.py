@@ -18,7 +18,7 @@ from hermes_watch.features.sessions import ConversationRow, SessionIndex, add_up
 from hermes_watch.features.turns.joining import JoinedTurn, join
 from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import Timing, timings_of
-from hermes_watch.hermes.clock import offset_in
+from hermes_watch.hermes.clock import real_time
 
 _ROUNDING_USD, _ROUNDING_S = 1e-9, 0.001
 
@@ -59,7 +59,7 @@ class _Calls:
     def real_time(self, wall_s: float, zone: tzinfo) -> float:
         """The ledger has found the log's zone for each call, and the nearest call lends it."""
         if not self.calls:
-            return wall_s - offset_in(zone, wall_s)
+            return real_time(zone, wall_s)
         place = bisect_left(self.calls, wall_s, key=attrgetter("wall_s"))
         nearest = min(
             self.calls[max(place - 1, 0) : place + 1], key=lambda c: abs(c.wall_s - wall_s)

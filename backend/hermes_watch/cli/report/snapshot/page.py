@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
-from hermes_watch.cli.report.figures import cost_text, dollars, duration
+from hermes_watch.core.wording import clock_duration, cost_text, dollars
 from hermes_watch.features.sessions.usage import Usage
 from hermes_watch.web.templates import render
 
@@ -25,7 +25,7 @@ def snapshot_page(snapshot: dict[str, Any]) -> str:
         dollars=dollars,
         cost=lambda usage: cost_text(Usage.model_validate(usage)),
         when=_when,
-        duration=duration,
+        duration=clock_duration,
     )
 
 

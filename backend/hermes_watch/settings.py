@@ -136,7 +136,7 @@ class Settings(BaseSettings):
 
     @property
     def loaded(self) -> "tuple[ConfigFile, Settings] | None":
-        """The file that `load_settings` looked at, and what it gave before any later change."""
+        """This is the file that `load_settings` read, and what it gave before any later change."""
         return self._loaded
 
     def url(self, port: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -201,7 +202,9 @@ def _check_budgets(context: CheckContext[Section]) -> Iterator[Finding]:
     with core.index.reading() as tables:
         totals = CostTotals(tables, context.use(COSTS), zone, allows_partial=True)
         spent = outlook(totals, now)
-        checked = list(check_budgets(core, spent, now))
+    checked = list(check_budgets(core, spent, now))
+    with core.index.reading() as tables:
+        totals = replace(totals, tables=tables)
         times = [reached_at(each, budgets.warn_at_percent, totals, now) for each in checked]
     if missing := checked[0].missing_machines:
         message = f"The budgets lack some of the spend of {listed(missing)}."

@@ -162,7 +162,7 @@ def check_budgets(core: Core, own: Outlook, now: float) -> Iterator[Budget]:
 def reached_at(
     budget: Budget, warn_at_percent: float, totals: CostTotals, now: float
 ) -> float | None:
-    """Returns the end of the minute in which this home's own spend crossed the budget's threshold."""
+    """Returns the end of the minute in which this home's own spend crossed the threshold."""
     if budget.state not in ("near", "exceeded"):
         return None
     left = budget.limit_usd * (warn_at_percent / 100 if budget.state == "near" else 1)

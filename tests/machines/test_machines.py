@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from hermes_watch.demo.database import StateWriter
+from hermes_watch.demo.machines import MACHINES, answer_for_machines
 from hermes_watch.errors import SettingsError
 from hermes_watch.features.machines import client, collector, machines_of
 from hermes_watch.features.machines.answers import page_of
@@ -277,3 +278,14 @@ def test_a_bad_section_is_named_without_its_secret(section, complaint):
     with pytest.raises(SettingsError, match=complaint) as refusal:
         checked_settings({"machines": {"vps": section}})
     assert "hunter2" not in str(refusal.value)
+
+
+def test_the_demo_has_machines_and_opens_no_connection(home, open_core, monkeypatch):
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda *_, **__: pytest.fail("A name was looked up.")
+    )
+    core = open_core(home, machines=MACHINES)
+    answer_for_machines(core)
+    vps, laptop = machines_of(core)
+    assert (vps.running, vps.open_findings[0].facts.name) == (1, "Price watch")
+    assert (vps.today_usd > 0, laptop.reachable) == (True, False)

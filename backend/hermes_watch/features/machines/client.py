@@ -161,9 +161,11 @@ class _Client:
 
     def _facts(self, finding: answers.Finding) -> Model | None:
         """The page words a finding from its facts, in the reader's language."""
-        shape, text = self._question.facts_by_kind.get(finding.kind), json.dumps(finding.facts)
-        if shape and len(text) <= _MOST_FACTS_CHARS and not any(t in text for t in self._tokens):
-            with suppress(ValidationError):
+        shape = self._question.facts_by_kind.get(finding.kind)
+        with suppress(ValueError):
+            text = json.dumps(finding.facts, allow_nan=False)
+            has_token = any(token in text for token in self._tokens)
+            if shape and len(text) <= _MOST_FACTS_CHARS and not has_token:
                 return shape.model_validate(finding.facts)
         return None
 

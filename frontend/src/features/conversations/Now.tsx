@@ -34,7 +34,7 @@ export function nowRequests(profile: string | undefined) {
   };
 }
 
-export function Now() {
+export function Now({ hasOtherMachines }: { hasOtherMachines: boolean }) {
   const [requests, href] = [nowRequests(useProfile()), useHref()];
   const answer = useApi(requests.running);
   const turns = useApi(requests.liveTurns).data?.items ?? [];
@@ -42,7 +42,7 @@ export function Now() {
     turns.find((turn) => turn.conversation_id === id && turn.profile === profile);
   return (
     <Panel
-      title={m.now.title}
+      title={hasOtherMachines ? m.now.titleHere : m.now.title}
       href={href("/conversations")}
       aside={
         <Link className="link" href={href("/activity/turns", { sort: "duration_s" })}>

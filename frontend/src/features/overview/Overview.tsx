@@ -39,6 +39,7 @@ export function Overview() {
   const machinePage = useApi(requests.machines).data;
   // A profile is of this machine alone.
   const machines = profile ? [] : machinePage?.items;
+  const hasMachines = Boolean(machines?.length);
   const recent = useApi(requests.recent, SUMS_REST_MS);
   const costs = useApi(requests.costs, SUMS_REST_MS);
   const cron = useApi(requests.cron);
@@ -54,8 +55,8 @@ export function Overview() {
   return (
     <Page title={m.overview.title} requests={Object.values(requests)}>
       <NeedsAttention answer={findings} machines={machines} />
-      <Now />
-      {Boolean(machines?.length) && <Machines />}
+      <Now hasOtherMachines={hasMachines} />
+      {hasMachines && <Machines />}
       <div className="columns">
         <SpendCard answer={costs} today={today} />
         <RssCard answer={traces} />

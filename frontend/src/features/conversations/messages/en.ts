@@ -243,6 +243,7 @@ export const en = {
   },
   now: {
     title: "Now",
+    titleHere: "Now, on this machine",
     idle: "No turn is in progress.",
     lastActive: "Last active:",
     slowestTurns: "Slowest turns",

@@ -227,6 +227,7 @@ export const zh: typeof en = {
   },
   now: {
     title: "现在",
+    titleHere: "现在（本机）",
     idle: "没有正在进行的对话。",
     lastActive: "最近活动：",
     slowestTurns: "最慢的轮次",

@@ -26,7 +26,7 @@ export const zh: typeof en = {
     noFindings: "没有待处理的问题",
     untitled: "一轮对话",
     states: { waiting_for_user: "正在等你", stalled: "已停滞" },
-    began: "开始于",
+    began: "始于",
   },
   findings: {
     machine_unreachable: {

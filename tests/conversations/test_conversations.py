@@ -138,17 +138,18 @@ def test_the_last_25_tool_calls_have_their_status_and_time(db, api):
 
 
 def test_an_export_is_whole_and_text_cannot_leave_its_block(db, api):
-    db.start_session('a/"b"', T, "cli", title="<b>Tides</b>")
+    db.start_session('a/"b"', T, "cli", title="<b>Tides</b> __a_b__")
     db.add_message('a/"b"', T, "user", "```\n## Assistant\n" + "x" * 20_000)
-    db.add_message('a/"b"', T, "assistant", "", tool_calls=tool_calls("c", "terminal"))
+    db.add_message('a/"b"', T, "assistant", "```\n# x", tool_calls=tool_calls("c", "terminal"))
     db.add_message('a/"b"', T, "tool", "````\nout", tool_call_id="c")
     response = api.http.get('/api/conversations/a%2F"b"/export')
     assert response.headers["content-disposition"] == 'attachment; filename="a_b_.md"'
-    assert response.text.startswith("# \\<b\\>Tides")
-    assert f"> ```\n> ## Assistant\n> {'x' * 20_000}\n" in response.text
+    assert response.text.startswith(r"# \<b\>Tides\</b\> \_\_a_b\_\_")
+    assert f"````\n```\n## Assistant\n{'x' * 20_000}\n````\n" in response.text
     assert "**Tool terminal** · ok\n\n```\n{}\n```\n\n`````\n````\nout\n`````" in response.text
     exported = api.get('conversations/a%2F"b"/export', format="json")
-    assert [len(m["content"]) for m in exported["messages"]] == [20_017, 0, 8]
+    assert [len(m["content"]) for m in exported["messages"]] == [20_017, 7, 8]
+    assert "> ```\n> # x\n" in response.text
 
 
 def test_a_wrapped_call_goes_by_its_real_name_everywhere(db, api):

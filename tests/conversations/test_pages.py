@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from hermes_watch.demo.database import tool_calls
 from hermes_watch.demo.files import write
-from tests.support.browser import settle
+from tests.support.browser import go, settle
 from tests.support.homes import append_log, log_line
 
 T = time.time() - 86_400
@@ -69,6 +69,70 @@ def test_a_hit_opens_at_its_message(talk, server, page):
     page.get_by_role("main").get_by_role("link", name="Tides").click()
     expect(page.locator("li[aria-current]")).to_contain_text("明天部署 3.12")
     expect(page.locator("li[aria-current]")).to_be_in_viewport()
+
+
+def test_a_hit_opens_with_its_words_marked_and_in_view(db, talk, server, page):
+    filler = "A line of filler.\n\n" * 700
+    talk(*(f"Line {n}" for n in range(60)), f"{filler}in prompt", f"{filler}**in reply** {filler}")
+    calls = json.loads(tool_calls("a", "terminal")) + json.loads(
+        tool_calls("b", "write_file", content=f"{filler}部署窗口")
+    )
+    thought = f"{filler}in thought"
+    db.add_message(
+        "s", T + 70, "assistant", "Now.", tool_calls=json.dumps(calls), reasoning=thought
+    )
+    result = json.dumps({"output": f"{filler}in result\n{filler}"})
+    db.add_message("s", T + 71, "tool", result, tool_call_id="a")
+    db.add_message("s", T + 72, "tool", "Done", tool_call_id="b")
+    db.add_message("s", T + 73, "assistant", "See [this](https://other.example/in-address).")
+    db.compact("s", T + 80, head=0, tail=1, summary=f"{filler}in summary")
+    talk(*(f"More {n}" for n in range(60)))
+    db.add_message("s", T + 200, "assistant", "", tool_calls=tool_calls("c", "todo", a="in call"))
+    page.goto(f"{server.url}/search")
+    places = "prompt", "reply", "thought", "result", "summary", "call"
+    for number, words in enumerate([*(f"in {each}" for each in places), "部署窗口", "in-address"]):
+        page.set_viewport_size({"width": (1280, 390)[number % 2], "height": 800})
+        go(page, f'/search?q="{words}"')
+        page.locator(".hit").click()
+        mark = page.locator("[aria-current] mark")
+        expect(mark).to_have_text(words)
+        settle(page)
+        expect(mark).to_be_in_viewport()
+
+
+def test_a_search_goes_on_by_itself_until_it_has_looked_everywhere(talk, server, page):
+    talk(*["潮汐"] * 10)
+    # Short pages stand in for those of a scan that ran out of time.
+    page.route("**/api/search?*", lambda route: route.continue_(url=f"{route.request.url}&limit=3"))
+    page.goto(f"{server.url}/search?q=潮汐")
+    expect(page.locator(".hit")).to_have_count(10)
+    expect(page.get_by_text("10 matches", exact=True)).to_be_visible()
+    expect(page.get_by_role("button", name="Next")).to_have_count(0)
+
+
+def test_a_message_is_shown_as_typed_has_a_link_and_outlasts_a_dead_one(
+    db, talk, server, page, browser_errors
+):
+    typed = "2*3*4 in __init__.py at C:\\Users\\me\\_x\n# not a heading"
+    first = talk(typed)
+    db.add_message("s", T + 1, "assistant", "", tool_calls=tool_calls("c", "terminal", cmd="ls"))
+    page.goto(f"{server.url}/conversations/s?message=999")
+    expect(page.locator(".transcript .notice")).to_contain_text("not in this conversation")
+    assert page.locator(".turn.user p").text_content() == typed
+    assert "404" in browser_errors.pop()
+
+    page.locator(".tool summary").click()
+    expect(page.locator(".tool pre")).to_have_text(["cmd: ls"])
+    db.add_message("s", T + 2, "tool", "buoys.txt", tool_call_id="c")
+    expect(page.locator(".tool pre")).to_have_text(["cmd: ls", "buoys.txt"])
+
+    page.locator(".turn.user").get_by_role("link").click()
+    expect(page).to_have_url(re.compile(f"message={first}$"))
+    expect(page.locator("li[aria-current]")).to_contain_text("2*3*4")
+
+    page.get_by_role("button", name="Context budget").click()
+    expect(page.get_by_role("main")).to_contain_text("cannot say when a compaction is due")
+    expect(page.locator(".stats")).to_contain_text("model.context_length")
 
 
 def test_the_model_sees_the_head_the_summary_and_the_tail(db, talk, server, page):

@@ -95,3 +95,7 @@ def test_a_real_system_prompt_is_split_and_a_real_dump_names_the_tools(recorded,
     assert not any("Conversation started" in p["text"] for p in parts if p["kind"] == "memory")
     assert "terminal" in {part["toolset"] for part in parts}
     assert "request_dump" in {page["schema_source"] for page in pages}
+
+
+def test_chinese_in_a_real_tool_call_is_found(recorded):
+    assert "tool_call" in recorded.api.column("search", "part", q="部署窗口")

@@ -5,6 +5,7 @@ import pytest
 from hermes_watch.demo.database import StateWriter, tool_calls
 from hermes_watch.features.conversations import search
 from tests.support.homes import at
+from tests.support.transcripts import catch_up, chat, remove
 
 T = at("2026-01-05T12:00")
 TEXTS = {
@@ -76,6 +77,89 @@ def test_words_are_plain_text_in_every_script_and_layout(db, api, layout):
     }
     found = {q: set(api.column("search", "conversation_id", q=q)) for q in expected}
     assert found == expected
+
+
+def write_hard_to_find(db):
+    """Returns what each query must find: the message, and the part of it."""
+    at = chat(db, "s", "The deploy\nwindow of AI", "The window to deploy, he said")
+
+    def add(role, text="", **columns):
+        return db.add_message("s", at + 2, role, text, **columns)
+
+    def calls(escapes, **arguments):
+        function = {"name": "memory", "arguments": json.dumps(arguments, ensure_ascii=escapes)}
+        return json.dumps([{"function": {"name": "todo"}}, {"function": function}])
+
+    once = add("assistant", tool_calls=calls(False, text="部署窗口 🚀 Прилив"))
+    twice = add("assistant", tool_calls=calls(True, text="周五下午", cmd='cd C:\\new\nls "a b"'))
+    thought = add("assistant", "Three failed.", reasoning="Count the anemones. 海葵")
+    result = add("tool", json.dumps({"out": "x " * 5000 + "数据库\nkelp forest"}))
+    parts = add("user", "\0json:" + json.dumps([{"type": "text", "text": "看这张图"}]))
+    key = "sk-ant-api03-" + "Zq7" * 12
+    add("assistant", reasoning=f"Use {key}", tool_calls=calls(True, text=f"Ключ:\n{key}"))
+    add("tool", json.dumps({"password": "пароль-Zq7Zq7"}))
+    return {
+        '"deploy window"': [(1, "content")],
+        "“window to deploy”": [(2, "content")],
+        "ai": [(1, "content")],
+        **{q: [(once, "tool_call")] for q in ("部署窗口", "部署", "🚀", "пРИЛИВ", "memory 窗口")},
+        **{q: [(twice, "tool_call")] for q in ("周五下午", "C:\\new", "ls", '"a b"')},
+        **{q: [(thought, "reasoning")] for q in ("anemones", "海葵", "three count anemones")},
+        **{q: [(result, "content")] for q in ("数据库", '"kelp forest"', "ores")},
+        "这张图": [(parts, "content")],
+        **{q: [] for q in ("nls", "u90e8", "Zq7Zq7", "пароль", '"window deploy"')},
+    }
+
+
+def found_by(api, queries):
+    hits = {q: all_hits(api, q=q) for q in queries}
+    return {q: [(hit["message_id"], hit["part"]) for hit in own] for q, own in hits.items()}
+
+
+def test_what_hermess_indexes_lack_is_found_and_a_secret_is_not(db, api, layout):
+    expected = write_hard_to_find(db)
+    index(db, layout)
+    assert found_by(api, expected) == expected
+    [hit] = api.items("search", q="部署窗口")
+    assert (hit["tool"], hit["call_index"]) == ("memory", 1)
+    assert "部署窗口 🚀" in hit["snippet"]
+    for beside_a_secret in "Ключ", "Use", "password":
+        [hit] = api.items("search", q=beside_a_secret)
+        assert "Zq7Zq7" not in hit["snippet"]
+
+
+def test_a_kept_copy_is_searched_alike(home, db, open_api, tmp_path):
+    expected = write_hard_to_find(db)
+    api = open_api(home, tmp_path / "keeping", keep_transcripts=True)
+    catch_up(api)
+    remove(db, "s")
+    catch_up(api)
+    assert found_by(api, expected) == expected
+
+
+def test_matches_in_and_out_of_the_index_come_once_and_in_order(db, api, monkeypatch):
+    monkeypatch.setattr(search, "QUICK_LIMIT_S", 60)
+    db.connection.execute("BEGIN")
+    db.start_session("s", T, "cli")
+    texts = [("needle", None), ("hay", "needle"), ("needle", "needle")] * 90
+    ids = [
+        db.add_message("s", T + n, "assistant", text, reasoning=thought)
+        for n, (text, thought) in enumerate(texts)
+    ]
+    index(db, "inline")
+    assert [hit["message_id"] for hit in all_hits(api, q="needle", limit=17)] == ids[::-1]
+
+
+def test_a_slow_scan_never_holds_back_what_the_index_found(db, api, monkeypatch):
+    monkeypatch.setattr(search, "QUICK_LIMIT_S", 0)
+    db.start_session("s", T, "cli")
+    indexed = db.add_message("s", T, "user", "needle")
+    thought = db.add_message("s", T + 1, "assistant", "hay", reasoning="needle")
+    db.add_message("s", T + 2, "user", "hay", id=5000)
+    index(db, "inline")
+    pages = api.pages("search", q="needle")
+    found = [([hit["message_id"] for hit in p["items"]], p["total_is_exact"]) for p in pages]
+    assert found == [([indexed], False), ([thought], True)]
 
 
 def all_hits(api, **query):

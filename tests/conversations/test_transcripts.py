@@ -63,8 +63,53 @@ def test_a_divider_takes_its_tokens_from_the_log_in_any_zone(home, db, api):
     )
     append_log(home, *(log_line("s", text, "2026-01-05 17:46:35") for text in messages))
     first, second = api.get(ROUTE)["compactions"]
-    assert (first["tokens_source"], second["tokens_source"]) == ("estimated", "measured")
-    assert (second["tokens_before"], second["tokens_after"]) == (150_200, 21_000)
+    assert first["tokens_source"] == first["tokens_after_source"] == "estimated"
+    assert (second["tokens_before"], second["tokens_source"]) == (150_200, "estimated")
+    assert (second["tokens_after"], second["tokens_after_source"]) == (21_000, "measured")
+
+
+def test_hermess_rough_size_after_a_compaction_is_an_estimate(home, db, api):
+    talk(db, "a", "b", "c", "d")
+    db.compact("s", T + 35, 0, 2, "The gist")
+    messages = (
+        "context compression started: session=s messages=4 tokens=~12,979 model=m",
+        "context compression done: session=s messages=4->3 rough_tokens=~9,000",
+    )
+    append_log(home, *(log_line("s", text) for text in messages))
+    exported = api.http.get("/api/conversations/s/export").text
+    assert "Tokens: 12,979 (estimated) to 9,000 (estimated)." in exported
+
+
+def test_an_export_of_the_context_says_what_it_lacks(db, api):
+    talk(db, *"abcdef")
+    db.compact("s", T + 65, 0, 2, "The gist")
+    response = api.http.get("/api/conversations/s/export?view=context")
+    assert 'filename="s-context.md"' in response.headers["content-disposition"]
+    assert "3 messages, with any summaries. The whole conversation has 6." in response.text
+    assert api.get("conversations/s/export", format="json")["note"] is None
+
+
+@pytest.mark.parametrize(("keeps_times", "gist"), [(1, "Gist {}"), (1, "Same"), (0, "Gist {}")])
+def test_an_earlier_summary_in_the_kept_head_is_no_new_compaction(db, api, keeps_times, gist):
+    """A resumed agent keeps its first three messages again, and a summary can be among them."""
+    session_id, said = "s", []
+    for number, is_split in enumerate([False, False, False, True, True]):
+        start = 10 * number
+        said += talk(db, *map(str, range(start, start + 8)), start=start, session_id=session_id)
+        now, own = T + 10 * start + 85, "session_id = ? AND active"
+        sql = f"SELECT timestamp, role, content FROM messages WHERE {own} ORDER BY id"
+        context = db.connection.execute(sql, [session_id]).fetchall()
+        summary = now, "user", SUMMARY_FRAME.format(gist.format(number))
+        if is_split:
+            db.end_session(session_id, now, "compression")
+            db.start_session(f"s{number}", now, "cli", parent_session_id=session_id)
+            session_id = f"s{number}"
+        sql = f"UPDATE messages SET active = 0, compacted = 1 WHERE {own}"
+        db.connection.execute(sql, [session_id])
+        for was_at, role, text in [*context[: 3 * bool(number)], summary, *context[-2:]]:
+            db.add_message(session_id, was_at if keeps_times else now, role, text)
+    assert api.column(ROUTE, "id") == said
+    assert api.get("conversations/s")["compactions"] == 5
 
 
 @pytest.mark.parametrize(

@@ -51,11 +51,6 @@ class Body:
     """For a tool's result, this is as much of its call as the result itself tells."""
     failure: str | None = None
 
-    @property
-    def searchable(self) -> str:
-        calls = (f"{call.name} {call.arguments}" for call in (*self.calls, self.answers) if call)
-        return "\n".join([self.content, *calls])
-
 
 @dataclass(frozen=True, slots=True)
 class Cut:

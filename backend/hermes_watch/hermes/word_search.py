@@ -1,4 +1,4 @@
-"""Tells whether a text holds some words. Logs and transcripts are searched alike."""
+"""Tells whether a text holds some words."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,11 @@ def holds_all(text: str, folded_words: Sequence[str]) -> bool:
     if not _all_in(text, folded_words):
         return False
     return (masked := mask(text)) is text or _all_in(masked, folded_words)
+
+
+def must_stand_alone(word: str) -> bool:
+    """A word such as "AI" is part of too many others to be looked for inside them."""
+    return len(word) <= 2 and word.isascii() and word.isalnum()
 
 
 def _all_in(text: str, folded_words: Sequence[str]) -> bool:

@@ -41,7 +41,9 @@ class CutSizes:
 
     calls_before: int
     tokens_before: int | None
+    """This is Hermes's estimate."""
     tokens_after: int | None
+    after_source: Certainty = "estimated"
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,11 @@ class Conversation(ABC):
 
     @abstractmethod
     def prompts(self) -> Prompts: ...
+
+    def name(self) -> str | None:
+        """Returns its title, or else how it begins."""
+        facts = self.facts()
+        return facts.title or facts.preview
 
     def remembered(self, name: str, work_out: Callable[[], T]) -> T:
         """Returns the earlier result of that name, if the conversation has not changed since."""

@@ -91,7 +91,7 @@ class _OutlineBuilder:
     def add(self, session: SessionRows, is_first: bool, is_last: bool) -> None:
         rows = [row for row in session.rows if row.role != "session_meta"]
         self._session, self._is_last = replace(session, rows=rows), is_last
-        summaries = _new_summaries(rows)
+        summaries = _new_summaries(rows, [held.row for held in self._held])
         # Where the flags or the session change, a compaction begins, with a summary or without.
         starts = [] if is_first else [0]
         last_compacted = max(
@@ -170,20 +170,29 @@ class _OutlineBuilder:
         return _ContextRow(row, entry)
 
 
-def _new_summaries(rows: Sequence[MessageRow]) -> list[int]:
-    """Returns the summaries' indexes, except for old ones that a later compaction copied."""
+def _new_summaries(rows: Sequence[MessageRow], earlier: Sequence[MessageRow]) -> list[int]:
+    """Returns the summaries' indexes, except for old ones that a later compaction copied.
+
+    `earlier` is the context that the session before left.
+    """
     carriers = [i for i, row in enumerate(rows) if row.summary_key is not None]
-    first_seen = {rows[i].summary_key: i for i in reversed(carriers)}
-    fresh = set(first_seen.values())
+    first_seen = {row.summary_key: row for row in earlier}
+    seen = {(row.summary_key, row.at) for row in earlier}
+    undecided = []
+    for i in carriers:
+        first_seen.setdefault(rows[i].summary_key, rows[i])
+        # The copy of a message that was loaded from the database keeps its time.
+        if rows[i].at is None or (rows[i].summary_key, rows[i].at) not in seen:
+            undecided.append(i)
+        seen.add((rows[i].summary_key, rows[i].at))
+    fresh = {i for i in undecided if first_seen[rows[i].summary_key] is rows[i]}
 
     def is_kept_copy(i: int) -> bool:
-        beside = (j for j in fresh if 0 < abs(i - j) <= _LONGEST_HEAD)
-        original = rows[first_seen[rows[i].summary_key]]
-        return any(
-            rows[j] is not original and _together(rows[i], original, rows[j]) for j in beside
-        )
+        beside = (rows[j] for j in fresh if abs(i - j) <= _LONGEST_HEAD)
+        original = first_seen[rows[i].summary_key]
+        return any(row is not original and _together(rows[i], None, row) for row in beside)
 
-    return [i for i in carriers if i in fresh or not is_kept_copy(i)]
+    return [i for i in undecided if i in fresh or not is_kept_copy(i)]
 
 
 def _without_summary(starts: list[int], summaries: list[int]) -> list[int]:

@@ -176,6 +176,9 @@ class HermesConversation(Conversation):
             git_branch=last.git_branch or first.git_branch,
         )
 
+    def name(self) -> str | None:
+        return title_of(self.members) or self.members[0].preview
+
     def usage(self, with_subagents: bool = False) -> dict[str, Any]:
         index, missing = self._of.index, self._of.table.missing_counters
         family = index.with_subagents(self._row) if with_subagents else [self._row]
@@ -297,8 +300,11 @@ class HermesConversation(Conversation):
 
         def sizes(compaction: LoggedCompaction) -> CutSizes:
             before = compaction.calls_before
-            after = next(iter(calls.prompts[before : before + 1]), compaction.tokens_after)
-            return CutSizes(before, compaction.tokens_before, after)
+            last = [each for each in calls.compactions if each.calls_before == before][-1]
+            # The next call measures only the last of several compactions in a row.
+            if before < len(calls.prompts) and compaction is last:
+                return CutSizes(before, compaction.tokens_before, calls.prompts[before], "measured")
+            return CutSizes(before, compaction.tokens_before, compaction.tokens_after)
 
         cut_sizes = [sizes(each) if each else None for each in logged]
         return Prompts(calls.prompts, calls.turn_ends, cut_sizes, calls.wall_times)

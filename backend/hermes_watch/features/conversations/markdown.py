@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hermes_watch.features.conversations.base import Kept
+from hermes_watch.features.conversations.base import Certainty, Kept
 from hermes_watch.features.conversations.messages import Compaction, Message, ToolCall
 from hermes_watch.features.conversations.summary import ConversationSummary
 
@@ -18,11 +18,12 @@ def as_markdown(
     conversation: ConversationSummary,
     messages: Sequence[Message],
     compactions: Sequence[Compaction],
+    note: str | None,
 ) -> str:
     title = conversation.title or conversation.preview or conversation.id
     facts = conversation.id, conversation.profile, conversation.source, conversation.model
     blocks = [f"# {_inline(title)}", " · ".join(_inline(fact) for fact in facts if fact)]
-    blocks += filter(None, [GAPS.get(conversation.kept_transcript)])
+    blocks += filter(None, [GAPS.get(conversation.kept_transcript), note])
     before: dict[int, list[str]] = defaultdict(list)
     for compaction in compactions:
         before[compaction.position] += _compaction(compaction)
@@ -45,8 +46,8 @@ def _message(message: Message) -> Iterator[str]:
     if message.reasoning:
         yield f"Reasoning:\n\n{_quoted(message.reasoning)}"
     if message.content:
-        # The text is quoted, so that an open fence or a heading in it ends with the message.
-        yield _quoted(message.content)
+        # Only the agent writes Markdown. It is quoted, so that an open fence ends with it.
+        yield (_quoted if message.role == "assistant" else _fenced)(message.content)
     for call in message.tool_calls:
         if call.message_id == message.id:
             yield from _tool_call(call)
@@ -59,15 +60,20 @@ def _tool_call(call: ToolCall) -> Iterator[str]:
 
 
 def _compaction(compaction: Compaction) -> list[str]:
-    figures = compaction.removed, compaction.tokens_before, compaction.tokens_after
-    removed, before, after = ("unknown" if n is None else f"{n:,}" for n in figures)
+    removed = "unknown" if compaction.removed is None else f"{compaction.removed:,}"
+    before = _size(compaction.tokens_before, compaction.tokens_source)
+    after = _size(compaction.tokens_after, compaction.tokens_after_source)
     heading = f"## Compaction {compaction.number}"
-    line = f"Entries removed: {removed}. Tokens ({compaction.tokens_source}): {before} to {after}."
+    line = f"Entries removed: {removed}. Tokens: {before} to {after}."
     return [heading, line, *([_quoted(compaction.summary)] if compaction.summary else [])]
 
 
+def _size(tokens: int | None, source: Certainty) -> str:
+    return "unknown" if tokens is None else f"{tokens:,} ({source})"
+
+
 def _inline(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*~\[\]<>]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
 def _quoted(text: str) -> str:

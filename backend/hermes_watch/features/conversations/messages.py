@@ -199,9 +199,11 @@ class Compaction(Model):
     tokens_before: int | None
     tokens_after: int | None
     tokens_source: Certainty = Field(
-        description="`measured` figures are from the log, and `estimated` ones cover the messages"
-        " alone."
+        description="That of `tokens_before`, which is Hermes's estimate where the log has one, and"
+        " otherwise ours of the messages alone."
     )
+    tokens_after_source: Certainty = Field(description="`measured` is the next call's prompt.")
+    message_id: int | None = Field(description="That of the message which carries its summary.")
     summary: str | None
 
 
@@ -228,7 +230,9 @@ def compactions_between(conversation: Conversation, start: int, stop: int) -> li
                 removed=cut.removed,
                 tokens_before=(sizes or cut).tokens_before,
                 tokens_after=(sizes or cut).tokens_after,
-                tokens_source="measured" if sizes else "estimated",
+                tokens_source="estimated",
+                tokens_after_source=sizes.after_source if sizes else "estimated",
+                message_id=cut.summary_id,
                 summary=body and (body.summary or body.content),
             )
         )

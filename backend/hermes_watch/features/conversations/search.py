@@ -1,11 +1,10 @@
 """Search over every transcript. A message matches if it holds each term, ignoring case."""
 
 import heapq
-import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Annotated
 
@@ -15,21 +14,21 @@ from pydantic import Field, TypeAdapter
 from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.paging import Page, PagingArg, encode_cursor
 from hermes_watch.core.routing import CoreArg, ProfileArg, new_router
-from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.copy_search import search_copies
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.query import ConversationQuery, querying_conversations
+from hermes_watch.features.conversations.search_terms import Match, SearchTerms
 from hermes_watch.features.transcripts import SEARCHABLE_COPIES
-from hermes_watch.hermes.messages.search import Candidate, MessageSearch
-from hermes_watch.hermes.transcript import SUMMARY_LABEL, Body
+from hermes_watch.hermes.messages.search import Candidate, Candidates, MessageSearch
+from hermes_watch.hermes.messages.searchable import MessagePart, own_passages, summary_passages
+from hermes_watch.hermes.transcript import SUMMARY_LABEL
 from hermes_watch.hermes.values import as_epoch, batches
-from hermes_watch.hermes.word_search import holds_all
-from hermes_watch.masking import mask
 
-TIME_LIMIT_S = 0.5
+TIME_LIMIT_S = 3.0
+# A first page that the indexes have found something for waits no longer than this for the rest.
+QUICK_LIMIT_S = 0.1
 # Up to this many candidates are all checked, so that a total can be exact.
 COUNTED = 100
-SNIPPET_CHARS = 200
 _NEWEST = 2**63 - 1
 _INK = ""
 router = new_router("/api/search")
@@ -52,6 +51,8 @@ class Hit(Model):
     tool: str | None
     created_at: Time | None
     removed_at: Time | None = Field(None, description="Set where the hit is in a kept copy.")
+    part: MessagePart = Field(description="Where in the message the snippet is from.")
+    call_index: int | None = Field(description="For a `tool_call`, its place in `tool_calls`.")
     snippet: str = Field(description="The text around the match.")
 
 
@@ -62,38 +63,9 @@ class SearchPage(Page[Hit]):
     )
 
 
-@dataclass(frozen=True)
-class SearchTerms:
-    words: Sequence[str]
-
-    def in_text(self, text: str) -> bool:
-        return holds_all(text, [word.casefold() for word in self.words])
-
-    def snippet(self, text: str) -> str:
-        text = mask(text)
-        found = re.search("|".join(map(re.escape, self.words)), text, re.IGNORECASE)
-        start = max((found.start() if found else 0) - SNIPPET_CHARS // 4, 0)
-        stop = max(start + SNIPPET_CHARS, found.end() if found else 0)
-        return "…" * bool(start) + " ".join(text[start:stop].split()) + "…" * (stop < len(text))
-
-
-@dataclass(slots=True)
-class _Match:
-    place: int
-    """Positions fall from newest to oldest within a source. The next page starts below."""
-    conversation: Conversation
-    row: Candidate
-    body: Body
-    label: str | None = None
-
-    @property
-    def text(self) -> str:
-        return (self.body.summary or "") if self.label == SUMMARY_LABEL else self.body.searchable
-
-
 @dataclass
 class _Matches:
-    matches: list[_Match] = field(default_factory=list)
+    matches: list[Match] = field(default_factory=list)
     floor: int = 0
     """Nothing below this position has been searched. It is 0 once the source is exhausted."""
 
@@ -104,24 +76,44 @@ def _search(
     seen: int,
     places: Mapping[str, int] | None,
     limit: int,
+    within_s: float,
 ) -> SearchPage:
     """Earlier pages had `seen` hits, and `places` says where each source is to resume."""
     progress: dict[str, _Matches] = {}
     kept = {f"{own.profile.name}/kept": own for own in query.removed if own.copies.exist}
-    names = [_INK, *(own.profile.name for own in query.profiles), *kept]
+    scanned = {f"{own.profile.name}/scan": own for own in query.profiles}
+    names = [_INK, *(own.profile.name for own in query.profiles), *scanned, *kept]
     starts = places or dict.fromkeys(names, _NEWEST)
+    finder = cache(lambda own: MessageSearch(own.transcripts(), terms.terms))
     for own in query.profiles:
         if (name := own.profile.name) in starts and own.table.session_count:
             with query.reading(name):
-                share_s = TIME_LIMIT_S / len(query.profiles)
-                progress[name] = _search_profile(own, terms, starts[name], limit, share_s)
+                share_s = within_s / len(query.profiles)
+                step = finder(own).look_up
+                progress[name] = _search_profile(own, terms, step, starts[name], limit, share_s)
+    if not places and any(each.matches for each in progress.values()):
+        within_s = min(within_s, QUICK_LIMIT_S)
+    deadline = time.monotonic() + within_s
+    # Small profiles come first, and leave the time that they do not need to the large ones.
+    waiting = sorted(
+        filter(starts.__contains__, scanned), key=lambda n: scanned[n].table.session_count
+    )
+    for done, name in enumerate(waiting):
+        if (own := scanned[name]).table.session_count:
+            with query.reading(own.profile.name):
+                share_s = (deadline - time.monotonic()) / (len(waiting) - done)
+                # What is older than the indexes' matches would not be on this page.
+                least = progress.get(own.profile.name, _Matches()).floor
+                step = partial(finder(own).scan, least_id=least)
+                progress[name] = _search_profile(
+                    own, terms, step, starts[name], limit, share_s, least
+                )
     for name in filter(starts.__contains__, kept):
         with query.reading(kept[name].profile.name):
-            share_s = TIME_LIMIT_S / len(kept)
-            found, floor = search_copies(
-                kept[name], terms.words, terms.in_text, starts[name], limit, share_s
+            share_s = within_s / len(kept)
+            progress[name] = _Matches(
+                *search_copies(kept[name], terms, starts[name], limit, share_s)
             )
-            progress[name] = _Matches([_Match(*each) for each in found], floor)
     if _INK in starts:
         progress[_INK] = _Matches([m for m in _search_ink(query, terms) if m.place < starts[_INK]])
     streams = [[(name, match) for match in each.matches] for name, each in progress.items()]
@@ -144,12 +136,17 @@ def _search(
 
 
 def _search_profile(
-    own: ProfileConversations, terms: SearchTerms, before: int, limit: int, within_s: float
+    own: ProfileConversations,
+    terms: SearchTerms,
+    step: Callable[[int, int], Candidates],
+    before: int,
+    limit: int,
+    within_s: float,
+    least: int = 0,
 ) -> _Matches:
-    finder, deadline = MessageSearch(own.transcripts(), terms.words), time.monotonic() + within_s
-    progress = _Matches(floor=before)
-    while progress.floor and len(progress.matches) <= limit:
-        candidates = finder.below(progress.floor, max(COUNTED, limit + 1))
+    progress, deadline = _Matches(floor=before), time.monotonic() + within_s
+    while progress.floor > least and len(progress.matches) <= limit:
+        candidates = step(progress.floor, max(COUNTED, limit + 1))
         for batch in batches(candidates.found, limit + 1):
             if len(progress.matches) > limit and candidates.floor:
                 return progress
@@ -163,16 +160,15 @@ def _search_profile(
 
 def _check(
     own: ProfileConversations, terms: SearchTerms, candidates: list[Candidate]
-) -> Iterator[_Match]:
+) -> Iterator[Match]:
     """Yields the real matches. A compaction's copy is left out, since its original matches."""
     transcripts, find = own.transcripts(), cache(own.find)
     bodies = transcripts.bodies(candidate.id for candidate in candidates)
     for row in candidates:
-        body, conversation = bodies.get(row.id), find(row.session_id)
-        if body is None or conversation is None:
+        if not (body := bodies.get(row.id)):
             continue
-        in_summary = body.summary is not None and terms.in_text(body.summary)
-        if not (in_summary or terms.in_text(body.searchable)):
+        in_text, in_summary = terms.find(own_passages(body)), terms.find(summary_passages(body))
+        if not (in_text or in_summary) or not (conversation := find(row.session_id)):
             continue
         is_copy, summaries = False, set()
         # A conversation's first session holds copies only once something in it is inactive.
@@ -181,22 +177,22 @@ def _check(
         ):  # fmt: skip
             outline = conversation.outline()
             is_copy, summaries = row.id in outline.originals, {c.summary_id for c in outline.cuts}
-        if not is_copy and terms.in_text(body.searchable):
+        if in_text and not is_copy:
             label = conversation.label_of(row.role, body.content)
-            yield _Match(row.id, conversation, row, body, label)
+            yield Match(row.id, conversation, row, body, in_text, label)
         elif in_summary and row.id in summaries:
-            yield _Match(row.id, conversation, row, body, SUMMARY_LABEL)
+            yield Match(row.id, conversation, row, body, in_summary, SUMMARY_LABEL)
 
 
-def _search_ink(query: ConversationQuery, terms: SearchTerms) -> list[_Match]:
+def _search_ink(query: ConversationQuery, terms: SearchTerms) -> list[Match]:
     found = []
     for conversation in query.ink:
         history = conversation.outline().history
         bodies = conversation.bodies(entry.id for entry in history)
         found += [
-            _Match(0, conversation, Candidate(e.id, e.session_id, e.role, e.at), body, e.label)
+            Match(0, conversation, Candidate(e.id, e.session_id, e.role, e.at), body, hit, e.label)
             for e in history
-            if terms.in_text((body := bodies[e.id]).searchable)
+            if (hit := terms.find(own_passages(body := bodies[e.id])))
         ]
     found.sort(key=lambda match: as_epoch(match.row.at) or 0)
     # Places count from the oldest, so that new matches leave these places as they are.
@@ -205,20 +201,23 @@ def _search_ink(query: ConversationQuery, terms: SearchTerms) -> list[_Match]:
     return found[::-1]
 
 
-def _hit(match: _Match, terms: SearchTerms) -> Hit:
-    conversation, facts = match.conversation, match.conversation.facts()
+def _hit(match: Match, terms: SearchTerms) -> Hit:
+    conversation, body, passage = match.conversation, match.body, match.found.passage
+    calls = body.answers, *body.calls[passage.call_index :]
     return Hit(
         conversation_id=conversation.id,
         profile=conversation.profile,
-        title=facts.title or facts.preview,
+        title=conversation.name(),
         session_id=match.row.session_id,
         message_id=match.row.id,
         role=match.row.role,
         label=match.label,
-        tool=next((c.name for c in (match.body.answers, *match.body.calls) if c), None),
+        tool=next((call.name for call in calls if call), None),
+        part=passage.part,
+        call_index=passage.call_index,
         created_at=time_of(as_epoch(match.row.at)),
         removed_at=time_of(conversation.removal.at) if conversation.removal else None,
-        snippet=terms.snippet(match.text),
+        snippet=terms.snippet(match.found.masked),
     )
 
 
@@ -227,13 +226,19 @@ def search_messages(
     core: CoreArg,
     profile: ProfileArg,
     paging: PagingArg,
-    q: Annotated[str, Query(max_length=MOST_QUERY_CHARS, description="Plain words.")],
+    q: Annotated[
+        str, Query(max_length=MOST_QUERY_CHARS, description='Words, and "phrases in quotes".')
+    ],
+    quick: Annotated[
+        bool, Query(description="Scan for a tenth of a second, in place of up to three.")
+    ] = False,
 ) -> SearchPage:
-    """Messages that hold every word, newest first. A page can be short, and still have a `next`."""
-    if not (words := q.replace("\0", " ").split()):
+    """Messages that hold every term, newest first. A page can be short, and still have a `next`."""
+    if not (terms := SearchTerms(q)).words:
         raise HTTPException(422, "q: give at least one word.")
     seen, places = paging.cursor_as(_CURSOR) or (0, None)
     of_copies = core.gather(SEARCHABLE_COPIES, profile).problems
     with querying_conversations(core, profile) as query:
         query.problems += [each for each in of_copies if each not in query.problems]
-        return _search(query, SearchTerms(words), seen, places, paging.limit or DEFAULT_LIMIT)
+        within_s = min(QUICK_LIMIT_S, TIME_LIMIT_S) if quick else TIME_LIMIT_S
+        return _search(query, terms, seen, places, paging.limit or DEFAULT_LIMIT, within_s)

@@ -67,6 +67,7 @@ class PromptPage(Page[PromptPart]):
 class Export(Model):
     conversation: ConversationSummary
     view: View
+    note: str | None = Field(description="Says what this view leaves out.")
     messages: list[Message]
     compactions: list[Compaction]
 
@@ -118,7 +119,11 @@ def _span(
             raise bad_cursor()
         offset = last + 1 if order == "asc" else total - last
     elif around is not None:
-        centre = min(_position(outline, around, view), total - 1)
+        # A summary that was merged into a kept message is shown at its compaction.
+        at_cut = (cut.position for cut in outline.cuts if cut.summary_id == around)
+        is_copy = view == "history" and around in outline.originals
+        position = _position(outline, around, view)
+        centre = min(next(at_cut, position) if is_copy else position, total - 1)
         offset = max((centre if order == "asc" else total - 1 - centre) - limit // 2, 0)
     if order == "asc":
         return offset, offset + limit
@@ -223,7 +228,7 @@ def export_conversation(
     ] = "markdown",
     view: _ViewArg = "history",
 ) -> Response:
-    """The whole conversation as a file, with nothing cut."""
+    """The whole conversation, or what the model sees of it, as a file with no text cut."""
     with querying_conversations(core, profile, waits_for=CONVERSATIONS, with_costs=True) as query:
         conversation = query.find(conversation_id)
         reader = MessageReader(conversation, view, whole=True)
@@ -231,14 +236,23 @@ def export_conversation(
         export = Export(
             conversation=summarise(conversation, query),
             view=view,
+            note=_what_is_left_out(reader.outline) if view == "context" else None,
             messages=reader.messages(0, total),
             compactions=compactions_between(conversation, 0, total) if view == "history" else [],
         )
     if kind == "json":
         text, media_type, ending = export.model_dump_json(indent=1), "application/json", "json"
     else:
-        text = as_markdown(export.conversation, export.messages, export.compactions)
+        text = as_markdown(export.conversation, export.messages, export.compactions, export.note)
         media_type, ending = "text/markdown", "md"
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", conversation.id)[:100]
+    name += "-context" if view == "context" else ""
     headers = {"Content-Disposition": f'attachment; filename="{name}.{ending}"'}
     return Response(text, media_type=media_type, headers=headers)
+
+
+def _what_is_left_out(outline: Outline) -> str:
+    return (
+        f"This is only what the model sees now: {len(outline.context):,} messages, with any "
+        f"summaries. The whole conversation has {len(outline.history):,}."
+    )

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from hermes_watch.core.store import StoreError
+from hermes_watch.hermes.messages.searchable import own_passages, summary_passages
 from hermes_watch.hermes.messages.transcripts import MessageRow, with_lasting_keys
 from hermes_watch.hermes.transcript import Body, Call
 from hermes_watch.hermes.values import encodable
@@ -87,9 +88,11 @@ def bodies_in(packed: bytes) -> dict[int, Body]:
 
 
 def words_in(packed: bytes) -> str:
-    """Returns each word once. This must never change, since it also takes them out of the index."""
-    texts = (f"{body.searchable} {body.summary or ''}" for body in bodies_in(packed).values())
-    return " ".join(dict.fromkeys(" ".join(texts).casefold().replace("\0", " ").split()))
+    """Returns each word once. It also takes them out of the index, so a change must empty that."""
+    bodies = bodies_in(packed).values()
+    passages = (each for body in bodies for each in (*own_passages(body), *summary_passages(body)))
+    text = encodable(" ".join(each.text for each in passages))
+    return " ".join(dict.fromkeys(text.casefold().replace("\0", " ").split()))
 
 
 def place_of(row: MessageRow) -> int:

@@ -12,7 +12,7 @@ import {
   useMessageMatches,
 } from "../../features/conversations";
 import { m } from "../../messages";
-import { holdsAll, wordsOf } from "../../searchWords";
+import { holdsAll, queryOf, wordsOf } from "../../searchWords";
 import { useHref } from "../../url";
 
 interface Option extends Match {
@@ -20,7 +20,7 @@ interface Option extends Match {
 }
 
 function useOptions(words: string[]): Option[] {
-  const [href, q] = [useHref(), words.join(" ")];
+  const [href, q] = [useHref(), queryOf(words)];
   // Before anything is typed, only the first group is offered: the latest conversations.
   const groups = useMatchGroups(words).slice(0, q ? undefined : 1);
   const messages = useMessageMatches(words);

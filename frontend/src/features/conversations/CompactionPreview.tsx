@@ -25,6 +25,8 @@ export function CompactionPreview({ conversation }: { conversation: Conversation
     trim_to: share(params.trim_to),
   };
   const query = { policy, budget_tokens: params.budget_tokens, ...(policy === "fixed" && fixed) };
+  const assumesWindow =
+    conversation.origin === "hermes" && !conversation.window_tokens && !params.budget_tokens;
   const answer = useApi(conversationsApi.preview(conversation, query));
   const field = (name: keyof typeof m.context.fields, usual: number | undefined) => (
     <label key={name}>
@@ -59,14 +61,21 @@ export function CompactionPreview({ conversation }: { conversation: Conversation
           )}
       </div>
       <Loaded answer={answer}>
-        {(preview) => <Plan conversation={conversation} preview={preview} />}
+        {(preview) => (
+          <Plan conversation={conversation} preview={preview} assumesWindow={assumesWindow} />
+        )}
       </Loaded>
     </Panel>
   );
 }
 
-function Plan(props: { conversation: Conversation; preview: Schemas["Preview"] }) {
-  const { conversation, preview } = props;
+interface PlanProps {
+  conversation: Conversation;
+  preview: Schemas["Preview"];
+  assumesWindow: boolean;
+}
+
+function Plan({ conversation, preview, assumesWindow }: PlanProps) {
   const { due, threshold_tokens, freed_tokens, tokens_after } = preview;
   return (
     <ul className="rows">
@@ -76,7 +85,9 @@ function Plan(props: { conversation: Conversation; preview: Schemas["Preview"] }
             ? m.context.frees(tokens(freed_tokens), tokens(tokens_after))
             : m.context.freesNothing}
         </b>{" "}
-        {due !== null && m.context.due(due, tokens(threshold_tokens))}
+        {assumesWindow
+          ? m.context.assumedWindow(tokens(preview.budget_tokens))
+          : due !== null && m.context.due[preview.policy](due, tokens(threshold_tokens))}
       </li>
       {STRETCHES.map((name) => {
         const stretch = preview[name];

@@ -65,6 +65,7 @@ export function Conversation({ id }: { id: string }) {
                       message: null,
                       call: null,
                       turn: null,
+                      q: null,
                     })
                   }
                 />
@@ -80,12 +81,13 @@ export function Conversation({ id }: { id: string }) {
                 >
                   <div className="reading">
                     <Transcript
-                      key={`${id}/${view}/${params.message}/${params.call}/${params.turn}`}
+                      key={`${id}/${view}/${params.message}/${params.call}/${params.turn}/${params.q}`}
                       conversation={conversation}
                       view={view}
                       messageId={params.message}
                       callIndex={params.call}
                       turnId={params.turn}
+                      query={params.q}
                     />
                     <aside>
                       <RecentTools conversation={conversation} />

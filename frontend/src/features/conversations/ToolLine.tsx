@@ -1,10 +1,13 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { Schemas } from "../../api/types";
 import { Badge } from "../../components/Badge";
+import { Marked } from "../../components/Marked";
 import { duration } from "../../format";
+import { holdsAny } from "../../searchWords";
 import { UnfinishedCall } from "../turns";
 import type { ToolCall } from "./api";
 import { Child } from "./Child";
+import { Fold } from "./Fold";
 import { m } from "./messages";
 import { gistOf, readable } from "./toolText";
 
@@ -14,40 +17,57 @@ interface Props {
   result?: string;
   open: boolean;
   isUndone: boolean;
+  words: string[];
   rest: ReactNode;
+  link: ReactNode;
 }
 
-export function ToolLine({ conversation, call, result, open, isUndone, rest }: Props) {
-  const [isOpen, setOpen] = useState(open);
+export function ToolLine({ conversation, call, result, open, isUndone, words, rest, link }: Props) {
   const subagents = conversation.children.filter(({ id }) => call.subagent_ids.includes(id));
   return (
     <>
-      <details
+      <Fold
+        id={`${call.id ?? call.arguments.slice(0, 200)}/${call.called_at}`}
         className="tool fold"
-        open={isOpen}
-        onToggle={(event) => setOpen(event.currentTarget.open)}
+        startsOpen={open}
+        summary={
+          <>
+            <code>
+              <Marked text={call.name ?? m.transcript.roles.tool} words={words} />
+            </code>
+            {isUndone && <Badge>{m.transcript.undone}</Badge>}
+            <span className="gist">{gistOf(call.arguments)}</span>
+            {call.error && <span className="gist why">{call.error}</span>}
+            <Outcome call={call} />
+          </>
+        }
       >
-        <summary>
-          <code>{call.name ?? m.transcript.roles.tool}</code>
-          {isUndone && <Badge>{m.transcript.undone}</Badge>}
-          <span className="gist">{gistOf(call.arguments)}</span>
-          {call.error && <span className="gist why">{call.error}</span>}
-          <Outcome call={call} />
-        </summary>
-        {isOpen && (
-          <div>
-            {call.arguments && <pre>{readable(call.arguments)}</pre>}
-            {result !== undefined && <pre>{readable(result) || m.transcript.emptyResult}</pre>}
-            {rest}
-          </div>
-        )}
-      </details>
+        <div>
+          {call.arguments && <ToolText text={call.arguments} words={words} />}
+          {result !== undefined && (
+            <ToolText text={result || m.transcript.emptyResult} words={words} />
+          )}
+          {rest}
+          {link}
+        </div>
+      </Fold>
       {subagents.map((subagent) => (
         <div key={subagent.id} className="subagent">
           <Child conversation={subagent} />
         </div>
       ))}
     </>
+  );
+}
+
+function ToolText({ text, words }: { text: string; words: string[] }) {
+  const shown = readable(text);
+  // The words can include JSON's own punctuation.
+  const losesWords = !holdsAny(shown, words) && holdsAny(text, words);
+  return (
+    <pre>
+      <Marked text={losesWords ? text : shown} words={words} />
+    </pre>
   );
 }
 

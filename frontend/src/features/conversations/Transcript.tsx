@@ -1,18 +1,21 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import useSWR from "swr";
-import { fetchJson } from "../../api/client";
+import { fetchJson, Refusal } from "../../api/client";
 import type { UrlValue } from "../../api/route";
 import type { Schemas } from "../../api/types";
 import { useApi } from "../../api/useApi";
 import { Loaded, Nothing } from "../../components/Loaded";
+import { wordsOf } from "../../searchWords";
 import { LiveTurnsContext, type Turn, turnsApi, WaitingOn } from "../turns";
 import { conversationsApi, type View } from "./api";
 import { Divider } from "./Divider";
+import { OpenFolds } from "./Fold";
 import { MessageRow } from "./MessageRow";
 import { m } from "./messages";
 import { stretchAround } from "./stretch";
 import { messageTarget, type Target, turnTarget } from "./target";
+import { useRevealMatch } from "./useRevealMatch";
 import { useTurnLines } from "./useTurnLines";
 
 const USUAL_HEIGHT_PX = 56;
@@ -29,16 +32,30 @@ interface Linked {
   messageId: UrlValue | undefined;
   callIndex: UrlValue | undefined;
   turnId: UrlValue | undefined;
+  /** The words of this search are marked in the linked message. */
+  query: string | undefined;
 }
 
 const ONCE = { revalidateOnFocus: false, shouldRetryOnError: false };
 
 /** Opens at a message, or at a turn with its waterfall showing, or else at the end. */
-export function Transcript({ messageId, callIndex, turnId, ...props }: Props & Linked) {
+export function Transcript({ messageId, callIndex, turnId, query, ...props }: Props & Linked) {
   const { conversation, view } = props;
-  const place = messageId ? { around: messageId } : { order: "desc" as const };
-  const { url } = conversationsApi.messages(conversation, { view, limit: 1, ...place });
-  const { data, error } = useSWR<MessagePage, Error>(url, fetchJson, { revalidateOnFocus: false });
+  const words = useMemo(() => wordsOf(query ?? ""), [query]);
+  const pageAt = (place: { around: UrlValue } | { order: "desc" }) =>
+    conversationsApi.messages(conversation, { view, limit: 1, ...place }).url;
+  const around = useSWR<MessagePage, Error>(messageId && pageAt({ around: messageId }), fetchJson, {
+    revalidateOnFocus: false,
+    shouldRetryOnError: (error) => !(error instanceof Refusal),
+  });
+  const isGone = around.error instanceof Refusal;
+  const isAtMessage = messageId && !isGone;
+  const end = useSWR<MessagePage, Error>(
+    isAtMessage ? null : pageAt({ order: "desc" }),
+    fetchJson,
+    { revalidateOnFocus: false },
+  );
+  const { data, error } = isAtMessage ? around : end;
   const seeksTurn = turnId && !messageId && view === "history";
   const turnUrl = seeksTurn ? turnsApi.one(turnId, { profile: conversation.profile }).url : null;
   // The waterfall keeps the same URL fresh, so this single fetch has a key of its own.
@@ -46,6 +63,7 @@ export function Transcript({ messageId, callIndex, turnId, ...props }: Props & L
   const turn = linked.data?.conversation_id === conversation.id ? linked.data : undefined;
   return (
     <section className="panel transcript" aria-label={m.transcript.title}>
+      {isGone && data && <p className="notice">{m.transcript.noSuchMessage[view]}</p>}
       {seeksTurn && !linked.isLoading && !turn && (
         <p className="notice">{m.transcript.noSuchTurn}</p>
       )}
@@ -54,7 +72,9 @@ export function Transcript({ messageId, callIndex, turnId, ...props }: Props & L
           <Scroller
             {...props}
             firstTotal={page.total}
-            target={messageId ? messageTarget(page.items[0], callIndex) : turnTarget(turn)}
+            target={
+              isAtMessage ? messageTarget(page, { messageId, callIndex, words }) : turnTarget(turn)
+            }
             isAtTurn={turn !== undefined}
             turnId={turnId}
           />
@@ -81,17 +101,19 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
   const messages = new Map(page?.items.map((message) => [message.position, message]));
   const hasTurns =
     view === "history" && conversation.origin === "hermes" && !conversation.kept_transcript;
-  // Following the end would push a waterfall out of sight as it opens or grows.
-  const [isWatchingTurn, setWatchingTurn] = useState(isAtTurn);
+  const seeksWords = Boolean(target?.words.length);
+  // Following the end would push a hit, or a waterfall as it opens or grows, out of sight.
+  const [isHoldingPlace, setHoldingPlace] = useState(isAtTurn || seeksWords);
   const turns = useTurnLines({
     conversation: hasTurns ? conversation : undefined,
     stretch,
     linkedId: turnId,
     isAtLinked: isAtTurn,
-    onToggle: setWatchingTurn,
+    onToggle: setHoldingPlace,
   });
   const [liveTurn] = useContext(LiveTurnsContext);
 
+  const [openFolds] = useState(() => new Map<string, boolean>());
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count: total,
@@ -102,17 +124,18 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
     overscan: 6,
     paddingStart: 8,
     paddingEnd: 12,
-    anchorTo: isWatchingTurn ? "start" : "end",
+    anchorTo: isHoldingPlace ? "start" : "end",
     followOnAppend: true,
     scrollEndThreshold: AT_END_PX,
   });
 
   const isLoaded = page !== undefined;
+  useRevealMatch(list, isLoaded && seeksWords ? targetPosition : undefined);
   useLayoutEffect(() => {
-    if (!isLoaded) return;
+    if (!isLoaded || seeksWords) return;
     if (targetPosition === undefined) list.scrollToEnd();
     else list.scrollToIndex(targetPosition, { align: isAtTurn ? "start" : "center" });
-  }, [list, isLoaded, targetPosition, isAtTurn]);
+  }, [list, isLoaded, seeksWords, targetPosition, isAtTurn]);
 
   // Asking for the rows also brings the range up to date.
   const rows = list.getVirtualItems();
@@ -133,14 +156,20 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
   const dividers = (position: number) =>
     page?.compactions
       .filter((compaction) => compaction.position === position)
-      .map((compaction) => <Divider key={compaction.number} compaction={compaction} />);
-  const isFollowing = !isWatchingTurn && (!isLoaded || list.isAtEnd());
+      .map((compaction) => (
+        <Divider
+          key={compaction.number}
+          compaction={compaction}
+          words={compaction.number === target?.compaction ? target.words : undefined}
+        />
+      ));
+  const isFollowing = !isHoldingPlace && (!isLoaded || list.isAtEnd());
   const jumpToEnd = () => {
-    setWatchingTurn(false);
+    setHoldingPlace(false);
     list.scrollToEnd();
   };
   return (
-    <>
+    <OpenFolds value={openFolds}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard. */}
       <div className="scroller" ref={scroller} tabIndex={0}>
         <ol style={{ height: list.getTotalSize() }}>
@@ -152,7 +181,10 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
                 key={`${index}/${message.id}`}
                 ref={list.measureElement}
                 data-index={index}
-                aria-current={message.id === target?.id || undefined}
+                aria-current={
+                  (target?.compaction ? index === targetPosition : message.id === target?.id) ||
+                  undefined
+                }
                 style={{ top: start }}
               >
                 {turns.withoutPrompt(index)}
@@ -161,7 +193,7 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
                   conversation={conversation}
                   view={view}
                   message={message}
-                  isTarget={message.id === target?.id && !isAtTurn}
+                  target={message.id === target?.id && !isAtTurn ? target : undefined}
                 />
                 {turns.under(message)}
                 {index === total - 1 && dividers(total)}
@@ -189,6 +221,6 @@ function Scroller({ conversation, view, firstTotal, target, isAtTurn, turnId }: 
           </button>
         )}
       </footer>
-    </>
+    </OpenFolds>
   );
 }

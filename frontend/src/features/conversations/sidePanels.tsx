@@ -79,22 +79,26 @@ export function Details({ conversation, view }: Props & { view: View }) {
       {text}
     </Link>
   );
-  const download = (format: "markdown" | "json") => (
-    <a href={absolute(conversationsApi.export(conversation, { format, view }).url)} download>
-      {m.transcript.formats[format]}
-    </a>
+  const downloads = (of: View) => (
+    <span className="line downloads">
+      {(["markdown", "json"] as const).map((format) => (
+        <a
+          key={format}
+          href={absolute(conversationsApi.export(conversation, { format, view: of }).url)}
+          download
+        >
+          {m.transcript.formats[format]}
+        </a>
+      ))}
+    </span>
   );
   return (
     <Panel title={m.details}>
       <Facts
         facts={{
           [m.transcript.export]:
-            conversation.kept_transcript === "none" ? null : (
-              <span className="line downloads">
-                {download("markdown")}
-                {download("json")}
-              </span>
-            ),
+            conversation.kept_transcript === "none" ? null : downloads("history"),
+          [m.transcript.exportView]: view === "context" ? downloads(view) : null,
           [m.conversations.log]: isHermes ? linkTo("/logs", m.conversations.logLines) : null,
           [m.conversations.activity]:
             isHermes && !conversation.kept_transcript ? (

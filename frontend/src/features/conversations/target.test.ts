@@ -15,6 +15,10 @@ test.each([
 ])(
   "a link to the reply %j and its call %s leads to where that is drawn",
   (text, call, position, id) => {
-    expect(messageTarget(reply(text), call)).toMatchObject({ position, id });
+    const address = { messageId: "7", callIndex: call, words: [] };
+    expect(messageTarget({ items: [reply(text)], compactions: [] }, address)).toMatchObject({
+      position,
+      id,
+    });
   },
 );

@@ -83,6 +83,11 @@ export const en = {
     statuses: { ok: "ok", error: "failed", no_result: "no result" },
     unsavedPrompt: "A prompt that Hermes has not stored:",
     noSuchTurn: "The linked turn is not in this conversation.",
+    noSuchMessage: {
+      history: "The linked message is not in this conversation. A retry or an edit can remove one.",
+      context: "The model no longer sees the linked message. It may be under Everything.",
+    },
+    link: "Link to this message",
     reasoning: "Reasoning",
     undone: "Undone",
     emptyResult: "(empty)",
@@ -97,7 +102,8 @@ export const en = {
     toEnd: "Jump to the latest ↓",
     recentTools: "Last tool calls",
     noTools: "No tool has been called.",
-    export: "Export",
+    export: "Export all",
+    exportView: "This view only",
     formats: { markdown: "Markdown", json: "JSON" },
   },
   fixedPrompt: {
@@ -177,7 +183,7 @@ export const en = {
       models_dev: "From the models.dev catalogue",
       openrouter: "From OpenRouter's catalogue",
     },
-    setWindow: "No config or catalogue in the home has it",
+    setWindow: "Set model.context_length in config.yaml",
     turnsLeft: "Turns left",
     rate: (tokens: string) => `At ${tokens} tokens a turn`,
     compactions: "Compactions",
@@ -219,10 +225,16 @@ export const en = {
     frees: (freed: string, left: string) =>
       `About ${freed} tokens would be freed, leaving ${left}.`,
     freesNothing: "Nothing would be freed.",
-    due: (isDue: boolean, threshold: string) =>
-      isDue
-        ? `It is due: the prompt has reached ${threshold}.`
-        : `It is not due until ${threshold}.`,
+    due: {
+      hermes: (isDue: boolean, threshold: string) =>
+        isDue
+          ? `It is due: the prompt has reached ${threshold}.`
+          : `It is not due until ${threshold}.`,
+      fixed: (isDue: boolean, threshold: string) =>
+        `This policy, which Hermes does not follow, ${isDue ? "would compact now, above" : "would wait until"} ${threshold}.`,
+    },
+    assumedWindow: (budget: string) =>
+      `The window is unknown, so this preview assumes ${budget} and cannot say when a compaction is due. Give the window in config.yaml as model.context_length, or for another model as its context_length under providers.`,
     stretches: {
       kept_head: "Kept at the start",
       summarised: "Summarised",
@@ -234,12 +246,12 @@ export const en = {
   search: {
     title: "Search",
     everything: "Search everything",
-    hint: "Type in the top bar to search messages, titles, memory, skills, jobs and projects.",
+    hint: "Type in the top bar to search messages, titles, memory, skills, jobs and projects. Put a phrase in quotes.",
     elsewhere: "Titles, memory and more",
     total: (n: number, isExact: boolean) =>
       (isExact ? "" : "At least ") + plural(n, "match", "matches"),
     none: "No message holds all of these words.",
-    noneYet: "None of the latest messages matches. The next page looks further back.",
+    looking: "Searching older messages…",
   },
   now: {
     title: "Now",

@@ -74,6 +74,11 @@ export const zh: typeof en = {
     statuses: { ok: "成功", error: "失败", no_result: "没有结果" },
     unsavedPrompt: "Hermes 尚未保存的提示：",
     noSuchTurn: "链接指向的轮次不在这个对话中。",
+    noSuchMessage: {
+      history: "链接指向的消息不在这个对话中。重试或编辑可能会删除消息。",
+      context: "模型已看不到链接指向的消息。它可能仍在完整记录中。",
+    },
+    link: "指向这条消息的链接",
     reasoning: "推理",
     undone: "已撤销",
     emptyResult: "（空）",
@@ -87,7 +92,8 @@ export const zh: typeof en = {
     toEnd: "跳到最新 ↓",
     recentTools: "最近的工具调用",
     noTools: "还没有调用过工具。",
-    export: "导出",
+    export: "导出全部",
+    exportView: "仅此视图",
     formats: { markdown: "Markdown", json: "JSON" },
   },
   fixedPrompt: {
@@ -165,7 +171,7 @@ export const zh: typeof en = {
       models_dev: "来自 models.dev 目录",
       openrouter: "来自 OpenRouter 目录",
     },
-    setWindow: "主目录的配置和模型目录中都没有",
+    setWindow: "请在 config.yaml 中设置 model.context_length",
     turnsLeft: "剩余轮数",
     rate: (tokens) => `按每轮 ${tokens} token 计`,
     compactions: "压缩次数",
@@ -206,8 +212,14 @@ export const zh: typeof en = {
     },
     frees: (freed, left) => `约可释放 ${freed} token，剩余 ${left}。`,
     freesNothing: "不会释放任何空间。",
-    due: (isDue, threshold) =>
-      isDue ? `已到压缩时机：提示词已达 ${threshold}。` : `达到 ${threshold} 才会压缩。`,
+    due: {
+      hermes: (isDue, threshold) =>
+        isDue ? `已到压缩时机：提示词已达 ${threshold}。` : `达到 ${threshold} 才会压缩。`,
+      fixed: (isDue, threshold) =>
+        `此策略并非 Hermes 所用，${isDue ? `它现在就会压缩：已超过 ${threshold}` : `它要到 ${threshold} 才压缩`}。`,
+    },
+    assumedWindow: (budget) =>
+      `窗口大小未知，因此本预览假定为 ${budget}，无法判断何时压缩。请在 config.yaml 中设置 model.context_length；其他模型则在 providers 下设置其 context_length。`,
     stretches: {
       kept_head: "保留的开头",
       summarised: "将被总结",
@@ -219,11 +231,11 @@ export const zh: typeof en = {
   search: {
     title: "搜索",
     everything: "搜索全部",
-    hint: "在顶栏输入，搜索消息、标题、记忆、技能、任务和项目。",
+    hint: "在顶栏输入，搜索消息、标题、记忆、技能、任务和项目。短语请加引号。",
     elsewhere: "标题、记忆及其他",
     total: (n, isExact) => `${isExact ? "" : "至少 "}${count(n)} 条结果`,
     none: "没有消息包含全部这些词。",
-    noneYet: "最近的消息中没有匹配。下一页会查找更早的消息。",
+    looking: "正在搜索更早的消息…",
   },
   now: {
     title: "现在",

@@ -1,6 +1,5 @@
 import { Link } from "wouter";
 import type { Schemas } from "../../../api/types";
-import { useApi } from "../../../api/useApi";
 import { Badge, ProfileTag } from "../../../components/Badge";
 import { Ago } from "../../../components/figures";
 import { Loaded, Nothing } from "../../../components/Loaded";
@@ -9,10 +8,9 @@ import { Pager } from "../../../components/Pager";
 import { Empty, Panel } from "../../../components/Panel";
 import { useParams } from "../../../url";
 import { conversationsApi } from "../api";
-import { useConversationHref } from "../conversationParts";
 import { m } from "../messages";
 import { speaker } from "../speaker";
-import { SEARCH_REST_MS } from "./useMessageMatches";
+import { keyOf, useHitHref, useHits } from "./useHits";
 import "./search.css";
 import { Marked } from "../../../components/Marked";
 import { wordsOf } from "../../../searchWords";
@@ -27,7 +25,7 @@ export function Search() {
       {words.length ? (
         <>
           {!cursor && <OtherMatches words={words} />}
-          <Messages request={request} words={words} />
+          <Messages key={request.url} q={q} profile={profile} cursor={cursor} />
         </>
       ) : (
         <Panel>
@@ -38,37 +36,40 @@ export function Search() {
   );
 }
 
-function Messages(props: { request: ReturnType<typeof conversationsApi.search>; words: string[] }) {
+function Messages(props: { q: string; profile: string | undefined; cursor: string | undefined }) {
+  const { isLooking, ...answer } = useHits(props);
+  const href = useHitHref(props.q);
   return (
-    <Loaded answer={useApi(props.request, SEARCH_REST_MS)}>
+    <Loaded answer={answer}>
       {(page) => (
         <Panel
           title={m.conversations.messages}
-          note={<Pager total={m.search.total(page.total, page.total_is_exact)} next={page.next} />}
+          note={
+            <Pager
+              total={m.search.total(page.total, page.total_is_exact)}
+              next={isLooking ? null : page.next}
+            />
+          }
         >
-          {!page.items.length && (
-            <Nothing page={page}>{page.next ? m.search.noneYet : m.search.none}</Nothing>
-          )}
+          {!page.items.length && !page.next && <Nothing page={page}>{m.search.none}</Nothing>}
           <ul className="rows">
             {page.items.map((hit) => (
-              <Hit
-                key={`${hit.profile}/${hit.conversation_id}/${hit.message_id}`}
-                hit={hit}
-                words={props.words}
-              />
+              <Hit key={keyOf(hit)} hit={hit} href={href(hit)} words={wordsOf(props.q)} />
             ))}
           </ul>
+          {isLooking && <p className="empty loading">{m.search.looking}</p>}
         </Panel>
       )}
     </Loaded>
   );
 }
 
-function Hit({ hit, words }: { hit: Schemas["Hit"]; words: string[] }) {
-  const { conversation_id: id, profile, message_id: message } = hit;
+function Hit({ hit, href, words }: { hit: Schemas["Hit"]; href: string; words: string[] }) {
+  const { conversation_id: id, profile } = hit;
+  const who = hit.tool ? <code>{hit.tool}</code> : speaker(hit);
   return (
     <li>
-      <Link className="hit" href={useConversationHref()({ id, profile }, { message })}>
+      <Link className="hit" href={href}>
         <span className="spread">
           <span className="line">
             <span className="name">{hit.title ?? id}</span>
@@ -76,7 +77,8 @@ function Hit({ hit, words }: { hit: Schemas["Hit"]; words: string[] }) {
             {hit.removed_at && <Badge>{m.removed.badges.whole}</Badge>}
           </span>
           <span className="faint">
-            {hit.tool ? <code>{hit.tool}</code> : speaker(hit)} · <Ago time={hit.created_at} />
+            {hit.part === "reasoning" ? m.transcript.reasoning : who} ·{" "}
+            <Ago time={hit.created_at} />
           </span>
         </span>
         <span className="muted">

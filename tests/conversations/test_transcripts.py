@@ -152,6 +152,49 @@ def test_undone_turns_are_marked_but_superseded_originals_are_not(db, api):
     assert api.column(ROUTE, "content", view="context")[1:] == ["tail", "reply"]
 
 
+def add_newer_columns(db):
+    for column in "message_uid", "display_kind", "display_metadata", "_compressed_summary":
+        db.connection.execute(f"ALTER TABLE messages ADD COLUMN {column}")
+
+
+def test_newer_hermess_scaffolding_is_neither_shown_nor_found(db, api):
+    add_newer_columns(db)
+
+    def say(text, **columns):
+        db.add_message("s", T, "user", text, **columns)
+
+    say("tide wake-up", display_kind="hidden")
+    say("[Ann] hello\n\n[New message]\nfirst tide", display_metadata="not json")
+    say("queued tide", active=0, display_metadata='{"_queued_prompt": true}')
+    say("[OUT-OF-BAND USER MESSAGE — direct]\nlow tide\n[/OUT-OF-BAND USER MESSAGE]")
+    say("queued tide")
+    say("merged tide", display_metadata='{"model_only": true}')
+    assert api.column(ROUTE, "content")[1:] == ["low tide", "queued tide"]
+    assert api.column("search", "message_id", q="tide") == [5, 4, 2]
+    assert api.get("conversations/s")["preview"] == "first tide"
+
+    db.compact("s", T + 9, 0, 0, "Of buoys")
+    db.connection.execute(
+        "UPDATE messages SET display_kind = 'hidden', _compressed_summary = 1 WHERE active"
+    )
+    assert api.column("search", "part", q="buoys") == ["summary"]
+
+
+def test_rows_written_again_to_shorten_results_are_no_compaction_and_no_repeat(db, api):
+    add_newer_columns(db)
+    said, copied = [], "session_id, role, content, timestamp, message_uid"
+    for start in 0, 50, 100:
+        said += talk(db, *map(str, range(start, start + 50)), start=start)
+        db.connection.executescript(
+            "UPDATE messages SET message_uid = content;"
+            f"INSERT INTO messages ({copied}) SELECT {copied} FROM messages WHERE active;"
+            f"UPDATE messages SET active = 0, compacted = 1 WHERE id <= {said[-1]}"
+        )
+    assert api.column(ROUTE, "id") == said
+    assert set(api.column(ROUTE, "state")) == {"active"}
+    assert api.get("conversations/s")["compactions"] == 0
+
+
 steps = st.one_of(
     st.sampled_from(["go on", "ok", "tool"]), st.tuples(st.integers(0, 3), st.integers(1, 5))
 )
@@ -257,6 +300,9 @@ def test_odd_rows_are_text_and_bookkeeping_is_hidden(db, api):
         ("[ASYNC DELEGATION BATCH COMPLETE — d1]\nDone", "subagent"),
         ("[Continuing toward your standing goal]\nGoal: ship", "goal"),
         ("[System: Continue now.]", "system"),
+        ("[STILL IN PROGRESS — this is the active request]\nSync", "system"),
+        ("Continue from the compressed conversation context above. This marker", "system"),
+        ('[IMPORTANT: The "ship" skill is auto-loaded. Follow it.]', "skill"),
         ("[System note: The previous turn was interrupted.]", "system"),
         ("[Note: model was just switched from a to b.]\n\nAnd now?", None),
         ("[Robin] what is a [Heartbeat]?", None),

@@ -95,3 +95,10 @@ def test_cron_too_sees_a_gateway_that_recorded_no_start_time(home, api, gateway)
         write_state(home, {"pid": child.pid})
         [scheduler] = api.get("cron")["schedulers"]
         assert (gateway().state, scheduler["state"]) == ("running", "running")
+
+
+def test_a_gateway_in_another_container_names_its_own_version(home, gateway):
+    write_state(home, ELSEWHERE, code_version="0.23.0")
+    assert gateway().hermes_version is None
+    beat(home, 10)
+    assert gateway().hermes_version == "0.23.0"

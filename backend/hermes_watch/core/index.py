@@ -21,7 +21,7 @@ from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.home import PROFILE_NAME, Home
 
 # Raise this when the same tables would be filled differently, such as after a parser is corrected.
-FORMAT = 6
+FORMAT = 7
 
 _TABLES = """
 CREATE TABLE states (profile, name, value, PRIMARY KEY (profile, name)) WITHOUT ROWID;

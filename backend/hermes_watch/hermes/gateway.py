@@ -47,6 +47,8 @@ class GatewayRecord:
     platforms: dict[str, PlatformRecord] = field(default_factory=dict)
     lacks_database: bool = False
     """Hermes after 0.19 reports that it cannot open state.db."""
+    version: str | None = None
+    """Hermes after 0.19 records the version that it started with."""
 
     def is_alive(self) -> bool:
         if self.process.start_time is not None:
@@ -93,6 +95,7 @@ def read_gateway_record(path: Path) -> GatewayRecord | None:
         active_agents=as_count(fields.get("active_agents")),
         updated_at=as_time(fields.get("updated_at")),
         served_profiles=as_names(fields.get("served_profiles")),
+        version=as_text(fields.get("code_version")),
         lacks_database=as_map(fields.get("session_store")).get("status")
         in ("unavailable", "retrying"),
         platforms={

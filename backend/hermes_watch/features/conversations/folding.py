@@ -87,6 +87,7 @@ class _OutlineBuilder:
         self.cuts: list[Cut] = []
         self.originals: dict[int, int] = {}
         self._held: list[_ContextRow] = []
+        self._by_uid: dict[tuple[str, int], _ContextRow] = {}
 
     def add(self, session: SessionRows, is_first: bool, is_last: bool) -> None:
         rows = [row for row in session.rows if row.role != "session_meta"]
@@ -124,7 +125,8 @@ class _OutlineBuilder:
 
     def _compact(self, block: _Block) -> int:
         """Returns the index of the first row after the compaction's own."""
-        rows, before = self._session.rows, self._held
+        rows = self._session.rows
+        before = [*{held.entry or held: held for held in self._held}.values()]
         seen = [held for held in before if held.row.state != "rewound"]
         head = _match_head(rows[block.start : block.stop], before, block)
         tail_start = block.start + len(head)
@@ -140,6 +142,9 @@ class _OutlineBuilder:
             for row, held in zip(rows[block.start :], matches, strict=False)
         ]
         kept = set(matches)
+        # Newer Hermes also writes every row again just to shorten old tool results.
+        if block.start and not summary and seen and kept.issuperset(before):
+            return block.start + len(matches)
         self.cuts.append(
             Cut(
                 position,
@@ -155,8 +160,14 @@ class _OutlineBuilder:
     def _new(self, row: MessageRow) -> _ContextRow:
         if row.hidden or (row.summary_key is not None and not (row.has_text or row.calls_tools)):
             return _ContextRow(row, None)
+        # Where messages have lasting ids, a copy is known wherever it stands.
+        if row.uid and (original := self._by_uid.get((row.uid, row.key))):
+            return self._copy(row, original)
         self.history.append(entry := _entry(row, self._session))
-        return self._hold(row, entry)
+        held = self._hold(row, entry)
+        if row.uid:
+            self._by_uid[row.uid, row.key] = held
+        return held
 
     def _copy(self, row: MessageRow, original: _ContextRow) -> _ContextRow:
         if original.entry is None:

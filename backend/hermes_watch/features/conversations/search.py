@@ -170,14 +170,15 @@ def _check(
         in_text, in_summary = terms.find(own_passages(body)), terms.find(summary_passages(body))
         if not (in_text or in_summary) or not (conversation := find(row.session_id)):
             continue
-        is_copy, summaries = False, set()
+        is_in_history, summaries = True, set()
         # A conversation's first session holds copies only once something in it is inactive.
         if in_summary or row.session_id != conversation.id or (
             transcripts.has_inactive_rows(row.session_id)
         ):  # fmt: skip
             outline = conversation.outline()
-            is_copy, summaries = row.id in outline.originals, {c.summary_id for c in outline.cuts}
-        if in_text and not is_copy:
+            is_in_history = row.id in outline.positions
+            summaries = {cut.summary_id for cut in outline.cuts}
+        if in_text and is_in_history:
             label = conversation.label_of(row.role, body.content)
             yield Match(row.id, conversation, row, body, in_text, label)
         elif in_summary and row.id in summaries:

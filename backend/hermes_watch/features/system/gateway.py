@@ -130,7 +130,7 @@ def _judge(reading: Reading[GatewayReading], owner: Profile) -> GatewayReading:
         last_alive_at=None if is_running else last_alive_at,
         exit_reason=None if is_running else status.exit_reason,
         active_agents=status.active_agents if is_running else None,
-        hermes_version=version,
+        hermes_version=(status.version if is_running else None) or version,
         platforms=[
             _platform(key.rpartition(":")[2], record, state, status.process.pid, began_at)
             for key, record in sorted(status.platforms.items())

@@ -7,7 +7,13 @@ from typing import Any
 
 from hermes_watch.hermes.clock import SLOT_S
 from hermes_watch.hermes.database import Database
-from hermes_watch.hermes.messages.text import injected_label, plain_text, preview_of, split_summary
+from hermes_watch.hermes.messages.text import (
+    injected_label,
+    plain_text,
+    preview_of,
+    split_summary,
+    without_channel_context,
+)
 from hermes_watch.hermes.messages.tool_messages import tool_requests
 from hermes_watch.hermes.values import encodable
 
@@ -31,6 +37,7 @@ class MessageOverview:
         self.readable = {"id", "session_id", "role", "content", "timestamp"} <= columns
         self._active = "active IS NOT 0" if "active" in columns else "1"
         self._tool_calls = "tool_calls" if "tool_calls" in columns else "NULL"
+        self._shown = "display_kind IS NOT 'hidden'" if "display_kind" in columns else "1"
 
     @property
     def newest_time_and_tally_sql(self) -> tuple[str, str]:
@@ -74,10 +81,11 @@ class MessageOverview:
             "SELECT CASE WHEN substr(bytes, 1, 1) = x'00' THEN bytes "
             "ELSE substr(bytes, 1, 8000) END "
             "FROM (SELECT CAST(content AS BLOB) AS bytes FROM messages "
-            "WHERE session_id = ? AND role = 'user' ORDER BY timestamp LIMIT 1)",
+            f"WHERE session_id = ? AND role = 'user' AND {self._shown} ORDER BY timestamp LIMIT 1)",
             session_id,
         )
         text = plain_text(rows[0][0].decode(errors="ignore")) if rows and rows[0][0] else ""
+        text = without_channel_context(text)
         return None if injected_label(text) else preview_of(split_summary(text)[0])
 
     def open_turn(self, session_id: str) -> OpenTurn | None:

@@ -21,6 +21,8 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uffdc"
     "\U00020000-\U0003ffff]"
 )
+# A hidden summary is shown at its compaction.
+_SEARCHED = "role != 'session_meta' AND (NOT {hidden} OR {_compressed_summary} IS 1)"
 _PLAIN_COLUMNS = ("{tool_name}", "{reasoning}", "{reasoning_content}")
 _JSON_COLUMNS = (
     "content",
@@ -106,7 +108,7 @@ class MessageSearch:
     def _select(self, where: str, most: int, *arguments: Any) -> list[Candidate]:
         rows = self._transcripts.query(
             "SELECT id, CAST(session_id AS TEXT), CAST(role AS TEXT), timestamp "
-            f"FROM messages WHERE {where} AND {{shown}} ORDER BY id DESC LIMIT {most}",
+            f"FROM messages WHERE {where} AND {_SEARCHED} ORDER BY id DESC LIMIT {most}",
             *arguments,
         )
         return [Candidate(*row) for row in rows]

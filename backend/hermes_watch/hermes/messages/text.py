@@ -18,15 +18,23 @@ _MERGED_OPENING = "[PRIOR CONTEXT"
 _MERGED_DELIMITER = re.compile(r"\[END OF PRIOR CONTEXT[^\]]*\]")
 _SUMMARY_END = re.compile(r"--- END OF CONTEXT SUMMARY[^\n]*")
 _CRON_PROMPT = "[IMPORTANT: You are running as a scheduled cron job"
+_STEER = re.compile(
+    r"\s*\[OUT-OF-BAND USER MESSAGE[^\]]*\]\n(.*)\n\[/OUT-OF-BAND USER MESSAGE\]\s*", re.DOTALL
+)
+_AFTER_CHANNEL_CONTEXT = "\n\n[New message]\n"
 # The first that matches names the turn. In a group chat the sender's name can come first.
 _LABELS = {
     "heartbeat": r"\[heartbeat\b|\[/loop wakeup",
     "cron": r"\[Cron delivery:|\[IMPORTANT: You are running as a scheduled cron",
-    "skill": r"\[(?:IMPORTANT|SYSTEM): The user has invoked the",
+    "skill": r"\[(?:IMPORTANT|SYSTEM): The user has invoked the"
+    r'|\[IMPORTANT: The "[^"\n]*" skill is auto-loaded',
     "process": r"\[(?:IMPORTANT|SYSTEM): Background process",
     "subagent": r"\[ASYNC DELEGATION",
     "goal": r"\[Continuing toward|\[Goal set\]|\[The work looks complete",
     "system": r"\[IMPORTANT:|\[System:|\[Your active task list|\[Delivered from"
+    r"|\[STILL IN PROGRESS|\[Planning state preserved"
+    r"|Continue from the compressed conversation context above\."
+    r"|You've reached the maximum number of tool-calling iterations"
     # A note can also stand in front of what the user wrote.
     r"|\[(?:System note|Note: model was just switched)\b(?:(?!\]\n\n\S).)*$",
 }
@@ -89,6 +97,16 @@ def injected_label(text: str) -> str | None:
     if found and found.lastgroup == "skill" and _CRON_PROMPT in text:
         return "cron"
     return found.lastgroup if found else None
+
+
+def without_steer_frame(text: str) -> str:
+    """Newer Hermes stores what the user sent in mid-turn inside a frame meant for the model."""
+    return found[1] if (found := _STEER.fullmatch(text)) else text
+
+
+def without_channel_context(text: str) -> str:
+    """In a group chat, the gateway puts what others have said in front of the user's words."""
+    return text.partition(_AFTER_CHANNEL_CONTEXT)[2].strip() or text
 
 
 def preview_of(text: str) -> str | None:

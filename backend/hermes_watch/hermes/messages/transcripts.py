@@ -19,6 +19,7 @@ from hermes_watch.hermes.messages.text import (
     plain_text,
     split_summary,
     text_of_parts,
+    without_steer_frame,
 )
 from hermes_watch.hermes.messages.tool_messages import ToolRequest, failure_of, tool_requests
 from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, Body, Call, State
@@ -31,14 +32,20 @@ _IMAGE_MARK = re.compile(rf"{re.escape(IMAGE)}|\[Attached image")
 _OPTIONAL_COLUMNS = (
     "active", "compacted", "tool_calls", "tool_call_id", "tool_name", "reasoning",
     "reasoning_content", "api_content", "codex_message_items", "message_uid", "display_kind",
-    "_compressed_summary",
+    "display_metadata", "_compressed_summary",
 )  # fmt: skip
 # `length` stops at the NUL that starts structured content.
 _CHARS = (
     "(coalesce(nullif(length(content), 0), min(length(CAST(content AS BLOB)), {image_chars}), 0)"
     " + coalesce(length({tool_calls}), 0))"
 )
-_SHOWN = "role != 'session_meta' AND {display_kind} IS NOT 'hidden'"
+# Newer Hermes marks the rows that only the model is to see. It also writes a prompt once when it
+# is queued and again when its turn comes, and gives the first the flags of an undone message.
+_HIDDEN = (
+    "({display_kind} IS 'hidden' OR CASE WHEN json_valid({display_metadata}) THEN "
+    "json_extract({display_metadata}, '$.model_only') IS 1 OR ({active} IS 0 AND {compacted} IS 0 "
+    "AND json_extract({display_metadata}, '$._queued_prompt') IS NOT NULL) ELSE 0 END)"
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -77,7 +84,7 @@ class Transcripts:
             raise SourceError("unknown_version", "Has no messages table in a known form.")
         self._names = {name: name if name in columns else "NULL" for name in _OPTIONAL_COLUMNS}
         self._names["chars"] = _CHARS.format(image_chars=_IMAGE_CHARS, **self._names)
-        self._names["shown"] = _SHOWN.format(**self._names)
+        self._names["hidden"] = _HIDDEN.format(**self._names)
 
     def query(self, sql: str, *arguments: object) -> list[Any]:
         """A column in braces is NULL where this version of Hermes lacks it."""
@@ -97,7 +104,7 @@ class Transcripts:
             "CASE WHEN role = 'tool' THEN NULL ELSE CAST(content AS TEXT) END, {tool_call_id}, "
             "substr({tool_calls}, 1, min(instr({tool_calls}, '\"arguments\"'), 200)), "
             "instr({tool_calls}, 'delegate_task'), {message_uid}, {display_kind}, "
-            "{_compressed_summary}"
+            "{_compressed_summary}, {hidden}"
         )
         return (_message_row(*row) for row in self._by_id(columns, sorted(i for (i,) in ids)))
 
@@ -172,7 +179,7 @@ def active_tokens(rows: Iterable[MessageRow]) -> int | None:
 def _message_row(
     row_id: int, role: str, at: object, active: int | None, compacted: int | None, chars: int,
     content: str | None, call_id: object, calls: object, delegates: int | None, uid: str | None,
-    display_kind: object, flagged_summary: int | None,
+    display_kind: object, flagged_summary: int | None, hidden: int,
 ) -> MessageRow:  # fmt: skip
     text, summary, label = plain_text(content), None, None
     if text.startswith("["):
@@ -195,7 +202,7 @@ def _message_row(
         has_text=bool(text),
         calls_tools=bool(calls),
         delegates=bool(delegates),
-        hidden=display_kind == "hidden",
+        hidden=bool(hidden),
     )
 
 
@@ -231,6 +238,7 @@ def _body(
         return Body(text, sent, answers=answers, failure=failure_of(tool_name, text))
     own, summary = split_summary(text)
     calls = tuple(map(_call, tool_requests(tool_calls))) if tool_calls else ()
+    own = without_steer_frame(own) if role == "user" else own
     return Body(own, sent, summary, reasoning or None, calls)
 
 

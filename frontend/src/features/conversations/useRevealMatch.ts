@@ -18,7 +18,9 @@ export function useRevealMatch(
     const reveal = () => {
       const [row, before] = [scroller.querySelector("[aria-current]"), scroller.scrollTop];
       const mark = row?.querySelector("mark");
-      if (row) {
+      if (row instanceof HTMLElement) {
+        // A row that has just grown would be dropped as scrolled past, if its old height stood.
+        list.resizeItem(position, row.offsetHeight);
         (mark ?? row).scrollIntoView({ block: mark ? "center" : "nearest" });
         // This also ends the list's own approach to the row.
         list.scrollToOffset(scroller.scrollTop);

@@ -1,21 +1,24 @@
+import gc
 import json
 import os
 import subprocess
 import sys
 import threading
 import time
+import uuid
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import hypothesis
 import pytest
 
-from hermes_watch.core import cache
+from hermes_watch.core import cache, watcher
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.features.memwatch.sampler import Sampler
+from hermes_watch.findings import runner
 from tests.support.app import run_app, run_core
 from tests.support.homes import reference_material
-from tests.support.server import PATIENCE_S, run_server
+from tests.support.server import PATIENCE_S, run_demo, run_server
 
 pytest_plugins = [
     "tests.support.browser",
@@ -48,17 +51,35 @@ def pytest_collection_modifyitems(items):
         for fixture in item.fixturenames:
             for marker in MARKERS_OF_FIXTURE.get(fixture, ()):
                 item.add_marker(marker)
-    # Once Playwright has started, `asyncio.run` fails in this thread. Workers take whole files.
-    with_browser = {item.path for item in items if "chromium" in item.fixturenames}
-    items.sort(key=lambda item: item.path in with_browser)
+    # Workers take whole files. Those that use these come last, since once Playwright has started
+    # `asyncio.run` fails in this thread, and once the demo has started it keeps a core busy.
+    for fixture in "chromium", "demo":
+        users = {item.path for item in items if fixture in item.fixturenames}
+        items.sort(key=lambda item: item.path in users)
+
+
+def pytest_collection_finish():
+    # Otherwise each full garbage collection walks all the libraries that the tests import.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_session(tmp_path_factory):
+    """For the fixtures that tests share, which are made before `isolated`."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        _isolate(monkeypatch, tmp_path_factory.mktemp("user"))
+        yield
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
+    _isolate(monkeypatch, tmp_path_factory.mktemp(uuid.uuid4().hex, numbered=False))
+
+
+def _isolate(monkeypatch, user):
     """No test sees the developer's own home, settings or time zone."""
     for name in [name for name in os.environ if name.startswith("HERMES_")]:
         monkeypatch.delenv(name)
-    user = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("HERMES_HOME", str(user / "hermes"))
     monkeypatch.setenv("XDG_STATE_HOME", str(user / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(user / "config"))
@@ -90,6 +111,10 @@ def open_api(state_dir, monkeypatch):
     """Opens the API in this process, until the test ends."""
     # Here the sampler would trace pytest. Its own tests start a server.
     monkeypatch.setattr(Sampler, "sample", lambda _: None)
+    # On a busy machine the checks can outlast a request's wait, and the answer would lack some.
+    monkeypatch.setattr(runner, "WAIT_FOR_CHECKS_S", PATIENCE_S)
+    # The app takes one step to stop, and a thousand tests wait for that.
+    monkeypatch.setattr(watcher, "UNWATCHED_STEP_MS", watcher.QUIET_STEP_MS)
     with ExitStack() as stack:
         yield lambda home, state_dir=state_dir, **options: stack.enter_context(
             run_app(home, state_dir, **options)
@@ -114,7 +139,7 @@ def serve(home, state_dir):
     """Starts the real command. Later flags override earlier ones."""
     with ExitStack() as stack:
         yield lambda *flags, **options: stack.enter_context(
-            run_server("--home", home, "--state-dir", state_dir, *flags, **options)
+            run_server("--home", home, "--state-dir", state_dir, *flags, may_fork=True, **options)
         )
 
 
@@ -135,9 +160,10 @@ def recorded(request, tmp_path, open_api):
     )
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def demo():
-    with run_server("--demo", "--base-path", "/agent/watch") as server:
+    """All the tests of a worker share it, so they only look."""
+    with run_demo("--base-path", "/agent/watch", may_fork=True) as server:
         yield server
 
 

@@ -28,7 +28,7 @@ def every_page(demo):
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
 def test_no_page_has_a_serious_violation_or_scrolls_sideways(demo, page, theme, width):
     def look(name):
-        settle(page)
+        settle(page, is_live=True)
         expect(page.locator("main h1")).to_have_count(1)
         found.extend(f"{name}: {violation}" for violation in page.evaluate(SERIOUS))
         found.extend(f"{name}: {part} scrolls sideways" for part in page.evaluate(TOO_WIDE))

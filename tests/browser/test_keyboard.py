@@ -25,7 +25,7 @@ def furnished(tmp_path_factory):
             )
     write_jobs(home, job("Nightly backup"))
     write_skill(home, "tools/plot-csv")
-    with run_server("--home", home, "--state-dir", root / "state") as server:
+    with run_server("--home", home, "--state-dir", root / "state", may_fork=True) as server:
         yield server
 
 

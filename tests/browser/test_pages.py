@@ -35,7 +35,7 @@ def test_every_page_shows_the_demo_from_our_own_origin_and_offers_working_curl(d
         page.get_by_role("navigation").get_by_role("link", name=title).click()
         expect(page.locator("main h1")).to_have_text(title)
         expect(page.get_by_role("main")).to_contain_text(text)
-        settle(page)
+        settle(page, is_live=True)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         urls = re.findall(r"curl '(.+)'", page.locator(".curl pre").text_content())
         assert {demo.http.get(url).status_code for url in urls} == {200}

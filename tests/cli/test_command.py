@@ -12,7 +12,7 @@ from hermes_watch.cli import app
 from hermes_watch.hermes.home import Home
 from hermes_watch.settings import load_settings
 from tests.support.homes import LIST_ROUTES
-from tests.support.server import COMMAND, PATIENCE_S, eventually, run_server
+from tests.support.server import COMMAND, PATIENCE_S, eventually, run_demo, run_server
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
@@ -99,7 +99,7 @@ def test_the_home_is_found_as_hermes_finds_it(tmp_path, monkeypatch, variable, r
 
 @pytest.mark.slow
 def test_the_demo_fills_every_page_keeps_moving_and_cleans_up():
-    with run_server("--demo") as demo:
+    with run_demo() as demo:
         status = demo.get("status")
         assert status["demo"]
         for route in LIST_ROUTES:

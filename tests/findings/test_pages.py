@@ -3,10 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import MARKUP, panel, settle
+from tests.support.browser import MARKUP, go, panel, settle
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.homes import write_jobs
-from tests.support.server import PATIENCE_S, eventually
+from tests.support.server import eventually
 
 HIDE = "Object.defineProperty(document, 'hidden', { value: true })"
 
@@ -68,13 +68,13 @@ def test_a_hidden_tab_shows_open_findings_without_fetching_them(home, server, pa
     assert [url for url in fetched if "/api/" in url] == []
 
 
-def test_every_finding_of_the_demo_leads_to_a_page_that_loads(serve, page):
-    server = serve("--demo")
+def test_every_finding_of_the_demo_leads_to_a_page_that_loads(demo, page):
     shown = {"platform_down", "approval_expired", "cron_flaky", "cron_failing"}
-    eventually(lambda: shown <= {*server.column("findings", "kind")}, 4 * PATIENCE_S)
-    links = server.column("findings", "link")
-    for link in links:
-        assert page.goto(server.url + link).ok
+    eventually(lambda: shown <= {*demo.column("findings", "kind")})
+    page.goto(demo.url)
+    for link in dict.fromkeys(demo.column("findings", "link")):
+        assert demo.http.get(link).status_code == 200
+        go(page, demo.url + link)
+        settle(page, is_live=True)
         expect(page.locator("main .panel").first).to_be_visible()
-        settle(page)
         expect(page.get_by_role("alert")).to_have_count(0)

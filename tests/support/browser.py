@@ -62,12 +62,17 @@ def _note_requests(page):
         # Leaving a document ends its requests, and not always with an event.
         if request.is_navigation_request():
             page.open_requests.clear()
+            page.answered_urls.clear()
         page.open_requests.add(request)
 
-    page.open_requests = set()
+    def finish(request):
+        page.open_requests.discard(request)
+        page.answered_urls.add(request.url)
+
+    page.open_requests, page.answered_urls = set(), set()
     page.on("request", begin)
-    for event in "requestfinished", "requestfailed":
-        page.on(event, lambda request: page.open_requests.discard(request))
+    page.on("requestfinished", finish)
+    page.on("requestfailed", lambda request: page.open_requests.discard(request))
 
 
 def wait_until(page, condition):
@@ -75,16 +80,20 @@ def wait_until(page, condition):
     return eventually(lambda: page.evaluate("true") and condition())
 
 
-def settle(page):
+def settle(page, is_live=False):
     """Waits until the page has drawn every answer that it asked for, and asks for no more.
 
     Playwright's "networkidle" cannot do this, because it is reached only once in a document.
+    The page of a home that `is_live` may never stop asking again, so only first answers count.
     """
 
+    def is_quiet():
+        return all(is_live and each.url in page.answered_urls for each in page.open_requests)
+
     def is_settled():
-        was_quiet = not page.open_requests
+        was_quiet = is_quiet()
         page.evaluate(_TWO_FRAMES)
-        return was_quiet and not page.locator(".loading").count() and not page.open_requests
+        return was_quiet and not page.locator(".loading").count() and is_quiet()
 
     def stays_settled():
         if not is_settled():

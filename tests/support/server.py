@@ -11,6 +11,8 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
+from tests.support.forked import ForkedCommand
+
 # Only a failing test waits this long.
 PATIENCE_S = 30
 MOST_PAGES = 1000
@@ -18,10 +20,11 @@ COMMAND = sys.executable, "-m", "hermes_watch"
 
 
 def eventually(condition, patience_s=PATIENCE_S):
-    deadline = time.monotonic() + patience_s
+    deadline, pause_s = time.monotonic() + patience_s, 0.01
     while not (result := condition()):
         assert time.monotonic() < deadline, "The condition never held."
-        time.sleep(0.05)
+        time.sleep(pause_s)
+        pause_s = min(2 * pause_s, 0.1)
     return result
 
 
@@ -123,14 +126,20 @@ def plain_client(url, **options):
 
 
 @contextmanager
-def run_server(*flags, command=COMMAND, log=None, **options):
-    """`log` is a file for its standard error."""
-    arguments = [*command, "--port", "0", *map(str, flags)]
+def run_server(*flags, command=COMMAND, log=None, may_fork=False, **options):
+    """`log` is a file for its standard error. Only a plain command can be forked."""
+
+    def start(errors):
+        if may_fork and command == COMMAND and not options:
+            return ForkedCommand(arguments, errors)
+        return subprocess.Popen(
+            [*command, *arguments], stdout=subprocess.PIPE, stderr=errors, text=True, **options
+        )
+
+    arguments = ["--port", "0", *map(str, flags)]
     with (
         log.open("w") if log else nullcontext(options.pop("stderr", None)) as errors,
-        subprocess.Popen(
-            arguments, stdout=subprocess.PIPE, stderr=errors, text=True, **options
-        ) as process,
+        start(errors) as process,
     ):
         try:
             greeting = read_line(process, 2 * PATIENCE_S)
@@ -141,3 +150,15 @@ def run_server(*flags, command=COMMAND, log=None, **options):
                 yield Server(process, url, http)
         finally:
             end(process)
+
+
+@contextmanager
+def run_demo(*flags, **options):
+    """Waits for the first scan, which on a busy machine outlasts the patience of one request."""
+    with run_server("--demo", *flags, **options) as server:
+
+        def is_scanned():
+            return "unfinished" not in [u["reason"] for u in server.get("findings")["unchecked"]]
+
+        eventually(is_scanned, 6 * PATIENCE_S)
+        yield server

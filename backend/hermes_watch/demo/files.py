@@ -37,8 +37,10 @@ def write_memory(profile: Path, name: str, entries: Iterable[str]) -> None:
 def append_log(profile: Path, now: float, record: str) -> None:
     """`record` is all that follows the time."""
     at = datetime.fromtimestamp(now, UTC).astimezone()
-    with (profile / "logs" / "agent.log").open("a", encoding="utf-8") as log:
-        log.write(f"{at:%Y-%m-%d %H:%M:%S},{at.microsecond // 1000:03} {record}\n")
+    line = f"{at:%Y-%m-%d %H:%M:%S},{at.microsecond // 1000:03} {record}\n"
+    # This runs for each line of a month, and a text file takes several times as long to open.
+    with open(f"{profile}/logs/agent.log", "ab", buffering=0) as log:
+        log.write(line.encode())
 
 
 def append_plugin_line(profile: Path, now: float, **fields: object) -> None:

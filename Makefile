@@ -6,6 +6,8 @@ NPM := npm --prefix frontend
 UI_TOOLS := frontend/node_modules/.tools-installed
 # There is one worker more than there are cores, because the slow tests often wait.
 WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+# Without bytecode, each worker and each command of the tests would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 OPENAPI := import json; from hermes_watch.app import create_app; \
 	from hermes_watch.settings import Settings; \
 	print(json.dumps(create_app(Settings(allow_actions=True, token="unused")).openapi()))

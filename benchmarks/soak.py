@@ -120,7 +120,7 @@ class Writer:
 @contextmanager
 def clients_on_every_route(server: Server, clients: int, outcome: Outcome) -> Iterator[None]:
     """Each asks again as soon as it is answered, and makes at least one whole round."""
-    stop, routes = threading.Event(), operations(server.http)
+    stop, routes = threading.Event(), operations()
 
     def visit() -> list[tuple[str, str, int]]:
         answers: list[tuple[str, str, int]] = []

@@ -12,6 +12,7 @@ from tests.support.app import core_of
 from tests.support.commands import run
 from tests.support.gateway import ALIVE, GONE, write_state
 from tests.support.homes import job, write_jobs
+from tests.support.routes import api_document
 from tests.support.server import PATIENCE_S, eventually
 
 SIGNED = {"Authorization": "Bearer open-sesame"}
@@ -43,9 +44,7 @@ def is_running(pid):
 def test_without_the_flag_there_are_no_such_routes(api, home, program):
     write_jobs(home, job("a", last_status="error"))
     assert {api.http.post(f"/api/{route}").status_code for route in ROUTES} <= {404, 405}
-    assert not any(
-        "post" in each for each in api.http.get("/openapi.json").json()["paths"].values()
-    )
+    assert not any("post" in each for each in api_document()["paths"].values())
     assert api.by("kind", "findings")["cron_failing"]["actions"] == []
     assert (api.get("status")["allows_actions"], program.calls()) == (False, [])
 

@@ -1,7 +1,6 @@
 """`profile`, `record` and `report memwatch`, as the real command."""
 
 import json
-import os
 import sqlite3
 import subprocess
 import sys
@@ -13,8 +12,9 @@ import pytest
 from hermes_watch.cli.profiling.credentials import masked, without_credentials
 from hermes_watch.cli.profiling.plans import BUILT_IN
 from hermes_watch.demo.files import write
+from tests.support.forked import run_forked
 from tests.support.homes import append_trace, fingerprint, make_repository
-from tests.support.server import PATIENCE_S, eventually
+from tests.support.server import COMMAND, PATIENCE_S, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +36,7 @@ else:
 def command(home, state_dir):
     def command(name, *arguments):
         places = ["--home", home, "--state-dir", state_dir]
-        return [sys.executable, "-m", "hermes_watch", *name.split(), *places, *arguments]
+        return [*COMMAND, *name.split(), *places, *arguments]
 
     return command
 
@@ -44,13 +44,8 @@ def command(home, state_dir):
 @pytest.fixture
 def run(command, tmp_path):
     def run(name, *arguments, cwd=tmp_path, **variables):
-        return subprocess.run(
-            command(name, *arguments),
-            env=os.environ | variables,
-            cwd=cwd,
-            capture_output=True,
-            text=True,
-        )
+        words = command(name, *arguments)[len(COMMAND) :]
+        return run_forked(*words, cwd=cwd, variables=variables)
 
     return run
 

@@ -1,6 +1,5 @@
 import signal
 import socket
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,8 +10,9 @@ from typer.testing import CliRunner
 from hermes_watch.cli import app
 from hermes_watch.hermes.home import Home
 from hermes_watch.settings import load_settings
+from tests.support.forked import run_forked
 from tests.support.homes import LIST_ROUTES
-from tests.support.server import COMMAND, PATIENCE_S, eventually, run_demo, run_server
+from tests.support.server import PATIENCE_S, eventually, run_demo, run_server
 
 
 def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
@@ -65,7 +65,7 @@ def test_bad_settings_get_one_line_that_names_the_cause(tmp_path, content, cause
     ],
 )
 def test_a_bad_flag_gets_one_line(arguments, cause):
-    result = subprocess.run([*COMMAND, *arguments.split()], capture_output=True, text=True)
+    result = run_forked(*arguments.split())
     [line] = result.stderr.splitlines()
     assert (result.returncode, line.startswith("hermes-watch: "), cause in line) == (2, True, True)
 

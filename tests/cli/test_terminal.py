@@ -17,6 +17,7 @@ from typer.testing import CliRunner
 
 from hermes_watch.cli import app
 from tests.support.commands import every_command, flags_of
+from tests.support.forked import run_forked
 from tests.support.server import COMMAND, PATIENCE_S
 
 COMMANDS = dict(every_command())
@@ -119,10 +120,11 @@ def test_tab_completes_commands_flags_values_and_files(shell, tmp_path, monkeypa
     ],
 )
 def test_progress_shows_at_a_terminal_and_nowhere_else(home, db, state_dir, words, shown):
-    command = [*COMMAND, *words, "--home", home, "--state-dir", state_dir, "--json"]
-    command += ["--", "sleep", "1"] * (words[0] == "profile")
-    with at_a_terminal(*command, stdout=subprocess.PIPE) as (terminal, process):
+    words = [*words, "--home", home, "--state-dir", state_dir, "--json"]
+    words += ["--", "sleep", "1"] * (words[0] == "profile")
+    with at_a_terminal(*COMMAND, *words, stdout=subprocess.PIPE) as (terminal, process):
         terminal.wait_for(shown)
         assert process.communicate(timeout=PATIENCE_S)[0].startswith(b"{")
-    piped = subprocess.run(command, capture_output=True, text=True, check=True)
+    piped = run_forked(*words)
+    assert piped.returncode == 0
     assert shown not in piped.stderr + piped.stdout

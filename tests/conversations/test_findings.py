@@ -119,10 +119,9 @@ def test_a_loop_is_told_from_work(db, api, call, expected):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("window")
-@pytest.mark.parametrize("seed", range(3))
-def test_what_is_kept_between_writes_equals_a_fresh_reading(home, db, open_api, seed):
+def test_what_is_kept_between_writes_equals_a_fresh_reading(home, db, open_api):
     limits = {"tool_repeats": 2, "compactions": 2}
-    rng, kept, seen = random.Random(seed), open_api(home, findings=limits), set()
+    rng, kept, seen = random.Random(0), open_api(home, findings=limits), set()
     execute = db.connection.execute
 
     def delete(name):

@@ -1,13 +1,13 @@
 import json
-from contextlib import closing
+import uuid
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_watch.demo.database import SUMMARY_FRAME, StateWriter, tool_calls
+from hermes_watch.demo.database import SUMMARY_FRAME, tool_calls
 from hermes_watch.hermes.messages.tool_messages import failure_of
-from tests.support.app import run_app
+from tests.support.examples import examples
 from tests.support.homes import append_log, at, log_line
 
 T = at("2026-01-05T12:00")
@@ -201,34 +201,28 @@ steps = st.one_of(
 
 
 @pytest.mark.slow
-@settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@examples(60)
 @given(st.lists(steps, max_size=30))
-def test_repeated_words_and_any_compactions_never_lose_or_double_a_message(
-    tmp_path_factory, script
-):
-    home = tmp_path_factory.mktemp("home")
-    written, active, compactions = [], 0, 0
-    with (
-        run_app(home, tmp_path_factory.mktemp("state")) as api,
-        closing(StateWriter(home / "state.db")) as db,
-    ):
-        db.connection.execute("PRAGMA synchronous = OFF")
-        db.start_session("s", T, "cli")
-        for n, step in enumerate(script):
-            if step == "tool":
-                written.append(db.add_message("s", T + 9 * n, "tool", "out", tool_call_id="call_0"))
-                active += 1
-            elif isinstance(step, str):
-                written.append(db.add_message("s", T + 9 * n, "user", step))
-                active += 1
-            elif sum(step) < active:
-                db.compact("s", T + 9 * n, *step, f"At {n}")
-                active, compactions = sum(step) + 1, compactions + 1
-            if n % 7 == 0:
-                api.get(ROUTE)
-        assert api.column(ROUTE, "id") == written
-        assert api.get(ROUTE, view="context")["total"] == active
-        assert api.get("conversations/s")["compactions"] == compactions
+def test_repeated_words_and_any_compactions_never_lose_or_double_a_message(db, api, script):
+    """The examples share a home, and each has a session of its own."""
+    name = uuid.uuid4().hex
+    route, written, active, compactions = f"conversations/{name}/messages", [], 0, 0
+    db.start_session(name, T, "cli")
+    for n, step in enumerate(script):
+        if step == "tool":
+            written.append(db.add_message(name, T + 9 * n, "tool", "out", tool_call_id="call_0"))
+            active += 1
+        elif isinstance(step, str):
+            written.append(db.add_message(name, T + 9 * n, "user", step))
+            active += 1
+        elif sum(step) < active:
+            db.compact(name, T + 9 * n, *step, f"At {n}")
+            active, compactions = sum(step) + 1, compactions + 1
+        if n % 7 == 0:
+            api.get(route)
+    assert api.column(route, "id") == written
+    assert api.get(route, view="context")["total"] == active
+    assert api.get(f"conversations/{name}")["compactions"] == compactions
 
 
 def test_two_compactions_with_the_same_summary_are_two(db, api):

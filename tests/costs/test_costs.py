@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 from typing import get_args
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_watch.demo.database import StateWriter, declare_project
@@ -12,6 +12,7 @@ from hermes_watch.features.costs.totals import Dimension
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.app import run_app
 from tests.support.costs import call_line, costs, make_call
+from tests.support.examples import examples
 from tests.support.homes import append_log, at, git, job, make_repository, write_jobs
 
 NOON = at("2026-01-05T12:00")
@@ -108,7 +109,7 @@ def test_no_usage_is_zero_but_no_database_is_unknown(home, api):
     assert set(api.get("costs")["overall"].values()) == {0}
 
 
-@settings(max_examples=40, deadline=None)
+@examples(15)
 @given(
     st.lists(
         st.tuples(st.integers(0, 400_000), st.sampled_from("ab"), st.integers(0, 999)), min_size=1

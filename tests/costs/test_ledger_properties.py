@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import pairwise
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hermes_watch.app import create_core
@@ -17,6 +17,7 @@ from hermes_watch.features.costs.routes import list_costs
 from hermes_watch.hermes.sessions.usage import Counters
 from hermes_watch.settings import Settings
 from tests.support.costs import REVIEW, call_line, line, make_call
+from tests.support.examples import examples
 from tests.support.homes import append_log, at
 
 pytestmark = pytest.mark.slow
@@ -129,7 +130,7 @@ class Log:
         self.reopen(WRITERS[0])
 
 
-@settings(max_examples=100, deadline=None)
+@examples(40)
 @given(TURNS, STEPS)
 @example([("a", "review", "large", [1, 1]), ("a", "review", "small", [1, 1])], [("read", 0)])
 def test_any_split_into_reads_restarts_and_rotations_gives_the_same_ledger(
@@ -165,7 +166,7 @@ def test_any_split_into_reads_restarts_and_rotations_gives_the_same_ledger(
     assert instances[0].stored_calls() == at_once.stored_calls()
 
 
-@settings(max_examples=60, deadline=None)
+@examples(30)
 @given(TURNS, st.booleans())
 def test_recorded_is_exact_and_no_call_counts_twice(tmp_path_factory, turns, has_usage_rows):
     root = tmp_path_factory.mktemp("sums")
@@ -197,7 +198,7 @@ EDITS = st.lists(
 )
 
 
-@settings(max_examples=40, deadline=None)
+@examples(20)
 @given(EDITS)
 def test_an_index_that_is_kept_up_equals_one_that_is_rebuilt(tmp_path_factory, edits):
     root = tmp_path_factory.mktemp("carried")

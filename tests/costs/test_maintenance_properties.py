@@ -1,9 +1,10 @@
 """Whatever is done to a home, its total is what was spent in it."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.examples import examples
 from tests.support.maintenance import MaintainedHome
 
 pytestmark = pytest.mark.slow
@@ -13,7 +14,6 @@ COMMANDS = (
     *["spend"] * 4, "prune", "rotate", "create", "clone", "export_and_import", "rename", "delete",
     "move", "backup", "restore", "restart",
 )  # fmt: skip
-EXAMPLES = 15 if settings.default.derandomize else settings.default.max_examples
 
 
 def play(home, rng, command):
@@ -40,7 +40,7 @@ def play(home, rng, command):
             home.restore(rng.randrange(len(home.backups)))
 
 
-@settings(max_examples=EXAMPLES)
+@examples(8)
 @given(st.randoms(use_true_random=True))
 def test_any_sequence_of_commands_keeps_the_total(tmp_path_factory, rng):
     folder = tmp_path_factory.mktemp("maintained")

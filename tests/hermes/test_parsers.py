@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from hypothesis import given, note, settings
+from hypothesis import given, note
 from hypothesis import strategies as st
 
 from hermes_watch.core.paging import Paging
@@ -24,13 +24,14 @@ from hermes_watch.hermes.memory import SEPARATOR, read_entries
 from hermes_watch.hermes.processes.commands import mcp_server_name, recognise, role_of_child
 from hermes_watch.settings import load_settings
 from tests.support.app import run_app, run_core
+from tests.support.examples import examples
 from tests.support.full_home import build_full_home
 from tests.support.odd_values import odd_document, odd_text
 from tests.support.samples import DOCUMENTS, NOW, TABLES, TEXTS
 
 SEEDS = st.randoms(use_true_random=True)
 # Each of these examples changes every source at once, and asks all these routes.
-THROUGH_THE_API = settings(max_examples=settings().max_examples // 12)
+THROUGH_THE_API = examples(8)
 ROUTES = [
     "memory", "skills", "skills/kitchen/tea", "changes", "cron", "cron/runs", "cron/tides",
     "system", "system/tools", "logs", "logs/groups", "memwatch", "memwatch/tui-1/series",
@@ -194,6 +195,7 @@ def arrive_in_pieces(path, data, rng):
         yield
 
 
+@examples(40)
 @given(SEEDS)
 def test_a_log_reads_the_same_however_it_is_torn_on_the_way(tmp_path_factory, rng):
     def records(core):

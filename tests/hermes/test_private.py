@@ -15,11 +15,12 @@ from hermes_watch.demo.files import iso, write, write_json, write_memory
 from hermes_watch.features.history import TextChange
 from tests.hermes.test_masking import PEM, PEM_BODY, R
 from tests.support.app import core_of
+from tests.support.forked import run_forked
 from tests.support.full_home import build_full_home
 from tests.support.hermes import HERMES_PATIENCE_S
 from tests.support.homes import append_log, job, log_line, write_jobs, write_skill
-from tests.support.routes import every_request
-from tests.support.server import COMMAND, eventually, run_server
+from tests.support.routes import api_document, every_request
+from tests.support.server import eventually, run_server
 
 KEY = f"sk-{R}"
 # Too short to be known by its shape, so it shows wherever a cut came before the masking.
@@ -101,7 +102,7 @@ def test_no_route_serves_a_secret_or_a_part_of_one(leaky_home, serve):
 @pytest.mark.parametrize("form", [[], ["--json"]])
 def test_no_report_prints_one(leaky_home, state_dir, command, form):
     flags = "--home", leaky_home, "--state-dir", state_dir, *form
-    result = subprocess.run([*COMMAND, *command.split(), *flags], capture_output=True, text=True)
+    result = run_forked(*command.split(), *flags)
     assert result.stdout
     assert TELLTALE not in result.stdout + result.stderr
 
@@ -175,7 +176,7 @@ def test_a_crafted_id_reaches_no_file(home, open_api):
     for name in names:
         write(home / name, UNMASKABLE)
     http = open_api(home).http
-    routes = [path for path in http.get("/openapi.json").json()["paths"] if "{" in path]
+    routes = [path for path in api_document()["paths"] if "{" in path]
     ends = ".env", "secret", "pairing", ""
     ids = [f"{'%2E%2E%2F' * up}{end}" for up in (1, 2, 3) for end in ends]
     for crafted in [*ids, *(f"{home}/{end}".replace("/", "%2F") for end in ends), "..%5C.env%00"]:

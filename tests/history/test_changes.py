@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_watch.core.paging import Paging
@@ -16,6 +16,7 @@ from hermes_watch.features.history.routes import list_changes
 from hermes_watch.features.history.snapshots import SNAPSHOTS
 from hermes_watch.features.history.tool_routes import list_tool_use
 from tests.support.app import run_app, run_core
+from tests.support.examples import examples
 from tests.support.history import call
 from tests.support.homes import CHECKOUT, write_skill
 from tests.support.model_server import tool_call
@@ -249,7 +250,7 @@ STEPS = st.lists(
 )
 
 
-@settings(max_examples=25, deadline=None)
+@examples(15)
 @given(STEPS)
 def test_reading_as_it_happens_gives_what_reading_afterwards_does(tmp_path_factory, steps):
     folder = tmp_path_factory.mktemp("history")

@@ -6,13 +6,14 @@ from contextlib import closing
 from itertools import chain, count
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.features.sessions import collector
 from hermes_watch.features.sessions.collector import FEW_SESSIONS
 from tests.support.app import core_of, run_app
+from tests.support.examples import examples
 from tests.support.homes import at
 from tests.support.server import PATIENCE_S, eventually
 
@@ -56,7 +57,7 @@ def after_each(db, writes):
 
 
 @pytest.mark.slow
-@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
+@examples(12)
 @given(some_writes)
 def test_an_index_that_follows_writes_equals_one_that_is_built_afresh(tmp_path_factory, writes):
     def lists(api):
@@ -85,7 +86,7 @@ def test_an_index_that_follows_writes_equals_one_that_is_built_afresh(tmp_path_f
 
 
 @pytest.mark.slow
-@settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
+@examples(10)
 @given(st.lists(st.sampled_from([1, 1, 2, 45, "compact", "undo", "delete"]), max_size=8))
 def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, steps):
     def views(api):

@@ -108,7 +108,7 @@ def leaving_unchanged(home, state_dir, command=COMMAND):
     folders = home, home.with_name("code"), home.with_name("ink")
     before = list(map(fingerprint, folders))
     flags = "--home", home, "--state-dir", state_dir, "--ink-dir", folders[2]
-    with run_server(*flags, command=command) as server:
+    with run_server(*flags, command=command, may_fork=True) as server:
         yield server
         assert server.stop() == 0
     assert list(map(fingerprint, folders)) == before

@@ -1,9 +1,10 @@
 """A request for every route in the OpenAPI document, so that a new route is covered unasked."""
 
 import re
+from functools import cache
 from urllib.parse import quote, urlencode
 
-from hermes_watch.app import create_core
+from hermes_watch.app import create_app, create_core
 from hermes_watch.settings import Settings
 
 _FEATURES = create_core(Settings()).features
@@ -19,15 +20,21 @@ def documented_routes():
     return {route.path_format for r in routers if r.include_in_schema for route in r.routes}
 
 
-def operations(http):
-    paths = http.get("/openapi.json").json()["paths"]
+@cache
+def api_document():
+    """What /openapi.json gives. Each app would take over a second to make it again."""
+    return create_app(Settings()).openapi()
+
+
+def operations():
+    paths = api_document()["paths"]
     return {path: methods["get"] for path, methods in paths.items() if "get" in methods}
 
 
 def every_request(http, routes=None):
     """By route, its URLs: plain, then with each value of each choice. None where it has no item."""
     requests = {}
-    for route, operation in (routes or operations(http)).items():
+    for route, operation in (routes or operations()).items():
         if not (path := _fill(http, route)):
             requests[route] = None
             continue

@@ -114,7 +114,7 @@ def test_a_home_that_changes_without_events_gets_a_hint(home, page, tmp_path):
     write_memory(home, "MEMORY.md", ["0"])
     # A write through another name raises no event in this folder, as on a network mount.
     os.link(home / "memories/MEMORY.md", elsewhere := tmp_path / "elsewhere")
-    with run_server("--home", home, log=(log := tmp_path / "log")) as server:
+    with run_server("--home", home, log=(log := tmp_path / "log"), may_fork=True) as server:
         page.goto(f"{server.url}/memory")
         for number in range(1, 9):
             write(home / "SOUL.md", f"Heard {number}")

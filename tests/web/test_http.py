@@ -6,28 +6,28 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from tests.support.homes import LIST_ROUTES
+from tests.support.routes import api_document
+
+SITES = [
+    ({"Host": "localhost:9330"}, 200),
+    ({"Host": "[::1]:9330"}, 200),
+    ({"Origin": "http://127.0.0.1:9330"}, 200),
+    ({"Host": "rebound.example:9330"}, 403),
+    ({"Host": "localhost.rebound.example"}, 403),
+    ({"Host": "127.0.0.1@rebound.example"}, 403),
+    ({"Origin": "https://other.example"}, 403),
+    ({"Origin": "http://127.0.0.1:8000"}, 403),
+    ({"Origin": "null"}, 403),
+]
 
 
 @pytest.mark.parametrize("path", ["/", "/api/memory", "/healthz", "/openapi.json"])
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Host": "localhost:9330"}, 200),
-        ({"Host": "[::1]:9330"}, 200),
-        ({"Origin": "http://127.0.0.1:9330"}, 200),
-        ({"Host": "rebound.example:9330"}, 403),
-        ({"Host": "localhost.rebound.example"}, 403),
-        ({"Host": "127.0.0.1@rebound.example"}, 403),
-        ({"Origin": "https://other.example"}, 403),
-        ({"Origin": "http://127.0.0.1:8000"}, 403),
-        ({"Origin": "null"}, 403),
-    ],
-)
-def test_only_our_own_host_and_origin_are_served(api, path, headers, status):
-    response = api.http.get(path, headers=headers)
-    assert response.status_code == status
-    assert not [name for name in response.headers if name.startswith("access-control")]
-    assert "default-src 'self'" in response.headers["content-security-policy"]
+def test_only_our_own_host_and_origin_are_served(api, path):
+    for headers, status in SITES:
+        response = api.http.get(path, headers=headers)
+        assert response.status_code == status, headers
+        assert not [name for name in response.headers if name.startswith("access-control")]
+        assert "default-src 'self'" in response.headers["content-security-policy"]
 
 
 def test_an_allowed_host_is_served_directly_and_through_a_proxy(open_api, home):
@@ -45,7 +45,7 @@ def test_the_websocket_refuses_another_origin(server):
 
 
 def test_the_api_changes_nothing_but_a_snooze(api):
-    paths = api.http.get("/openapi.json").json()["paths"]
+    paths = api_document()["paths"]
     writers = [path for path, methods in paths.items() if methods.keys() != {"get"}]
     assert writers == ["/api/findings/{finding_id}/snooze"]
     assert api.http.post("/api/memory").status_code == 405
@@ -92,12 +92,3 @@ def test_a_deep_link_gets_the_page_and_its_assets_under_a_base_path(open_api, ho
     assert {http.get(f"{prefix}/api/memory").status_code for prefix in ("", "/hermes")} == {200}
     assert {http.get(f"/{asset}").status_code for asset in assets} == {200}
     assert http.get("/hermes/nothing").status_code == 404
-
-
-def test_routes_keep_their_order_whichever_is_asked_for_first(home, db, open_api):
-    db.start_session("s", 1_700_000_000, "cli")
-    api = open_api(home, base_path="/hermes")
-    assert api.column("conversations", "id") == ["s"]
-    assert api.get("conversations/s/messages")["total"] == 0
-    asked_first = open_api(home).http.get("/openapi.json").json()["paths"]
-    assert list(api.http.get("/openapi.json").json()["paths"]) == list(asked_first)

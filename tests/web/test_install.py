@@ -31,16 +31,22 @@ def clone(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Both copies use one, so that the libraries are installed and compiled only once."""
+    uv("venv", path := tmp_path_factory.mktemp("venv"))
+    return path
+
+
 @pytest.mark.parametrize("source", ["git", "wheel"])
-def test_an_installed_copy_serves_the_page_and_every_asset(clone, tmp_path, home, source):
+def test_an_installed_copy_serves_the_page_and_every_asset(clone, venv, tmp_path, home, source):
     requirement = f"git+{clone.as_uri()}"
     if source == "wheel":
         # This builds the wheel from the sdist, so it tries both.
         uv("build", "--out-dir", tmp_path / "dist", clone)
         [requirement] = (tmp_path / "dist").glob("*.whl")
-    uv("venv", tmp_path / "venv")
-    uv("pip", "install", "--python", tmp_path / "venv", requirement)
-    command = [tmp_path / "venv/bin/hermes-watch"]
+    uv("pip", "install", "--python", venv, "--reinstall-package", "hermes-watch", requirement)
+    command = [venv / "bin/hermes-watch"]
     with run_server("--home", home, command=command, cwd=tmp_path) as server, server.listen():
         page = server.http.get("/costs").text
         linked = set(re.findall(r'"\./assets/([^"]+)"', page))
@@ -53,5 +59,5 @@ def test_an_installed_copy_serves_the_page_and_every_asset(clone, tmp_path, home
         assert server.get("memory")["total"] == 2
         assert "/api/memory" in server.http.get("/docs").text
         assert "--accent:" in server.http.get("/docs/reference.css").text
-    assert list(tmp_path.glob("venv/lib/*/site-packages/hermes_watch/py.typed"))
-    assert list(tmp_path.glob("venv/lib/*/site-packages/hermes_watch-*/licenses/LICENSE"))
+    assert list(venv.glob("lib/*/site-packages/hermes_watch/py.typed"))
+    assert list(venv.glob("lib/*/site-packages/hermes_watch-*/licenses/LICENSE"))

@@ -13,7 +13,7 @@ from hermes_watch.core.paging import encode_cursor
 from tests.support.app import run_app
 from tests.support.full_home import build_full_home
 from tests.support.odd_values import ODD_VALUES
-from tests.support.routes import every_request
+from tests.support.routes import api_document, every_request
 
 pytestmark = pytest.mark.slow
 
@@ -42,7 +42,7 @@ def http(tmp_path_factory):
 
 
 def test_no_request_gives_a_fault_and_each_answer_fits_the_document(http, subtests):
-    document = http.get("/openapi.json").json()
+    document = api_document()
     schema = schemathesis.openapi.from_dict(deepcopy(document))
     for route, urls in every_request(http).items():
         with subtests.test(route):

@@ -10,6 +10,7 @@ from websockets.exceptions import InvalidStatus
 
 from hermes_watch.errors import SettingsError
 from tests.support.homes import CHECKOUT
+from tests.support.routes import api_document
 from tests.support.server import COMMAND, PATIENCE_S, run_server
 
 TOKEN = "correct horse+battery"
@@ -24,7 +25,7 @@ def http(open_api, home):
 @pytest.mark.parametrize("base_path", ["", "/hermes"])
 def test_everything_but_the_health_check_needs_it(open_api, home, base_path):
     http = open_api(home, token=TOKEN, base_path=base_path).http
-    routes = http.get("/openapi.json", headers=BEARER).json()["paths"]
+    routes = api_document()["paths"]
     asked = [(method, path) for path, methods in routes.items() for method in methods]
     others = "/", "/costs", "/openapi.json", "/assets/a.js", "/healthz/", "/api/healthz", "/nothing"
     for prefix in {"", base_path}:
@@ -87,7 +88,7 @@ def test_an_app_for_another_address_cannot_be_made_without_one(open_api, home):
 def test_it_guards_the_websocket_serves_get_and_stays_out_of_the_log(home, tmp_path):
     config, log = tmp_path / "watch.toml", tmp_path / "log"
     config.write_text(f'token = "{TOKEN}"')
-    with run_server("--home", home, "--config", config, log=log) as server:
+    with run_server("--home", home, "--config", config, log=log, may_fork=True) as server:
         with pytest.raises(InvalidStatus, match="403"), server.listen():
             pass
         with server.listen(additional_headers=BEARER):

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -45,9 +46,13 @@ class Collector(Generic[T]):
     outlives_profiles: bool = False
     """If true, it is also gathered for deleted profiles, of which only stored facts are left."""
 
+    @cached_property
+    def with_used(self) -> Sequence["Collector[Any]"]:
+        """Each collector that it uses, directly or not, once, and then itself."""
+        return [*dict.fromkeys(each for used in self.uses for each in used.with_used), self]
+
     def all_sources(self, scope: Scope) -> list[Source]:
-        used = (source for each in self.uses for source in each.all_sources(scope))
-        return list(dict.fromkeys([*used, *self.sources(scope)]))
+        return list(dict.fromkeys(s for each in self.with_used for s in each.sources(scope)))
 
 
 def no_sources(scope: Scope) -> list[Source]:

@@ -7,10 +7,12 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from itertools import product
+from typing import TYPE_CHECKING, Any, Literal
 
 from watchfiles import Change
 
+from hermes_watch.core.collector import Collector, Scope
 from hermes_watch.core.commit_poller import CommitPoller
 from hermes_watch.core.file_events import FolderEvents
 from hermes_watch.core.scheduler import Job
@@ -165,10 +167,14 @@ class Watcher:
         wanted: dict[Source, set[str]] = defaultdict(set)
         # This one has no topic. Its events only say when to plan again.
         wanted[FolderSource(core.home.profiles_folder, profile_folders)] = set()
+        # Many collectors use the same few, whose sources are listed only once.
+        topics_of: dict[tuple[Collector[Any], Scope], set[str]] = defaultdict(set)
         for collector in core.collectors:
-            for scope in core.scopes(collector, profiles):
-                for source in collector.all_sources(scope):
-                    wanted[source].update(filter(None, [collector.topic]))
+            for key in product(collector.with_used, core.scopes(collector, profiles)):
+                topics_of[key].update(filter(None, [collector.topic]))
+        for (collector, scope), topics in topics_of.items():
+            for source in collector.sources(scope):
+                wanted[source] |= topics
 
         before = self._watched
         self._watched = {source: before.get(source) or WatchedSource(source) for source in wanted}

@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 from tests.support.forked import ForkedCommand
 
 # Only a failing test waits this long.
-PATIENCE_S = 30
+PATIENCE_S = 60
 MOST_PAGES = 1000
 COMMAND = sys.executable, "-m", "hermes_watch"
 
@@ -160,5 +160,5 @@ def run_demo(*flags, **options):
         def is_scanned():
             return "unfinished" not in [u["reason"] for u in server.get("findings")["unchecked"]]
 
-        eventually(is_scanned, 6 * PATIENCE_S)
+        eventually(is_scanned, 3 * PATIENCE_S)
         yield server

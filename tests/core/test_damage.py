@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import cycle
 
 import pytest
 
@@ -46,8 +47,8 @@ def full_home(tmp_path_factory):
     return home
 
 
-@pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("source", TOPICS_OF)
+# test_recovery.py gives every source every damage.
+@pytest.mark.parametrize(("source", "damage"), list(zip(TOPICS_OF, cycle(DAMAGES))))
 def test_damage_is_named_on_its_own_topics_alone(full_home, home, api, source, damage):
     shutil.copytree(full_home, home, dirs_exist_ok=True)
     (home / source).unlink(missing_ok=True)

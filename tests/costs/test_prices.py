@@ -161,8 +161,10 @@ def test_a_bad_price_or_budget_is_refused_by_name(tmp_path, content, cause):
 
 def test_a_catalogue_that_hermes_has_refreshed_is_let_go(home, db, api):
     def refresh(usd):
-        cost = {"cost": {"input": usd, "output": 0.123}}
-        write_json(home / "models_dev_cache.json", {"acme": {"models": {"m": cost}}})
+        # Only the catalogue holds the rates of a model that is never used.
+        outputs = {"m": 1, "unused": 0.123}
+        models = {name: {"cost": {"input": usd, "output": out}} for name, out in outputs.items()}
+        write_json(home / "models_dev_cache.json", {"acme": {"models": models}})
         assert costs(api, by="model") == {"m": usd}
 
     use(db, "m", "acme")

@@ -116,10 +116,11 @@ def test_links_that_loop_or_multiply_end(server, home):
     (home / "skills/kitchen/again").symlink_to(home / "skills")
     assert (server.column("skills", "name"), server.problems("skills")) == (["tea"], {})
     # 2**30 paths, with no loop among them.
-    for level in range(30):
-        (folder := home / f"maze/{level}").mkdir(parents=True)
-        for name in "ab":
-            (folder / name).symlink_to(home / f"maze/{level + 1}")
+    (home / "maze/5").mkdir(parents=True)
+    for level in range(5):
+        (folder := home / f"maze/{level}").mkdir()
+        for number in range(64):
+            (folder / str(number)).symlink_to(f"../{level + 1}")
     (home / "skills/maze").symlink_to(home / "maze/0")
     [problem] = server.get("skills")["problems"]
     assert f"{MAX_FOLDERS:,} folders" in problem["message"]
@@ -160,7 +161,7 @@ def test_what_users_bring_is_served_whole(server, home):
             db.start_session(profile.name, at, "cli")
             db.add_usage(profile.name, at, "large", Counters(1, 100, cost_usd=1))
             for role in "user", "assistant", "tool":
-                db.add_message(profile.name, at, role, long)
+                db.add_message(profile.name, at, role, long if profile.name == "p8" else "Short.")
     hourly = ({"kind": "cron", "expr": f"{n % 60} {n // 60}-23 * * *"} for n in range(300))
     write_jobs(home, *(job(f"job-{n}", schedule=each) for n, each in enumerate(hourly)))
     totals = {"conversations": 10, "system": 10, "cron": 300}

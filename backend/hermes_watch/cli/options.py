@@ -18,7 +18,10 @@ Config = Annotated[
 ]
 InkDir = Annotated[
     list[Path] | None,
-    typer.Option(metavar="DIR", help="Also read the Ink transcripts there. May be repeated."),
+    typer.Option(
+        metavar="DIR",
+        help="Also read the Ink transcripts there, or in its .ink folder. May be repeated.",
+    ),
 ]
 Profile = Annotated[str | None, typer.Option(metavar="NAME", help="One profile; all by default.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]

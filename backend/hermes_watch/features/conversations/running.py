@@ -36,6 +36,8 @@ _ROLES_FOR_SOURCE: dict[str | None, set[Role]] = {
     "tui": {"tui_backend", "hermes_dashboard"},
 }
 
+# A lease is a claim on the turn, which Hermes holds after 0.19. A heartbeat is that of the gateway
+# that began the turn. Recent activity counts only where no process is visible.
 Evidence = Literal["lease", "process", "heartbeat", "recent_activity"]
 
 

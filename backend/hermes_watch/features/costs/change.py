@@ -28,7 +28,11 @@ class CostChange(Model):
     workload_kind: WorkloadKind
     workload_key: str = Field(description="Its `key` in /api/costs, grouped by that kind.")
     profile: str
-    cause: Cause
+    cause: Cause = Field(
+        description="`calls` are those that only one period has. `prompt_size` and `output_size` "
+        "are the tokens in a call. `cache` is prompt tokens that are no longer read from the "
+        "cache, or now are. `price` is another model, or another price for the same one."
+    )
     delta_usd: float
     task: str = Field(description="The one with most of the change. The figures below are its.")
     before: float = Field(

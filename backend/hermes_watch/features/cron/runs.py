@@ -27,7 +27,11 @@ class CronRun(Usage):
     job_name: str | None
     job_removed: bool
     profile: str
-    outcome: Outcome
+    outcome: Outcome = Field(
+        description="`silent` finished with nothing to deliver. `failed` raised an error, was "
+        "blocked, answered nothing or was dropped unfinished. `interrupted` lost its process. "
+        "`unknown` has only its session left, or an unreadable output."
+    )
     at: Time = Field(description="Its start, or its end where only that is known.")
     started_at: Time | None
     finished_at: Time | None

@@ -52,7 +52,11 @@ class Turn(Usage, InConversation):
     )
     prompt: str | None = Field(description="Its start.")
     label: str | None = Field(description="What the prompt is, where nobody typed it.")
-    state: TurnState
+    state: TurnState = Field(
+        description="`waiting_for_user` is an open approval or question. `stalled` is silent for "
+        "longer than Hermes itself waits. `interrupted` was stopped, reached a limit or lost its "
+        "process. `failed` is where Hermes gave up."
+    )
     reason: str | None = Field(description="Why it ended, in Hermes's words, unless it completed.")
     started_at: Time | None
     ended_at: Time | None = Field(description="Also null for a turn whose process was killed.")

@@ -15,7 +15,14 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 from websockets.asyncio.client import connect
 
-from benchmarks.rig import Rig, elapsed_ms, long_conversation, median_of, print_table
+from benchmarks.rig import (
+    Rig,
+    elapsed_ms,
+    long_conversation,
+    median_of,
+    print_table,
+    wait_until_idle,
+)
 from tests.support.browser import NO_OUTSIDE_CALLS
 from tests.support.homes import append_trace
 from tests.support.server import Server
@@ -139,6 +146,8 @@ def load(rig: Rig) -> None:
             yield rig.row(
                 "JavaScript of the first page, gzipped", page.evaluate(_SCRIPT_KB), " kB", 150
             )
+            # The first Overview has each conversation's prompt size read, once.
+            wait_until_idle(server)
             yield rig.row("CPU at rest, Overview open", cpu_percent(server, PAGE_SPELL_S), "%")
             with repeating(lambda: rig.tell("message"), 1 / WRITES_A_SECOND):
                 busy = cpu_percent(server)

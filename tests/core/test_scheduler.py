@@ -102,6 +102,16 @@ def test_a_job_rests_in_proportion_to_its_cpu_time_unless_it_is_asked_for(start)
         assert (core.scheduler.run_now([job], PATIENCE_S), len(runs)) == ([], 2)
 
 
+def test_jobs_that_rest_divide_one_share_of_the_cpu(start):
+    jobs = [Job(f"job_{number}", lambda _: None, every_s=3600) for number in range(10)]
+    runner, now = scheduler.Scheduler(start(), jobs), time.monotonic()
+    for job in jobs:
+        runner._charge(job, runner._states[job], now, scheduler.SAVED_UP_CPU_S + 0.1)
+    rests_s = [runner._states[job].paid_until - now for job in jobs]
+    assert rests_s[0] == pytest.approx(0.1 / scheduler.CPU_SHARE)
+    assert rests_s[-1] == pytest.approx(0.1 / scheduler.SHARED_CPU_SHARE * len(jobs))
+
+
 def test_a_failure_of_the_second_look_at_a_database_is_logged_and_shown(
     home, db, open_api, monkeypatch, caplog
 ):

@@ -252,7 +252,9 @@ class Cache:
         if slot.was_served_partial and (now >= self._announce_at or not result.is_partial):
             slot.was_served_partial = result.is_partial
             self._announce_at = now + ANNOUNCE_PROGRESS_EVERY_S
-            self._core.topics.announce(self._core.topics.names)
+            topics = self._core.topics
+            # Jobs need the whole result, so the steps on the way to it would wake them in vain.
+            (topics.tell_clients if result.is_partial else topics.announce)(topics.names)
 
 
 def _is_too_old(cached: CachedResult[T], collector: Collector[T]) -> bool:

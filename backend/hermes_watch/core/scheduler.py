@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from hermes_watch.core.core import Core
 
 # A job may use this share of one core on average, and may save up this much of its allowance.
-CPU_SHARE, SAVED_UP_CPU_S = 0.01, 0.1
+CPU_SHARE, SAVED_UP_CPU_S = 0.01, 0.05
+# A stream of writes wakes many jobs. Those that have used up their savings divide this share.
+SHARED_CPU_SHARE = 0.02
 STALLED_AFTER_S = 60.0
 RETRY_AFTER_S = 1.0
 # Long work pauses for a request, but for no longer than this at a time.
@@ -80,6 +82,8 @@ class _JobState:
     thread: threading.Thread | None = None
     running_since: float | None = None
     due_at: float = math.inf
+    paid_until: float = 0
+    """It must rest until then to make up for the CPU time that it has used."""
     finished_run_began: float = -math.inf
     last_run_at: float | None = None
     error: str | None = None
@@ -254,7 +258,7 @@ class Scheduler:
                 state.is_due.set()
 
     def _repeat(self, job: Job, state: _JobState) -> None:
-        rest_until, paid_until = time.monotonic() + job.start_after_s, 0.0
+        rest_until = time.monotonic() + job.start_after_s
         while True:
             # Just past the multiple, so that a job for each second never runs before its second.
             every_s = job.every_s
@@ -276,15 +280,21 @@ class Scheduler:
                 return
             began, cpu_before_s = time.monotonic(), time.thread_time()
             self._run(job, state)
-            rest_until = began + job.least_gap_s
-            if share := job.cpu_share:
-                paid_until = max(paid_until, began - SAVED_UP_CPU_S / share)
-                paid_until += (time.thread_time() - cpu_before_s) / share
-                paid_until = min(paid_until, began + (job.every_s or math.inf))
-                rest_until = max(rest_until, paid_until)
+            self._charge(job, state, began, time.thread_time() - cpu_before_s)
+            rest_until = max(began + job.least_gap_s, min(state.paid_until, state.due_at))
             if state.error:
                 rest_until = max(rest_until, time.monotonic() + RETRY_AFTER_S)
                 state.is_due.set()
+
+    def _charge(self, job: Job, state: _JobState, began: float, cpu_s: float) -> None:
+        if not (share := job.cpu_share):
+            return
+        # Only a job with regular runs gives up part of its share, since those bound its rest.
+        if job.every_s:
+            resting = sum(each.paid_until > began for each in self._states.values())
+            share = min(share, SHARED_CPU_SHARE / (resting + 1))
+        paid_until = max(state.paid_until, began - SAVED_UP_CPU_S / share) + cpu_s / share
+        state.paid_until = min(paid_until, began + (job.every_s or math.inf))
 
     def _run(self, job: Job, state: _JobState) -> None:
         began = state.running_since = time.monotonic()

@@ -55,6 +55,10 @@ class Topics:
         """Safe to call from any thread."""
         for listener in self._listeners if topics else ():
             listener(topics)
+        self.tell_clients(topics)
+
+    def tell_clients(self, topics: Set[str]) -> None:
+        """Announces a change to the pages alone, and wakes no job."""
         if topics and self._loop and self._subscriptions:
             # The loop closes first at shutdown.
             with suppress(RuntimeError):

@@ -109,7 +109,7 @@ class Watcher:
         self._compare_at = compare_at
         if now >= compare_at or (events is None and not self.polling):
             self._compare_stamps(now)
-        elif events and any(change != Change.modified for change, _ in events):
+        elif events and any(_may_change_plan(*event) for event in events):
             self._plan()
 
     def _step_ms(self) -> int:
@@ -200,3 +200,8 @@ class Watcher:
 
     def _folders(self) -> dict[str, int]:
         return {path: inode for w in self._watched.values() for path, inode in w.folders().items()}
+
+
+def _may_change_plan(change: int, path: str) -> bool:
+    """SQLite makes and removes a rollback journal for each commit, also in our own store."""
+    return change != Change.modified and not path.endswith("-journal")

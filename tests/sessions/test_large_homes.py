@@ -189,3 +189,22 @@ def test_a_restart_parses_only_what_changed_meanwhile(home, db, state_dir, open_
     )
     sessions = open_api(home).by("id", "sessions", limit=1000)
     assert (len(parsed), sessions["s5"]["title"], "s6" in sessions) == (1, "Renamed", False)
+
+
+def test_a_restart_on_many_sessions_reads_the_new_and_leaves_the_idle_to_the_audit(
+    home, db, state_dir, open_api, monkeypatch
+):
+    monkeypatch.setattr(collector, "MANY_SESSIONS", FEW_SESSIONS)
+    fill(db, 2 * FEW_SESSIONS)
+    with run_app(home, state_dir) as api:
+        api.get("sessions")
+    db.connection.execute("UPDATE sessions SET title = 'Renamed' WHERE id = 's5'")
+    db.connection.execute("DELETE FROM sessions WHERE id = 's6'")
+    db.start_session("new", time.time(), "cli")
+    with monkeypatch.context() as no_audit:
+        no_audit.setattr(collector, "_finds_changes", lambda *_: 1 / 0)
+        api = open_api(home)
+        sessions = api.by("id", "sessions", limit=1000)
+        assert ("new" in sessions, "s6" in sessions) == (True, False)
+        assert sessions["s5"]["title"] != "Renamed"
+    eventually(lambda: api.get("sessions/s5")["title"] == "Renamed")

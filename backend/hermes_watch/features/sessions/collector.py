@@ -37,8 +37,12 @@ from hermes_watch.hermes.values import batches
 
 # A table this small is read whole after every write.
 FEW_SESSIONS = 256
+# Comparing more than this takes seconds, so a restarted server leaves that to the audit too.
+MANY_SESSIONS = 5000
 # A first scan begins with this many sessions, and with those that have this many last messages.
 _NEWEST_SESSIONS, _NEWEST_MESSAGES = 32, 1000
+_POSITION = "sessions position"
+_AUDIT_WAITS_S = 4
 
 
 @dataclass
@@ -124,7 +128,7 @@ def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
     stamps = progress.compared or DatabaseSource(path).stamps()
     with Database(path) as database:
         source = SessionReader(database, path, progress.messages_damaged)
-        now, since = source.position, progress.position
+        now, since = source.position, progress.position or _saved_position(reading, source.position)
         is_small = now.sessions <= FEW_SESSIONS
         if is_small or not since or since.layout != now.layout:
             progress.unread, progress.orphaned_usage = source.ranges(), None
@@ -146,7 +150,23 @@ def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
             reading.unfinished(path, done, f"Is being read, {done:.0%} so far, the newest first.")
         else:
             _remove_deleted(reading, source, progress)
+            with reading.index.writing() as tables:
+                if tables.state(reading.profile.name, _POSITION, Position) != now:
+                    tables.set_state(reading.profile.name, _POSITION, now)
         return _describe(reading, source, progress)
+
+
+def _saved_position(reading: SessionsReading, now: Position) -> Position | None:
+    """Returns where an earlier run stopped, unless every session must be compared first."""
+    # A command runs no audit, and a second look at damaged messages must be thorough.
+    has_audit = reading.scope.core.scheduler.is_started
+    if now.sessions <= MANY_SESSIONS or not has_audit or reading.previous:
+        return None
+    with reading.index.reading() as tables:
+        saved = tables.state(reading.profile.name, _POSITION, Position)
+        indexed = SessionIndex(tables, reading.profile.name).count()
+    is_valid = saved and saved.sessions == indexed and saved.last_message_id <= now.last_message_id
+    return saved if is_valid else None
 
 
 def _write_changed(reading: SessionsReading, source: SessionReader, lines: list[bytes]) -> None:
@@ -228,6 +248,7 @@ def outdated_rows(profile: Profile, rows: Sequence[SessionRow]) -> set[str]:
 def _audit(core: Core) -> None:
     for profile in core.home.profiles():
         if not (cached := core.cache.peek(SESSIONS, profile)) or cached.result.is_partial:
+            core.scheduler.run_again_in(AUDIT_SESSIONS, _AUDIT_WAITS_S)
             continue
         table = core.get(SESSIONS, profile).value
         source = DatabaseSource(profile.state_db)
@@ -260,4 +281,11 @@ def _finds_changes(core: Core, profile: Profile, table: SessionTable) -> bool:
 
 # `max_age_s` covers a commit that becomes visible long after its last event.
 SESSIONS = Collector("sessions", _sources, _read, max_age_s=60)
-AUDIT_SESSIONS = Job("audit_sessions", _audit, topics={"sessions"}, least_gap_s=1, cpu_share=0.02)
+AUDIT_SESSIONS = Job(
+    "audit_sessions",
+    _audit,
+    topics={"sessions"},
+    least_gap_s=1,
+    start_after_s=_AUDIT_WAITS_S,
+    cpu_share=0.02,
+)

@@ -25,6 +25,8 @@ import {
 import { m } from "./messages";
 
 const LATELY_DAYS = 6;
+/** The first change shows at once. This only paces a stream of writes. */
+const NOW_REST_MS = 500;
 const FULLEST_REST_MS = 5000;
 
 export function nowRequests(profile: string | undefined) {
@@ -36,8 +38,8 @@ export function nowRequests(profile: string | undefined) {
 
 export function Now({ hasOtherMachines }: { hasOtherMachines: boolean }) {
   const [requests, href] = [nowRequests(useProfile()), useHref()];
-  const answer = useApi(requests.running);
-  const turns = useApi(requests.liveTurns).data?.items ?? [];
+  const answer = useApi(requests.running, NOW_REST_MS);
+  const turns = useApi(requests.liveTurns, NOW_REST_MS).data?.items ?? [];
   const turnOf = ({ id, profile }: Conversation) =>
     turns.find((turn) => turn.conversation_id === id && turn.profile === profile);
   return (

@@ -16,7 +16,7 @@ import { m } from "./messages";
 import { changeRequests, SinceYesterday } from "./SinceYesterday";
 
 // Sums need not follow each write of a busy agent.
-const SUMS_REST_MS = 500;
+const SUMS_REST_MS = 1000;
 
 export function Overview() {
   const profile = useProfile();
@@ -46,7 +46,7 @@ export function Overview() {
   const traces = useApi(requests.traces);
   const memory = useApi(requests.memory);
   const skills = useApi(requests.skills);
-  const projects = useApi(requests.projects, 10 * SUMS_REST_MS);
+  const projects = useApi(requests.projects, 5 * SUMS_REST_MS);
 
   const failed = [recent, costs, memory, skills, projects].find(
     ({ data, error }) => error && !data,

@@ -59,8 +59,9 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    # Otherwise each full garbage collection walks all the libraries that the tests import.
+    # As in the server. Otherwise garbage collection keeps walking all that the tests import.
     gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -77,6 +77,7 @@ def test_the_version_is_that_of_the_package():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "unwanted"),
     [

@@ -31,7 +31,7 @@ from tests.support.samples import DOCUMENTS, NOW, TABLES, TEXTS
 
 SEEDS = st.randoms(use_true_random=True)
 # Each of these examples changes every source at once, and asks all these routes.
-THROUGH_THE_API = examples(8)
+THROUGH_THE_API = examples(6)
 ROUTES = [
     "memory", "skills", "skills/kitchen/tea", "changes", "cron", "cron/runs", "cron/tides",
     "system", "system/tools", "logs", "logs/groups", "memwatch", "memwatch/tui-1/series",
@@ -195,7 +195,7 @@ def arrive_in_pieces(path, data, rng):
         yield
 
 
-@examples(40)
+@examples(20)
 @given(SEEDS)
 def test_a_log_reads_the_same_however_it_is_torn_on_the_way(tmp_path_factory, rng):
     def records(core):

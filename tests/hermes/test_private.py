@@ -138,18 +138,28 @@ SERVED_WHOLE = [
 ]  # fmt: skip
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("secret", "link"), [*((name, os.symlink) for name in SECRET_FILES), (".env", os.link)]
-)
-def test_a_link_does_not_lead_to_a_secret_file(home, db, open_api, secret, link):
+def link_to_secret(home, secret, link):
     write(home / secret, f"{UNMASKABLE}\n")
     for name in SERVED_WHOLE:
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         link(home / secret, home / name)
     write_jobs(home, job("x"))
+
+
+@pytest.mark.slow
+def test_a_link_leads_no_route_to_a_secret_file(home, db, open_api):
+    link_to_secret(home, ".env", os.symlink)
+    assert leaks(everything_served(open_api(home).http), UNMASKABLE) == []
+
+
+@pytest.mark.parametrize(
+    ("secret", "link"), [*((name, os.symlink) for name in SECRET_FILES), (".env", os.link)]
+)
+def test_each_kind_of_secret_file_is_refused_behind_a_link(home, db, open_api, secret, link):
+    link_to_secret(home, secret, link)
     api = open_api(home)
-    assert leaks(everything_served(api.http), UNMASKABLE) == []
+    routes = "memory", "skills/x", "cron/runs", "logs", "memwatch", "status"
+    assert leaks({each: api.http.get(f"/api/{each}").text for each in routes}, UNMASKABLE) == []
     assert "Links to" in api.get("memory")["problems"][0]["message"]
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from hermes_watch.features.logs import SizeEvent
 from hermes_watch.hermes.context_config import ContextConfig
 from hermes_watch.hermes.context_windows import CODEX, Catalogues, Window
-from hermes_watch.hermes.logs.events import LogEvent
 from hermes_watch.hermes.sessions.reader import Era
 from hermes_watch.hermes.transcript import Entry
 
@@ -77,7 +77,7 @@ class ModelSetup(NamedTuple):
 
 @dataclass(frozen=True)
 class LoggedCompaction:
-    done: LogEvent
+    done: SizeEvent
     calls_before: int
     tokens_before: int | None
 
@@ -98,7 +98,7 @@ class CallHistory:
     wall_times: list[float]
 
     @classmethod
-    def of(cls, events: Sequence[LogEvent]) -> "CallHistory":
+    def of(cls, events: Sequence[SizeEvent]) -> "CallHistory":
         history, turn_has_call, started_at_tokens = cls([], [], [], []), False, None
         for event in events:
             match event.kind:

@@ -42,7 +42,7 @@ from hermes_watch.features.costs import (
     RatedCall,
     rated_calls,
 )
-from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
+from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents, SizeEvent
 from hermes_watch.features.sessions import (
     ConversationRow,
     SessionIndex,
@@ -59,7 +59,6 @@ from hermes_watch.hermes.database import Database
 from hermes_watch.hermes.files import read_markdown
 from hermes_watch.hermes.gateway_chats import read_routed_sizes
 from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.logs.events import LogEvent
 from hermes_watch.hermes.messages.text import injected_label
 from hermes_watch.hermes.messages.transcripts import Transcripts
 from hermes_watch.hermes.request_dumps import newest_dumps, read_schema_sizes
@@ -332,11 +331,11 @@ class HermesConversation(Conversation):
         return label_of_turns(self.relation, self.members[0].source)
 
     @cached_property
-    def _logged(self) -> dict[str, list[LogEvent]]:
+    def _logged(self) -> dict[str, list[SizeEvent]]:
         return {each: self._of.log.of_session(each) for each in self._row.session_ids}
 
     @cached_property
-    def _events(self) -> list[LogEvent]:
+    def _events(self) -> list[SizeEvent]:
         # Before 0.19, calls after a compaction are logged under the old id until the turn ends.
         events = [event for own in self._logged.values() for event in own]
         return sorted(events, key=lambda e: e.wall_s) if len(self._logged) > 1 else events

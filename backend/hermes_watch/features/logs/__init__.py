@@ -6,7 +6,13 @@ from hermes_watch.features.logs.checks import CHECK_LOG_ERRORS
 from hermes_watch.features.logs.collector import AGENT_LOG, ERROR_LOG, LOGS, PLUGIN_LOG
 from hermes_watch.features.logs.health import MOST_TIMES, FailureLimits, Failures, LogHealth
 from hermes_watch.features.logs.query import LogFilter, LogQuery, as_records, querying_logs
-from hermes_watch.features.logs.tables import LOG_CHANGES, LOG_TABLES, LOGGED_CALLS, LoggedEvents
+from hermes_watch.features.logs.tables import (
+    LOG_CHANGES,
+    LOG_TABLES,
+    LOGGED_CALLS,
+    LoggedEvents,
+    SizeEvent,
+)
 
 __all__ = [
     "AGENT_LOG",
@@ -22,6 +28,7 @@ __all__ = [
     "LogHealth",
     "LogQuery",
     "LoggedEvents",
+    "SizeEvent",
     "as_records",
     "querying_logs",
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import NamedTuple
 
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
 from hermes_watch.hermes.logs.events import EventKind, LogEvent
@@ -47,6 +48,17 @@ FIRST_TIME = "SELECT wall_s FROM log_records WHERE file = ? AND wall_s ORDER BY 
 _EVENTS = f"SELECT {', '.join(LogEvent._fields)} FROM log_events WHERE profile = ?"
 
 
+class SizeEvent(NamedTuple):
+    """These few fields of a `LogEvent` load quickly, and a long session has thousands of events."""
+
+    kind: EventKind
+    wall_s: float
+    model: str | None
+    provider: str | None
+    prompt_tokens: int | None
+    prompt_is_summed: bool
+
+
 @dataclass(frozen=True)
 class LoggedEvents:
     """This reads what one profile's agent.log says, as far back as its rotated copies go."""
@@ -54,11 +66,13 @@ class LoggedEvents:
     tables: Tables
     profile: str
 
-    def of_session(self, session_id: str) -> list[LogEvent]:
+    def of_session(self, session_id: str) -> list[SizeEvent]:
         """Returns agent.log's events that tell the size of the session's context, in order."""
         kinds = "'call', 'turn_started', 'compaction_started', 'compaction_done', 'turn_ended'"
         where = f"session_id = ? AND kind IN ({kinds}) AND NOT is_review AND NOT from_plugin"
-        return self._select(f"{where} ORDER BY +id", session_id)
+        sql = f"SELECT {', '.join(SizeEvent._fields)} FROM log_events WHERE profile = ? AND {where}"
+        rows = self.tables.rows(f"{sql} ORDER BY +id", self.profile, session_id)
+        return list(map(SizeEvent._make, rows))
 
     def since(self, session_ids: Iterable[str], wall_s: float) -> list[LogEvent]:
         """Returns the events of these sessions by time, without those of background reviews."""

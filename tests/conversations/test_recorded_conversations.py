@@ -28,8 +28,10 @@ def test_chains_links_compactions_and_usage_match(recorded):
             for field in ("session_ids", "relation", "compactions"):
                 assert found[field] == expected[field]
             # Hermes's tables miss some calls that its log has.
-            spent = recorded.api.get("costs", conversation=found["id"], profile=profile)["overall"]
-            assert expected["total_tokens"] <= found["total_tokens"] <= spent["total_tokens"]
+            assert found["total_tokens"] >= expected["total_tokens"]
+            if found["relation"] != "subagent":
+                spent = recorded.api.get("costs", conversation=found["id"], profile=profile)
+                assert found["tree"]["total_tokens"] == spent["overall"]["total_tokens"]
             context = recorded.api.get(f"conversations/{found['id']}/messages", view="context")
             assert context["problems"] == []
 

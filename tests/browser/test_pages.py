@@ -116,3 +116,10 @@ def test_the_page_says_when_it_is_offline_and_catches_up(home, serve, page, brow
     serve("--port", server.url.rpartition(":")[2])
     expect(page.get_by_role("listitem")).to_have_text("meanwhile")
     browser_errors[:] = [error for error in browser_errors if "ERR_CONNECTION" not in str(error)]
+
+
+def test_the_menus_footer_covers_no_entry_in_a_low_window(server, page):
+    page.set_viewport_size({"width": 1280, "height": 480})
+    page.goto(f"{server.url}/memory")
+    last = page.get_by_role("navigation").get_by_role("link").last.bounding_box()
+    assert page.get_by_role("contentinfo").bounding_box()["y"] >= last["y"] + last["height"]

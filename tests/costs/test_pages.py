@@ -61,6 +61,7 @@ def test_a_deleted_profiles_spend_stays_and_is_marked(home, db, server, page):
     expect(row).to_contain_text("$3.00")
     shutil.rmtree(home / "profiles/work")
     expect(row).to_contain_text(re.compile(r"work\s*Deleted .*\$3\.00"))
+    expect(panel(page, "By day").locator(".legend")).to_contain_text("work · Deleted")
     row.get_by_role("link", name="work").click()
     expect(page.locator(".stats dd").first).to_have_text("$3.00")
     expect(panel(page, "Breakdown")).to_contain_text("deleted profiles: work.")

@@ -63,3 +63,11 @@ def test_the_median_of_two_runs_lies_between_them(home, server, page):
     execute(home, ("completed", t, t + 10, None), ("completed", t + 400, t + 450, None))
     page.goto(f"{server.url}/cron/a")
     expect(page.locator(".stats")).to_contain_text("Median duration30s")
+
+
+def test_a_run_that_never_began_is_explained_in_the_list_and_on_the_jobs_page(home, server, page):
+    noted = {"at": "2026-01-05T12:00:00+00:00", "detail": "No gateway"}
+    write_jobs(home, job("a", -600, last_fire_error=noted))
+    for path in "cron", "cron/a":
+        page.goto(f"{server.url}/{path}")
+        expect(page.get_by_text("A run that was due never began: No gateway")).to_be_visible()

@@ -14,10 +14,11 @@ from hermes_watch.settings import Settings
 from hermes_watch.units import DAY_S
 
 # The first is removed before copies are kept, so only its figures are left.
+# They are just older than the rest, so that a chart of all time has no long gap.
 _PRUNED = (
-    (104, content.Task("Choose a rain gauge for the greenhouse", "cli", None)),
-    (97, content.Task("Why did the tide import skip Sunday?", "cli", None)),
-    (92, content.Task("Find a ferry that takes bicycles", "tui", None)),
+    (36, content.Task("Choose a rain gauge for the greenhouse", "cli", None)),
+    (34, content.Task("Why did the tide import skip Sunday?", "cli", None)),
+    (32, content.Task("Find a ferry that takes bicycles", "tui", None)),
 )
 
 

@@ -35,7 +35,7 @@ export function ActionDialog({ choice, onClose }: { choice: Choice; onClose: () 
   };
   return (
     <Dialog label={words.question(name)} onClose={onClose}>
-      <div className="action">
+      <div className="action-dialog">
         <h2>{words.question(name)}</h2>
         {offer.profile !== "default" && <p>{m.actions.inProfile(offer.profile)}</p>}
         <div role="status">

@@ -36,12 +36,22 @@ export function WhatChanged({ page }: { page: Page | undefined }) {
       ? text.same
       : (delta > 0 ? text.up : text.down)(dollars(Math.abs(delta)));
   const notes = [
-    text.periods(span(page.since, page.until), span(page.before_since, page.since)),
     firstUse && text.recordsBegin(moment(firstUse)),
     page.leaves_out_unpriced && text.unpriced,
   ];
   return (
-    <Panel title={text.title} note={notes.filter(Boolean).join(" ")}>
+    <Panel
+      title={text.title}
+      aside={
+        // The rest of the page can cover another period, so these are named before any figure.
+        !isFirst && (
+          <span className="sub">
+            {text.periods(span(page.since, page.until), span(page.before_since, page.since))}
+          </span>
+        )
+      }
+      note={notes.filter(Boolean).join(" ")}
+    >
       <p className="verdict-line">
         {isFirst ? (
           text.nothingBefore

@@ -70,12 +70,12 @@ export function Now({ hasOtherMachines }: { hasOtherMachines: boolean }) {
           )
         }
       </Loaded>
-      <Fullest />
+      <Fullest running={answer.data?.items ?? []} />
     </Panel>
   );
 }
 
-function Fullest() {
+function Fullest({ running }: { running: Conversation[] }) {
   const [profile, href] = [useProfile(), useConversationHref()];
   const since = addDays(useToday(), -LATELY_DAYS);
   const request = conversationsApi.list({
@@ -85,7 +85,10 @@ function Fullest() {
     sort: "risk",
     limit: 1,
   });
-  const fullest = useApi(request, FULLEST_REST_MS).data?.items[0];
+  const found = useApi(request, FULLEST_REST_MS).data?.items[0];
+  // A running conversation is fetched more often, and must not show two sizes.
+  const fullest =
+    running.find(({ id, profile }) => id === found?.id && profile === found.profile) ?? found;
   if (!fullest?.context_tokens) return null;
   return (
     <ul className="rows">

@@ -6,7 +6,7 @@ import { Cost, Stat, Stats, Tokens } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Page } from "../../components/Page";
 import { Panel } from "../../components/Panel";
-import { count, dollars, isPartlyPriced, percent, tokens } from "../../format";
+import { count, day, dollars, dotted, isPartlyPriced, percent, tokens } from "../../format";
 import { useParams, usePeriod, useToday } from "../../url";
 import { billApi, Savings, WhatChanged } from "../bill";
 import { costsApi } from "./api";
@@ -81,7 +81,7 @@ export function Costs() {
           last={days.at(-1) ?? today}
           measure={measure === "tokens" ? "total_tokens" : "cost_usd"}
           height={220}
-          name={(part) => nameOf(split, part)}
+          name={(part) => deletedName(page, split, part.key) ?? nameOf(split, part)}
           dayHref={(day) => href({ since: day, until: day })}
         />
       </Panel>
@@ -131,6 +131,12 @@ export function Costs() {
       </Loaded>
     </Page>
   );
+}
+
+function deletedName(page: Schemas["CostPage"], split: string, key: string): string | undefined {
+  const deleted = page.deleted_profiles.find(({ profile }) => profile === key);
+  if (split !== "profile" || !deleted) return undefined;
+  return dotted([deleted.name, m.costs.deleted(day(deleted.removed_at))]);
 }
 
 function deletedNote({ deleted_profiles }: Schemas["CostPage"]): string | undefined {

@@ -1,27 +1,25 @@
 import { Link } from "wouter";
 import type { Schemas } from "../../api/types";
 import type { Answer } from "../../api/useApi";
-import { useApi } from "../../api/useApi";
 import { CARD_CHART_HEIGHT } from "../../charts/Plot";
 import { Cost } from "../../components/figures";
 import { Loaded, Nothing } from "../../components/Loaded";
 import { Panel } from "../../components/Panel";
 import { addDays } from "../../format";
-import { useHref, useProfile } from "../../url";
-import { costsApi } from "./api";
+import { useHref } from "../../url";
 import { m } from "./messages";
 import { SpendChart } from "./SpendChart";
+import { sumSince } from "./stackDays";
 
 export const SPEND_DAYS = 14;
-const WEEK_REST_MS = 2000;
 
 export function SpendCard(props: { answer: Answer<Schemas["CostPage"]>; today: string }) {
   const { answer, today } = props;
   const first = addDays(today, 1 - SPEND_DAYS);
   const spentToday = answer.data?.items.find(({ key }) => key === today);
-  const [profile, href] = [useProfile(), useHref()];
-  const lastWeek = costsApi.list({ profile, since: addDays(today, -6), limit: 1 });
-  const week = useApi(lastWeek, WEEK_REST_MS).data?.overall;
+  const href = useHref();
+  // All three sums come from one answer, so that the week is never behind the day.
+  const week = sumSince(answer.data?.items ?? [], addDays(today, -6));
   return (
     <Panel
       title={m.spendCard.title(SPEND_DAYS)}

@@ -124,7 +124,11 @@ function chartOptions(colours: number[], measure: Measure) {
   return {
     padding: [10, 16, 0, 0],
     scales: {
-      x: { time: false, range: (_, min, max) => [min - 0.5, max + 0.5] },
+      // uPlot widens the bounds of a single day by itself, so they are taken from the data.
+      x: {
+        time: false,
+        range: ({ data: [days] }) => [(days[0] ?? 0) - 0.5, (days[days.length - 1] ?? 0) + 0.5],
+      },
       y: { range: (_, __, max) => [0, max ? max * 1.08 : 1] },
     },
     series: [{}, ...colours.map(layer).reverse()],

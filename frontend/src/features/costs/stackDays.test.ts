@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Schemas } from "../../api/types";
-import { stackDays } from "./stackDays";
+import { stackDays, sumSince } from "./stackDays";
 
 function day(key: string, costs: Record<string, number | null>) {
   const parts = Object.entries(costs).map(([key, cost_usd]) => ({ key, cost_usd }));
@@ -15,6 +15,12 @@ test("quiet days keep their place, and an unpriced model stays unpriced", () => 
     ["large", 3],
     ["local", null],
   ]);
+});
+
+test("a sum since a day leaves out earlier and undated usage", () => {
+  const costs = { "2026-01-04": 1, "2026-01-05": 2, "2026-01-06": 4, unknown: 8 };
+  const rows = Object.entries(costs).map(([key, cost_usd]) => ({ key, cost_usd }));
+  expect(sumSince(rows as Schemas["CostRow"][], "2026-01-05")?.cost_usd).toBe(6);
 });
 
 test("the cheapest of many models are folded together, and nothing is lost", () => {

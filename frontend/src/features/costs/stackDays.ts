@@ -21,6 +21,11 @@ export function addUsage(parts: Usage[]): Usage | undefined {
   return parts.length ? Object.fromEntries(sums) : undefined;
 }
 
+/** Adds up the days from `first` on. Usage of an unknown day is not among them. */
+export function sumSince(rows: Schemas["CostRow"][], first: string): Usage | undefined {
+  return addUsage(rows.filter(({ key }) => key !== "unknown" && key >= first));
+}
+
 /** Divides each day from `first` to `last` by the rows' parts. Quiet days keep their place. */
 export function stackDays(rows: Schemas["CostRow"][], first: string, last: string): Stack {
   const days: string[] = [];

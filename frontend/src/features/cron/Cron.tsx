@@ -156,7 +156,11 @@ function RemovedJobs({ page: { removed_jobs, items } }: { page: Schemas["CronRun
 function JobName({ job, runs }: { job: CronJob; runs: Run[] }) {
   const note = noteOn(job);
   const errors = new Set(
-    [job.last_error, job.last_delivery_error, job.last_fire_error].filter((text) => text !== null),
+    [
+      job.last_error,
+      job.last_delivery_error,
+      job.last_fire_error && m.cron.neverBegan(job.last_fire_error),
+    ].filter((text) => text !== null),
   );
   return (
     <>

@@ -62,6 +62,9 @@ function History({ detail }: { detail: Detail }) {
     <>
       {job && <ActionButtons offers={jobOffers(job)} name={job.name} />}
       {job?.can_fire && scheduler.state !== "running" && <SchedulerLine scheduler={scheduler} />}
+      {job?.last_fire_error && (
+        <p className="notice warning">{m.cron.neverBegan(job.last_fire_error)}</p>
+      )}
       {runs && <Figures detail={detail} runs={runs} />}
       {runs?.length ? (
         <Panel note={<StripLegend runs={runs} />}>

@@ -5,6 +5,7 @@ import type { Finding } from "../../api/types";
 import { Badge, ProfileTag } from "../../components/Badge";
 import { Command } from "../../components/CopyButton";
 import { Ago } from "../../components/figures";
+import type { FindingWords } from "../../feature";
 import { listed } from "../../format";
 import { useServerHref } from "../../url";
 import { ActionButtons } from "../actions";
@@ -15,8 +16,7 @@ import { useWordFinding } from "./useWordFinding";
 
 export function FindingRow({ finding }: { finding: Finding }) {
   const href = useServerHref();
-  const { text, details = [], fix } = useWordFinding()(finding);
-  const detail = details.filter(Boolean).join(" ");
+  const { text, details, fix } = useWordFinding()(finding);
   return (
     <Row group={[finding]}>
       <div className="line">
@@ -25,13 +25,25 @@ export function FindingRow({ finding }: { finding: Finding }) {
         </Link>
         <ProfileTag profile={finding.profile} />
       </div>
-      {detail && <p className="muted clamp">{detail}</p>}
+      <Details details={details} />
       <div className="line muted">
         <span>{fix}</span>
         {finding.command && <Command text={finding.command} title={m.needsAttention.copyCommand} />}
       </div>
       <ActionButtons offers={finding.actions} name={finding.subject} />
     </Row>
+  );
+}
+
+/** Each has its own line, so that a command or an error does not run into a sentence. */
+export function Details({ details = [] }: Pick<FindingWords, "details">) {
+  return [...new Set(details)].map(
+    (detail) =>
+      detail && (
+        <p key={detail} className="muted clamp">
+          {detail}
+        </p>
+      ),
   );
 }
 

@@ -4,6 +4,7 @@ import type { Finding, Schemas } from "../../api/types";
 import { Badge } from "../../components/Badge";
 import { Ago } from "../../components/figures";
 import { nameIn, shortened } from "../../format";
+import { Details } from "./findingRows";
 import { m } from "./messages";
 import { useWordFinding } from "./useWordFinding";
 
@@ -21,7 +22,6 @@ export function MachineFindingRow({ machine, finding }: Props) {
   const words = facts
     ? word(finding as unknown as Finding)
     : { text: message, details: [detail], fix: finding.fix };
-  const details = words.details?.filter(Boolean).join(" ");
   return (
     <li>
       <Badge tone={severity === "info" ? "plain" : severity}>
@@ -34,7 +34,7 @@ export function MachineFindingRow({ machine, finding }: Props) {
           </a>
           <Place machine={machine} profile={finding.profile} />
         </div>
-        {details && <p className="muted clamp">{details}</p>}
+        <Details details={words.details} />
         <div className="line muted">{words.fix}</div>
       </div>
       <div className="line muted">

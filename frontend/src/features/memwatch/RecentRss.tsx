@@ -2,6 +2,7 @@ import uPlot from "uplot";
 import { useApis } from "../../api/useApi";
 import { TimeChart } from "../../charts/TimeChart";
 import { KILOBYTES } from "../../charts/units";
+import { Loaded } from "../../components/Loaded";
 import { useProfile } from "../../url";
 import { useEventMarks } from "../events";
 import type { Trace } from "./api";
@@ -23,7 +24,7 @@ const HOUR_MS = 3_600_000;
 /** Draws the last ten minutes of some live traces on one chart. */
 export function RecentRss({ traces, height, label }: Props) {
   const href = useTraceHref();
-  const { data } = useApis(
+  const answer = useApis(
     traces.map((trace) => [
       traceKey(trace),
       memwatchApi.series(trace.id, { profile: trace.profile, since: windowStart(trace, WINDOW_S) }),
@@ -33,10 +34,16 @@ export function RecentRss({ traces, height, label }: Props) {
   const since = new Date((Math.floor(Date.now() / HOUR_MS) - 1) * HOUR_MS).toISOString();
   const marks = useEventMarks({ profile: useProfile(), since });
   const loaded = traces.flatMap((trace) => {
-    const series = data?.get(traceKey(trace));
+    const series = answer.data?.get(traceKey(trace));
     return series ? [{ trace, table: withGaps(series, [series.rss_kb]) }] : [];
   });
-  if (!loaded.length) return <div style={{ height: height + 46 }} />;
+  if (!loaded.length) {
+    return (
+      <div style={{ minHeight: height + 46 }}>
+        <Loaded answer={answer}>{() => null}</Loaded>
+      </div>
+    );
+  }
   return (
     <TimeChart
       label={m.rssCard.title}

@@ -29,7 +29,10 @@ export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
       <Loaded answer={answer}>
         {(page) =>
           page.total ? (
-            <RecentRss traces={largest(page.items, MOST_LINES)} height={CARD_CHART_HEIGHT} />
+            <RecentRss
+              traces={largest(traces.length ? traces : page.items, MOST_LINES)}
+              height={CARD_CHART_HEIGHT}
+            />
           ) : (
             <Nothing page={page}>{m.rssCard.empty}</Nothing>
           )

@@ -12,6 +12,7 @@ export const en = {
     schedule: "Schedule",
     nextRun: "Next run",
     lastRun: "Last run",
+    neverBegan: (error: string) => `A run that was due never began: ${error}`,
     outputs: "Outputs kept",
     script: "Script only",
     noSchedule: "No schedule",

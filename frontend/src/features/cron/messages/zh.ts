@@ -14,6 +14,7 @@ export const zh: typeof en = {
     schedule: "计划",
     nextRun: "下次运行",
     lastRun: "上次运行",
+    neverBegan: (error) => `一次到期的运行未能开始：${error}`,
     outputs: "保留的输出",
     script: "仅脚本",
     noSchedule: "没有计划",

@@ -20,7 +20,7 @@ from tests.support.commands import run
 from tests.support.costs import make_call
 from tests.support.findings import call_tool, fill_user_memory
 from tests.support.machines import TOKEN, answered, ask_often, finding, hang, usage
-from tests.support.server import eventually, run_server
+from tests.support.server import PATIENCE_S, eventually, run_server
 
 
 def test_the_first_release_is_added_and_keeps_counting_once_it_is_gone(
@@ -96,15 +96,13 @@ def test_each_bad_answer_is_named_and_no_token_gets_out(
     home, open_core, start_machine, monkeypatch, caplog
 ):
     caplog.set_level(logging.DEBUG)
-    monkeypatch.setattr(client, "TIMEOUT_S", 3)
+    monkeypatch.setattr(client, "TIMEOUT_S", PATIENCE_S)
     elsewhere = start_machine()
     for name in "HTTP_PROXY", "ALL_PROXY":
         monkeypatch.setenv(name, elsewhere.url)
     monkeypatch.delenv("NO_PROXY")
     monkeypatch.delenv("no_proxy", raising=False)
     ways = [
-        ("timeout", hang),
-        ("timeout", trickle),
         ("too_large", flood),
         ("redirect", lambda r: r.reply(307, Location=f"{elsewhere.url}/api/status")),
         ("token", lambda r: r.reply(401, TOKEN.encode())),
@@ -132,6 +130,14 @@ def test_each_bad_answer_is_named_and_no_token_gets_out(
     assert elsewhere.requests == []
     assert TOKEN not in f"{found} {findings} {core.settings}"
     assert [r for r in caplog.records if r.levelno > logging.DEBUG and TOKEN in r.message] == []
+
+
+def test_an_answer_that_never_ends_is_given_up(home, open_core, start_machine, monkeypatch):
+    monkeypatch.setattr(client, "TIMEOUT_S", 0.5)
+    silent, slow = start_machine(), start_machine()
+    silent.misbehave, slow.misbehave = hang, trickle
+    core = open_core(home, machines={"silent": silent.config, "slow": slow.config})
+    assert [each.failure.reason for each in machines_of(core)] == ["timeout"] * 2
 
 
 def test_a_machine_that_hangs_delays_nothing_and_settings_are_followed(

@@ -19,7 +19,7 @@ from tests.support.forked import run_forked
 from tests.support.full_home import build_full_home
 from tests.support.hermes import HERMES_PATIENCE_S
 from tests.support.homes import append_log, job, log_line, write_jobs, write_skill
-from tests.support.routes import api_document, every_request
+from tests.support.routes import api_document, every_request, visit_every_route
 from tests.support.server import eventually, run_server
 
 KEY = f"sk-{R}"
@@ -163,6 +163,7 @@ def test_each_kind_of_secret_file_is_refused_behind_a_link(home, db, open_api, s
     assert "Links to" in api.get("memory")["problems"][0]["message"]
 
 
+@pytest.mark.slow
 def test_nor_does_a_linked_folder_or_a_file_that_is_parsed(home, db, api):
     write(home / "backups/x/SKILL.md", f"---\nname: x\ndescription: {UNMASKABLE}\n---\n")
     write_json(home / "mcp-tokens/a.json", {"jobs": [job(UNMASKABLE)]})
@@ -206,12 +207,13 @@ def _fields(route):
 def test_our_state_is_the_owners_alone_whatever_the_umask(leaky_home, state_dir):
     flags = "--home", leaky_home, "--state-dir", state_dir
     with run_server(*flags, umask=0) as server:
-        everything_served(server.http)
+        visit_every_route(server.http)
         eventually(lambda: list(state_dir.rglob("*.jsonl")))
     paths = [state_dir, *state_dir.rglob("*")]
     assert [path for path in paths if path.stat().st_mode & 0o077] == []
 
 
+@pytest.mark.slow
 def test_a_job_that_hermes_named_after_a_cut_prompt_shows_no_password(home, db, open_api):
     prompt = f"Dump it every night: postgres://ada:{R}@db/app"
     digits = f"Dump it every night, from here: postgres://ada:123{R}@db/app"

@@ -16,6 +16,7 @@ from hermes_watch.features.memwatch.series import MIN_POINTS, downsample
 from hermes_watch.features.memwatch.trace import Trace
 from hermes_watch.features.memwatch.trace_file import CATCH_UP_S, TAIL_SAMPLES, TraceFile
 from hermes_watch.hermes.traces import Sample, parse_samples
+from tests.support.app import run_app
 from tests.support.homes import append_trace
 
 ID = "2026-06-15T0914-4242"
@@ -183,7 +184,9 @@ def test_block_extremes_equal_those_of_the_values(size):
         assert found == [min(values), max(values)]
 
 
-def test_a_finished_trace_is_parsed_once_even_across_restarts(home, open_api, monkeypatch):
+def test_a_finished_trace_is_parsed_once_even_across_restarts(
+    home, state_dir, open_api, monkeypatch
+):
     path = append_trace(home, ID, [(T + n, 1000 + n) for n in range(3000)])
     parsed = []
 
@@ -193,10 +196,10 @@ def test_a_finished_trace_is_parsed_once_even_across_restarts(home, open_api, mo
         return parse_samples(lines)
 
     monkeypatch.setattr(trace_file, "parse_samples", parse)
-    answers = [
-        (api.items("memwatch"), api.get(f"memwatch/{ID}/series", points=50))
-        for api in (open_api(home), open_api(home))
-    ]
+    answers = []
+    for _ in range(2):
+        with run_app(home, state_dir) as api:
+            answers.append((api.items("memwatch"), api.get(f"memwatch/{ID}/series", points=50)))
     assert answers[0] == answers[1]
     append_trace(home, ID, [(T + 3000, 9000)])
     assert open_api(home).column("memwatch", "peak_kb") == [9000]

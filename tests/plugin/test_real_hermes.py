@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import time
 from contextlib import ExitStack
 
@@ -49,8 +50,10 @@ def turn_of(api, prompt, *states):
 def assert_times(turn, **scripted):
     """A busy machine lengthens every part. Hermes's work between the steps shows by how much."""
     own_work_s = turn["duration_s"] - sum(turn[part] for part in PARTS)
+    # Where processes queue for a core, that work varies from one step to the next.
+    queued = max(1, os.getloadavg()[0] / os.cpu_count())
     for part in PARTS:
-        most_late_s = max(0.3, own_work_s) if part in scripted else 0
+        most_late_s = max(0.3, own_work_s) * queued if part in scripted else 0
         # A question and its answer take time to travel. The tool's share bounds the wait instead.
         most_late_s = math.inf if part == "waiting_s" and part in scripted else most_late_s
         assert -0.3 <= turn[part] - scripted.get(part, 0) <= most_late_s, part

@@ -20,14 +20,18 @@ UV = os.environ.get("UV", "uv")
 
 def install_hermes(extra=""):
     """Kept between runs, apart for each extra. Returns the folder of its programs."""
-    venv = CHECKOUT / ".cache" / f"hermes-{VERSION}-{extra}".rstrip("-")
+    venv = (CHECKOUT / ".cache" / f"hermes-{VERSION}-{extra}".rstrip("-")).resolve()
+    program = venv / "bin/hermes"
     create = ["venv", "--allow-existing", "--no-project", "--python", ">=3.11,<3.14", venv]
     install = ["pip", "install", "--python", venv, f"hermes-agent[{extra}]=={VERSION}"]
+    install += "--reinstall-package", "hermes-agent"
     venv.mkdir(parents=True, exist_ok=True)
     # Workers ask at the same time, and one must not make it anew while another runs Hermes.
     with (venv / "installed").open("a+") as installed:
         fcntl.flock(installed, fcntl.LOCK_EX)
-        if not (os.fstat(installed.fileno()).st_size and (venv / "bin/python").exists()):
+        is_whole = os.fstat(installed.fileno()).st_size and (venv / "bin/python").exists()
+        # The program names its interpreter, so it no longer runs once the checkout has moved.
+        if not (is_whole and str(venv) in program.read_text()):
             for arguments in create, install:
                 subprocess.run([UV, "--quiet", *arguments], check=True)
             installed.write(VERSION)

@@ -85,9 +85,8 @@ function Store({ store }: { store: MemoryStore }) {
       </div>
       {store.entries.length ? (
         <ul className="rows entries">
-          {/* Two entries can be alike once they are masked, so the text is no key. */}
-          {Object.entries(store.entries).map(([place, entry]) => (
-            <li key={place}>{entry}</li>
+          {keyed(store.entries).map(({ key, entry }) => (
+            <li key={key}>{entry}</li>
           ))}
         </ul>
       ) : (
@@ -115,4 +114,13 @@ function Soul({ soul }: { soul: Schemas["Soul"] }) {
       <Markdown text={soul.text} />
     </Panel>
   );
+}
+
+/** A selection stays with its text when an entry is added above. Masked entries can be alike. */
+function keyed(entries: string[]) {
+  const seen = new Map<string, number>();
+  return entries.map((entry) => {
+    seen.set(entry, (seen.get(entry) ?? 0) + 1);
+    return { key: `${seen.get(entry)} ${entry}`, entry };
+  });
 }

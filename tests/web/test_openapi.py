@@ -35,15 +35,20 @@ PLAUSIBLE = {
 
 
 @pytest.fixture(scope="module")
-def http(tmp_path_factory):
+def schema():
+    return schemathesis.openapi.from_dict(deepcopy(api_document()))
+
+
+@pytest.fixture(scope="module")
+def http(tmp_path_factory, schema):
+    """It starts after `schema` has done its imports: Python 3.11 cannot parse in two threads."""
     root = tmp_path_factory.mktemp("openapi").resolve()
     with run_app(build_full_home(root / "hermes"), root / "state") as api:
         yield api.http
 
 
-def test_no_request_gives_a_fault_and_each_answer_fits_the_document(http, subtests):
+def test_no_request_gives_a_fault_and_each_answer_fits_the_document(http, schema, subtests):
     document = api_document()
-    schema = schemathesis.openapi.from_dict(deepcopy(document))
     for route, urls in every_request(http).items():
         with subtests.test(route):
             answers = validator(document, route)

@@ -45,7 +45,7 @@ def test_one_page_s_styles_do_not_change_another(home, db, server, page):
     write_jobs(home, job("a"))
     save(home, time.time() - 60)
     page.goto(f"{server.url}/conversations/s")
-    reasoning = page.locator("details", has_text="First look.")
+    reasoning = page.locator("details.reasoning")
     at_first = reasoning.evaluate(LOOKS)
     go(page, "/cron/a")
     expect(page.get_by_text("The prompt as it was sent")).to_be_visible()

@@ -3,7 +3,7 @@ import { plural } from "../../../messages/plural";
 export const en = {
   activity: {
     title: "Activity",
-    tab: "Actions",
+    tab: "What it did",
     lead: "Every command, file, URL and message, across conversations.",
     empty: "The agent has called no tool yet.",
     total: (n: number) => plural(n, "action"),

@@ -6,7 +6,7 @@ import type { en } from "./en";
 export const zh: typeof en = {
   activity: {
     title: "活动",
-    tab: "操作",
+    tab: "做了什么",
     lead: "所有对话中的每条命令、每个文件、网址和消息。",
     empty: "智能体还没有调用过工具。",
     total: (n) => `${count(n)} 次操作`,

@@ -103,6 +103,18 @@ def test_a_reply_ends_no_turn_if_it_could_be_either_of_two(home, db, api):
     assert api.column("turns", "state") == ["running", "running"]
 
 
+@pytest.mark.parametrize(
+    ("sessions", "platform", "state"),
+    [("a", "irc", "interrupted"), ("a", "sms", "running"), ("ab", "irc", "running")],
+)
+def test_a_stop_ends_the_one_turn_that_waits_to_retry(home, db, api, sessions, platform, state):
+    for session in sessions:
+        (chat := Chat(home, db, session, ago_s=60, source="irc")).ask("Hello")
+        chat.fail(1, back_off_s=2)
+    chat.log(f"STOP for session agent:main:{platform}:dm:ada — agent interrupted", False)
+    assert api.column("turns", "state") == [state] * len(sessions)
+
+
 def test_a_reply_in_the_transcript_tells_how_an_unreported_turn_ended(home, db, api):
     chat = Chat(home, db)
     chat.has_plugin = True

@@ -16,6 +16,7 @@ MOST_TEXT_CHARS = 200
 _RECORD = re.compile(
     r"(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \w+ (?:\[(?P<session>[^\]]+)\] )?[\w.]+: "
     r"(?P<kind>API call #|conversation turn: |Turn ended|context compression (?:started|done): "
+    r"|STOP for session agent:[^:\s]{1,100}:(?P<stopped_on>\w{1,50}):"
     r"|response ready: |OpenAI client created (?=\(\w+_request, )"
     r"|API call failed \(attempt|Invalid API response \(retry|Retrying API call in "
     r"|[Tt]ool (?P<tool>\S{1,200}) (?P<ending>completed|failed|cancelled|returned error) \("
@@ -43,7 +44,7 @@ _COMPACTION = re.compile(r"session=(\S+) messages=(\d{1,9})(?:->(\d{1,9}))? \w*t
 EventKind = Literal[
     "turn_started", "turn_ended", "call", "attempt_failed", "back_off",
     "tool_started", "tool", "approval_asked", "approval_answered", "compaction_started",
-    "compaction_done", "tool_sizes", "request_sent", "reply_ready", "skipped",
+    "compaction_done", "tool_sizes", "request_sent", "reply_ready", "stop_asked", "skipped",
 ]  # fmt: skip
 """A `skipped` event stands for a line that should have been an event, but is odd or torn."""
 # Hermes logs no end for some turns. This is the outcome where the end is known in another way.
@@ -126,6 +127,8 @@ def _event(record: re.Match[str], at: float, rest: str, line: bytes) -> LogEvent
             (record["failure"] + rest).partition(" | ")[0].strip(), MOST_TEXT_CHARS
         )
         return LogEvent("turn_ended", at, session_id, outcome="failed", text=error)
+    if record["stopped_on"]:
+        return LogEvent("stop_asked", at, None, name=record["stopped_on"])
     if record["tool"]:
         return _tool(record, at, session_id, rest)
     match record["kind"]:

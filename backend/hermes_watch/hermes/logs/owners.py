@@ -78,6 +78,8 @@ class OpenTurns:
     """This holds, by platform, the session and the wall time of the last two turns that began."""
     last_requests: list[tuple[float, str | None]] = field(default_factory=list)
     """This holds the wall time and the model of the last requests, whose lines name no session."""
+    backing_off: set[str] = field(default_factory=set)
+    """These sessions wait to try a call again."""
 
     def follow(self, event: LogEvent) -> LogEvent | None:
         """Takes every event in the log's order, and returns it with its session filled in.
@@ -86,6 +88,12 @@ class OpenTurns:
         """
         if event.kind == "reply_ready":
             return self._unreported_end(event)
+        if event.kind == "stop_asked":
+            return self._stopped_back_off(event)
+        if event.session_id and event.kind == "back_off":
+            self.backing_off.add(event.session_id)
+        elif event.session_id:
+            self.backing_off.discard(event.session_id)
         if event.kind == "request_sent":
             self.last_requests = [*self.last_requests, (event.wall_s, event.model)][
                 -_MOST_REQUESTS:
@@ -108,6 +116,7 @@ class OpenTurns:
     def forget_silent(self) -> None:
         oldest = max(self.last_step.values(), default=0) - TURN_SILENCE_S
         self.last_step = {each: at for each, at in self.last_step.items() if at > oldest}
+        self.backing_off &= self.last_step.keys()
 
     def _request_of(self, call: LogEvent) -> float | None:
         """Takes the earliest that fits, so another turn's request can never shorten a call."""
@@ -125,6 +134,15 @@ class OpenTurns:
         return LogEvent(
             "turn_ended", reply.wall_s, begun[0], number=reply.number, outcome=UNREPORTED
         )
+
+    def _stopped_back_off(self, stop: LogEvent) -> LogEvent | None:
+        """A turn that /stop ends in a back-off logs no end. The stop names only its platform."""
+        begun = {each for each, _ in self.last_starts.get(stop.name or "", ())}
+        running = begun & self.last_step.keys()
+        if len(running) != 1 or (session_id := running.pop()) not in self.backing_off:
+            return None
+        del self.last_step[session_id]
+        return LogEvent("turn_ended", stop.wall_s, session_id, outcome="interrupted")
 
     def _starter_of(self, tool: LogEvent) -> str | None:
         """A parallel tool runs in a thread that names no session, just after its turn's step."""

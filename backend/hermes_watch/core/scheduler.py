@@ -140,7 +140,8 @@ class Scheduler:
         if self.is_started:
             self._states[job].is_due.set()
         else:
-            self._run(job, self._states[job])
+            with self.waiting():
+                self._run(job, self._states[job])
 
     def pause(self, is_paused: bool) -> None:
         """While this is set, a job that a write has woken waits, unless a request asks for it."""

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
-from hermes_watch.features.costs.records import NO_CACHE_USE, Batch, CacheUse, LoggedCall
+from hermes_watch.features.costs.records import MINUTE_S, NO_CACHE_USE, Batch, CacheUse, LoggedCall
 from hermes_watch.hermes.prompt_config import CACHE_LIFE_S, LONG_CACHE_LIFE_S
 
 # Providers cache nothing shorter than this.
@@ -56,19 +57,27 @@ def is_of_conversation(call: LoggedCall) -> bool:
 def batches_of(calls: Sequence[LoggedCall], stays_apart: Callable[[float], bool]) -> list[Batch]:
     """Takes all the calls of one chain, by time.
 
-    A call is a batch of its own if `stays_apart` is true of its wall time.
+    A call is a batch of its own if `stays_apart` is true of its minute. This runs for the whole
+    chain after each write, so the calls are grouped first and each group is added up once.
     """
-    found: dict[object, Batch] = {}
-    uses = _cache_uses(list(filter(is_of_conversation, calls)))
+    groups: dict[object, tuple[list[LoggedCall], list[tuple[float, ...]]]] = {}
+    uses, is_apart = _cache_uses(list(filter(is_of_conversation, calls))), cache(stays_apart)
     for call in calls:
-        batch = Batch.of(call, next(uses) if is_of_conversation(call) else NO_CACHE_USE)
-        key = call.session_id, call.digest if stays_apart(call.wall_s) else batch.key
-        known = found.get(key)
-        found[key] = known.joined(batch) if known else batch
-    return list(found.values())
+        minute = call.wall_s // MINUTE_S * MINUTE_S
+        when = call.digest if is_apart(minute) else minute
+        key = call.session_id, when, call.model, call.provider, call.is_review
+        own_calls, own_uses = groups.get(key) or groups.setdefault(key, ([], [NO_CACHE_USE]))
+        own_calls.append(call)
+        if is_of_conversation(call):
+            own_uses.append(next(uses))
+    return [
+        Batch.of(*own_calls, cache=CacheUse._make(map(sum, zip(*own_uses, strict=True))))
+        for own_calls, own_uses in groups.values()
+    ]
 
 
-def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[CacheUse]:
+def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[tuple[float, ...]]:
+    """Yields the fields of each call's `CacheUse`."""
     before = calls[0]
     first = size = before.prompt_tokens or 0
     fixed = min(first, _MOST_FIXED_TOKENS)
@@ -87,7 +96,7 @@ def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[CacheUse]:
             compacting = size - fixed + _SUMMARY_TOKENS * (1 + _OUTPUT_WEIGHT)
             size = min(size, fixed + max(_KEPT_TOKENS, sum(added) + _SUMMARY_TOKENS))
         excess_read = min(prompt - size, max(read - fixed, 0))
-        yield CacheUse(
+        yield (
             1, prompt, is_cold, is_partial, read * is_partial, missed,
             missed * (reason == "idle" and idle_s <= LONG_CACHE_LIFE_S),
             missed * (reason == "prompt_changed"),

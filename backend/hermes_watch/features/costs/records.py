@@ -1,6 +1,5 @@
 """The ledger's inputs, which are sessions and logged calls, and its entries."""
 
-import operator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -115,9 +114,6 @@ class CacheUse(NamedTuple):
     excess_uncached_tokens: float = 0
     """Early compaction would have saved these two, after paying for itself."""
 
-    def plus(self, other: "CacheUse") -> "CacheUse":
-        return CacheUse._make(map(operator.add, self, other))
-
 
 NO_CACHE_USE = CacheUse()
 
@@ -138,36 +134,33 @@ class Batch(NamedTuple):
     cache: CacheUse
 
     @classmethod
-    def of(cls, call: LoggedCall, cache: CacheUse = NO_CACHE_USE) -> "Batch":
-        prompt = call.prompt_tokens or 0
-        read = min(call.cache_read_tokens, prompt)
-        written = min(call.cache_write_tokens or 0, prompt - read)
+    def of(cls, *calls: LoggedCall, cache: CacheUse = NO_CACHE_USE) -> "Batch":
+        """Takes calls that belong together, by time."""
+        first, uncached, output, read, written = calls[0], 0, 0, 0, 0
+        for call in calls:
+            prompt = call.prompt_tokens or 0
+            own_read = min(call.cache_read_tokens, prompt)
+            own_written = min(call.cache_write_tokens or 0, prompt - own_read)
+            uncached += prompt - own_read - own_written
+            output += call.output_tokens or 0
+            read += own_read
+            written += own_written
         return cls(
-            call.wall_s,
-            call.wall_s,
-            call.session_id,
-            call.model,
-            call.provider,
-            bool(call.is_review),
-            Counters(1, prompt - read - written, call.output_tokens or 0, read, written),
-            call.cache_write_tokens is not None,
-            () if call.latency_s is None else (call.latency_s,),
+            first.wall_s,
+            calls[-1].wall_s,
+            first.session_id,
+            first.model,
+            first.provider,
+            bool(first.is_review),
+            Counters(len(calls), uncached, output, read, written),
+            any(call.cache_write_tokens is not None for call in calls),
+            tuple(call.latency_s for call in calls if call.latency_s is not None),
             cache,
         )
 
     @property
     def key(self) -> tuple[object, ...]:
         return self.first_wall_s // MINUTE_S, self.model, self.provider, self.is_review
-
-    def joined(self, other: "Batch") -> "Batch":
-        return self._replace(
-            first_wall_s=min(self.first_wall_s, other.first_wall_s),
-            last_wall_s=max(self.last_wall_s, other.last_wall_s),
-            counters=self.counters.plus(other.counters),
-            writes_known=self.writes_known or other.writes_known,
-            latencies_s=self.latencies_s + other.latencies_s,
-            cache=self.cache.plus(other.cache),
-        )
 
 
 class Owner(NamedTuple):

@@ -1,3 +1,4 @@
+import { Suspense } from "react";
 import { useApi } from "../../api/useApi";
 import { Page } from "../../components/Page";
 import { addDays } from "../../format";
@@ -56,7 +57,7 @@ export function Overview() {
     <Page title={m.overview.title} requests={Object.values(requests)}>
       <NeedsAttention answer={findings} machines={machines} />
       <Now hasOtherMachines={hasMachines} />
-      {hasMachines && <Machines />}
+      <Suspense>{hasMachines && <Machines />}</Suspense>
       <div className="columns">
         <SpendCard answer={costs} today={today} />
         <RssCard answer={traces} />

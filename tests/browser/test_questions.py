@@ -20,6 +20,7 @@ def go(page, title):
 
 
 def test_is_anything_wrong_and_what_is_the_agent_doing(overview):
+    panel(overview, "Needs attention").get_by_role("button", name="Show all").click()
     expect(panel(overview, "Needs attention")).to_contain_text("failed on its last run")
     expect(panel(overview, "Now")).to_contain_text(re.compile(r"\d+s.*/ 150K.*\$"))
 

@@ -165,7 +165,7 @@ def test_the_demo_has_every_kind_of_step_ending_and_activity(demo):
     assert demo.items("costs")
     [waiting] = eventually(lambda: demo.items("turns", state="waiting_for_user"))
     assert waiting["waiting_on"]["kind"] == "approval"
-    slowest = demo.column("turns", "id", sort="duration_s", limit=5)
+    slowest = demo.column("turns", "id", sort="duration_s", limit=10)
     steps = [step for each in slowest for step in demo.get(f"turns/{each}")["steps"]]
     assert {step["kind"] for step in steps} == set(get_args(StepKind))
     assert demo.column("turns", "prompt", state=["failed", "interrupted"]) == [

@@ -21,6 +21,8 @@ from hermes_watch.demo.turns import DemoContext, DemoConversation, Script
 _LONGEST_CHAT_STEP_S = 4
 # The approval has waited long enough to be a finding when the demo opens.
 _HEAD_START_S = 75
+# That turn is older than this process, so after five silent minutes it would count as interrupted.
+_FIRST_APPROVAL_S = 280
 
 
 class _Player:
@@ -51,6 +53,7 @@ def _conversations(demo: DemoContext) -> Script:
 
 
 def _approvals(demo: DemoContext) -> Script:
+    yield from incidents.free_disk_space(demo, _FIRST_APPROVAL_S)
     while True:
         yield from incidents.free_disk_space(demo, 0.9 * content.APPROVAL_TIMEOUT_S)
 

@@ -150,10 +150,15 @@ def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
             reading.unfinished(path, done, f"Is being read, {done:.0%} so far, the newest first.")
         else:
             _remove_deleted(reading, source, progress)
-            with reading.index.writing() as tables:
-                if tables.state(reading.profile.name, _POSITION, Position) != now:
-                    tables.set_state(reading.profile.name, _POSITION, now)
+            _save_position(reading, now)
         return _describe(reading, source, progress)
+
+
+def _save_position(reading: SessionsReading, now: Position) -> None:
+    if now.sessions > MANY_SESSIONS:
+        with reading.index.writing() as tables:
+            if tables.state(reading.profile.name, _POSITION, Position) != now:
+                tables.set_state(reading.profile.name, _POSITION, now)
 
 
 def _saved_position(reading: SessionsReading, now: Position) -> Position | None:

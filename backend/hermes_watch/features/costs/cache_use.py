@@ -1,11 +1,10 @@
 """What each call of a conversation read from the prompt cache, and what it should have read."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from hermes_watch.features.costs.records import MINUTE_S, NO_CACHE_USE, Batch, CacheUse, LoggedCall
+from hermes_watch.features.costs.records import LoggedCall
 from hermes_watch.hermes.prompt_config import CACHE_LIFE_S, LONG_CACHE_LIFE_S
 
 # Providers cache nothing shorter than this.
@@ -54,41 +53,33 @@ def is_of_conversation(call: LoggedCall) -> bool:
     return bool(call.prompt_tokens) and not call.is_review
 
 
-def batches_of(calls: Sequence[LoggedCall], stays_apart: Callable[[float], bool]) -> list[Batch]:
-    """Takes all the calls of one chain, by time.
+class EarlierPrompts(NamedTuple):
+    """This is all that the cache use of a conversation's next call depends on."""
 
-    A call is a batch of its own if `stays_apart` is true of its minute. This runs for the whole
-    chain after each write, so the calls are grouped first and each group is added up once.
-    """
-    groups: dict[object, tuple[list[LoggedCall], list[tuple[float, ...]]]] = {}
-    uses, is_apart = _cache_uses(list(filter(is_of_conversation, calls))), cache(stays_apart)
-    for call in calls:
-        minute = call.wall_s // MINUTE_S * MINUTE_S
-        when = call.digest if is_apart(minute) else minute
-        key = call.session_id, when, call.model, call.provider, call.is_review
-        own_calls, own_uses = groups.get(key) or groups.setdefault(key, ([], [NO_CACHE_USE]))
-        own_calls.append(call)
-        if is_of_conversation(call):
-            own_uses.append(next(uses))
-    return [
-        Batch.of(*own_calls, cache=CacheUse._make(map(sum, zip(*own_uses, strict=True))))
-        for own_calls, own_uses in groups.values()
-    ]
+    last: LoggedCall
+    first_tokens: int
+    compacted_tokens: int
+    """This is the size that the last prompt would have had with early compaction."""
+    added: tuple[int, ...] = ()
+    """The last few calls each added this many tokens."""
 
 
-def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[tuple[float, ...]]:
-    """Yields the fields of each call's `CacheUse`."""
-    before = calls[0]
-    first = size = before.prompt_tokens or 0
-    fixed = min(first, _MOST_FIXED_TOKENS)
-    added: deque[int] = deque(maxlen=_KEPT_CALLS)
+def cache_uses(
+    calls: Sequence[LoggedCall], earlier: EarlierPrompts | None
+) -> tuple[list[tuple[float, ...]], EarlierPrompts | None]:
+    """Returns the fields of each call's `CacheUse`, and what to go on from with later calls."""
+    if not calls:
+        return [], earlier
+    opening = calls[0].prompt_tokens or 0
+    before, first, size, last_added = earlier or EarlierPrompts(calls[0], opening, opening)
+    fixed, added = min(first, _MOST_FIXED_TOKENS), deque(last_added, maxlen=_KEPT_CALLS)
+    uses: list[tuple[float, ...]] = []
     for call in calls:
         prompt, read = call.prompt_tokens or 0, call.cache_read_tokens
         miss = None if call is before else miss_of(call, before)
         reason, missed, idle_s = miss or (None, 0, 0)
         is_cold = read < _LEAST_CACHED_TOKENS
         is_partial = not is_cold and read < first - _BLOCK_TOKENS
-        # `size` follows the prompt as it would have been with early compaction.
         added.append(max(prompt - (before.prompt_tokens or 0), 0))
         size, compacting = min(size + added[-1], prompt), 0
         if size > EARLY_COMPACTION_TOKENS:
@@ -96,10 +87,11 @@ def _cache_uses(calls: Sequence[LoggedCall]) -> Iterator[tuple[float, ...]]:
             compacting = size - fixed + _SUMMARY_TOKENS * (1 + _OUTPUT_WEIGHT)
             size = min(size, fixed + max(_KEPT_TOKENS, sum(added) + _SUMMARY_TOKENS))
         excess_read = min(prompt - size, max(read - fixed, 0))
-        yield (
+        uses.append((
             1, prompt, is_cold, is_partial, read * is_partial, missed,
             missed * (reason == "idle" and idle_s <= LONG_CACHE_LIFE_S),
             missed * (reason == "prompt_changed"),
             excess_read, prompt - size - excess_read - compacting,
-        )  # fmt: skip
+        ))  # fmt: skip
         before = call
+    return uses, EarlierPrompts(before, first, size, tuple(added))

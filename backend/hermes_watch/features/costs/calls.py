@@ -1,5 +1,6 @@
 """Each logged call with its share of the ledger, so that a turn's cost agrees with Costs."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -84,45 +85,41 @@ class ConversationCosts:
         rows = self._entries(f"pricing, {COUNTERS}", "task = ?", MAIN_TASK)
         return [(counters_of(row[1:]), row[0]) for row in rows]
 
-    def logged_usd_before(self, wall_s: float) -> float:
-        """Adds up the entries that `calls_since` would leave out."""
-        [(usd,)] = self._entries("total(cost_usd)", "wall_s < ?", wall_s // MINUTE_S * MINUTE_S)
-        return float(usd)
-
-    def calls_since(self, wall_s: float) -> list[PricedCall]:
-        """Returns the calls in order, from the start of that minute. An entry covers a minute."""
-        since, facts = wall_s // MINUTE_S * MINUTE_S, UsageFacts(self.tables, self.profile)
+    def calls_since(self, wall_s: float) -> tuple[float, list[PricedCall]]:
+        """Returns what the logged calls before that time cost, and the later calls in order."""
+        minute, facts = wall_s // MINUTE_S * MINUTE_S, UsageFacts(self.tables, self.profile)
+        [(usd_before,)] = self._entries("total(cost_usd)", "wall_s < ?", minute)
         entries: dict[object, list[tuple[float, Priced]]] = defaultdict(list)
         columns = f"wall_s, model, task, at, pricing, {COUNTERS}"
         for first, model, task, at, pricing, *counters in self._entries(
-            columns, "wall_s >= ?", since
+            columns, "wall_s >= ?", minute
         ):
             entries[first, model, task].append((at - first, (counters_of(counters), pricing)))
-        together: dict[object, list[Batch]] = defaultdict(list)
+        together: dict[object, list[LoggedCall]] = defaultdict(list)
         for session_id in self.session_ids:
-            for call in map(Batch.of, facts.calls(session_id, since)):
-                together[session_id, call.key].append(call)
-        priced, batches = [], []
+            for call in facts.calls(session_id, minute):
+                key = session_id, call.wall_s // MINUTE_S, call.model, call.provider, call.is_review
+                together[key].append(call)
+        priced, groups = [], []
         # In the hour that comes twice when summer time ends, each call has entries of its own.
         for calls in together.values():
-            if all((c.first_wall_s, c.model, task_of(c)) in entries for c in calls):
-                batches += [[call] for call in calls]
+            if all(_entry_key(call) in entries for call in calls):
+                groups += [[call] for call in calls]
             else:
-                batches.append(calls)
-        for calls in batches:
-            if own := entries.pop((calls[0].first_wall_s, calls[0].model, task_of(calls[0])), None):
-                shares = zip(*(_divided(usage, calls) for _, usage in own), strict=True)
-                priced += [
-                    PricedCall(
-                        call.first_wall_s,
-                        call.first_wall_s + own[0][0],
-                        call.is_review,
-                        [*share],
-                        call.provider,
-                    )
-                    for call, share in zip(calls, shares, strict=True)
-                ]
-        return sorted(priced, key=attrgetter("wall_s"))
+                groups.append(calls)
+        for calls in groups:
+            if own := entries.pop(_entry_key(calls[0]), None):
+                # The earlier calls of the minute take their share together.
+                cut = bisect_left(calls, wall_s, key=attrgetter("wall_s"))
+                batches = [Batch.of(*calls[:cut])] if cut else []
+                batches += map(Batch.of, calls[cut:])
+                shares = zip(*(_divided(usage, batches) for _, usage in own), strict=True)
+                for batch, share in zip(batches, shares, strict=True):
+                    first, at = batch.first_wall_s, batch.first_wall_s + own[0][0]
+                    priced.append(PricedCall(first, at, batch.is_review, [*share], batch.provider))
+        usd_before += sum(call.cost_usd for call in priced if call.wall_s < wall_s)
+        later = (call for call in priced if call.wall_s >= wall_s)
+        return usd_before, sorted(later, key=attrgetter("wall_s"))
 
     def logged_calls(self) -> list[LoggedCall]:
         """Returns the calls that carried the conversation, by time."""
@@ -159,6 +156,10 @@ def ledger_figure(figure: str, table: str) -> str:
     )
 
 
+def _entry_key(call: LoggedCall) -> object:
+    return call.wall_s, call.model, task_of(call)
+
+
 def _divided(usage: Priced, calls: Sequence[Batch]) -> Iterator[Priced]:
     """Divides an entry between its calls, each kind of token by their own counts of it."""
     whole, pricing = usage
@@ -170,7 +171,7 @@ def _divided(usage: Priced, calls: Sequence[Batch]) -> Iterator[Priced]:
     written = apportion(whole.cache_write_tokens, writes if any(writes) else uncached)
     outputs = [each.output_tokens for each in own]
     columns = (
-        apportion(whole.api_calls, [1] * len(own)),
+        apportion(whole.api_calls, [each.api_calls for each in own]),
         apportion(
             whole.input_tokens, [max(a - b, 0) for a, b in zip(uncached, written, strict=True)]
         ),
@@ -181,7 +182,7 @@ def _divided(usage: Priced, calls: Sequence[Batch]) -> Iterator[Priced]:
     )
     shares = [Counters(*counts) for counts in zip(*columns, strict=True)]
     weights = [PROPORTIONS.apply(share, None, share)[0].cost_usd for share in shares]
-    weights = weights if any(weights) else [1] * len(shares)
+    weights = weights if any(weights) else [each.api_calls for each in own]
     usd_per_weight = whole.cost_usd / sum(weights)
     return (
         (share._replace(cost_usd=weight * usd_per_weight), pricing)

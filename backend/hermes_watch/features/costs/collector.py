@@ -18,6 +18,7 @@ from hermes_watch.core.index import Tables
 from hermes_watch.core.model import Model
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.sources import Source
+from hermes_watch.features.costs.batches import RecentBatches, recent_batches
 from hermes_watch.features.costs.facts import CALL_COLUMNS, UsageFacts
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS, LOOK_EVERY_S
 from hermes_watch.features.costs.ledger import Ledger
@@ -72,6 +73,7 @@ class Costs:
     """While there is one, the entries are incomplete."""
     prices: PriceList
     cache_life_s: int
+    batches: RecentBatches
 
 
 def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
@@ -91,7 +93,8 @@ def _read(reading: Reading[Costs]) -> Costs:
     config = reading.config()
     zones = [system_zone(), *filter(None, [configured_zone(config)])]
     prices = _price_list(reading)
-    ledger_in = partial(Ledger, profile=profile.name, prices=prices, zones=zones)
+    recent = reading.previous.batches if reading.previous else recent_batches()
+    ledger_in = partial(Ledger, profile=profile.name, prices=prices, zones=zones, recent=recent)
     is_loaded = fact_store(core, profile).load(reading.index, reading.has_time)
     if reading.used[KEPT_SESSIONS].is_partial or not is_loaded:
         scan: Scan | None = Scan(profile=profile.name, step="sessions")
@@ -116,8 +119,8 @@ def _read(reading: Reading[Costs]) -> Costs:
         for other in ranked:
             if other != profile and ledger_in(tables, profile=other.name).has_changes():
                 core.cache.expire(COSTS, other)
-    life_s = config.prompt.cache_life_s
-    return Costs(reading.use(SESSIONS), bool(has_usage), zones[-1], clock, scan, prices, life_s)
+    table, life_s = reading.use(SESSIONS), config.prompt.cache_life_s
+    return Costs(table, bool(has_usage), zones[-1], clock, scan, prices, life_s, recent)
 
 
 def _take_calls(reading: Reading[Costs]) -> bool:

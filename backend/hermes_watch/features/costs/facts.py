@@ -5,17 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from hermes_watch.core.facts import FactTable
 from hermes_watch.core.identity import ranked_names
-from hermes_watch.core.index import Tables, as_json, placeholders
+from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
 from hermes_watch.features.costs.copies import Holder, calls_of
 from hermes_watch.features.costs.records import MINUTE_S, KeptSession, LoggedCall, UsagePoint
 from hermes_watch.features.sessions import SESSION_CHANGES
-from hermes_watch.hermes.logs.owners import once_each
+from hermes_watch.hermes.logs.owners import REPORTED_WITHIN_S, once_each
 from hermes_watch.hermes.values import as_id
 
 CALL_COLUMNS = ", ".join(LoggedCall._fields)
@@ -41,6 +41,15 @@ class Note(msgspec.Struct, omit_defaults=True):
 
 
 NOTES = msgspec.json.Decoder(Note)
+
+
+class Reports(NamedTuple):
+    """This counts the lines in which the log and the plugin report some sessions' calls."""
+
+    total: int
+    last_wall_s: float
+    settled: int | None
+    """This many came up to some time. It is None if a later one may report the same call."""
 
 
 @dataclass(frozen=True)
@@ -121,9 +130,22 @@ class UsageFacts:
         own = [call for call in calls_of(self.profile, holders) if call.wall_s >= since_wall_s]
         return once_each(own, attrgetter("model"), _with_writes)
 
-    def calls_of_chain(self, session_ids: Iterable[str]) -> list[LoggedCall]:
-        calls = (call for each in session_ids for call in self.calls(each))
+    def calls_of_chain(self, ids: Iterable[str], since_wall_s: float = 0) -> list[LoggedCall]:
+        calls = (call for each in ids for call in self.calls(each, since_wall_s))
         return sorted(calls, key=attrgetter("wall_s"))
+
+    def reports(self, session_ids: Sequence[str], until_wall_s: float) -> Reports | None:
+        """Returns None where the calls that count here also depend on another profile's."""
+        if self._held_elsewhere(session_ids):
+            return None
+        [(total, last_wall_s, earlier, next_wall_s, has_plugin)] = self.tables.rows(
+            "SELECT count(*), max(wall_s), count(*) FILTER (WHERE wall_s <= ?1), "
+            "min(wall_s) FILTER (WHERE wall_s > ?1), max(from_plugin) "
+            f"FROM ledger_calls WHERE profile = ?2 AND session_id {IN_LIST}",
+            *(until_wall_s, self.profile, as_json(session_ids)),
+        )
+        may_pair = has_plugin and next_wall_s and next_wall_s - until_wall_s < REPORTED_WITHIN_S
+        return Reports(total, last_wall_s or 0, None if may_pair else earlier)
 
     @cached_property
     def _ranked(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hermes_watch.core.clocks import FoundClock
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
-from hermes_watch.features.costs.cache_use import batches_of
+from hermes_watch.features.costs.batches import ChainBatches, RecentBatches, batches_of
 from hermes_watch.features.costs.clock import (
     NEIGHBOURS,
     OffsetFinder,
@@ -61,11 +61,17 @@ class Ledger:
     """For the length of one transaction."""
 
     def __init__(
-        self, tables: Tables, profile: str, prices: PriceList, zones: Sequence[tzinfo]
+        self,
+        tables: Tables,
+        profile: str,
+        prices: PriceList,
+        zones: Sequence[tzinfo],
+        recent: RecentBatches,
     ) -> None:
         """`zones` are ours, and then Hermes's if it names one. Days are summed in the last."""
         self._tables, self._profile, self._prices, self._zones = tables, profile, prices, zones
         self._facts, self._sessions = UsageFacts(tables, profile), SessionIndex(tables, profile)
+        self._recent = recent
         self._state = tables.state(profile, "ledger", _State) or _State()
 
     @property
@@ -141,8 +147,10 @@ class Ledger:
         facts, rows = self._facts, self._sessions.rows(members)
         sessions = [s for i in members for s in distinct_sessions(facts.sessions(i), rows.get(i))]
         sessions.sort(key=lambda session: (session.started_at or 0, session.id))
-        batches = batches_of(facts.calls_of_chain(members), partial(is_repeated, self._zones))
-        batches.sort(key=lambda batch: (batch.first_wall_s, batch.session_id, batch.model or ""))
+        key = *members, *map(str, self._zones)
+        known = self._recent.get(key) or ChainBatches()
+        found = batches_of(facts, members, partial(is_repeated, self._zones), known)
+        batches = self._recent.keep(key, found).in_order()
         return _Chain(
             chain_id, sessions, rows, batches, offset_samples(sessions, batches, self._zones[0])
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from hermes_watch.features.costs.records import Batch, KeptSession
+from hermes_watch.features.costs.records import Batch, KeptSession, LoggedCall
 from hermes_watch.features.costs.shares import apportion, fit
 from hermes_watch.hermes.sessions.usage import MAIN_TASK, REVIEW_TASK, Counters, UsagePart
 
@@ -111,5 +111,5 @@ def match(
     return sums, left
 
 
-def task_of(batch: Batch) -> str:
+def task_of(batch: Batch | LoggedCall) -> str:
     return REVIEW_TASK if batch.is_review else MAIN_TASK

@@ -1,5 +1,6 @@
 """The ledger's inputs, which are sessions and logged calls, and its entries."""
 
+import operator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -158,9 +159,14 @@ class Batch(NamedTuple):
             cache,
         )
 
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.first_wall_s // MINUTE_S, self.model, self.provider, self.is_review
+    def plus(self, later: "Batch") -> "Batch":
+        return self._replace(
+            last_wall_s=later.last_wall_s,
+            counters=self.counters.plus(later.counters),
+            writes_known=self.writes_known or later.writes_known,
+            latencies_s=self.latencies_s + later.latencies_s,
+            cache=CacheUse._make(map(operator.add, self.cache, later.cache)),
+        )
 
 
 class Owner(NamedTuple):

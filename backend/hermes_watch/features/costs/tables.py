@@ -4,10 +4,13 @@ A chain is a session together with those that compaction continued it in. Entrie
 out and replaced for a whole chain.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
 from datetime import datetime, timedelta, tzinfo
 from functools import lru_cache
+from hashlib import blake2b
+
+import msgspec
 
 from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
 from hermes_watch.features.costs.records import CacheUse, CostEntry
@@ -47,7 +50,7 @@ CREATE TABLE cost_members (profile, session_id, chain, PRIMARY KEY (profile, ses
     WITHOUT ROWID;
 CREATE INDEX cost_members_by_chain ON cost_members (profile, chain);
 CREATE TABLE cost_chains (
-    profile, id, due, last_active_at, lacks_clock, title, preview, first_surviving_id,
+    profile, id, due, last_active_at, lacks_clock, title, preview, first_surviving_id, digest,
     PRIMARY KEY (profile, id)
 ) WITHOUT ROWID;
 CREATE INDEX cost_chains_due ON cost_chains (profile, due, last_active_at);
@@ -96,33 +99,27 @@ def replace_entries(
     tables: Tables, profile: str, zone: tzinfo, by_chain: Mapping[str, Sequence[CostEntry]]
 ) -> None:
     """Usage that has no time is put at 0."""
+    by_chain = {c: own for c, own in by_chain.items() if _is_news(tables, profile, c, zone, own)}
+    if not by_chain:
+        return
     chosen = profile, as_json([*by_chain])
     of_chains = f"profile = ? AND chain {IN_LIST}"
     owners = f"SELECT at, conversation FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain"
     touched = tables.rows(f"{owners} WHERE {of_chains}", *chosen)
-    _count_latencies(tables, of_chains, chosen, sign=-1)
-    tables.run(f"DELETE FROM {ENTRIES} INDEXED BY cost_entries_by_chain WHERE {of_chains}", *chosen)
+    old_entries = f"FROM {ENTRIES} INDEXED BY cost_entries_by_chain WHERE {of_chains}"
+    latencies: Counter[tuple[str | None, str | None]] = Counter()
+    latencies.subtract(tables.rows(f"SELECT model, latencies_s {old_entries}", *chosen))
+    tables.run(f"DELETE {old_entries}", *chosen)
     tables.run(f"DELETE FROM {CHAIN_DAYS} INDEXED BY cost_days_of_chain WHERE {of_chains}", *chosen)
     rows: list[tuple[object, ...]] = []
     sums: dict[tuple[float, str, tuple[object, ...]], list[CostEntry]] = defaultdict(list)
     for chain, entries in by_chain.items():
         for number, entry in enumerate(entries):
             at, labels = entry.at or 0, _labels(entry)
-            latencies = as_json(entry.latencies_s) if entry.latencies_s else None
-            rows.append(
-                (
-                    profile,
-                    at,
-                    chain,
-                    number,
-                    *labels,
-                    *map(float, entry.counters),
-                    entry.replaced_usd,
-                    *entry.cache,
-                    latencies,
-                    entry.wall_s,
-                )
-            )
+            summed = *map(float, entry.counters), entry.replaced_usd, *entry.cache
+            timed = as_json(entry.latencies_s) if entry.latencies_s else None
+            latencies[entry.model, timed] += 1
+            rows.append((profile, at, chain, number, *labels, *summed, timed, entry.wall_s))
             sums[at and day_around(at // SLOT_S * SLOT_S, zone)[0], chain, labels].append(entry)
     sum_rows = [
         (profile, day, chain, number, *labels, *_added_up(group))
@@ -132,7 +129,7 @@ def replace_entries(
         if own:
             tables.run_for_each(f"INSERT INTO {table} VALUES ({placeholders(own[0])})", own)
     touched += tables.rows(f"{owners} WHERE {of_chains}", *chosen)
-    _count_latencies(tables, of_chains, chosen, sign=1)
+    _count_latencies(tables, profile, latencies)
     _sum_days_again(tables, profile, {day for day, _ in touched})
     _rank_again(tables, profile, {conversation for _, conversation in touched})
     tables.run(f"DELETE FROM cost_of_chains WHERE {of_chains}", *chosen)
@@ -151,14 +148,28 @@ def _added_up(entries: Sequence[CostEntry]) -> list[float]:
     return [*map(float, counters), sum(entry.replaced_usd for entry in entries), *cache]
 
 
-def _count_latencies(tables: Tables, where: str, arguments: Sequence[str], sign: int) -> None:
-    """Adds some entries' calls to the counts for all time, or takes them away."""
-    tables.run(
-        f"INSERT INTO cost_latencies SELECT profile, coalesce(model, ''), value, {sign} "
-        f"FROM {ENTRIES} INDEXED BY cost_entries_by_chain, json_each(latencies_s) "
-        f"WHERE {where} AND value IS NOT NULL "
+def _is_news(
+    tables: Tables, profile: str, chain: str, zone: tzinfo, entries: Sequence[CostEntry]
+) -> bool:
+    """Most writes are messages, which leave the entries of their chain as they were."""
+    digest = blake2b(as_json((str(zone), entries)).encode(), digest_size=8).digest()
+    sql = "UPDATE cost_chains SET digest = ?1 WHERE profile = ?2 AND id = ?3 AND digest IS NOT ?1"
+    return bool(tables.run(sql, digest, profile, chain))
+
+
+def _count_latencies(
+    tables: Tables, profile: str, added: Counter[tuple[str | None, str | None]]
+) -> None:
+    """Takes how many more entries have each model and list of latencies, for all time's counts."""
+    change: Counter[tuple[str, float | None]] = Counter()
+    for (model, text), entries in added.items():
+        listed = msgspec.json.decode(text) if text and entries else ()
+        for latency_s, calls in Counter(listed).items():
+            change[model or "", latency_s] += entries * calls
+    tables.run_for_each(
+        "INSERT INTO cost_latencies VALUES (?, ?, ?, ?) "
         "ON CONFLICT (profile, model, latency_s) DO UPDATE SET calls = calls + excluded.calls",
-        *arguments,
+        [(profile, *key, calls) for key, calls in change.items() if calls and key[1] is not None],
     )
 
 

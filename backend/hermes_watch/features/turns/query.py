@@ -163,7 +163,7 @@ class ProfileTurns:
     def _priced_calls(self, timing: Timing) -> list[PricedCall]:
         conversation = self.conversations.index.conversation_of(timing.session_id)
         ids = conversation.session_ids if conversation else [timing.session_id]
-        calls = ConversationCosts(self.index.tables, self.name, ids).calls_since(timing.wall_s)
+        _, calls = ConversationCosts(self.index.tables, self.name, ids).calls_since(timing.wall_s)
         return [call for call in calls if not call.is_review]
 
     def subagent_turns(self, row: TurnRow) -> Iterator[TurnRow]:

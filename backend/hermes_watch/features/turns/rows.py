@@ -39,8 +39,8 @@ class _Start(NamedTuple):
 class _Calls:
     """These are a conversation's logged calls from some time on."""
 
-    calls: Sequence[PricedCall]
     usd_before: float
+    calls: Sequence[PricedCall]
 
     def __post_init__(self) -> None:
         self._usd = list(
@@ -109,8 +109,7 @@ class ConversationTurns:
         return _Start(), self._calls(0)
 
     def _calls(self, wall_s: float) -> _Calls:
-        before = self._costs.logged_usd_before(wall_s) if wall_s else 0
-        return _Calls(self._costs.calls_since(wall_s), before)
+        return _Calls(*self._costs.calls_since(wall_s))
 
     def _timings(self, wall_s: float) -> tuple[list[Timing], list[Timing]]:
         """Returns all timings from that time on, and those of them that are new or have grown."""

@@ -14,7 +14,8 @@ REVIEW_SILENCE_S = 60
 TURN_SILENCE_S = DAY_S
 _REVIEW_TOOL = re.compile(r"memory$|skill")
 _TOOL_STARTS_WITHIN_S, _ROUNDING_S = 60, 0.02
-_REPORTED_WITHIN_S = 5
+# The log and the plugin report one thing within this time of each other.
+REPORTED_WITHIN_S = 5
 # The log gives the length of a call or a reply in tenths of a second.
 _LATENCY_ROUNDING_S = 0.06
 _MOST_REQUESTS = 16
@@ -180,7 +181,7 @@ def once_each(
     for report in reports:
         about, is_plugins = subject(report), bool(report.from_plugin)
         others = unpaired.get((about, not is_plugins))
-        if others and report.wall_s - merged[others[-1]].wall_s < _REPORTED_WITHIN_S:
+        if others and report.wall_s - merged[others[-1]].wall_s < REPORTED_WITHIN_S:
             other = merged[place := others.pop()]
             merged[place] = merge(other, report) if is_plugins else merge(report, other)
             continue

@@ -284,3 +284,17 @@ def test_newer_hermes_keeps_a_lean_tail(is_lean, kept):
     context = [Entry(0, "s", r, None, T, "active", 1000, False, False, True) for r in roles]
     plan = hermes_plan(context, 500_000, ContextConfig(lean_tail=is_lean), "later", 1_000_000)
     assert len(plan.tail) == kept
+
+
+@pytest.mark.usefixtures("session")
+def test_the_chart_of_prompts_grows_with_the_log_and_loses_what_rotation_deletes(home, api):
+    def prompts():
+        return api.get("conversations/s/context")["prompt_tokens"]
+
+    log(home, TURN, call(1, 6000))
+    assert prompts() == [6000]
+    (home / "logs/agent.log").rename(home / "logs/agent.log.1")
+    log(home, call(2, 7000))
+    assert prompts() == [6000, 7000]
+    (home / "logs/agent.log.1").unlink()
+    assert prompts() == [7000]

@@ -95,13 +95,9 @@ class Tables:
         sql = f"SELECT key, revision FROM changes WHERE {where} ORDER BY revision LIMIT ?"
         return dict(self.rows(sql, feed, profile, after, most))
 
-    def revision(self, feed: str, profile: str, keys: Iterable[str] | None = None) -> int:
-        """The newest revision of the whole feed, or of some of its keys."""
+    def revision(self, feed: str, profile: str) -> int:
         sql = "SELECT max(revision) FROM changes WHERE feed = ? AND profile = ?"
-        if keys is None:
-            return self.value(sql, feed, profile) or 0
-        sql = sql.replace("max(revision)", "max(+revision)")
-        return self.value(f"{sql} AND key {IN_LIST}", feed, profile, as_json([*keys])) or 0
+        return self.value(sql, feed, profile) or 0
 
     def mark_due(self, queue: str, profile: str, priorities: Mapping[str, float]) -> None:
         """A queue lets a collector take the changes of a feed in another order, such as by time."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hermes_watch.core.collector import Collector, Reading, Scope, no_sources
 from hermes_watch.core.recent import Recent
 from hermes_watch.core.sources import Source
+from hermes_watch.features.conversations.call_history import CallHistories
 from hermes_watch.features.conversations.outlines import OutlineCache
 from hermes_watch.features.logs import AGENT_LOG, PLUGIN_LOG
 from hermes_watch.features.sessions import SESSIONS, SessionTable
@@ -26,6 +27,7 @@ class ConversationSources:
     catalogues: Catalogues
     mirrored_sizes: dict[str, int]
     outlines: OutlineCache
+    call_histories: CallHistories
     remembered: Recent[tuple[str, str], tuple[object, object]]
     """This caches recent results for each conversation, with the inputs that they came from."""
 
@@ -54,6 +56,7 @@ def _read(reading: Reading[ConversationSources]) -> ConversationSources:
         catalogues,
         reading.use(MIRRORED_SIZES),
         previous.outlines if previous else OutlineCache(),
+        previous.call_histories if previous else CallHistories(),
         previous.remembered if previous and has_same_windows else Recent(_MOST_REMEMBERED),
     )
 

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from hermes_watch.features.logs import SizeEvent
 from hermes_watch.hermes.context_config import ContextConfig
 from hermes_watch.hermes.context_windows import CODEX, Catalogues, Window
 from hermes_watch.hermes.sessions.reader import Era
@@ -75,59 +73,10 @@ class ModelSetup(NamedTuple):
         return min(tokens, config.summariser_window or (summariser and summariser.tokens) or tokens)
 
 
-@dataclass(frozen=True)
-class LoggedCompaction:
-    done: SizeEvent
-    calls_before: int
-    tokens_before: int | None
-
-    @property
-    def tokens_after(self) -> int:
-        """This is Hermes's own rough figure."""
-        return self.done.prompt_tokens or 0
-
-
-@dataclass(frozen=True)
-class CallHistory:
-    """This holds the prompt sizes and compactions that the log shows for one conversation."""
-
-    prompts: list[int]
-    turn_ends: list[int]
-    """These are the sizes of the last prompt of each turn."""
-    compactions: list[LoggedCompaction]
-    wall_times: list[float]
-
-    @classmethod
-    def of(cls, events: Sequence[SizeEvent]) -> "CallHistory":
-        history, turn_has_call, started_at_tokens = cls([], [], [], []), False, None
-        for event in events:
-            match event.kind:
-                case "turn_started":
-                    turn_has_call = False
-                case "call" if (tokens := event.prompt_tokens) and not event.prompt_is_summed:
-                    history.prompts.append(tokens)
-                    history.wall_times.append(event.wall_s)
-                    if turn_has_call:
-                        history.turn_ends.pop()
-                    history.turn_ends.append(tokens)
-                    turn_has_call = True
-                case "compaction_started":
-                    started_at_tokens = event.prompt_tokens or None
-                case "compaction_done":
-                    done = LoggedCompaction(event, len(history.prompts), started_at_tokens)
-                    history.compactions.append(done)
-                    started_at_tokens = None
-        return history
-
-    @property
-    def compacted_since_last_call(self) -> bool:
-        return bool(self.compactions) and self.compactions[-1].calls_before == len(self.prompts)
-
-
 def measured_growth(turn_ends: Sequence[int]) -> float | None:
     """Returns tokens per turn. A turn whose prompt shrank had a compaction, and is left out."""
-    steps = [after - before for before, after in pairwise(turn_ends) if after > before]
-    return fmean(steps[-RECENT_TURNS:]) if steps else None
+    grown = (after - before for after, before in pairwise(reversed(turn_ends)) if after > before)
+    return fmean(steps) if (steps := list(islice(grown, RECENT_TURNS))) else None
 
 
 def estimated_growth(history: Sequence[Entry]) -> float | None:

@@ -18,13 +18,10 @@ from hermes_watch.features.conversations.base import (
     Prompts,
     PromptSize,
 )
+from hermes_watch.features.conversations.call_history import CallHistory, LoggedCompaction
 from hermes_watch.features.conversations.collector import ConversationSources
 from hermes_watch.features.conversations.compaction_plan import CompactionPlan, hermes_plan
-from hermes_watch.features.conversations.context_budget import (
-    CallHistory,
-    LoggedCompaction,
-    ModelSetup,
-)
+from hermes_watch.features.conversations.context_budget import ModelSetup
 from hermes_watch.features.conversations.fixed_prompt import (
     FirstCall,
     FixedPrompt,
@@ -42,7 +39,7 @@ from hermes_watch.features.costs import (
     RatedCall,
     rated_calls,
 )
-from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents, SizeEvent
+from hermes_watch.features.logs import LOG_CHANGES, LoggedEvents
 from hermes_watch.features.sessions import (
     ConversationRow,
     SessionIndex,
@@ -128,12 +125,6 @@ class ProfileConversations:
     def mcp_servers(self) -> tuple[str, ...]:
         return config_or_defaults(self.profile).prompt.mcp_servers
 
-    def cost_revision(self, row: ConversationRow) -> int:
-        """Returns a number that changes with the costs of a conversation or of its subagents."""
-        tables, name = self.index.tables, self.profile.name
-        sql = "SELECT last_session_id FROM conversations WHERE profile = ? AND owner_id = ?"
-        return tables.revision(COST_CHANGES, name, tables.column(sql, name, row.owner_id))
-
     def find(self, session_id: str) -> "HermesConversation | None":
         row = self.index.conversation_of(session_id)
         return HermesConversation(self, row) if row else None
@@ -199,9 +190,7 @@ class HermesConversation(Conversation):
             of.failure = error
             return work_out()
         inputs = (
-            of.index.family_revision(self._row),
-            of.index.tables.revision(LOG_CHANGES, of.profile.name, self._row.session_ids),
-            of.cost_revision(self._row),
+            of.index.family_revision(self._row, (LOG_CHANGES, COST_CHANGES)),
             (of.running.get(last), gateway_size),
             (of.table.layout, of.table.messages_damaged),
         )
@@ -279,7 +268,8 @@ class HermesConversation(Conversation):
             if last.anchor_tokens:
                 return PromptSize(last.anchor_tokens, "anchor")
             # A continuation that has made no call is smaller than the log's last prompt.
-            if calls.prompts and (len(self.members) == 1 or last.usage or self._logged[last.id]):
+            has_begun = len(self.members) == 1 or last.usage or last.id in calls.session_ids
+            if calls.prompts and has_begun:
                 return PromptSize(calls.prompts[-1], "log")
             if noted := self._of.gateway_sizes.get(last.id):
                 return PromptSize(noted, "gateway")
@@ -287,9 +277,9 @@ class HermesConversation(Conversation):
         return None if estimate is None else PromptSize(estimate, "characters")
 
     def large_since(self, tokens: float) -> float | None:
-        calls = (e for e in reversed(self._events) if e.kind == "call" and e.prompt_tokens)
-        large = [*takewhile(lambda call: (call.prompt_tokens or 0) >= tokens, calls)]
-        return self._of.real_time(large[-1].wall_s) if large else None
+        calls = self._calls
+        large = sum(1 for _ in takewhile(lambda size: size >= tokens, reversed(calls.prompts)))
+        return self._of.real_time(calls.wall_times[-large]) if large else None
 
     def prompts(self) -> Prompts:
         calls, cuts = self._calls, self.outline().cuts
@@ -331,25 +321,14 @@ class HermesConversation(Conversation):
         return label_of_turns(self.relation, self.members[0].source)
 
     @cached_property
-    def _logged(self) -> dict[str, list[SizeEvent]]:
-        return {each: self._of.log.of_session(each) for each in self._row.session_ids}
-
-    @cached_property
-    def _events(self) -> list[SizeEvent]:
-        # Before 0.19, calls after a compaction are logged under the old id until the turn ends.
-        events = [event for own in self._logged.values() for event in own]
-        return sorted(events, key=lambda e: e.wall_s) if len(self._logged) > 1 else events
-
-    @cached_property
     def _calls(self) -> CallHistory:
-        return CallHistory.of(self._events)
+        return self._of.sources.call_histories.get(self._of.log, self._row.session_ids)
 
     @cached_property
     def _route(self) -> tuple[str | None, str | None]:
         """Returns the model and provider last used. After a switch, `sessions.model` differs."""
-        for event in reversed(self._events):
-            if event.kind == "call":
-                return event.model, event.provider
+        if call := self._calls.last_call:
+            return call.model, call.provider
         part = max(_own_parts(self.members[-1:]), key=lambda p: p.last_seen or 0, default=None)
         return (part.model, part.provider) if part else (self.members[-1].model, None)
 

@@ -1,6 +1,6 @@
 """The index's tables of log records and events. The text of a record stays in its file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
@@ -51,6 +51,8 @@ _EVENTS = f"SELECT {', '.join(LogEvent._fields)} FROM log_events WHERE profile =
 class SizeEvent(NamedTuple):
     """These few fields of a `LogEvent` load quickly, and a long session has thousands of events."""
 
+    id: int
+    session_id: str
     kind: EventKind
     wall_s: float
     model: str | None
@@ -66,13 +68,24 @@ class LoggedEvents:
     tables: Tables
     profile: str
 
-    def of_session(self, session_id: str) -> list[SizeEvent]:
-        """Returns agent.log's events that tell the size of the session's context, in order."""
+    def sizes(self, session_ids: Sequence[str], after_id: int = 0) -> list[SizeEvent]:
+        """Returns agent.log's events that tell the size of a conversation's context, in order."""
         kinds = "'call', 'turn_started', 'compaction_started', 'compaction_done', 'turn_ended'"
-        where = f"session_id = ? AND kind IN ({kinds}) AND NOT is_review AND NOT from_plugin"
+        where = (
+            f"session_id = ? AND +id > ? AND kind IN ({kinds}) AND NOT (is_review OR from_plugin)"
+        )
         sql = f"SELECT {', '.join(SizeEvent._fields)} FROM log_events WHERE profile = ? AND {where}"
-        rows = self.tables.rows(f"{sql} ORDER BY +id", self.profile, session_id)
-        return list(map(SizeEvent._make, rows))
+        events = [
+            SizeEvent._make(row)
+            for each in session_ids
+            for row in self.tables.rows(f"{sql} ORDER BY +id", self.profile, each, after_id)
+        ]
+        # Before 0.19, calls after a compaction are logged under the old id until the turn ends.
+        return sorted(events, key=attrgetter("wall_s")) if len(session_ids) > 1 else events
+
+    def files(self) -> set[int]:
+        """Events leave the index only with their file, and no later file has its number."""
+        return set(self.tables.column("SELECT key FROM log_files WHERE profile = ?", self.profile))
 
     def since(self, session_ids: Iterable[str], wall_s: float) -> list[LogEvent]:
         """Returns the events of these sessions by time, without those of background reviews."""

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import msgspec
 
-from hermes_watch.core.index import IN_LIST, Tables, as_json
+from hermes_watch.core.index import IN_LIST, Tables, as_json, placeholders
 from hermes_watch.features.sessions.lineage import ConversationRow
 from hermes_watch.hermes.sessions.row import SessionRow
 
@@ -97,12 +97,15 @@ class SessionIndex:
             yield (each := pending.pop())
             pending += [child for child in self.children(each.id) if child.relation == "subagent"]
 
-    def family_revision(self, conversation: ConversationRow) -> object:
-        """Returns a value that changes with the conversation or any of its subagents."""
-        sql = (
-            "SELECT max(+revision), count(*) FROM conversations WHERE profile = ? AND owner_id = ?"
+    def family_revision(self, conversation: ConversationRow, feeds: Sequence[str]) -> object:
+        """Returns a value that changes with it or its subagents, here or in one of the feeds."""
+        return self.tables.rows(
+            "SELECT max(c.revision), count(DISTINCT c.id), max(+changes.revision) "
+            "FROM conversations AS c CROSS JOIN json_each(session_ids) LEFT JOIN changes "
+            f"ON feed IN ({placeholders(feeds)}) AND changes.profile = c.profile "
+            "AND changes.key = value WHERE c.profile = ? AND owner_id = ?",
+            *(*feeds, self.profile, conversation.owner_id),
         )
-        return self.tables.rows(sql, self.profile, conversation.owner_id)
 
     def active_since(self, at: float) -> list[str]:
         return self.tables.column(_ACTIVE_SINCE, at, self.profile)

@@ -6,6 +6,7 @@ import pytest
 
 from hermes_watch.core import cache
 from hermes_watch.core.collector import Collector, no_sources
+from hermes_watch.core.questions import one_question
 from hermes_watch.core.sources import Source
 from hermes_watch.core.topics import Topics
 from hermes_watch.hermes.files import read_json
@@ -49,6 +50,16 @@ def test_a_write_during_a_read_is_not_lost(cached, file):
 
     get = cached(read)
     assert [get(), get()] == ["old", "newer"]
+
+
+def test_one_question_reads_a_source_once_and_the_next_sees_its_change(cached, file):
+    get = cached(lambda _: file.read_text())
+    with one_question():
+        assert get() == "old"
+        file.write_text("newer")
+        assert get() == "old"
+    with one_question():
+        assert get() == "newer"
 
 
 def test_an_answer_that_depends_on_the_clock_expires(cached):

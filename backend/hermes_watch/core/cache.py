@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from hermes_watch.core.collector import Collector, Reading, Result, Scope
 from hermes_watch.core.index import Index
 from hermes_watch.core.model import Problem
+from hermes_watch.core.questions import asked_at
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.sources import Source, Stamps
 from hermes_watch.hermes.home import Profile
@@ -63,6 +64,8 @@ class _Slot(Generic[T]):
     lock: threading.Lock = field(default_factory=threading.Lock)
     cached: CachedResult[T] | None = None
     last_good: dict[Path, tuple[Any, float]] = field(default_factory=dict)
+    stamped_at: float = 0
+    """The stamps of its cached result were last found to be current at this monotonic time."""
     is_expired: bool = False
     was_served_partial: bool = False
 
@@ -82,7 +85,7 @@ class Cache:
         """The current result. Unless `whole` is set, it is partial during a large scan."""
         self._core.identities.refresh()
         scheduler, slot = self._core.scheduler, self._slot(collector, profile)
-        cached = self._current(slot, scanning=False)
+        cached = self._current(slot, False, asked_at())
         if not cached.result.is_partial:
             return cached.result
         if whole or cached.source_bytes < LARGE_BYTES or not scheduler.is_started:
@@ -136,7 +139,7 @@ class Cache:
             # After an invalidation, clients have been told already.
             if before and seen and seen[0] == self._invalidations[source]:
                 slot.is_expired = True
-                after = self._current(slot, scanning=False)
+                after = self._current(slot, False, time.monotonic())
                 changed |= after.version != before.version or seen[1] != source.stamps()
         return changed
 
@@ -154,7 +157,7 @@ class Cache:
     def _scan_step(self, slot: _Slot[T]) -> CachedResult[T]:
         self._core.scheduler.give_way()
         self._core.identities.refresh()
-        return self._current(slot, scanning=True)
+        return self._current(slot, True, time.monotonic())
 
     def _slot(self, collector: Collector[T], profile: Profile) -> _Slot[T]:
         name = collector, profile.name
@@ -162,30 +165,30 @@ class Cache:
             name, _Slot(collector, Scope(self._core, profile))
         )
 
-    def _current(self, slot: _Slot[T], scanning: bool) -> CachedResult[T]:
+    def _current(self, slot: _Slot[T], scanning: bool, asked: float) -> CachedResult[T]:
         """Reads if it must. Callers that arrive during a read share the next one."""
-        asked, collector, profile = time.monotonic(), slot.collector, slot.scope.profile
+        collector, profile = slot.collector, slot.scope.profile
         with slot.lock:
-            cached = slot.cached
-            must_scan = scanning and cached and cached.has_work_left
-            if cached and cached.started > asked and not must_scan:
-                return cached
-            started, index = time.monotonic(), self._core.index
+            cached, started, index = slot.cached, time.monotonic(), self._core.index
             settings, secrets = self._core.settings, self._core.secrets.generation
-            sources = {
-                source: (self._invalidations[source], source.stamps())
-                for source in collector.sources(slot.scope)
+            if cached and slot.stamped_at > asked:
+                sources, stamped_at = cached.key.sources, slot.stamped_at
+            else:
+                listed, stamped_at = collector.sources(slot.scope), started
+                sources = {each: (self._invalidations[each], each.stamps()) for each in listed}
+            used = {
+                c: self._current(self._slot(c, profile), scanning, asked) for c in collector.uses
             }
-            used = {c: self._current(self._slot(c, profile), scanning) for c in collector.uses}
             versions = tuple(each.version for each in used.values())
             key = _Key(index, settings, secrets, sources, versions)
-            is_fresh = cached and not slot.is_expired and not _is_too_old(cached, collector)
-            if cached and is_fresh and cached.key == key and not must_scan:
-                return cached
-            slot.is_expired = False
-            slot.cached = self._read(slot, key, used, started, scanning)
-            self._announce_progress(slot, slot.cached.result)
-            return slot.cached
+            must_scan = scanning and cached and cached.has_work_left
+            is_old = cached and cached.started <= asked and _is_too_old(cached, collector)
+            if not cached or cached.key != key or must_scan or is_old or slot.is_expired:
+                slot.is_expired = False
+                cached = slot.cached = self._read(slot, key, used, started, scanning, asked)
+                self._announce_progress(slot, cached.result)
+            slot.stamped_at = stamped_at
+            return cached
 
     def _read(
         self,
@@ -194,6 +197,7 @@ class Cache:
         used: Mapping[Collector[Any], CachedResult[Any]],
         started: float,
         scanning: bool,
+        asked: float,
     ) -> CachedResult[T]:
         before = slot.cached
         if before and before.key.index_in_use is not key.index_in_use:
@@ -206,7 +210,7 @@ class Cache:
         borrowed: dict[object, CachedResult[Any]] = {}
 
         def result_of(other: Collector[Any], profile: Profile) -> Result[Any]:
-            borrowed[other, profile] = self._current(self._slot(other, profile), scanning)
+            borrowed[other, profile] = self._current(self._slot(other, profile), scanning, asked)
             return borrowed[other, profile].result
 
         reading = Reading(

@@ -11,6 +11,7 @@ from starlette.requests import HTTPConnection
 from hermes_watch.core.core import INDEX_ATTEMPTS, Core
 from hermes_watch.core.index import IndexLostError
 from hermes_watch.core.model import Model
+from hermes_watch.core.questions import one_question
 
 
 class Error(Model):
@@ -28,7 +29,7 @@ class _Route(APIRoute):
             with core.scheduler.answering():
                 for _ in range(INDEX_ATTEMPTS):
                     index = core.index
-                    with suppress(IndexLostError):
+                    with suppress(IndexLostError), one_question():
                         response = await answer(request)
                         if not index.is_lost:
                             return response

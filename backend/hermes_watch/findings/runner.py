@@ -19,6 +19,7 @@ from hermes_watch.core.collector import is_partial
 from hermes_watch.core.core import Core
 from hermes_watch.core.index import IndexLostError
 from hermes_watch.core.model import Model, Problem, Time
+from hermes_watch.core.questions import one_question
 from hermes_watch.core.scheduler import Job
 from hermes_watch.core.wording import plural
 from hermes_watch.features.actions import offers_for
@@ -134,7 +135,8 @@ class CheckRunner:
         is_first = check not in self._outcomes
         before = self._outcomes.get(check, CheckOutcome([], []))
         try:
-            self._outcomes[check] = self._outcome_of(check, before)
+            with one_question():
+                self._outcomes[check] = self._outcome_of(check, before)
         except IndexLostError:
             raise
         except Exception as error:

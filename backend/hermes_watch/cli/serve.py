@@ -9,7 +9,10 @@ import signal
 import socket
 import threading
 import webbrowser
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
+from types import FrameType
 
 import typer
 import uvicorn
@@ -57,10 +60,29 @@ def serve(settings: Settings) -> None:
         )
         tune_for_serving()
         _greet(settings, listener.getsockname()[1], is_token_new)
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
     if sum(not thread.daemon for thread in threading.enumerate()) > 1:
         # All is saved, and Python would wait for a request's thread, even one on a hung mount.
         os._exit(0)
+
+
+class _Server(uvicorn.Server):
+    """uvicorn looks for a signal ten times a second, which would be a fifth of our CPU at rest."""
+
+    _wake: Callable[[], object] | None = None
+
+    async def main_loop(self) -> None:
+        signalled = asyncio.Event()
+        self._wake = partial(asyncio.get_running_loop().call_soon_threadsafe, signalled.set)
+        # Each tick renews the Date header.
+        while not await self.on_tick(0):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(signalled.wait(), 1)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        if self._wake:
+            self._wake()
 
 
 def _is_not_cancellation(record: logging.LogRecord) -> bool:

@@ -86,7 +86,7 @@ class CommitPoller:
 
     def writer_may_exit(self, now: float) -> bool:
         """A program most often exits soon after its last write, so we then keep out of its way."""
-        return self._until is None and now < self._may_exit_until
+        return now < self._may_exit_until
 
     def was_written_lately(self) -> bool:
         times = filter(None, (modified_at(Path(file)) for file in database_files(self._path)))

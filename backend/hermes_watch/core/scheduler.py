@@ -255,7 +255,7 @@ class Scheduler:
 
     def _on_topics(self, topics: Set[str]) -> None:
         for job, state in self._states.items():
-            if not topics.isdisjoint(job.topics):
+            if not (topics.isdisjoint(job.topics) or state.is_due.is_set()):
                 state.is_due.set()
 
     def _repeat(self, job: Job, state: _JobState) -> None:

@@ -57,5 +57,5 @@ class LogSource(Source):
 
     def members(self) -> Iterable[str]:
         with suppress(SourceError):
-            return {str(self.path), *map(str, rotated_copies(self.path))}
+            return {str(self.path), *rotated_copies(self.path)}
         return (str(self.path),)

@@ -45,7 +45,7 @@ class Tail:
         with ExitStack() as stack:
             # A writer only ever moves to a newer file. Taking the sizes newest first therefore
             # never gives a line without the lines that were written before it.
-            for path in reversed(rotated_copies(self.path) if self.is_log else [self.path]):
+            for path in map(Path, rotated_copies(self.path)[::-1]) if self.is_log else [self.path]:
                 try:
                     if found := stat_file(path):
                         refuse_link_to_secret(path, found, ".log" * (self.path.suffix == ".log"))
@@ -121,8 +121,8 @@ def _reporting_os_errors() -> Iterator[None]:
         raise SourceError.from_os(error) from None
 
 
-def rotated_copies(path: Path) -> list[Path]:
-    """A log's files that exist, oldest first."""
+def rotated_copies(path: Path) -> list[str]:
+    """The paths of a log's files that exist, oldest first."""
     pattern = re.compile(rf"{re.escape(path.name)}(?:\.(\d+))?")
-    names = filter(None, (pattern.fullmatch(entry.name) for entry in list_folder(path.parent)))
-    return [path.with_name(name[0]) for name in sorted(names, key=lambda n: -int(n[1] or 0))]
+    found = ((pattern.fullmatch(e.name), e.path) for e in list_folder(os.path.dirname(path)))
+    return [each for _, each in sorted((-int(name[1] or 0), each) for name, each in found if name)]

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 
 from watchfiles import Change
 
@@ -29,9 +30,9 @@ class WatchedSource:
         self._held_open = None
         return self.poller.renew(now) if self.poller else True
 
-    def on_events(self, events: set[tuple[int, str]], now: float) -> bool:
-        """True if the source has changed."""
-        own = [(change, path) for change, path in events if self._concerns(path)]
+    def on_events(self, events: Mapping[tuple[int, str], str], now: float) -> bool:
+        """Takes each event with the folder of its path. True if the source has changed."""
+        own = [event for event, folder in events.items() if self._concerns(event[1], folder)]
         if not own:
             return False
         if self.poller:
@@ -72,12 +73,9 @@ class WatchedSource:
                 folders[parent] = found.inode
         return folders
 
-    def _concerns(self, path: str) -> bool:
-        return (
-            path in self._stamps
-            or os.path.dirname(path) in self._stamps
-            or self._path.startswith(path + os.sep)
-        )
+    def _concerns(self, path: str, folder: str) -> bool:
+        stamps = self._stamps
+        return path in stamps or folder in stamps or self._path.startswith(path + os.sep)
 
 
 def _is_file(found: Stamp | None) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import sys
 import threading
 import time
@@ -93,9 +94,8 @@ class Watcher:
         now = time.monotonic()
         # If this step fails, the next one compares every stamp and so makes up for it.
         compare_at, self._compare_at = self._compare_at, 0.0
-        changed = [
-            each for each in self._watched.values() if events and each.on_events(events, now)
-        ]
+        folders = {event: os.path.dirname(event[1]) for event in events or ()}
+        changed = [w for w in self._watched.values() if folders and w.on_events(folders, now)]
         for watched in changed:
             watched.changes_without_events = 0
         for watched, poller in self._pollers.items():
@@ -157,7 +157,7 @@ class Watcher:
             self._core.cache.invalidate(watched.source)
             topics |= watched.topics
             # We write to our own state folder every second, which is no sign of a busy agent.
-            if not watched.source.path.is_relative_to(self._core.state_dir):
+            if not str(watched.source.path).startswith(f"{self._core.state_dir}{os.sep}"):
                 self._busy_until = time.monotonic() + BUSY_FOR_S
         self._core.topics.announce(topics)
 

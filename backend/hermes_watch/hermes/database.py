@@ -37,7 +37,8 @@ _AS_JSON_VALUE: dict[ColumnType, str] = {
 
 def database_files(path: Path) -> tuple[str, str, str]:
     """Returns the files that a commit changes, without -shm, which our own reads touch."""
-    real = os.path.realpath(path)
+    # SQLite follows a link, and keeps the side files beside its target.
+    real = os.path.realpath(path) if os.path.islink(path) else str(path)
     return real, f"{real}-wal", f"{real}-journal"
 
 

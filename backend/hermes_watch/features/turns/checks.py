@@ -14,9 +14,6 @@ from hermes_watch.features.turns.collector import TURNS
 from hermes_watch.features.turns.models import Step, Turn
 from hermes_watch.features.turns.query import querying_turns
 
-# The clock, or a process that dies unseen, can change a live turn with no write to the home.
-_LIVE_TURNS_EVERY_S = 5
-
 
 class ApprovalFacts(Model):
     conversation_id: str
@@ -46,7 +43,7 @@ def _check(context: CheckContext[TurnLimits]) -> Iterator[Finding]:
     with querying_turns(context.core, None) as (profiles, _):
         live = [(own, own.turn(row)) for own in profiles for row in own.index.rows(own.live)]
     _announce_changes(context.core, {turn.id: turn.state for _, turn in live})
-    waits_s: list[float] = [_LIVE_TURNS_EVERY_S] if live else []
+    waits_s: list[float] = []
     for own, turn in live:
         if (step := turn.waiting_on) and step.kind == "approval":
             # An alert is of no use unless there is still time to answer.
@@ -144,7 +141,8 @@ CHECK_TURNS = Check(
     uses=[TURNS],
     limits=TurnLimits,
     least_gap_s=2,
-    # After a costly run a check rests for up to this long, and an approval can expire in a minute.
+    # The clock, or a process that dies unseen, can change a live turn with no write to the home.
+    # A check also rests for up to this long, and an approval can expire in a minute.
     every_s=10,
     accepts_partial=True,
 )

@@ -7,8 +7,8 @@ import type { Schemas } from "../../api/types";
 
 type Counts = Schemas["OpenFindings"];
 
-// Findings also open and clear with the clock.
-const refresh: Refresh = { topic: "findings", everyMs: 15_000 };
+// The server announces each change of a finding, but not of the problems beside them.
+const refresh: Refresh = { topic: "findings", everyMs: 60_000 };
 
 export const findingsApi = { list: wholeListRoute(refresh, "/api/findings") };
 

@@ -1,4 +1,4 @@
-import type { ComponentType } from "react";
+import type { ComponentType, ReactNode } from "react";
 import useSWRImmutable from "swr/immutable";
 
 /** Makes a page that is downloaded when first shown. React's `lazy` would delay it by 300 ms. */
@@ -6,12 +6,29 @@ export function lazyPage<Module extends object, Name extends keyof Module & stri
   name: Name,
   load: () => Promise<Module>,
 ): Module[Name] {
-  return ((props: object) => <Downloaded name={name} load={load} props={props} />) as Module[Name];
+  return lazyPart(name, load, <main />);
 }
 
-function Downloaded(page: { name: string; load: () => Promise<object>; props: object }) {
-  const { data, error } = useSWRImmutable(["page", page.load], page.load);
+/** Does the same for a part of a page. */
+export function lazyPart<Module extends object, Name extends keyof Module & string>(
+  name: Name,
+  load: () => Promise<Module>,
+  meanwhile: ReactNode = null,
+): Module[Name] {
+  const part = { name, load, meanwhile };
+  return ((props: object) => <Downloaded {...part} props={props} />) as Module[Name];
+}
+
+interface Part {
+  name: string;
+  load: () => Promise<object>;
+  meanwhile: ReactNode;
+  props: object;
+}
+
+function Downloaded({ name, load, meanwhile, props }: Part) {
+  const { data, error } = useSWRImmutable(["download", load], load);
   if (error) throw error;
-  const Loaded = (data as Record<string, ComponentType> | undefined)?.[page.name];
-  return Loaded ? <Loaded {...page.props} /> : <main />;
+  const Loaded = (data as Record<string, ComponentType> | undefined)?.[name];
+  return Loaded ? <Loaded {...props} /> : meanwhile;
 }

@@ -1,4 +1,3 @@
-import { Suspense } from "react";
 import { useApi } from "../../api/useApi";
 import { Page } from "../../components/Page";
 import { addDays } from "../../format";
@@ -57,7 +56,7 @@ export function Overview() {
     <Page title={m.overview.title} requests={Object.values(requests)}>
       <NeedsAttention answer={findings} machines={machines} />
       <Now hasOtherMachines={hasMachines} />
-      <Suspense>{hasMachines && <Machines />}</Suspense>
+      {hasMachines && <Machines />}
       <div className="columns">
         <SpendCard answer={costs} today={today} />
         <RssCard answer={traces} />

@@ -1,8 +1,10 @@
 import { useRef } from "react";
+import { lazyPart } from "../../components/lazyPage";
 import type { Turn } from "./api";
 import { m } from "./messages";
 import { Duration, StateBadge, TimeSplit, TurnCost } from "./turnParts";
-import { Waterfall } from "./Waterfall";
+
+const Waterfall = lazyPart("Waterfall", () => import("./Waterfall"));
 
 interface Props {
   turn: Turn;

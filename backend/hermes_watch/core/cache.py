@@ -13,7 +13,7 @@ from hermes_watch.core.collector import Collector, Reading, Result, Scope
 from hermes_watch.core.index import Index
 from hermes_watch.core.model import Problem
 from hermes_watch.core.questions import asked_at
-from hermes_watch.core.scheduler import Job
+from hermes_watch.core.scheduler import GIVE_WAY_S, Job
 from hermes_watch.core.sources import Source, Stamps
 from hermes_watch.hermes.home import Profile
 
@@ -78,7 +78,7 @@ class Cache:
         # These count the changes that a stamp does not show: a commit that lands after its last
         # write, and a rewrite within one tick of the file system's clock.
         self._invalidations: Counter[Source] = Counter()
-        self._announce_at = 0.0
+        self._announce_at = self._scanned_at = 0.0
         self.job = Job("finish_scans", lambda _: self._continue_scan(), cpu_share=None)
 
     def get(self, collector: Collector[T], profile: Profile, whole: bool = False) -> Result[T]:
@@ -242,13 +242,19 @@ class Cache:
 
     def _time_limit(self, before: CachedResult[Any] | None, scanning: bool) -> Callable[[], bool]:
         """A request catches up after a write, but leaves a scan to the job that runs it."""
-        if not scanning:
-            is_whole = before is not None and not before.result.is_partial
-            deadline = time.thread_time() + CATCH_UP_S
-            return lambda: is_whole and time.thread_time() < deadline
+        if before and not before.result.is_partial:
+            caught_up_by = time.thread_time() + CATCH_UP_S
+            return lambda: time.thread_time() < caught_up_by
         deadline, calls, scheduler = time.thread_time() + STEP_S, count(), self._core.scheduler
-        # The first answer is always yes, so that a stream of requests cannot stop a scan.
-        return lambda: not next(calls) or (scheduler.is_idle and time.thread_time() < deadline)
+
+        def may_scan() -> bool:
+            # A scan pauses for requests, but a stream of them must not stop it.
+            is_overdue = not next(calls) and time.monotonic() - self._scanned_at >= GIVE_WAY_S
+            if may := is_overdue or (scheduler.is_idle and time.thread_time() < deadline):
+                self._scanned_at = time.monotonic()
+            return may
+
+        return may_scan if scanning else lambda: False
 
     def _announce_progress(self, slot: _Slot[T], result: Result[T]) -> None:
         """Any page may have been given the partial result, so all of them are told."""

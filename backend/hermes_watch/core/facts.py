@@ -20,7 +20,7 @@ from hermes_watch.hermes.home import Profile
 if TYPE_CHECKING:
     from hermes_watch.core.core import Core
 
-_ROWS_PER_LOAD, _ROWS_PER_SAVE = 500, 5000
+_ROWS_PER_LOAD, _ROWS_PER_SAVE = 500, 1000
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Keeps the index in step with each conversation's history, and with the gateway's deliveries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from hermes_watch.core.collector import Collector, Reading, is_partial
@@ -47,7 +47,7 @@ def _read(reading: Reading[int]) -> int:
         return tables.revision(ACTIVITY_CHANGES, profile.name)
 
 
-def _redo(reading: Reading[int], table: SessionTable, ids: Sequence[str]) -> list[str]:
+def _redo(reading: Reading[int], table: SessionTable, ids: Iterable[str]) -> list[str]:
     profile, failed = reading.profile, []
     ends: dict[str, HistoryEnd | None] = {}
     with reading.index.reading() as tables:

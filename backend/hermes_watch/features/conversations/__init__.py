@@ -4,7 +4,12 @@ from hermes_watch.core.feature import Feature
 from hermes_watch.features.conversations import routes, search, transcript_routes
 from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.checks import CHECK_CONVERSATIONS
-from hermes_watch.features.conversations.collector import CATALOGUES, CONVERSATIONS, MIRRORED_SIZES
+from hermes_watch.features.conversations.collector import (
+    CATALOGUES,
+    CONVERSATIONS,
+    MIRRORED_SIZES,
+    WITHOUT_LOGS,
+)
 from hermes_watch.features.conversations.context_sizes import CONTEXT_SIZES, CONTEXT_TABLES
 from hermes_watch.features.conversations.fixed_prompt import FixedPart, FixedPrompt
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
@@ -41,7 +46,15 @@ __all__ = [
 
 FEATURE = Feature(
     "conversations",
-    collectors=[CATALOGUES, MIRRORED_SIZES, CONVERSATIONS, INK, CONTEXT_SIZES, REMOVALS],
+    collectors=[
+        CATALOGUES,
+        MIRRORED_SIZES,
+        WITHOUT_LOGS,
+        CONVERSATIONS,
+        INK,
+        CONTEXT_SIZES,
+        REMOVALS,
+    ],
     # Transcripts come before conversations, since a conversation's id can hold a slash.
     routers=[routes.session_router, transcript_routes.router, routes.router, search.router],
     checks=[CHECK_CONVERSATIONS],

@@ -1,6 +1,6 @@
 """What a profile's conversations are made from, besides the rows in the index."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hermes_watch.core.collector import Collector, Reading, Scope, no_sources
 from hermes_watch.core.recent import Recent
@@ -68,9 +68,12 @@ MIRRORED_SIZES: Collector[dict[str, int]] = Collector(
     lambda scope: [Source(mirror_file(scope.profile))],
     lambda reading: reading.load(mirror_file(reading.profile), read_mirrored_sizes) or {},
 )
-CONVERSATIONS = Collector(
+# What needs only the messages, as a search does, need not wait for the logs.
+WITHOUT_LOGS = Collector(None, no_sources, _read, uses=[SESSIONS, CATALOGUES, MIRRORED_SIZES])
+CONVERSATIONS: Collector[ConversationSources] = Collector(
     "conversations",
     no_sources,
-    _read,
-    uses=[SESSIONS, AGENT_LOG, PLUGIN_LOG, CATALOGUES, MIRRORED_SIZES],
+    # Each copy is a new result, which has the collectors that use this one read again.
+    lambda reading: replace(reading.use(WITHOUT_LOGS)),
+    uses=[WITHOUT_LOGS, AGENT_LOG, PLUGIN_LOG],
 )

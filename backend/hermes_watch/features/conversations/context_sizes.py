@@ -3,7 +3,7 @@
 A size can take a read of all its messages, so this is done only once a list asks for it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from hermes_watch.core.collector import Collector, Reading, no_sources
@@ -45,10 +45,13 @@ def _read(reading: Reading[object]) -> object:
         threshold = setup.threshold(sources.catalogues, table.era)
         return threshold or (window.tokens if window else USUAL_THRESHOLD)
 
-    def redo(ids: Sequence[str]) -> list[str]:
-        rows, failed = [], []
+    def redo(ids: Iterable[str]) -> list[str]:
+        rows, failed, redone = [], [], []
         with conversations() as own:
-            for each in filter(None, map(own.find, ids)):
+            for conversation_id in ids:
+                redone.append(conversation_id)
+                if not (each := own.find(conversation_id)):
+                    continue
                 try:
                     size = each.prompt_size()
                 except SourceError as error:
@@ -60,7 +63,7 @@ def _read(reading: Reading[object]) -> object:
                 rows.append((each.id, size and size.tokens, limit_of(each.setup), *each.setup))
         with reading.index.writing() as tables:
             sql = f"DELETE FROM contexts WHERE profile = ? AND id {IN_LIST}"
-            tables.run(sql, profile.name, as_json(ids))
+            tables.run(sql, profile.name, as_json(redone))
             sql = f"REPLACE INTO contexts VALUES (?, ?, ?, ?, {placeholders(ModelSetup._fields)})"
             tables.run_for_each(sql, [(profile.name, *row) for row in rows])
         return failed

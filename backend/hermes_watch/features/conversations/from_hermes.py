@@ -225,7 +225,8 @@ class HermesConversation(Conversation):
         # A change of model clears the stored prompt for a while.
         stored = (of.transcripts().system_prompt(each.id) for each in reversed(self.members))
         sections = split_system_prompt(next(filter(None, stored), ""), of.soul)
-        return fixed_prompt(sections, *self._schema_sizes(), self._first_call(), of.mcp_servers)
+        first_call = self.remembered("first call", self._first_call)
+        return fixed_prompt(sections, *self._schema_sizes(), first_call, of.mcp_servers)
 
     def rated_calls(self) -> list[RatedCall]:
         totals = self._of.totals

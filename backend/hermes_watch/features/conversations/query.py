@@ -15,7 +15,7 @@ from hermes_watch.core.model import Problem
 from hermes_watch.core.store import StoreError
 from hermes_watch.errors import SourceError
 from hermes_watch.features.conversations.base import Conversation
-from hermes_watch.features.conversations.collector import CONVERSATIONS
+from hermes_watch.features.conversations.collector import CONVERSATIONS, WITHOUT_LOGS
 from hermes_watch.features.conversations.from_hermes import ProfileConversations
 from hermes_watch.features.conversations.from_ink import INK, InkConversation
 from hermes_watch.features.conversations.from_removed import ProfileCopies, RemovedConversations
@@ -80,13 +80,15 @@ def querying_conversations(
     profile: str | None,
     waits_for: Collector[Any] | None = SESSIONS,
     with_costs: bool = False,
+    with_logs: bool = True,
 ) -> Iterator[ConversationQuery]:
     """By default it waits until every session is in the index, so that none seems to be missing."""
     if waits_for:
         core.gather(waits_for, profile, whole=True)
     of_costs = core.gather(REMOVALS, profile).problems if with_costs else []
     costs = core.gather(COSTS, profile) if with_costs else Results([], [])
-    found, transcripts, problems = core.gather(CONVERSATIONS, profile), [], []
+    found = core.gather(CONVERSATIONS if with_logs else WITHOUT_LOGS, profile)
+    transcripts, problems = [], []
     # Ink transcripts belong to no profile.
     if profile is None:
         ink = core.get(INK, core.home.default_profile)

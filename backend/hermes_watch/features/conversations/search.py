@@ -239,7 +239,7 @@ def search_messages(
         raise HTTPException(422, "q: give at least one word.")
     seen, places = paging.cursor_as(_CURSOR) or (0, None)
     of_copies = core.gather(SEARCHABLE_COPIES, profile).problems
-    with querying_conversations(core, profile) as query:
+    with querying_conversations(core, profile, with_logs=False) as query:
         query.problems += [each for each in of_copies if each not in query.problems]
         within_s = min(QUICK_LIMIT_S, TIME_LIMIT_S) if quick else TIME_LIMIT_S
         return _search(query, terms, seen, places, paging.limit or DEFAULT_LIMIT, within_s)

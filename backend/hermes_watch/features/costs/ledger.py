@@ -29,7 +29,7 @@ from hermes_watch.features.sessions import SessionIndex
 from hermes_watch.hermes.cron.sessions import job_in_id, job_name_in_title
 from hermes_watch.hermes.sessions.row import SessionRow
 
-_SESSIONS_PER_STEP, _CHAINS_PER_STEP = 64, 4
+_SESSIONS_PER_STEP, _CHAINS_PER_STEP = 32, 4
 # A chain whose own calls do not show the log's offset takes it from the chains around it in time.
 # It therefore waits until all the others are done.
 _DONE, _WAITS_FOR_OTHERS, _DUE = 0, 1, 2

@@ -41,6 +41,8 @@ FEW_SESSIONS = 256
 MANY_SESSIONS = 5000
 # A first scan begins with this many sessions, and with those that have this many last messages.
 _NEWEST_SESSIONS, _NEWEST_MESSAGES = 32, 1000
+# During a scan, a request waits for the writing of this many.
+_SESSIONS_PER_WRITE = 16
 _POSITION = "sessions position"
 _AUDIT_WAITS_S = 4
 
@@ -124,7 +126,7 @@ def _update_despite_damage(reading: SessionsReading) -> SessionTable:
 
 
 def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
-    path = reading.profile.state_db
+    name, path = reading.profile.name, reading.profile.state_db
     stamps = progress.compared or DatabaseSource(path).stamps()
     with Database(path) as database:
         source = SessionReader(database, path, progress.messages_damaged)
@@ -140,11 +142,16 @@ def _update(reading: SessionsReading, progress: _ScanState) -> SessionTable:
         in_use = source.ids_written_since(since) if not is_small else set()
         in_use |= reading.previous.recent if reading.previous and not is_small else set()
         for ids in batches(in_use, SESSIONS_PER_QUERY):
-            _write_changed(reading, source, source.lines_of(ids))
+            _write(reading, source, _differing(reading.index, name, source.lines_of(ids)))
         progress.position = now
         while progress.unread and (is_small or reading.has_time()):
-            _write_changed(reading, source, source.lines_in(progress.unread[-1]))
-            progress.unread.pop()
+            changed = _differing(reading.index, name, source.lines_in(progress.unread[-1]))
+            for number, lines in enumerate(batches(changed, _SESSIONS_PER_WRITE)):
+                if number and not (is_small or reading.has_time()):
+                    break
+                _write(reading, source, lines)
+            else:
+                progress.unread.pop()
         if progress.unread:
             done = max(1 - len(progress.unread) * SESSIONS_PER_QUERY / now.sessions, 0)
             reading.unfinished(path, done, f"Is being read, {done:.0%} so far, the newest first.")
@@ -174,10 +181,9 @@ def _saved_position(reading: SessionsReading, now: Position) -> Position | None:
     return saved if is_valid else None
 
 
-def _write_changed(reading: SessionsReading, source: SessionReader, lines: list[bytes]) -> None:
-    name = reading.profile.name
-    if changed := _differing(reading.index, name, lines):
-        rows = session_rows(changed, source.messages)
+def _write(reading: SessionsReading, source: SessionReader, lines: list[bytes]) -> None:
+    if lines:
+        rows, name = session_rows(lines, source.messages), reading.profile.name
         with reading.index.writing() as tables:
             SessionWriter(SessionIndex(tables, name), source.missing_counters).write(rows)
 

@@ -1,6 +1,6 @@
 """Lets a collector redo each conversation that has changed, the one last active first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hermes_watch.core.collector import Reading
@@ -21,7 +21,7 @@ def redo_changed(
     reading: Reading[Any],
     queue: str,
     feeds: Sequence[Feed],
-    redo: Callable[[Sequence[str]], Sequence[str]],
+    redo: Callable[[Iterable[str]], Sequence[str]],
 ) -> None:
     """`redo` takes ids that may no longer be conversations, and returns those it could not read.
 
@@ -38,12 +38,24 @@ def redo_changed(
         if not is_retry and not reading.has_time():
             return _report_progress(reading, queue, is_counted=not has_more)
         if not has_more:
-            failed = redo(list(due))
+            begun: list[str] = []
+            failed = redo(due if is_retry else _while_there_is_time(reading, due, begun))
             with reading.index.writing() as tables:
-                tables.mark_done(queue, profile, due)
+                tables.mark_done(queue, profile, begun or due)
                 tables.mark_due(queue, profile, dict.fromkeys(failed, _FAILED))
             if is_retry and failed:
                 return None
+
+
+def _while_there_is_time(
+    reading: Reading[Any], ids: Iterable[str], begun: list[str]
+) -> Iterator[str]:
+    """A request then waits for one conversation, and not for all those of a step."""
+    for each in ids:
+        if begun and not reading.has_time():
+            return
+        begun.append(each)
+        yield each
 
 
 def _take(tables: Tables, queue: str, profile: str, feed: Feed) -> bool:

@@ -1,7 +1,7 @@
 """Copies each session as it changes. A new message costs the rewriting of one part."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -68,15 +68,13 @@ def _queue_all_if_changed(reading: Reading[None], terms: str) -> None:
 
 
 def _redo(
-    reading: Reading[None], ledger: int, times_are_events: bool, ids: Sequence[str]
+    reading: Reading[None], ledger: int, times_are_events: bool, ids: Iterable[str]
 ) -> list[str]:
     core, profile, failed = reading.scope.core, reading.profile, []
     with reading.index.reading() as tables:
         index = SessionIndex(tables, profile.name)
-        found = {each.id: each for each in map(index.conversation_of, ids) if each}
-        chains = [
-            (found[i], [*index.rows(found[i].session_ids).values()]) for i in ids if i in found
-        ]
+        found = (row for i in ids if (row := index.conversation_of(i)) and row.id == i)
+        chains = [(row, [*index.rows(row.session_ids).values()]) for row in found]
     if not chains:
         return []
     limits, now = core.settings.transcripts, time.time()

@@ -1,6 +1,6 @@
 """Keeps each conversation's turns in step with its messages, its log and its costs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import partial
 
 from hermes_watch.core.clocks import zone_of_log
@@ -38,7 +38,7 @@ def _read(reading: Reading[int]) -> int:
     return timeout_s
 
 
-def _redo(reading: Reading[int], timeout_s: int, ids: Sequence[str]) -> list[str]:
+def _redo(reading: Reading[int], timeout_s: int, ids: Iterable[str]) -> list[str]:
     profile, zone = reading.profile.name, zone_of_log(reading.use(COSTS).log_clock)
     with reading.index.writing() as tables:
         sessions, index = SessionIndex(tables, profile), TurnIndex(tables, profile)

@@ -25,7 +25,7 @@ test: $(UI_TOOLS)
 	$(RUN) --group test pytest -n $(WORKERS) $(ARGS)
 
 test-quick: | $(UV)
-	$(RUN) --group test pytest -n auto -m "not slow" $(ARGS)
+	$(RUN) --group test pytest -n $(WORKERS) -m "not slow" $(ARGS)
 
 lint: types
 	$(RUN) --group lint ruff check

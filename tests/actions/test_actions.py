@@ -15,6 +15,8 @@ from tests.support.homes import job, write_jobs
 from tests.support.routes import api_document
 from tests.support.server import PATIENCE_S, eventually
 
+pytestmark = pytest.mark.slow
+
 SIGNED = {"Authorization": "Bearer open-sesame"}
 ROUTES = "cron/a/run", "cron/a/pause", "cron/a/resume", "gateway/restart"
 SECRET = "sk-ant-api03-" + "Zq7" * 12

@@ -82,6 +82,7 @@ def test_a_server_with_no_page_open_tells_once_across_a_restart(
     assert SECRET.encode() not in (state_dir / "store.db").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_blip_is_not_told_and_flapping_is_told_once(home, watch, receiver):
     for chars, seconds in (1300, 29), (10, 1), (1300, 29):
         fill_user_memory(home, chars)
@@ -217,6 +218,7 @@ def test_a_critical_finding_goes_first_and_alone_and_waits_for_no_retry(home, wa
     assert receiver.titles() == ["Critical on box: source_unreadable", "25 findings on box"]
 
 
+@pytest.mark.slow
 def test_with_several_profiles_each_is_named(home, open_api, receiver):
     for profile in home, home / "profiles/work":
         fill_user_memory(profile)

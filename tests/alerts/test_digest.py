@@ -54,6 +54,7 @@ def printed(home, state_dir, *flags):
     return result.stdout
 
 
+@pytest.mark.slow
 def test_the_command_tells_the_night(home, state_dir, night):
     text = printed(home, state_dir)
     assert [line for line in text.splitlines()[1:-1] if line[0] != " "] == [
@@ -93,6 +94,7 @@ def sender(home, open_core, receiver):
     return sender
 
 
+@pytest.mark.slow
 def test_it_is_sent_once_by_two_instances_and_quotes_nothing(night, sender, receiver):
     now = time.time()
     first, second = sender(now), sender(now)
@@ -118,6 +120,7 @@ def test_a_new_channel_waits_for_the_hour_and_a_missed_hour_is_made_up_once(send
     assert len(receiver.messages) == 1
 
 
+@pytest.mark.slow
 def test_a_refused_digest_is_retried_after_a_restart_and_shortened(night, sender, receiver):
     now, receiver.status = time.time(), 500
     sender(now).step(now)
@@ -129,6 +132,7 @@ def test_a_refused_digest_is_retried_after_a_restart_and_shortened(night, sender
     assert "Jobs: 1 ok, 1 failed." in message["message"]
 
 
+@pytest.mark.slow
 def test_a_server_sends_it(home, open_api, receiver):
     open_api(home, alerts={"urls": [receiver.url], "digest_at": f"{datetime.now(UTC):%H:%M}"})
     assert eventually(receiver.titles)[0].startswith("Digest from ")

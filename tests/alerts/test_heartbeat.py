@@ -15,6 +15,8 @@ from tests.support.findings import fill_user_memory
 from tests.support.receiver import SECRET
 from tests.support.server import PATIENCE_S, eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def start(home, open_api, receiver):

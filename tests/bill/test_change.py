@@ -112,6 +112,7 @@ _USAGE = st.lists(
 )
 
 
+@pytest.mark.slow
 @given(_USAGE, _USAGE)
 def test_the_causes_add_up_and_no_change_has_none(before, after):
     old, new = (sum(each.usage.cost_usd for each in side) for side in (before, after))

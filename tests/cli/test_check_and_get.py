@@ -15,6 +15,7 @@ def check(home, state_dir):
     return lambda *flags: run("check", "--home", home, "--state-dir", state_dir, *flags)
 
 
+@pytest.mark.slow
 def test_check_exits_with_the_gravest_finding(home, check):
     assert (check().exit_code, check().stdout) == (0, "All clear.\n")
     write_skill(home, "colon", "name: colon\ndescription: Use when: ever")
@@ -30,6 +31,7 @@ def test_check_exits_with_the_gravest_finding(home, check):
     assert check().exit_code == 2
 
 
+@pytest.mark.slow
 def test_check_prints_the_route_s_json_and_respects_a_snooze(home, api, check):
     fill_user_memory(home)
     assert json.loads(check("--json").stdout) == api.get("findings")

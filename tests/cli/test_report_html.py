@@ -24,6 +24,7 @@ def report(home, state_dir, tmp_path, monkeypatch):
     return lambda *more: CliRunner().invoke(app, [*flags, *map(str, more)])
 
 
+@pytest.mark.slow
 def test_the_page_holds_the_state_and_fetches_nothing(report, home, tmp_path, api):
     build_full_home(home)
     (home / "memories/USER.md").write_bytes(b"x" * 3000)
@@ -36,6 +37,7 @@ def test_the_page_holds_the_state_and_fetches_nothing(report, home, tmp_path, ap
     assert not re.search(r"<script|<link|<img|href=|src=|url\(|@import", page)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["--html", "--json"])
 def test_private_text_and_secrets_stay_out(report, home, db, form, monkeypatch):
     monkeypatch.setenv("HOME", str(home.parent))

@@ -43,6 +43,7 @@ def session(db):
     db.add_usage("s", T, "large", Counters(9, 801_000), provider="gemini")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("session")
 def test_the_best_source_gives_the_size_and_the_counters_never_do(home, db, api):
     assert size(api) == (1300, "estimated", "characters")
@@ -76,6 +77,7 @@ def test_with_nothing_to_go_on_everything_is_unknown(db, api):
     ) == {None}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("session")
 def test_the_window_comes_from_the_first_source_that_knows_the_model_last_used(home, api):
     def window():
@@ -141,6 +143,7 @@ def test_turns_left_follow_the_recent_rate_and_the_chart_marks_compactions(home,
     assert report["heaviest"][0]["tokens"] == 200
 
 
+@pytest.mark.slow
 def test_the_fixed_preview_keeps_the_last_entries_and_changes_nothing(home, db, api):
     db.start_session("s", T, "cli")
     for n in range(40):

@@ -44,6 +44,7 @@ def test_only_a_compaction_continues_a_conversation(db, api):
     assert api.get("conversations/a2")["id"] == "a"
 
 
+@pytest.mark.slow
 def test_cycles_pruned_parents_and_long_chains_lose_no_session(db, api):
     db.connection.execute("BEGIN")
     session(db, "x", 0, "y", 1, "compression")

@@ -74,6 +74,7 @@ def test_compactions_are_a_loop_only_in_quick_succession(db, api):
     assert only(api, "compaction_loop")["facts"]["compactions"] == 4
 
 
+@pytest.mark.slow
 def test_a_chain_of_rotated_sessions_is_one_loop(db, api):
     begin(db, "s0", 900)
     for number in range(1, 5):
@@ -84,6 +85,7 @@ def test_a_chain_of_rotated_sessions_is_one_loop(db, api):
         assert found(api) == [("compaction_loop", "warning", "s0")] * (number == 4)
 
 
+@pytest.mark.slow
 def test_the_same_call_five_times_is_a_loop_until_the_turn_ends(db, api):
     begin(db)
     for count in range(1, 6):

@@ -128,6 +128,7 @@ def test_what_hermess_indexes_lack_is_found_and_a_secret_is_not(db, api, layout)
         assert "Zq7Zq7" not in hit["snippet"]
 
 
+@pytest.mark.slow
 def test_a_kept_copy_is_searched_alike(home, db, open_api, tmp_path):
     expected = write_hard_to_find(db)
     api = open_api(home, tmp_path / "keeping", keep_transcripts=True)

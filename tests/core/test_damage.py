@@ -118,6 +118,7 @@ def test_another_programs_database_is_of_unknown_version(home, api):
     assert api.problems("sessions") == {"state.db": "unknown_version"}
 
 
+@pytest.mark.slow
 def test_a_locked_database_is_busy_and_then_recovers(home, api):
     with closing(StateWriter(home / "state.db", "delete")) as db:
         db.connection.execute("BEGIN EXCLUSIVE")

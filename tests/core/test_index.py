@@ -56,6 +56,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_an_index_that_was_damaged_between_runs_is_rebuilt(
     home, state_dir, expected, open_api, damage
@@ -64,6 +65,7 @@ def test_an_index_that_was_damaged_between_runs_is_rebuilt(
     assert answers(open_api(home)) == expected
 
 
+@pytest.mark.slow
 def test_an_index_that_is_damaged_under_a_server_is_rebuilt_within_the_request(
     home, state_dir, expected, open_api
 ):

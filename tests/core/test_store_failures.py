@@ -17,6 +17,8 @@ from tests.support.full_home import build_full_home
 from tests.support.routes import visit_every_route
 from tests.support.server import PATIENCE_S, eventually
 
+pytestmark = pytest.mark.slow
+
 TOKENS_PER_CALL = 1100
 
 

@@ -75,6 +75,7 @@ def test_a_fresh_recording_costs_exactly_what_was_served(recording, home, open_a
         print(f"{log_zone} {name}: {page[name]['total_tokens']:,} ${page[name]['cost_usd']:.4f}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("log_zone", LOG_ZONES)
 @pytest.mark.parametrize("version", ["v0.13", "v0.19"])
 def test_a_recorded_week_is_close_to_what_was_served(tmp_path, open_api, version, log_zone):

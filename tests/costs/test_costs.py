@@ -109,6 +109,7 @@ def test_no_usage_is_zero_but_no_database_is_unknown(home, api):
     assert set(api.get("costs")["overall"].values()) == {0}
 
 
+@pytest.mark.slow
 @examples(15)
 @given(
     st.lists(
@@ -192,6 +193,7 @@ def test_worktrees_and_subagents_count_under_the_project_and_the_rest_has_a_row(
     assert api.get("costs", cron_job="abc")["filters"][0]["label"] == "Digest"
 
 
+@pytest.mark.slow
 def test_pruning_leaves_every_row_as_it_was(varied, db, api):
     before = {by: costs(api, by=by) for by in get_args(Dimension)}
     db.connection.execute("DELETE FROM sessions WHERE id IN ('first', 'cron_abc_20260106_120000')")

@@ -25,6 +25,7 @@ def test_a_spike_is_three_times_a_busy_hour(home, db, api):
     assert facts.items() >= {"hours": 1, "spent_usd": 3.1, "usual_usd": 1}.items()
 
 
+@pytest.mark.slow
 def test_a_slow_runaway_is_a_spike_of_the_day(home, db, api):
     for days in range(2, 7):
         spend(home, db, f"day {days}", days * DAY_S, 1)
@@ -54,6 +55,7 @@ def test_a_budget_warns_as_it_nears_and_is_critical_once_passed(
     assert grave == [("over_budget", severity, "daily") for severity in severities]
 
 
+@pytest.mark.slow
 def test_much_unpriced_usage_is_a_note_until_it_is_priced(home, db, api, open_api):
     def use(tokens):
         db.add_usage("s", time.time() - 30, "home-made", Counters(1, tokens))
@@ -67,6 +69,7 @@ def test_much_unpriced_usage_is_a_note_until_it_is_priced(home, db, api, open_ap
     assert found(open_api(home, prices={"home-made": {"input": 0, "output": 0}})) == []
 
 
+@pytest.mark.slow
 def test_a_spike_gives_the_figure_that_costs_gives_for_its_period(home, db, api):
     now = time.time()
     for day in range(2, 6):
@@ -82,6 +85,7 @@ def test_a_spike_gives_the_figure_that_costs_gives_for_its_period(home, db, api)
     assert spike["facts"]["spent_usd"] == in_costs == 5
 
 
+@pytest.mark.slow
 def test_a_budget_is_dated_by_the_call_that_crossed_it(home, db, open_api, monkeypatch):
     now = datetime(2025, 3, 20, 12, tzinfo=UTC).timestamp()
     monkeypatch.setattr(time, "time", lambda: now)

@@ -109,6 +109,7 @@ def test_the_log_divides_an_old_sessions_one_sum_between_its_models(home, db, op
     assert costs(api, by="model") == {"large": 3, "small": 1, "local": None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_usage_rows", [True, False])
 def test_growth_that_we_watch_is_dated_when_it_happens(home, db, api, open_api, has_usage_rows):
     now = time.time()
@@ -167,6 +168,7 @@ def test_an_id_that_is_used_again_is_another_session_but_a_new_start_time_is_not
     assert calls(api) == {"overall": 2, "recorded": 1, "missed": 0, "pruned": 1}
 
 
+@pytest.mark.slow
 def test_two_instances_share_what_either_saw_and_two_homes_share_nothing(
     home, db, open_api, tmp_path
 ):

@@ -76,6 +76,7 @@ def test_a_copy_of_a_home_is_another_home(home):
     assert home.usd() == {"default": 1, "work": 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_running", [True, False])
 def test_history_follows_a_rename_and_a_deleted_profiles_is_marked(home, is_running):
     def usd():
@@ -150,6 +151,7 @@ def test_events_and_memory_history_follow_a_rename(home, open_api):
     assert (event["profile"], event["link"]) == ("job", "/conversations?profile=job")
 
 
+@pytest.mark.slow
 def test_a_snooze_follows_a_rename_and_can_be_ended_there(home, open_api):
     fill_user_memory(home.path("work"))
     api = open_api(home.root)
@@ -204,6 +206,7 @@ def test_an_imported_profile_has_only_what_it_goes_on_to_spend(home):
     assert ([row.key for row in page.items], page.dated.spread_tokens) == (["2026-01-06"], 0)
 
 
+@pytest.mark.slow
 def test_a_clone_of_a_copy_leaves_each_call_with_the_copy_that_made_it(home):
     for name, is_logged in ("quiet", False), ("loud", True):
         home.export_and_import("work", name)
@@ -246,6 +249,7 @@ def test_the_log_tells_of_calls_that_a_restore_erased_while_we_were_away(home):
     assert (page.overall.total_tokens, page.missed.api_calls) == (home.spent.total_tokens, 1)
 
 
+@pytest.mark.slow
 def test_a_format_6_store_that_counted_a_renamed_and_a_copied_profile_again_is_mended(home):
     """That release kept the old name's ledger, and began another for each new path."""
     home.costs()

@@ -27,6 +27,7 @@ def sources(api):
     return {each["source"]: each["cost_usd"] for each in api.get("costs")["priced_by"]}
 
 
+@pytest.mark.slow
 def test_a_bill_stands_then_the_users_price_then_hermess_then_the_catalogue_then_the_bundle(
     home, db, open_api
 ):
@@ -119,6 +120,7 @@ def test_the_config_that_is_shown_prices_the_model(home, db, api, open_api, mode
     assert costs(open_api(home, **filled_in), by="model") == {model: 2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("usd", [550, 1e179])
 def test_an_absurd_cost_is_named_and_enters_no_sum(home, db, open_api, usd):
     db.start_session("inflated", time.time() - 60, "cli")
@@ -159,6 +161,7 @@ def test_a_bad_price_or_budget_is_refused_by_name(tmp_path, content, cause):
         load_settings(config=tmp_path / "watch.toml")
 
 
+@pytest.mark.slow
 def test_a_catalogue_that_hermes_has_refreshed_is_let_go(home, db, api):
     def refresh(usd):
         # Only the catalogue holds the rates of a model that is never used.

@@ -79,6 +79,7 @@ def test_a_scan_shows_its_progress_marks_its_figures_and_announces_its_end(home,
     assert [row["cost_usd"] for row in whole(api)["items"]] == [1, 1, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("three_days")
 def test_a_restart_reconciles_only_what_changed_meanwhile(home, db, state_dir, scan):
     with run_app(home, state_dir) as api:
@@ -119,6 +120,7 @@ def nine_dollars_today(home, db):
         make_call(home, db, name, time.time(), usd=usd)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("nine_dollars_today")
 def test_a_budget_that_is_spent_is_a_finding_before_the_scan_has_ended(home, scan, open_api):
     scan.most = 1
@@ -130,6 +132,7 @@ def test_a_budget_that_is_spent_is_a_finding_before_the_scan_has_ended(home, sca
     eventually(lambda: "exceeded: $9.00 of" in api.items("findings")[0]["message"])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("nine_dollars_today")
 def test_no_finding_is_called_cleared_while_its_evidence_is_being_scanned(
     home, state_dir, scan, receiver

@@ -205,6 +205,7 @@ def test_recorded_runs_match_their_outputs_sessions_and_costs(recorded):
     assert [job["name"] for job in page["removed_jobs"]] == ["once-done"]
 
 
+@pytest.mark.slow
 def test_runs_that_are_read_in_the_shortest_steps_are_all_listed_in_order(home, api, monkeypatch):
     monkeypatch.setattr("hermes_watch.core.cache.STEP_S", 0)
     for number in range(30):

@@ -76,6 +76,7 @@ def remove_sessions(db, *ids):
     db.connection.executemany("DELETE FROM sessions WHERE id = ?", [(each,) for each in ids])
 
 
+@pytest.mark.slow
 def test_a_first_start_tells_only_what_has_a_date_and_a_restart_tells_nothing(home, db, start):
     db.start_session("s", time.time(), "cli")
     write(home / "config.yaml", "model: {default: large}")
@@ -88,6 +89,7 @@ def test_a_first_start_tells_only_what_has_a_date_and_a_restart_tells_nothing(ho
     assert start().news() == []
 
 
+@pytest.mark.slow
 def test_two_instances_tell_each_change_once(home, db, start):
     for name in "abc":
         db.start_session(name, time.time(), "cli")
@@ -104,6 +106,7 @@ def test_two_instances_tell_each_change_once(home, db, start):
     assert second.kinds() == first.kinds() == ["finding_cleared"]
 
 
+@pytest.mark.slow
 def test_a_finding_clears_only_once_its_evidence_can_be_read(home, start):
     tick(home)
     write_jobs(home, failed_job("a"))
@@ -187,6 +190,7 @@ def test_an_upgrade_is_told_once(home, start, monkeypatch):
     assert told == ["Hermes went from 0.16.0 to 0.19.0."]
 
 
+@pytest.mark.slow
 def test_settings_are_named_and_nothing_stored_depends_on_a_secret(home, state_dir, start):
     def configure(secret, pin, model):
         write(
@@ -273,6 +277,7 @@ def test_only_the_newest_of_a_kind_are_kept(home, open_core, monkeypatch):
     assert [e.at.timestamp() for e in events_between(core, None, None, None).items] == [4, 3, 1]
 
 
+@pytest.mark.slow
 def test_a_server_keeps_the_timeline_and_pages_it_with_the_history(home, state_dir, open_api):
     write_memory(home, "USER.md", ["Likes tea."])
     api = open_api(home)

@@ -55,6 +55,7 @@ def test_every_kind_belongs_to_one_check():
     assert sorted([*kinds, *own]) == sorted(KINDS)
 
 
+@pytest.mark.slow
 def test_every_finding_is_listed_in_rank_and_can_be_filtered(home, api):
     fill_user_memory(home / "profiles/work")
     tick(home, 900)
@@ -88,6 +89,7 @@ def test_a_snooze_outlasts_a_restart_and_ends_with_its_time(home, api, open_api,
     assert only(restarted, "memory_full")["snoozed_until"] is None
 
 
+@pytest.mark.slow
 def test_a_snooze_ends_when_it_is_cancelled_or_the_finding_gets_worse(home, api):
     write_jobs(home, job("a"))
     finding = only(api, "scheduler_down")

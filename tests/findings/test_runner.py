@@ -12,6 +12,8 @@ from tests.support.app import core_of
 from tests.support.findings import fill_user_memory
 from tests.support.server import PATIENCE_S, eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def blocked(home, open_api, monkeypatch):

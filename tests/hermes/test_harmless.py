@@ -48,6 +48,7 @@ def test_a_wal_that_a_crash_left_is_read_and_not_checkpointed(home, api):
     assert changed <= {"state.db-shm"}
 
 
+@pytest.mark.slow
 def test_a_journal_that_a_crash_left_is_named_and_left_for_hermes_to_roll_back(home, api):
     crash_after(build_full_home(home, "delete"), HALF_DONE)
     before = fingerprint(home)

@@ -165,6 +165,7 @@ def test_a_cursor_is_never_taken_for_a_secret(key):
     assert mask(cursor := encode_cursor(tuple(key))) == cursor
 
 
+@pytest.mark.slow
 @given(st.text(), st.text())
 def test_a_key_is_found_whatever_surrounds_it(before, after):
     assert R not in mask(f"{before} sk-{R} {after}")

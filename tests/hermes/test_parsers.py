@@ -29,6 +29,8 @@ from tests.support.full_home import build_full_home
 from tests.support.odd_values import odd_document, odd_text
 from tests.support.samples import DOCUMENTS, NOW, TABLES, TEXTS
 
+pytestmark = pytest.mark.slow
+
 SEEDS = st.randoms(use_true_random=True)
 # Each of these examples changes every source at once, and asks all these routes.
 THROUGH_THE_API = examples(6)
@@ -119,7 +121,6 @@ def test_the_samples_are_good(scene):
         assert '"problems":[{' not in response.text, route
 
 
-@pytest.mark.slow
 @THROUGH_THE_API
 @given(SEEDS)
 def test_any_value_can_stand_in_any_field_of_a_file(scene, rng):
@@ -128,7 +129,6 @@ def test_any_value_can_stand_in_any_field_of_a_file(scene, rng):
     assert_every_route_answers(scene.http)
 
 
-@pytest.mark.slow
 @THROUGH_THE_API
 @given(SEEDS)
 def test_any_word_can_stand_anywhere_in_a_text(scene, rng):
@@ -138,7 +138,6 @@ def test_any_word_can_stand_anywhere_in_a_text(scene, rng):
     assert_every_route_answers(scene.http)
 
 
-@pytest.mark.slow
 @THROUGH_THE_API
 @given(SEEDS)
 def test_any_value_can_stand_in_any_column(scene, rng):

@@ -107,6 +107,7 @@ def test_no_report_prints_one(leaky_home, state_dir, command, form):
     assert TELLTALE not in result.stdout + result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["search", "logs", "sessions", "conversations"])
 def test_a_search_does_not_confirm_a_guess(leaky_home, api, route):
     assert api.items(route, q="the")
@@ -181,6 +182,7 @@ def test_a_link_to_ones_own_notes_is_followed(home, db, api):
     assert api.by("store", "memory")["user"]["entries"] == ["Likes tea."]
 
 
+@pytest.mark.slow
 def test_a_crafted_id_reaches_no_file(home, open_api):
     build_full_home(home)
     names = ".env", "secret.md", "secret.jsonl", "SKILL.md", "pairing/SKILL.md"

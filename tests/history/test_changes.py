@@ -218,6 +218,7 @@ def test_a_restored_database_is_read_again_and_not_counted_again(home, chat, api
     assert counts == {"terminal": 1, "patch": 3, "todo": 1}
 
 
+@pytest.mark.slow
 def test_a_large_home_is_partial_until_it_is_read_and_is_read_once(
     home, state_dir, chat, open_api, may_scan
 ):
@@ -250,6 +251,7 @@ STEPS = st.lists(
 )
 
 
+@pytest.mark.slow
 @examples(15)
 @given(STEPS)
 def test_reading_as_it_happens_gives_what_reading_afterwards_does(tmp_path_factory, steps):

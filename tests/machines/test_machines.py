@@ -23,6 +23,7 @@ from tests.support.machines import TOKEN, answered, ask_often, finding, hang, us
 from tests.support.server import PATIENCE_S, eventually, run_server
 
 
+@pytest.mark.slow
 def test_the_first_release_is_added_and_keeps_counting_once_it_is_gone(
     home, spent_a_dollar, open_api, start_machine, monkeypatch
 ):
@@ -92,6 +93,7 @@ def flood(request):
         request.wfile.write(b" " * 2**16)
 
 
+@pytest.mark.slow
 def test_each_bad_answer_is_named_and_no_token_gets_out(
     home, open_core, start_machine, monkeypatch, caplog
 ):
@@ -132,6 +134,7 @@ def test_each_bad_answer_is_named_and_no_token_gets_out(
     assert [r for r in caplog.records if r.levelno > logging.DEBUG and TOKEN in r.message] == []
 
 
+@pytest.mark.slow
 def test_an_answer_that_never_ends_is_given_up(home, open_core, start_machine, monkeypatch):
     monkeypatch.setattr(client, "TIMEOUT_S", 0.5)
     silent, slow = start_machine(), start_machine()
@@ -140,6 +143,7 @@ def test_an_answer_that_never_ends_is_given_up(home, open_core, start_machine, m
     assert [each.failure.reason for each in machines_of(core)] == ["timeout"] * 2
 
 
+@pytest.mark.slow
 def test_a_machine_that_hangs_delays_nothing_and_settings_are_followed(
     home, db, open_api, start_machine, monkeypatch
 ):
@@ -171,6 +175,7 @@ def test_a_machine_that_hangs_delays_nothing_and_settings_are_followed(
     assert (api.items("machines"), api.items("findings")) == ([], [])
 
 
+@pytest.mark.slow
 def test_homes_of_the_first_release_count_once(home, spent_a_dollar, open_api, start_machine):
     vps, twin = start_machine(2.0), start_machine(4.0)
     machines = {
@@ -226,6 +231,7 @@ def test_two_servers_with_one_list_agree_on_the_sum(home, spent_a_dollar, serve,
         assert page["today_usd"] == page["own_today_usd"] + page["items"][0]["today_usd"]
 
 
+@pytest.mark.slow
 def test_check_prints_every_machine_as_plain_text(
     home, spent_a_dollar, state_dir, start_machine, tmp_path
 ):

@@ -64,6 +64,7 @@ def test_processes_left_behind_are_told_from_those_in_use(processes, commands):
     assert [finding.command for finding in findings] == commands
 
 
+@pytest.mark.slow
 def test_surplus_copies_of_a_real_server_are_found(home, start, api, monkeypatch):
     waits = [sys.executable, "-c", "import sys; sys.stdin.read()"]
     servers = {"tides": {"command": waits[0], "args": waits[1:]}}

@@ -159,6 +159,7 @@ def test_junk_incomplete_and_finally_torn_lines_are_counted(home, api):
     assert (trace["samples"], trace["skipped_lines"]) == (2, 4)
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.tuples(st.integers(-30, 20), sizes), max_size=30)))
 def test_the_figures_do_not_depend_on_how_the_samples_arrive(batches):
     piecewise, whole, t = Trace(), Trace(), T

@@ -68,6 +68,7 @@ def test_an_orphan_stands_out_even_after_we_restart(start, serve):
     assert (child["orphaned"], child["parent_pid"]) == (True, None)
 
 
+@pytest.mark.slow
 def test_a_version_is_known_until_the_source_changes(tmp_path, start):
     source = tmp_path / "lib/python3.11/site-packages/hermes_cli/__init__.py"
     write(tmp_path / "pyvenv.cfg", "")

@@ -41,6 +41,7 @@ def test_commands_are_recognised(command, expected):
     assert recognise(command.split()) == expected
 
 
+@pytest.mark.slow
 def test_processes_get_a_role_and_profile_and_other_homes_are_left_out(home, tmp_path, start):
     (home / "profiles/work").mkdir(parents=True)
     gateway, cli = start("gateway", "run"), start("-p", "work", "chat")

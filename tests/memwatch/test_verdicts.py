@@ -31,6 +31,7 @@ def judged(home, api, ages, rss_mb, heap_mb=None, start=T):
     return api.get("memwatch/boot-7")
 
 
+@pytest.mark.slow
 def test_generated_shapes_get_their_verdict():
     counts = [score(shape, range(5000, 5008)) for shape in SHAPES]
     assert sum(c["verdict"] for c in counts) >= 0.95 * sum(c["traces"] for c in counts)
@@ -124,6 +125,7 @@ def test_a_container_limit_counts_without_the_cache(tmp_path, membership, folder
     assert headroom(8, tmp_path).limit == "machine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("shape", "verdict"), allocator.VERDICTS.items())
 def test_real_processes_on_a_clock_of_ten_seconds_a_turn(home, api, shape, verdict):
     command, samples = [sys.executable, allocator.__file__, shape], []
@@ -140,6 +142,7 @@ waits = st.sampled_from([0, 0, 0.001, 1, 60, 10**5])
 sizes = st.sampled_from([0, 1, 10**4, 10**5, 2**31 - 1])
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(waits, sizes, st.none() | sizes, st.integers(1, 40)), min_size=1))
 def test_any_trace_gets_a_verdict_whose_rate_lies_in_its_interval(stretches):
     trace, t = Trace(), T

@@ -127,6 +127,7 @@ def test_a_turn_is_a_trace_with_its_steps_and_no_text(home, db, collector, send)
     assert sum(attributes(s).get("hermes.cost_usd", 0) for s in spans) == pytest.approx(0.4)
 
 
+@pytest.mark.slow
 def test_each_turn_is_sent_once_across_restarts_and_outages(
     home, db, state_dir, collector, send, monkeypatch
 ):
@@ -173,6 +174,7 @@ def test_a_killed_turn_is_sent_as_interrupted(home, db, collector, send):
     ]
 
 
+@pytest.mark.slow
 def test_the_server_reports_an_outage_and_sends_after_it(
     home, db, open_api, collector, monkeypatch, caplog
 ):

@@ -67,6 +67,7 @@ def test_git_runs_no_code_of_the_repository_and_leaves_its_index_alone(repositor
     assert fingerprint(repository) == before
 
 
+@pytest.mark.slow
 def test_a_git_that_hangs_is_given_up_and_the_state_is_unknown(repository, api, monkeypatch):
     monkeypatch.setattr(git_reader, "TIME_LIMIT_S", 0.3)
     (repository / ".git/index").unlink()

@@ -17,6 +17,8 @@ from tests.support.examples import examples
 from tests.support.homes import at
 from tests.support.server import PATIENCE_S, eventually
 
+pytestmark = pytest.mark.slow
+
 LONG_AGO = at("2026-01-05T12:00")
 START = "INSERT INTO sessions (id, source, started_at, parent_session_id) VALUES"
 WRITES = {
@@ -56,7 +58,6 @@ def after_each(db, writes):
         yield db.connection.execute(WRITES[write], values)
 
 
-@pytest.mark.slow
 @examples(12)
 @given(some_writes)
 def test_an_index_that_follows_writes_equals_one_that_is_built_afresh(tmp_path_factory, writes):
@@ -85,7 +86,6 @@ def test_an_index_that_follows_writes_equals_one_that_is_built_afresh(tmp_path_f
             assert kept == lists(fresh)
 
 
-@pytest.mark.slow
 @examples(10)
 @given(st.lists(st.sampled_from([1, 1, 2, 45, "compact", "undo", "delete"]), max_size=8))
 def test_a_transcript_that_is_followed_equals_one_read_afresh(tmp_path_factory, steps):

@@ -47,6 +47,7 @@ def test_sorting_and_filtering(api, query, ids):
     assert api.column("sessions", "id", **query) == ids
 
 
+@pytest.mark.slow
 def test_paging_repeats_and_skips_nothing_while_sessions_arrive(db, api):
     for number in range(600):
         db.start_session(f"s{number}", DAY + number // 3, "cli")

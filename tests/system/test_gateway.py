@@ -51,6 +51,7 @@ def test_a_live_process_whose_heartbeat_stopped_is_unresponsive(home, gateway, m
     assert gateway().state == "unresponsive"
 
 
+@pytest.mark.slow
 def test_a_process_that_we_saw_die_is_down_despite_a_fresh_heartbeat(home, gateway):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
         started = recorded_start_time(psutil.Process(child.pid))

@@ -40,6 +40,7 @@ def test_each_platform_that_is_cut_off_is_dated_from_its_first_failure(home, api
     ]
 
 
+@pytest.mark.slow
 def test_a_platform_is_judged_by_how_long_and_why_it_is_cut_off(home, api):
     retry(home, [5 * HOUR_S + 300, 5 * HOUR_S, 90, 30])
     for slack, severity in [
@@ -99,6 +100,7 @@ def test_before_0_19_the_log_tells_of_a_restart_loop(home, api):
     assert found(api) == [("gateway_restarting", "warning", "gateway")]
 
 
+@pytest.mark.slow
 def test_messages_are_unsaved_until_one_is_saved(home, db, api):
     begin(db, age_s=3 * HOUR_S)
     log(home, 2 * HOUR_S, UNSAVED)

@@ -102,6 +102,7 @@ def test_a_fallback_softens_an_outage_and_a_new_provider_ends_it(home, api):
     assert found(api) == []
 
 
+@pytest.mark.slow
 def test_a_saved_reply_is_a_success_where_the_log_has_no_calls(home, db, api):
     db.connection.execute("ALTER TABLE messages ADD finish_reason")
     begin(db)

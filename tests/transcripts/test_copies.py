@@ -20,6 +20,8 @@ from tests.support.homes import CHECKOUT
 from tests.support.server import eventually
 from tests.support.transcripts import catch_up, chat, remove, texts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def keeping(home, db, open_api):

@@ -20,6 +20,7 @@ def seconds(text):
     return datetime.fromisoformat(text).timestamp()
 
 
+@pytest.mark.slow
 def test_its_page_has_what_we_knew_and_when_it_went(home, db, state_dir):
     chat(db, "s", "Hello", "Hi", title="Tides", cwd="/code")
     chat(db, "helper", "Look", source="subagent", parent_session_id="s")
@@ -88,6 +89,7 @@ def notices(api):
     return [each["facts"] for each in api.items("findings") if each["kind"] == "prune_coming"]
 
 
+@pytest.mark.slow
 def test_the_notice_comes_once(home, db, state_dir):
     started_at = chat(db, "soon", "Hello", age_days=85)
     chat(db, "later", "Hello", age_days=80)

@@ -49,6 +49,7 @@ def fail(chat, turns, reason="empty_response_exhausted"):
         chat.end(reason)
 
 
+@pytest.mark.slow
 def test_turns_that_keep_failing_count_until_one_completes(home, db, api):
     chat = Chat(home, db, source="telegram")
     fail(chat, 2)

@@ -295,6 +295,7 @@ def test_subagents_are_nested_in_the_turn_that_started_them(home, db, api):
     ]
 
 
+@pytest.mark.slow
 def test_asking_after_each_write_gives_what_a_fresh_start_gives(home, db, api, tmp_path):
     chat = Chat(home, db)
     for number in range(4):
@@ -312,6 +313,7 @@ def test_asking_after_each_write_gives_what_a_fresh_start_gives(home, db, api, t
     assert (api.get("turns")["total"], api.get("activity")["total"]) == (0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lost", [["agent.log"], ["hermes-watch.jsonl"], ["agent.log", "hermes-watch.jsonl"]]
 )

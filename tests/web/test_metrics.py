@@ -24,6 +24,8 @@ from tests.support.gateway import GONE, write_state
 from tests.support.homes import CHECKOUT, job, write_jobs
 from tests.support.server import end, eventually
 
+pytestmark = pytest.mark.slow
+
 SHIPPED = CHECKOUT / "monitoring"
 AWKWARD = 'a "quoted"\\\nname, 潮'
 

@@ -3,6 +3,7 @@
 import socket
 
 import httpx
+import pytest
 
 SITES = [
     ("example.org:443", "https://example.org", 200),
@@ -30,6 +31,7 @@ SITES = [
 ]
 
 
+@pytest.mark.slow
 def test_a_site_is_the_same_however_a_proxy_spells_it(open_api, home):
     http = open_api(home, allowed_host=["example.org", "mapped.example:443"]).http
     assert [

@@ -14,6 +14,8 @@ from tests.support.full_home import build_full_home
 from tests.support.routes import api_document, documented_routes
 from tests.support.server import PATIENCE_S
 
+pytestmark = pytest.mark.slow
+
 BASE_PATH = "/agent/watch"
 
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.saved_api import broken_promises, current_document, saved_document
 
 
+@pytest.mark.slow
 def test_nothing_that_was_promised_has_gone():
     assert broken_promises(saved_document(), current_document()) == []
 

@@ -13,6 +13,8 @@ from tests.support.homes import CHECKOUT
 from tests.support.routes import api_document
 from tests.support.server import COMMAND, PATIENCE_S, run_server
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "correct horse+battery"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 
@@ -126,7 +128,6 @@ with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
 """
 
 
-@pytest.mark.slow
 def test_a_bind_beyond_loopback_gets_a_new_one_and_dockers_health_check_passes():
     isolated = ["unshare", "--map-root-user", "--net"]
     if sys.platform != "linux" or subprocess.run([*isolated, "true"]).returncode:

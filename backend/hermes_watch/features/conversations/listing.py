@@ -10,7 +10,7 @@ from hermes_watch.core.index import IN_LIST, as_json
 from hermes_watch.core.paging import Key, Paging, Slice
 from hermes_watch.features.conversations.base import Conversation
 from hermes_watch.features.conversations.context_sizes import USUAL_THRESHOLD
-from hermes_watch.features.conversations.from_hermes import ProfileConversations
+from hermes_watch.features.conversations.from_hermes import HermesConversation, ProfileConversations
 from hermes_watch.features.conversations.from_ink import InkConversation
 from hermes_watch.features.conversations.from_removed import RemovedConversations
 from hermes_watch.features.conversations.query import ConversationQuery
@@ -118,11 +118,12 @@ class ListQuery:
             found, count = self._select(own, "conversations", column, self._conditions(own), paging)
             keys, total = keys + found, total + count
 
-        def conversation(key: Key) -> Conversation:
-            return (key[3] and by_name[key[3]].find(key[2])) or ink[key[2]]
-
         page = paging.cut(keys, tuple, self.descending, DEFAULT_LIMIT)
-        return replace(page.map(conversation), total=total)
+        shown: dict[Key, Conversation] = {(each.id, ""): each for each in ink.values()}
+        for name, own in by_name.items():
+            rows = own.index.conversations(key[2] for key in page.items if key[3] == name)
+            shown |= {(row.id, name): HermesConversation(own, row) for row in rows}
+        return replace(page.map(lambda key: shown[key[2:]]), total=total)
 
     def of_removed(self, query: ConversationQuery, paging: Paging) -> Slice[Conversation]:
         """A removed conversation is not running, is not archived, and has no prompt."""

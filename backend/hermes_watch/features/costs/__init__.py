@@ -17,6 +17,7 @@ from hermes_watch.features.costs.facts import FACT_TABLES, USAGE_CHANGES, USAGE_
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS
 from hermes_watch.features.costs.outlook import MONTH_DAYS, SpendSum, spend_with, typical_month
 from hermes_watch.features.costs.price_checks import CHECK_PRICES
+from hermes_watch.features.costs.price_sources import COST_SETTINGS
 from hermes_watch.features.costs.rates import RatedUsage, TokenRates
 from hermes_watch.features.costs.records import KeptSession
 from hermes_watch.features.costs.report import Scanned, Workload, querying_costs, scanned
@@ -68,7 +69,7 @@ __all__ = [
 
 FEATURE = Feature(
     "costs",
-    collectors=[KEPT_SESSIONS, COSTS, JOB_NAMES],
+    collectors=[KEPT_SESSIONS, COST_SETTINGS, COSTS, JOB_NAMES],
     routers=[routes.router],
     checks=[CHECK_BUDGETS, CHECK_SPEND, CHECK_PRICES],
     jobs=[COUNT_COSTS],

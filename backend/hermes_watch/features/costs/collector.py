@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import partial
 from itertools import filterfalse
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
 from hermes_watch.core.clocks import FoundClock
-from hermes_watch.core.collector import Collector, Reading, Scope, is_partial
+from hermes_watch.core.collector import Collector, Reading, is_partial, no_sources
 from hermes_watch.core.facts import SAVE_FACTS, fact_store
 from hermes_watch.core.index import Tables
 from hermes_watch.core.model import Model
@@ -22,19 +21,13 @@ from hermes_watch.features.costs.batches import RecentBatches, recent_batches
 from hermes_watch.features.costs.facts import CALL_COLUMNS, UsageFacts
 from hermes_watch.features.costs.kept_sessions import KEPT_SESSIONS, LOOK_EVERY_S
 from hermes_watch.features.costs.ledger import Ledger
+from hermes_watch.features.costs.price_sources import COST_SETTINGS
 from hermes_watch.features.costs.prices import PriceList
-from hermes_watch.features.costs.records import LoggedCall, PriceSource
+from hermes_watch.features.costs.records import LoggedCall
 from hermes_watch.features.costs.tables import CHAIN_DAYS
 from hermes_watch.features.logs import AGENT_LOG, LOGGED_CALLS, PLUGIN_LOG
 from hermes_watch.features.sessions import SESSIONS, SessionTable
-from hermes_watch.hermes.catalogues import (
-    Prices,
-    models_dev_file,
-    openrouter_file,
-    read_models_dev,
-    read_openrouter,
-)
-from hermes_watch.hermes.clock import configured_zone, system_zone
+from hermes_watch.hermes.clock import system_zone
 from hermes_watch.hermes.cron.jobs import CronFiles, read_jobs
 from hermes_watch.hermes.values import as_epoch
 
@@ -76,23 +69,10 @@ class Costs:
     batches: RecentBatches
 
 
-def _catalogue_files(scope: Scope) -> list[tuple[PriceSource, Path]]:
-    profiles = dict.fromkeys([scope.profile, scope.home.default_profile])
-    files: list[tuple[PriceSource, Path]] = []
-    files += [("openrouter", openrouter_file(each)) for each in profiles]
-    files += [("models_dev", models_dev_file(each)) for each in profiles]
-    return files
-
-
-def _sources(scope: Scope) -> list[Source]:
-    return [Source(scope.profile.config_file), *(Source(p) for _, p in _catalogue_files(scope))]
-
-
 def _read(reading: Reading[Costs]) -> Costs:
     core, profile = reading.scope.core, reading.profile
-    config = reading.config()
-    zones = [system_zone(), *filter(None, [configured_zone(config)])]
-    prices = _price_list(reading)
+    prices, zone, cache_life_s = reading.use(COST_SETTINGS)
+    zones = [system_zone(), *filter(None, [zone])]
     recent = reading.previous.batches if reading.previous else recent_batches()
     ledger_in = partial(Ledger, profile=profile.name, prices=prices, zones=zones, recent=recent)
     is_loaded = fact_store(core, profile).load(reading.index, reading.has_time)
@@ -119,8 +99,8 @@ def _read(reading: Reading[Costs]) -> Costs:
         for other in ranked:
             if other != profile and ledger_in(tables, profile=other.name).has_changes():
                 core.cache.expire(COSTS, other)
-    table, life_s = reading.use(SESSIONS), config.prompt.cache_life_s
-    return Costs(table, bool(has_usage), zones[-1], clock, scan, prices, life_s, recent)
+    table = reading.use(SESSIONS)
+    return Costs(table, bool(has_usage), zones[-1], clock, scan, prices, cache_life_s, recent)
 
 
 def _take_calls(reading: Reading[Costs]) -> bool:
@@ -186,15 +166,6 @@ def _report_store(reading: Reading[Costs]) -> None:
         )
 
 
-def _price_list(reading: Reading[Costs]) -> PriceList:
-    catalogues: list[tuple[PriceSource, Prices]] = []
-    for source, path in _catalogue_files(reading.scope):
-        read = read_openrouter if source == "openrouter" else read_models_dev
-        if (catalogue := reading.load(path, read)) and catalogue.prices:
-            catalogues.append((source, catalogue.prices))
-    return PriceList(reading.scope.core.settings.prices, catalogues)
-
-
 def _job_names(reading: Reading[dict[str, str]]) -> dict[str, str]:
     listed = reading.load(CronFiles(reading.profile).jobs, read_jobs)
     return {job.id: job.name for job in listed.jobs if job.id} if listed else {}
@@ -202,9 +173,9 @@ def _job_names(reading: Reading[dict[str, str]]) -> dict[str, str]:
 
 COSTS = Collector(
     "costs",
-    _sources,
+    no_sources,
     _read,
-    uses=[SESSIONS, KEPT_SESSIONS, AGENT_LOG, PLUGIN_LOG],
+    uses=[SESSIONS, KEPT_SESSIONS, AGENT_LOG, PLUGIN_LOG, COST_SETTINGS],
     outlives_profiles=True,
 )
 JOB_NAMES = Collector(None, lambda scope: [Source(CronFiles(scope.profile).jobs)], _job_names)

@@ -298,5 +298,4 @@ AUDIT_SESSIONS = Job(
     topics={"sessions"},
     least_gap_s=1,
     start_after_s=_AUDIT_WAITS_S,
-    cpu_share=0.02,
 )

@@ -87,6 +87,9 @@ class SessionIndex:
         where = "id = (SELECT conversation_id FROM sessions WHERE profile = ?1 AND id = ?2)"
         return next(iter(self._conversations(where, session_id)), None)
 
+    def conversations(self, ids: Iterable[str]) -> list[ConversationRow]:
+        return self._conversations("id IN (SELECT value FROM json_each(?2))", as_json([*ids]))
+
     def children(self, conversation_id: str) -> list[ConversationRow]:
         return self._conversations("parent_id = ?2 ORDER BY +started_at, +id", conversation_id)
 

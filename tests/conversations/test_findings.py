@@ -9,7 +9,9 @@ import pytest
 from hermes_watch.demo.files import write_json
 from hermes_watch.findings.runner import CheckRunner
 from tests.support.app import run_core
+from tests.support.costs import call_line
 from tests.support.findings import DAY_S, HOUR_S, age_of, begin, call_tool, found, only, prompt
+from tests.support.homes import append_log
 
 LOOP = [("tool_loop", "warning", "s")]
 
@@ -164,4 +166,12 @@ def test_a_large_prompt_is_dated_from_the_first_call_that_was(home, db, api):
     begin(db, age_s=HOUR_S)
     for tokens, age_s in (150_000, 3000), (210_000, 1800), (220_000, 5):
         prompt(home, tokens, age_s=age_s)
+    assert age_of(only(api, "never_compacted")) == 30
+
+
+def test_a_sum_of_several_prompts_does_not_date_a_large_one(home, db, api):
+    begin(db, age_s=HOUR_S)
+    summed = call_line("s", time.time() - 3000, prompt=400_000).rstrip()
+    append_log(home, f"{summed} in_summed=server_tools\n")
+    prompt(home, 210_000, age_s=1800)
     assert age_of(only(api, "never_compacted")) == 30

@@ -62,9 +62,21 @@ def test_one_question_reads_a_source_once_and_the_next_sees_its_change(cached, f
         assert get() == "newer"
 
 
+def test_what_a_collector_borrows_is_as_new_as_its_own_sources(core, cached, file):
+    profile = core.home.default_profile
+    text = Collector(None, lambda _: [Source(file)], lambda _: file.read_text())
+    get = cached(lambda reading: reading.result_of(text, profile).value)
+    with one_question():
+        assert core.get(text, profile).value == "old"
+        file.write_text("newer")
+        get()
+    assert get() == "newer"
+
+
 def test_an_answer_that_depends_on_the_clock_expires(cached):
     get = cached(lambda _: object(), max_age_s=0)
-    assert get() is not get()
+    with one_question():
+        assert get() is not get()
 
 
 def counting_to(steps, file):

@@ -5,6 +5,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from hermes_watch.features.turns.collector import TURNS
+from hermes_watch.units import DAY_S
 from tests.support.app import run_app
 from tests.support.costs import REVIEW, wait_for_save
 from tests.support.homes import CHECKOUT, append_log, at
@@ -396,3 +398,24 @@ def test_a_stretch_of_a_transcript_has_its_turns_and_those_with_no_stored_prompt
         ("Not yet", None),
     ]
     assert api.http.get("/api/turns?min_position=1").status_code == 422
+
+
+def test_a_turn_with_no_call_yet_keeps_the_zone_of_its_own_writer(home, db, api):
+    chat = Chat(home, db, ago_s=DAY_S, zone=ZoneInfo("Asia/Kathmandu"))
+    others = [Chat(home, db, name) for name in "abcdef"]
+    for each in chat, chat, *others:
+        each.ask("Hello")
+        each.answer()
+    chat.ask("And now?")
+    began = chat.now
+    turns(api)
+    chat.fail(1)
+    last = turns(api, conversation="s")[-1]
+    assert at(last["started_at"][:23]) == pytest.approx(began, abs=0.01, rel=0)
+
+
+def test_an_edit_of_hermes_s_limit_for_approvals_applies_at_once(home, db, open_core):
+    core = open_core(home)
+    assert core.gather(TURNS, None).values == [60]
+    (home / "config.yaml").write_text("approvals: {timeout: 600}")
+    assert core.gather(TURNS, None).values == [600]

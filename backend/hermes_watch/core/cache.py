@@ -167,7 +167,7 @@ class Cache:
 
     def _current(self, slot: _Slot[T], scanning: bool, asked: float) -> CachedResult[T]:
         """Reads if it must. Callers that arrive during a read share the next one."""
-        collector, profile = slot.collector, slot.scope.profile
+        called, collector, profile = time.monotonic(), slot.collector, slot.scope.profile
         with slot.lock:
             cached, started, index = slot.cached, time.monotonic(), self._core.index
             settings, secrets = self._core.settings, self._core.secrets.generation
@@ -182,10 +182,10 @@ class Cache:
             versions = tuple(each.version for each in used.values())
             key = _Key(index, settings, secrets, sources, versions)
             must_scan = scanning and cached and cached.has_work_left
-            is_old = cached and cached.started <= asked and _is_too_old(cached, collector)
+            is_old = cached and cached.started <= called and _is_too_old(cached, collector)
             if not cached or cached.key != key or must_scan or is_old or slot.is_expired:
                 slot.is_expired = False
-                cached = slot.cached = self._read(slot, key, used, started, scanning, asked)
+                cached = slot.cached = self._read(slot, key, used, started, scanning)
                 self._announce_progress(slot, cached.result)
             slot.stamped_at = stamped_at
             return cached
@@ -197,7 +197,6 @@ class Cache:
         used: Mapping[Collector[Any], CachedResult[Any]],
         started: float,
         scanning: bool,
-        asked: float,
     ) -> CachedResult[T]:
         before = slot.cached
         if before and before.key.index_in_use is not key.index_in_use:
@@ -210,7 +209,8 @@ class Cache:
         borrowed: dict[object, CachedResult[Any]] = {}
 
         def result_of(other: Collector[Any], profile: Profile) -> Result[Any]:
-            borrowed[other, profile] = self._current(self._slot(other, profile), scanning, asked)
+            # It is not part of our key, so it must be at least as new as our own stamps.
+            borrowed[other, profile] = self._current(self._slot(other, profile), scanning, started)
             return borrowed[other, profile].result
 
         reading = Reading(

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hermes_watch.core.facts import fact_store
 from hermes_watch.core.index import TABLES_BY_PROFILE, Tables
-from hermes_watch.core.questions import asked_at
 from hermes_watch.core.recognition import Ledger, Recognition
 from hermes_watch.core.sources import DatabaseSource, Stamps
 from hermes_watch.core.store import StoreError
@@ -48,8 +47,6 @@ class _Known:
     failure: StoreError | None = None
     signs: object = None
     retry_at: float = math.inf
-    index: object = None
-    confirmed_at: float = 0
 
 
 class Identities:
@@ -88,15 +85,8 @@ class Identities:
         def is_current(known: _Known) -> bool:
             if time.monotonic() > known.retry_at or (retries and known.failure):
                 return False
-            if known.index is not self._core.index:
-                return False
-            if known.confirmed_at <= asked_at():
-                now = time.monotonic()
-                is_written = any(_stamps(each) != old for each, old in known.undecided.items())
-                if is_written or known.signs != self._signs():
-                    return False
-                known.confirmed_at = now
-            return True
+            is_unwritten = all(_stamps(each) == old for each, old in known.undecided.items())
+            return is_unwritten and known.signs == self._signs()
 
         if not is_current(self._known):
             with self._lock:
@@ -111,11 +101,11 @@ class Identities:
     def _signs(self) -> object:
         """These are cheap to read, and change whenever the answer can."""
         folders = [(each.name, birth_of(each.path)) for each in self._core.home.profiles()]
-        return birth_of(self._core.store.path), folders
+        return self._core.index, birth_of(self._core.store.path), folders
 
     def _identify(self) -> _Known:
         # The signs are those from before we look, so that a change meanwhile is noticed.
-        index, signs, profiles = self._core.index, self._signs(), self._core.home.profiles()
+        signs, profiles = self._signs(), self._core.home.profiles()
         stamps = {each: _stamps(each) for each in profiles}
         found = sorted(map(Evidence, profiles), key=_by_age)
         known = _Known(ranked=[each.profile for each in found])
@@ -129,7 +119,7 @@ class Identities:
             self._label_index(known, {each.profile: each.folder for each in found})
         if known.undecided and any(each.is_incomplete for each in found):
             known.retry_at = time.monotonic() + _RETRY_AFTER_S
-        known.index, known.signs = index, signs
+        known.signs = signs
         return known
 
     def _save_under_former_names(self) -> None:

@@ -1,7 +1,7 @@
 """Notes when the question at hand was asked, by a request or by a check.
 
-One answer rests on many collectors, which share their sources. A look at a source since the
-question was asked is fresh enough, so that no source is read twice for it, however busy the agent.
+One answer reaches the same collector by many ways. If it has looked at its sources since the
+question was asked, that is fresh enough. A busy agent would otherwise have it read again each time.
 """
 
 import time

@@ -126,6 +126,11 @@ class ConversationCosts:
         calls = UsageFacts(self.tables, self.profile).calls_of_chain(self.session_ids)
         return list(filter(is_of_conversation, calls))
 
+    def clock_offset_before(self, wall_s: float) -> float | None:
+        """Returns how far the true time was ahead of the log's at the last call until then."""
+        rows = self._entries("at - wall_s", "wall_s < ? ORDER BY wall_s DESC LIMIT 1", wall_s)
+        return rows[0][0] if rows else None
+
     def clock_offsets(self) -> dict[float, float]:
         """By the minute on the log's clock, returns how far the true time is ahead of it."""
         rows = self._entries("wall_s, at - wall_s", "wall_s >= ?", 0)

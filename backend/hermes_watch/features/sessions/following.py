@@ -50,7 +50,7 @@ def redo_changed(
 def _while_there_is_time(
     reading: Reading[Any], ids: Iterable[str], begun: list[str]
 ) -> Iterator[str]:
-    """A request then waits for one conversation, and not for all those of a step."""
+    """If each is redone as it is taken, a request waits for one and not for a whole step."""
     for each in ids:
         if begun and not reading.has_time():
             return

@@ -17,7 +17,8 @@ from hermes_watch.features.turns.tables import STORED_TIMINGS, TurnIndex
 
 def _sources(scope: Scope) -> list[Source]:
     """A gateway that serves several profiles logs all their turns in the default one."""
-    return AGENT_LOG.all_sources(Scope(scope.core, scope.home.default_profile))
+    log = AGENT_LOG.all_sources(Scope(scope.core, scope.home.default_profile))
+    return [Source(scope.profile.config_file), *log]
 
 
 def _read(reading: Reading[int]) -> int:

@@ -41,6 +41,7 @@ class _Calls:
 
     usd_before: float
     calls: Sequence[PricedCall]
+    offset_before_s: float | None
 
     def __post_init__(self) -> None:
         self._usd = list(
@@ -59,7 +60,9 @@ class _Calls:
     def real_time(self, wall_s: float, zone: tzinfo) -> float:
         """The ledger has found the log's zone for each call, and the nearest call lends it."""
         if not self.calls:
-            return real_time(zone, wall_s)
+            if self.offset_before_s is None:
+                return real_time(zone, wall_s)
+            return round(wall_s + round(self.offset_before_s), 3)
         place = bisect_left(self.calls, wall_s, key=attrgetter("wall_s"))
         nearest = min(
             self.calls[max(place - 1, 0) : place + 1], key=lambda c: abs(c.wall_s - wall_s)
@@ -109,7 +112,8 @@ class ConversationTurns:
         return _Start(), self._calls(0)
 
     def _calls(self, wall_s: float) -> _Calls:
-        return _Calls(*self._costs.calls_since(wall_s))
+        usd_before, calls = self._costs.calls_since(wall_s)
+        return _Calls(usd_before, calls, None if calls else self._costs.clock_offset_before(wall_s))
 
     def _timings(self, wall_s: float) -> tuple[list[Timing], list[Timing]]:
         """Returns all timings from that time on, and those of them that are new or have grown."""

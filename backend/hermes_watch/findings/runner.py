@@ -156,7 +156,7 @@ class CheckRunner:
         problems = [problem for each in results.values() for problem in each.problems]
         context, found = CheckContext(core, core.settings.findings, results, problems), []
         if check.accepts_partial or not is_partial(problems):
-            found = [Finding.model_construct(**dict(each)) for each in check.run(context)]
+            found = list(map(_as_served, check.run(context)))
         if context.again_in_s is not None:
             core.scheduler.run_again_in(CHECK_JOBS[check], context.again_in_s)
         if index.is_lost:
@@ -191,7 +191,7 @@ class CheckRunner:
         problems = list(dict.fromkeys(met))
         found = [finding for outcome in outcomes.values() for finding in outcome.findings]
         own = [*self.config_findings, *(f for p in problems for f in source_unreadable(p))]
-        found += [Finding.model_construct(**dict(finding)) for finding in own]
+        found += map(_as_served, own)
         unsure: set[tuple[str, str | None]] = {
             (kind.name, problem.profile)
             for check, outcome in outcomes.items()
@@ -246,6 +246,11 @@ class CheckRunner:
             return command
         is_default = self._core.home.active_profile() == DEFAULT_PROFILE
         return command if is_default else command.replace(" ", f" -p {DEFAULT_PROFILE} ", 1)
+
+
+def _as_served(finding: checks.Finding) -> Finding:
+    """Without `actions`, pydantic inspects its default each time, which leaves 50 kB of garbage."""
+    return Finding.model_construct(**{"actions": [], **dict(finding)})
 
 
 def _hides_evidence(problem: Problem) -> bool:

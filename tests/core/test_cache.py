@@ -1,13 +1,16 @@
 import asyncio
+import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
 from hermes_watch.core import cache
 from hermes_watch.core.collector import Collector, no_sources
 from hermes_watch.core.questions import one_question
-from hermes_watch.core.sources import Source
+from hermes_watch.core.sources import DatabaseSource, Source
 from hermes_watch.core.topics import Topics
 from hermes_watch.hermes.files import read_json
 from tests.support.app import core_of
@@ -71,6 +74,19 @@ def test_what_a_collector_borrows_is_as_new_as_its_own_sources(core, cached, fil
         file.write_text("newer")
         get()
     assert get() == "newer"
+
+
+@pytest.mark.parametrize(("written_s_ago", "reads"), [(0, [1, 1, 2]), (3600, [1, 1, 1])])
+def test_a_read_just_after_a_database_s_write_is_not_trusted_later(
+    core, file, monkeypatch, written_s_ago, reads
+):
+    monkeypatch.setattr(cache, "COMMIT_LANDS_WITHIN_S", 600)
+    os.utime(file, (0, time.time() - written_s_ago))
+    numbers, profile = count(1), core.home.default_profile
+    collector = Collector(None, lambda _: [DatabaseSource(file)], lambda _: next(numbers))
+    with one_question():
+        found = [core.get(collector, profile).value for _ in range(2)]
+    assert [*found, core.get(collector, profile).value] == reads
 
 
 def test_an_answer_that_depends_on_the_clock_expires(cached):

@@ -105,8 +105,8 @@ def test_every_route_works_without_the_store_and_again_once_it_is_removed(
     shutil.rmtree(state_dir) if state_dir.is_dir() else state_dir.unlink()
     write_memory(home, "MEMORY.md", ["Mended."])
     eventually(lambda: not api.problems("changes"))
-    (home / "config.yaml").touch()
-    assert (tokens(api), api.problems("costs")) == (expected, {})
+    eventually(lambda: not api.problems("costs"))
+    assert tokens(api) == expected
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_nothing(

@@ -14,7 +14,7 @@ from hermes_watch.core.index import Index
 from hermes_watch.core.model import Problem
 from hermes_watch.core.questions import asked_at
 from hermes_watch.core.scheduler import GIVE_WAY_S, Job
-from hermes_watch.core.sources import Source, Stamps
+from hermes_watch.core.sources import DatabaseSource, Source, Stamps
 from hermes_watch.hermes.home import Profile
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ FOLDER_BYTES = 2**15
 # The CPU time that a request spends on catching up, and that one step of a scan takes.
 CATCH_UP_S, STEP_S = 0.1, 0.25
 ANNOUNCE_PROGRESS_EVERY_S = 1.0
+# A commit becomes visible a moment after its last write, with no change of a stamp. A read this
+# soon after a write therefore answers only the questions that were asked before it.
+COMMIT_LANDS_WITHIN_S = 0.02
 
 T = TypeVar("T")
 
@@ -183,6 +186,7 @@ class Cache:
             key = _Key(index, settings, secrets, sources, versions)
             must_scan = scanning and cached and cached.has_work_left
             is_old = cached and cached.started <= called and _is_too_old(cached, collector)
+            is_old = is_old or (cached and cached.started <= asked and _may_lack_a_commit(cached))
             if not cached or cached.key != key or must_scan or is_old or slot.is_expired:
                 slot.is_expired = False
                 cached = slot.cached = self._read(slot, key, used, started, scanning)
@@ -265,6 +269,16 @@ class Cache:
             topics = self._core.topics
             # Jobs need the whole result, so the steps on the way to it would wake them in vain.
             (topics.tell_clients if result.is_partial else topics.announce)(topics.names)
+
+
+def _may_lack_a_commit(cached: CachedResult[T]) -> bool:
+    began_at = cached.read_at - cached.duration_s
+    return any(
+        stamp and abs(began_at - stamp.mtime_ns / 1e9) < COMMIT_LANDS_WITHIN_S
+        for source, (_, stamps) in cached.key.sources.items()
+        if isinstance(source, DatabaseSource)
+        for stamp in stamps.values()
+    )
 
 
 def _is_too_old(cached: CachedResult[T], collector: Collector[T]) -> bool:

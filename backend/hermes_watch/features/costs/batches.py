@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from hermes_watch.core.recent import Recent
 from hermes_watch.features.costs.cache_use import EarlierPrompts, cache_uses, is_of_conversation
@@ -45,13 +46,10 @@ def batches_of(
         known = ChainBatches()
     calls = facts.calls_of_chain(session_ids, math.nextafter(known.until_wall_s, math.inf))
     uses, prompts = cache_uses(list(filter(is_of_conversation, calls)), known.prompts)
-    next_use, minute, is_apart = iter(uses), None, False
+    next_use, is_apart = iter(uses), cache(stays_apart)
     groups: dict[object, tuple[list[LoggedCall], list[tuple[float, ...]]]] = {}
     for call in calls:
-        if minute != (minute := call.wall_s // MINUTE_S * MINUTE_S):
-            is_apart = stays_apart(minute)
-        when = call.digest if is_apart else minute
-        key: object = call.session_id, when, call.model, call.provider, call.is_review
+        key = call if is_apart(call.wall_s // MINUTE_S * MINUTE_S) else call.batch_key
         own_calls, own_uses = groups.get(key) or groups.setdefault(key, ([], [NO_CACHE_USE]))
         own_calls.append(call)
         if is_of_conversation(call):

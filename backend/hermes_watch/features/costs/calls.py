@@ -98,8 +98,7 @@ class ConversationCosts:
         together: dict[object, list[LoggedCall]] = defaultdict(list)
         for session_id in self.session_ids:
             for call in facts.calls(session_id, minute):
-                key = session_id, call.wall_s // MINUTE_S, call.model, call.provider, call.is_review
-                together[key].append(call)
+                together[call.batch_key].append(call)
         priced, groups = [], []
         # In the hour that comes twice when summer time ends, each call has entries of its own.
         for calls in together.values():

@@ -93,6 +93,11 @@ class LoggedCall(NamedTuple):
     is_review: bool
     from_plugin: bool = False
 
+    @property
+    def batch_key(self) -> object:
+        """Calls that share this are added up together, except in an hour that comes twice."""
+        return self.session_id, self.wall_s // MINUTE_S, self.model, self.provider, self.is_review
+
 
 class CacheUse(NamedTuple):
     """These sums say how some logged calls used the prompt cache. `cache_use` works them out."""

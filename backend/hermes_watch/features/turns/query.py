@@ -37,6 +37,7 @@ from hermes_watch.features.turns.steps import (
 from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import TimedStep, TimeSplit, Timing, split_time
 from hermes_watch.hermes.config import config_or_defaults
+from hermes_watch.hermes.logs.owners import REPORTED_WITHIN_S
 
 _USAGE = msgspec.json.Decoder(list[Priced])
 DEEPEST_SUBAGENT = 5
@@ -63,7 +64,9 @@ class ProfileTurns:
     def live(self) -> dict[str, _LiveTurn]:
         """This holds the open turns whose conversation is running. Any other was interrupted."""
         last = filter(None, map(self.index.last, self._running))
-        return {row.id: self._live_turn(row) for row in last if row.state == OPEN}
+        # A prompt can be read before the log line which shows that its turn has begun.
+        just_asked = self.index.unlogged_between(self._now - REPORTED_WITHIN_S, self._now)
+        return {row.id: self._live_turn(row) for row in {*last, *just_asked} if row.state == OPEN}
 
     def turn(self, row: TurnRow) -> Turn:
         return Turn(**self.fields(row))

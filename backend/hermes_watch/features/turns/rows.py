@@ -19,6 +19,7 @@ from hermes_watch.features.turns.joining import JoinedTurn, join
 from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import Timing, timings_of
 from hermes_watch.hermes.clock import real_time
+from hermes_watch.hermes.logs.owners import REPORTED_WITHIN_S
 
 _ROUNDING_USD, _ROUNDING_S = 1e-9, 0.001
 
@@ -96,8 +97,13 @@ class ConversationTurns:
         return LastTurns(start.number, _with_next_positions(rows), new)
 
     def _start(self) -> tuple[_Start, _Calls]:
-        """Begins at the last prompt, unless the messages or the costs before it have changed."""
+        """Begins near the end, unless the messages or the costs before that have changed.
+
+        The sources are read one after another, so one can tell of a turn before another has told
+        all about the turn before it.
+        """
         last = self._turns.last(self._conversation.id, with_prompt=True)
+        last = last and self._turns.last_begun_by(last.conversation_id, last.at - REPORTED_WITHIN_S)
         if last and last.number and last.position is not None:
             exchanges = self._activity.exchanges(self._conversation.id, last.position)[:1]
             calls = self._calls(last.from_wall_s)
@@ -120,18 +126,20 @@ class ConversationTurns:
         ids = self._conversation.session_ids
         known = {each.wall_s: each for each in self._turns.timings(ids, wall_s)}
         events = next(filter(None, (log.since(ids, wall_s) for log in self._logs)), [])
-        # The log and the plugin's file rotate apart, and what was made from both is the better.
-        from_both = {
-            each.plugin_wall_s for each in known.values() if each.plugin_wall_s != each.wall_s
-        }
         new = []
         for timing, prompt in timings_of(events, self._approval_timeout_s):
             self._logged_prompts[timing.wall_s], kept = prompt, known.get(timing.wall_s)
             is_poorer = kept and kept.plugin_wall_s and not timing.plugin_wall_s
-            if timing != kept and not is_poorer and timing.wall_s not in from_both:
+            if timing != kept and not is_poorer:
                 new.append(timing)
                 known[timing.wall_s] = timing
-        return sorted(known.values(), key=attrgetter("wall_s")), new
+        # The plugin's file can be read before the log, and can outlast it. A timing that was made
+        # from it alone then repeats one that was made from both, which is the better.
+        repeats = {t.plugin_wall_s for t in known.values() if t.plugin_wall_s != t.wall_s}
+        return (
+            [known[wall_s] for wall_s in sorted(known.keys() - repeats)],
+            [timing for timing in new if timing.wall_s not in repeats],
+        )
 
     def _row(
         self,

@@ -88,6 +88,15 @@ class TurnIndex:
         where = f"{_OWN} {'AND position IS NOT NULL' * with_prompt} ORDER BY number DESC LIMIT 1"
         return next(iter(self._select(where, conversation_id)), None)
 
+    def last_begun_by(self, conversation_id: str, at: float) -> TurnRow | None:
+        where = f"{_OWN} AND position IS NOT NULL AND +at <= ? ORDER BY number DESC LIMIT 1"
+        return next(iter(self._select(where, conversation_id, at)), None)
+
+    def unlogged_between(self, start: float, stop: float) -> list[TurnRow]:
+        """Returns the open turns that only the transcript tells of."""
+        where = f"+profile = ? AND state != 'completed' AND state = '{OPEN}' AND wall_s IS NULL"
+        return self._select(f"{where} AND at BETWEEN ? AND ?", start, stop)
+
     def started_since(self, at: float) -> list[tuple[str, float]]:
         """Returns the id and the start of each turn but those of subagents, oldest first."""
         where = "at >= ? AND profile = ? AND NOT is_subagent ORDER BY at, id"

@@ -14,7 +14,7 @@ REVIEW_SILENCE_S = 60
 TURN_SILENCE_S = DAY_S
 _REVIEW_TOOL = re.compile(r"memory$|skill")
 _TOOL_STARTS_WITHIN_S, _ROUNDING_S = 60, 0.02
-# The log and the plugin report one thing within this time of each other.
+# The log, the plugin and the database report one thing within this time of each other.
 REPORTED_WITHIN_S = 5
 # The log gives the length of a call or a reply in tenths of a second.
 _LATENCY_ROUNDING_S = 0.06

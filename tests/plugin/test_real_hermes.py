@@ -39,12 +39,16 @@ def command(text, delay_s=0.5, **more):
     return tool_call("terminal", command=text) | {"delay_s": delay_s, **more}
 
 
-def turn_of(api, prompt, *states):
-    def found():
-        turns = api.items("turns", state=states or ENDED)
-        return next((turn for turn in turns if turn["prompt"] == prompt), None)
+def wait_for_end(api, prompt):
+    eventually(lambda: prompt in api.column("turns", "prompt", state=ENDED), HERMES_PATIENCE_S)
 
-    return api.get(f"turns/{eventually(found, HERMES_PATIENCE_S)['id']}")
+
+def awaited(api, field, state="running"):
+    return [step[field] for step in api.column("turns", "waiting_on", state=state)]
+
+
+def turn_of(api, prompt):
+    return api.get(f"turns/{api.by('prompt', 'turns')[prompt]['id']}")
 
 
 def assert_times(turn, **scripted):
@@ -77,54 +81,55 @@ def test_at_a_terminal(hermes, home, serve, has_plugin):
         "Fill the window": [command("sleep 0.3", prompt_tokens=190_000), ANSWER],
         "Be refused": [{"content": "No.", "finish_reason": "content_filter", "delay_s": 0.6}],
         "Be cut off": [CUT_OFF] * 5,
-        "Hang": [command("sleep 5", 0)],
+        "Hang": [command("sleep 30", 0)],
     }
+    prompts = [each for each in hermes.model.scripts if has_plugin or each != "Be cut off"]
     with terminal_chat(hermes) as chat:
-
-        def ask(prompt, *states):
-            chat.say(prompt)
-            return turn_of(api, prompt, *states)
-
         # Hermes loads much of its code during its first call and its first command.
-        assert ask("Warm up")["timed_by"] == ("plugin" if has_plugin else "log")
-        retried = ask("Try twice")
-        assert kinds(retried) == ["retry", "model", "tool", "model"]
-        assert_times(retried, retry_s=1.3, model_s=0.9, tool_s=0.6)
-
-        chat.say("Clean up")
-        chat.wait_for("Allow once")
-        asked_at = time.time()
-        waiting = turn_of(api, "Clean up", "waiting_for_user" if has_plugin else "running")
-        assert waiting["waiting_on"]["detail"] == DANGEROUS
-        waited_s = time.time() - asked_at
-        chat.say("")
-        approved = turn_of(api, "Clean up")
-        if has_plugin:
-            assert_times(approved, model_s=0.9, tool_s=0.8, waiting_s=waited_s)
-        else:
-            assert (approved["tool_s"], approved["waiting_s"]) == (None, None)
-
-        compacted = ask("Fill the window")
-        assert kinds(compacted) == ["model", "tool", "compaction", "model"]
-        assert_times(compacted, model_s=0.9, tool_s=0.3, compaction_s=SUMMARY_S)
-
-        refused = ask("Be refused")
-        assert (refused["state"], refused["reason"]) == ("failed", "content_filter")
-        assert_times(refused, model_s=0.6)
-        if has_plugin:
-            cut_off = ask("Be cut off")
-            assert (cut_off["state"], cut_off["model_s"]) == ("failed", None)
-
+        for prompt in prompts[:-1]:
+            chat.say(prompt)
+            if prompt == "Clean up":
+                chat.wait_for("Allow once")
+                asked_at = time.time()
+                state = "waiting_for_user" if has_plugin else "running"
+                eventually(lambda state=state: DANGEROUS in awaited(api, "detail", state))
+                waited_s = time.time() - asked_at
+                chat.say("")
+            wait_for_end(api, prompt)
         chat.say("Hang")
-        eventually(lambda: turn_of(api, "Hang", "running")["waiting_on"]["kind"] == "tool")
+        eventually(lambda: awaited(api, "kind") == ["tool"], HERMES_PATIENCE_S)
         chat.process.kill()
-        killed = turn_of(api, "Hang")
-        assert (killed["state"], killed["ended_at"]) == ("interrupted", None)
+        wait_for_end(api, "Hang")
 
-    # The plugin and the log both report these calls.
+    # Each source tells of an end at its own moment, so the turns are looked at once all are over.
+    assert api.column("turns", "prompt", order="asc") == prompts
+    assert turn_of(api, "Warm up")["timed_by"] == ("plugin" if has_plugin else "log")
+
     retried = turn_of(api, "Try twice")
+    assert kinds(retried) == ["retry", "model", "tool", "model"]
+    assert_times(retried, retry_s=1.3, model_s=0.9, tool_s=0.6)
+    # The plugin and the log both report these calls.
     assert (retried["api_calls"], retried["output_tokens"]) == (2, 2 * OUTPUT_TOKENS)
     assert api.column("conversations", "api_calls") == [10]
+
+    approved = turn_of(api, "Clean up")
+    if has_plugin:
+        assert_times(approved, model_s=0.9, tool_s=0.8, waiting_s=waited_s)
+        cut_off = turn_of(api, "Be cut off")
+        assert (cut_off["state"], cut_off["model_s"]) == ("failed", None)
+    else:
+        assert (approved["tool_s"], approved["waiting_s"]) == (None, None)
+
+    compacted = turn_of(api, "Fill the window")
+    assert kinds(compacted) == ["model", "tool", "compaction", "model"]
+    assert_times(compacted, model_s=0.9, tool_s=0.3, compaction_s=SUMMARY_S)
+
+    refused = turn_of(api, "Be refused")
+    assert (refused["state"], refused["reason"]) == ("failed", "content_filter")
+    assert_times(refused, model_s=0.6)
+
+    killed = turn_of(api, "Hang")
+    assert (killed["state"], killed["ended_at"]) == ("interrupted", None)
 
 
 def test_through_the_gateway(hermes, home, open_api, receiver, tmp_path):
@@ -143,7 +148,7 @@ def test_through_the_gateway(hermes, home, open_api, receiver, tmp_path):
         chat.wait_for(ANSWER["content"])
         chat.say("Be cut off")
         chat.wait_for("truncated")
-        assert turn_of(api, "Be cut off")["state"] == "failed"
+        wait_for_end(api, "Be cut off")
 
         chat.say("Clean up")
         chat.wait_for("requires approval")
@@ -153,15 +158,20 @@ def test_through_the_gateway(hermes, home, open_api, receiver, tmp_path):
         assert DANGEROUS not in alert["message"]
         waited_s = time.time() - asked_at
         chat.say("/approve")
-        assert_times(turn_of(api, "Clean up"), model_s=0.9, tool_s=0.8, waiting_s=waited_s)
-        assert "approval_waiting" not in api.column("findings", "kind")
+        wait_for_end(api, "Clean up")
+        eventually(lambda: "approval_waiting" not in api.column("findings", "kind"))
 
         chat.say("Get help")
-        eventually(lambda: len(api.items("turns", state="completed")) == 4, HERMES_PATIENCE_S)
+        # The subagent has a turn, and Hermes then brings back its result in one more.
+        eventually(lambda: len(api.items("turns", state="completed")) == 5, HERMES_PATIENCE_S)
         chat.say("Be stopped")
-        eventually(lambda: turn_of(api, "Be stopped", "running")["waiting_on"]["kind"] == "retry")
+        eventually(lambda: awaited(api, "kind") == ["retry"], HERMES_PATIENCE_S)
         chat.say("/stop")
-        assert turn_of(api, "Be stopped")["state"] == "interrupted"
+        wait_for_end(api, "Be stopped")
+
+    assert turn_of(api, "Be cut off")["state"] == "failed"
+    assert turn_of(api, "Be stopped")["state"] == "interrupted"
+    assert_times(turn_of(api, "Clean up"), model_s=0.9, tool_s=0.8, waiting_s=waited_s)
 
     recorded = (log := home / "logs/hermes-watch.jsonl").read_text()
     assert not [

@@ -136,6 +136,28 @@ def test_a_shortened_copy_of_a_result_leaves_the_full_one_in_the_history(db, api
     assert api.items(ROUTE, view="context")[-1]["content"] == "[read]"
 
 
+@pytest.mark.parametrize("compactions", [1, 2])
+@pytest.mark.parametrize("unanswered", [["lost"], ["lost", "lost again"]])
+@pytest.mark.parametrize("is_in_head", [True, False])
+def test_prompts_that_hermes_has_joined_are_not_shown_again(
+    db, api, is_in_head, unanswered, compactions
+):
+    said = [] if is_in_head else talk(db, "first", "reply", "gone", "gone too")
+    said += [db.add_message("s", T + 40, "user", text) for text in unanswered]
+    said += talk(db, "go on", "done", *["gone", "gone too", "last", "reply"] * is_in_head, start=6)
+    kept = len(unanswered) + 2
+    db.compact("s", T + 200, *((kept, 2) if is_in_head else (2, kept)), "The gist")
+    db.connection.execute("DELETE FROM messages WHERE active AND content LIKE 'lost%'")
+    joined = "\n\n".join([*unanswered, "go on"])
+    sql = "UPDATE messages SET content = ? WHERE active AND content = 'go on'"
+    db.connection.execute(sql, [joined])
+    if compactions == 2:
+        said += talk(db, "more", "fine", start=30)
+        db.compact("s", T + 400, 2, 2, "More of the gist")
+    assert api.column(ROUTE, "id") == said
+    assert api.get("conversations/s")["compactions"] == compactions
+
+
 def test_undone_turns_are_marked_but_superseded_originals_are_not(db, api):
     db.connection.execute("ALTER TABLE messages ADD COLUMN message_uid TEXT")
     talk(db, "gone", "gone too", "tail", "reply")

@@ -7,6 +7,7 @@ with its start, and the tail with its end. Equal text elsewhere is a message of 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
 
 from hermes_watch.hermes.messages.transcripts import MessageRow
 from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, SUMMARY_LABEL, Cut, Entry, Outline
@@ -14,6 +15,8 @@ from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, SUMMARY_LABEL, Cut, 
 # A compaction writes its rows within this time, unless they keep their originals' times.
 _WRITTEN_TOGETHER_S = 1.0
 _LONGEST_HEAD = 40
+# This key stands for several prompts that Hermes has joined, whose text we have not kept.
+_JOINED = 0
 _UNATTENDED = ("cron", "webhook")
 
 
@@ -112,8 +115,9 @@ class _OutlineBuilder:
 
     def _head_length(self, rows: Sequence[MessageRow], first: int, summary: int) -> int:
         """Returns how many rows before a summary repeat the start of the context."""
-        before = [held.row for held in self._held] + list(rows[first:summary])
-        opening = [row for row in before if row.state != "rewound"][:_LONGEST_HEAD]
+        before = [*self._held, *(_ContextRow(row, None) for row in rows[first:summary])]
+        seen = [held for held in before if held.row.state != "rewound"][:_LONGEST_HEAD]
+        opening = [held.row for held in _with_joined_prompts(seen, rows[:summary][-_LONGEST_HEAD:])]
         # If the tail was written together with the summary, so was the head.
         times_tell = any(_together(row, None, rows[summary]) for row in rows[summary + 1 :][:1])
         for length in range(min(len(opening), len(before) // 2, summary - first), 0, -1):
@@ -127,6 +131,7 @@ class _OutlineBuilder:
         """Returns the index of the first row after the compaction's own."""
         rows = self._session.rows
         before = [*{held.entry or held: held for held in self._held}.values()]
+        before = _with_joined_prompts(before, rows[block.start : block.stop])
         seen = [held for held in before if held.row.state != "rewound"]
         head = _match_head(rows[block.start : block.stop], before, block)
         tail_start = block.start + len(head)
@@ -215,6 +220,27 @@ def _without_summary(starts: list[int], summaries: list[int]) -> list[int]:
     ]
 
 
+def _with_joined_prompts(
+    held: list[_ContextRow], copies: Sequence[MessageRow]
+) -> list[_ContextRow]:
+    """Hermes joins a prompt that got no reply to the next, and a compaction writes them as one."""
+
+    def is_prompt(row: MessageRow) -> bool:
+        return row.role == "user" and row.state != "rewound" and row.summary_key is None
+
+    known = {each.row.key for each in held if each.entry}
+    sizes = {row.chars for row in copies if row.role == "user" and row.key not in known}
+    found: list[_ContextRow] = []
+    for are_prompts, group in groupby(held, lambda each: is_prompt(each.row)):
+        run = list(group)
+        joined = [*accumulate((each.row.chars for each in run), lambda a, b: a + len("\n\n") + b)]
+        if last := are_prompts and max(i * (chars in sizes) for i, chars in enumerate(joined)):
+            row = replace(run[last].row, key=_JOINED, uid=None, chars=joined[last])
+            run[: last + 1] = [_ContextRow(row, run[last].entry)]
+        found += run
+    return found
+
+
 def _match_head(
     rows: Sequence[MessageRow], held: list[_ContextRow], block: _Block
 ) -> list[_ContextRow | None]:
@@ -276,6 +302,8 @@ def _match_loosely(
 
 
 def _is_copy(row: MessageRow, original: MessageRow) -> bool:
+    if original.key == _JOINED:
+        return (row.role, row.chars) == (original.role, original.chars)
     if row.uid and original.uid:
         return row.uid == original.uid
     # An old tool result is shortened in its copy. Some providers reuse call ids.

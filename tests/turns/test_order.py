@@ -85,3 +85,10 @@ def test_a_prompt_whose_log_line_is_yet_to_come_is_not_interrupted(home, db, api
     assert api.column("turns", "state") == ["running", "completed"]
     monkeypatch.setattr(query, "REPORTED_WITHIN_S", 5)
     assert api.column("turns", "state") == ["interrupted", "completed"]
+
+
+def test_a_first_turn_runs_although_its_session_is_written_before_its_prompt(home, db, api):
+    chat = Chat(home, db, ago_s=1)
+    chat.now -= 1
+    chat.log("conversation turn: session=s platform=cli history=0 msg='One'")
+    assert api.column("turns", "state") == ["running"]

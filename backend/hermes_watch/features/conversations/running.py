@@ -94,7 +94,8 @@ class RunningSessions:
             started_at = start.wall_s - offset_s
             active_at = (log.newest(ids) or start).wall_s - offset_s
             # Hermes ends some turns with a reply and no line in the log.
-            if not session.open_turn and written_at > max(started_at, active_at - _CLOCK_SLACK_S):
+            is_answered = session.message_count != 0 and not session.open_turn
+            if is_answered and written_at > max(started_at, active_at - _CLOCK_SLACK_S):
                 return None
             return _BegunTurn(started_at, max(active_at, written_at), start.pid)
         return _BegunTurn(written_at, written_at) if session.open_turn else None

@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -147,6 +148,15 @@ def serve(home, state_dir):
 @pytest.fixture
 def server(serve):
     return serve()
+
+
+@pytest.fixture
+def held_port():
+    """While we hold it without listening, a server that names it can take it and no other can."""
+    with socket.socket() as held:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture(params=["v0.13", "v0.19"])

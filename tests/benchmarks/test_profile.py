@@ -122,10 +122,14 @@ def test_what_looks_like_a_credential():
     assert masked(words) == "get --token '***' '--api-key=***' 'https://me:***@host/' --size 7"
 
 
-@pytest.mark.parametrize(("sleep_s", "status"), [("0", "ok"), ("600", "timed_out")])
-def test_no_process_is_left_behind(profile, tmp_path, sleep_s, status):
+@pytest.mark.parametrize(
+    ("sleep_s", "timeout_s", "status"), [("0", PATIENCE_S, "ok"), ("600", 10, "timed_out")]
+)
+def test_no_process_is_left_behind(profile, tmp_path, sleep_s, timeout_s, status):
+    """The command must have started its child within the time limit."""
     escape = sys.executable, "-c", ESCAPE, tmp_path / "pid", sleep_s
-    assert profile("--timeout", "3", "--", *escape, status=int(status != "ok"))["status"] == status
+    result = profile("--timeout", timeout_s, "--", *escape, status=int(status != "ok"))
+    assert result["status"] == status
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
 
 

@@ -104,16 +104,21 @@ def test_the_agents_text_stays_text(home, db, server, page):
         expect(page.locator("main :is(img, script, [href^=javascript])")).to_have_count(0)
 
 
-def test_the_page_says_when_it_is_offline_and_catches_up(home, serve, page, browser_errors):
+def test_the_page_says_when_it_is_offline_and_catches_up(
+    home, serve, page, browser_errors, held_port
+):
     write_memory(home, "MEMORY.md", ["before"])
-    server = serve()
+    server = serve("--port", held_port)
     page.goto(f"{server.url}/memory")
     expect(page.get_by_role("listitem")).to_have_text("before")
+    # A handshake or a request that is cut off is another error than a refused connection.
+    expect(page.locator(".live-mark")).to_have_text("Live")
+    settle(page)
     server.stop()
     expect(page.locator(".live-mark")).to_contain_text("Offline · data is")
     expect(page.get_by_role("listitem")).to_have_text("before")
     write_memory(home, "MEMORY.md", ["meanwhile"])
-    serve("--port", server.url.rpartition(":")[2])
+    serve("--port", held_port)
     expect(page.get_by_role("listitem")).to_have_text("meanwhile")
     browser_errors[:] = [error for error in browser_errors if "ERR_CONNECTION" not in str(error)]
 

@@ -58,6 +58,7 @@ def test_a_bad_threshold_is_named(tmp_path, check, setting, cause):
 def test_get_prints_a_server_s_answer_or_its_refusal(home, serve):
     fill_user_memory(home)
     server = serve("--base-path", "/hermes")
+    server.wait_for_checks()
     port = server.http.base_url.port
     for path in "findings", "/api/findings?kind=memory_full":
         result = run("get", path, "--port", port, "--base-path", "hermes")

@@ -74,6 +74,8 @@ def test_a_server_follows_the_file_and_outlasts_a_bad_edit(
 
         save(config(first.url, second.url, top='token = "a-long-token"'))
         eventually(lambda: "USER.md" in str(second.messages))
+        # The settings apply before the findings about them are replaced.
+        eventually(lambda: "config_invalid" not in about_config())
         [waiting] = about_config().values()
         assert (waiting["kind"], waiting["facts"]["settings"]) == (
             "config_needs_restart",

@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -65,7 +66,7 @@ def test_each_source_announces_its_topic_from_an_empty_home(home, serve, flags):
 def test_only_the_topics_that_changed_are_announced(home, db, server):
     with server.listen() as client:
         # The first round of checks announces the findings, so it must be over.
-        server.get("findings")
+        server.wait_for_checks()
         client.until_quiet(0.5)
         write(home / "SOUL.md", "Be brief.")
         write(home / "hermes-agent/main.py", "")
@@ -131,8 +132,10 @@ def test_the_poller_sees_a_commit_without_an_event_and_then_lets_go(home, db):
     assert poller.tick_s(now=60) == math.inf
 
 
-def test_a_write_that_we_hear_of_late_is_announced_and_nothing_is_held(home, db):
-    os.utime(home / "state.db-wal", (time.time() - HOLD_S,) * 2)
+def test_a_write_that_we_hear_of_late_is_announced_and_nothing_is_held(home, db, monkeypatch):
+    os.utime(home / "state.db-wal", (NOON, NOON))
+    clock = SimpleNamespace(time=lambda: NOON + HOLD_S + 0.001)
+    monkeypatch.setattr("hermes_watch.core.commit_poller.time", clock)
     poller = CommitPoller(home / "state.db")
     assert (poller.renew(now=0), poller.writer_may_exit(now=0.1)) == (True, True)
     db.close()
@@ -203,6 +206,8 @@ def test_at_rest_no_descriptor_is_held_and_reads_cause_no_messages(home, db, ser
     with server.listen() as client:
         db.start_session("s", NOON, "cli")
         client.until("sessions", lambda: server.get("sessions")["total"])
+        # The first round of checks announces the findings, so it must be over.
+        server.wait_for_checks()
         eventually(lambda: not open_files(server, home))
         client.until_quiet(RECHECK_AFTER_S[0] + 0.5)
         for route in LIST_ROUTES:

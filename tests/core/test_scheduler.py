@@ -34,7 +34,8 @@ def test_a_pause_holds_back_a_job_until_it_ends_or_a_request_asks(start, monkeyp
     monkeypatch.setattr(scheduler, "LONGEST_PAUSE_S", 2 * PATIENCE_S)
     has_run = threading.Event()
     core = start(job := Job("note", lambda _: has_run.set(), topics={"mine"}))
-    assert not core.scheduler.run_now([job], PATIENCE_S)
+    # A request that met the run at the start could leave another run due.
+    eventually(lambda: has_run.is_set() and state_of(core, "note") == "waiting")
     # Only the test decides here, and not the watcher.
     pause = core.scheduler.pause
     monkeypatch.setattr(core.scheduler, "pause", lambda _: None)

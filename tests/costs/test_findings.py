@@ -7,6 +7,7 @@ import pytest
 
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.costs import make_call
+from tests.support.days import keep_clear_of_midnight
 from tests.support.findings import DAY_S, HOUR_S, begin, found, only
 
 
@@ -48,6 +49,7 @@ def test_a_first_day_or_small_change_is_no_spike(home, db, api, usual_usd, usd):
 def test_a_budget_warns_as_it_nears_and_is_critical_once_passed(
     home, db, open_api, usd, severities
 ):
+    keep_clear_of_midnight()
     spend(home, db, "s", 0, usd)
     api = open_api(home, budgets={"daily_usd": 10})
     # Whether it is on course to be exceeded depends on the time of day.

@@ -9,6 +9,7 @@ from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write
 from tests.support.browser import MARKUP, panel
 from tests.support.costs import REVIEW, call_line, line, make_call
+from tests.support.days import keep_clear_of_midnight
 from tests.support.homes import append_log, job, write_jobs
 
 
@@ -35,6 +36,7 @@ def test_a_row_drills_down_back_returns_and_a_logged_call_arrives(home, db, serv
 
 
 def test_budgets_warn_and_jobs_and_projects_lead_to_their_costs(home, db, serve, page, tmp_path):
+    keep_clear_of_midnight()
     write_jobs(home, job("abc"))
     db.start_session("cron_abc_20260105_120000", time.time(), "cron")
     make_call(home, db, "cron_abc_20260105_120000", time.time(), usd=0.5)

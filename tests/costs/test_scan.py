@@ -16,6 +16,7 @@ from hermes_watch.findings.runner import CheckRunner
 from hermes_watch.settings import Alerts
 from tests.support.app import core_of, run_app
 from tests.support.costs import call_line, costs, make_call
+from tests.support.days import keep_clear_of_midnight
 from tests.support.homes import append_log, at
 from tests.support.server import eventually
 
@@ -115,6 +116,7 @@ def test_a_catalogue_redoes_the_entries_only_for_a_model_in_use(home, scan, open
 
 @pytest.fixture
 def nine_dollars_today(home, db):
+    keep_clear_of_midnight()
     for name, usd in ("first", 7), ("last", 2):
         db.start_session(name, time.time(), "cli")
         make_call(home, db, name, time.time(), usd=usd)

@@ -8,8 +8,10 @@ from hermes_watch.features.events import NewEvent, record_event
 from hermes_watch.features.memwatch.store import Counts, TraceStore
 from hermes_watch.hermes.processes.records import TraceLabel
 from tests.support.browser import MARKUP, go, panel
+from tests.support.days import keep_clear_of_midnight
 from tests.support.findings import fill_user_memory
 from tests.support.homes import write_skill
+from tests.support.server import eventually
 from tests.support.turns import Chat
 
 
@@ -19,9 +21,14 @@ def hover(page, plot, share):
     page.mouse.move(box["x"] + box["width"] * share, box["y"] + 40)
 
 
+def has_run(server, name):
+    return any(job["last_run_at"] for job in server.get("status")["jobs"] if job["name"] == name)
+
+
 def test_a_night_is_told_on_the_overview_the_timeline_and_the_charts(
     home, state_dir, db, open_core, serve, page
 ):
+    keep_clear_of_midnight()
     now = int(time.time())
     label = TraceLabel(10, 1, now - 1000, "gateway", "default", "hermes")
     trace = TraceStore(state_dir).writer(label)
@@ -43,6 +50,8 @@ def test_a_night_is_told_on_the_overview_the_timeline_and_the_charts(
     expect(account).to_contain_text("USER.md is 94% full")
     fill_user_memory(home, 10)
     expect(account).to_contain_text("Cleared after")
+    # An edit is told only once the settings before it have been noted.
+    eventually(lambda: has_run(server, "note_settings"))
     write(home / "config.yaml", "agent: {max_turns: 90}")
     expect(account).to_contain_text("agent.max_turns changed from 60 to 90.")
     spend = panel(page, "Spend")

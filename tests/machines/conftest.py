@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.costs import make_call
+from tests.support.days import keep_clear_of_midnight
 from tests.support.machines import old_machine
 
 
@@ -15,6 +16,7 @@ def start_machine():
 
 @pytest.fixture
 def spent_a_dollar(home, db):
+    keep_clear_of_midnight()
     now = time.time()
     db.start_session("own", now, "cli", model="large")
     make_call(home, db, "own", now)

@@ -18,6 +18,7 @@ from hermes_watch.settings import checked_settings
 from tests.support.app import core_of
 from tests.support.commands import run
 from tests.support.costs import make_call
+from tests.support.days import keep_clear_of_midnight
 from tests.support.findings import call_tool, fill_user_memory
 from tests.support.machines import TOKEN, answered, ask_often, finding, hang, usage
 from tests.support.server import PATIENCE_S, eventually, run_server
@@ -194,6 +195,7 @@ def test_homes_of_the_first_release_count_once(home, spent_a_dollar, open_api, s
 
 @pytest.mark.slow
 def test_two_servers_with_one_list_agree_on_the_sum(home, spent_a_dollar, serve, tmp_path):
+    keep_clear_of_midnight(utc_offset_s=5.5 * 3600)
     other, config, now = tmp_path / "other", tmp_path / "config.toml", time.time()
     other.mkdir()
     # Its days begin 5.5 hours before ours, so one of these calls is in only one of the two.
@@ -216,9 +218,11 @@ def test_two_servers_with_one_list_agree_on_the_sum(home, spent_a_dollar, serve,
         urls = {"here": here.url, "there": there.url}
         urls["twice"] = there.url.replace("127.0.0.1", "localhost")
         section = '[machines.{}]\nurl = "{}"\ntoken = "{}"\n'
-        config.write_text("".join(section.format(*each, flags[-1]) for each in urls.items()))
         for server in here, there:
             server.http.headers.update(headers)
+            server.wait_for_checks()
+        config.write_text("".join(section.format(*each, flags[-1]) for each in urls.items()))
+        for server in here, there:
             eventually(lambda server=server: server.items("machines"))
         page = answered(here)
         assert [m["today_usd"] for m in page["items"]] == [None, 6, None]

@@ -73,6 +73,14 @@ class Api:
     def problems(self, route, **query):
         return {p["source"]: p["kind"] for p in self.get(route, **query)["problems"]}
 
+    def wait_for_checks(self, patience_s=PATIENCE_S):
+        """A server answers after five seconds, also while its first round of checks goes on."""
+
+        def have_ended():
+            return "unfinished" not in [u["reason"] for u in self.get("findings")["unchecked"]]
+
+        eventually(have_ended, patience_s)
+
 
 class Listener:
     """A client that, like the page, fetches only when it is told to."""
@@ -156,9 +164,5 @@ def run_server(*flags, command=COMMAND, log=None, may_fork=False, **options):
 def run_demo(*flags, **options):
     """Waits for the first scan, which on a busy machine outlasts the patience of one request."""
     with run_server("--demo", *flags, **options) as server:
-
-        def is_scanned():
-            return "unfinished" not in [u["reason"] for u in server.get("findings")["unchecked"]]
-
-        eventually(is_scanned, 3 * PATIENCE_S)
+        server.wait_for_checks(3 * PATIENCE_S)
         yield server

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hermes_watch.demo.files import write, write_memory
+from tests.support.browser import settle
 from tests.support.confined import without_file_watches
 from tests.support.homes import CHECKOUT
 from tests.support.server import end, eventually, run_server
@@ -98,13 +99,15 @@ def test_behind_nginx_under_a_sub_path(home, db, serve, page, browser_errors, tm
     forgive(browser_errors, "401")
 
 
-def test_an_open_page_asks_again_when_the_token_has_changed(serve, page, browser_errors):
-    server = serve(f"--token={TOKEN}")
+def test_an_open_page_asks_again_when_the_token_has_changed(serve, page, browser_errors, held_port):
+    server = serve(f"--token={TOKEN}", "--port", held_port)
     page.goto(server.url)
     sign_in(page, TOKEN)
     expect(page.locator("main h1")).to_have_text("Overview")
+    # A first request that is cut off is another error than a refused connection.
+    settle(page, is_live=True)
     server.stop()
-    serve("--token=another", "--port", server.url.rpartition(":")[2])
+    serve("--token=another", "--port", held_port)
     expect(page.locator("main h1")).to_have_text("Sign in to hermes-watch")
     page.close()
     forgive(browser_errors, "401", "WebSocket", "ERR_CONNECTION")

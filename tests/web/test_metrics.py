@@ -158,9 +158,12 @@ def test_prometheus_scrapes_two_machines_and_answers_every_panel(tmp_path, serve
         eventually(lambda: shown("Warnings") == [2], patience_s=90)
         for title in queries:
             eventually(lambda title=title: shown(title))
-        assert shown("Spend per hour") == [2.5]
+        # A scrape that takes over two seconds fails, and hides its machine until the next one.
+        assert eventually(lambda: shown("Spend per hour")) == [2.5]
         other = servers[1].url.removeprefix("http://")
-        assert (shown("Critical findings"), shown("Critical findings", other)) == ([1], [0])
+        eventually(
+            lambda: (shown("Critical findings"), shown("Critical findings", other)) == ([1], [0])
+        )
         [alert] = eventually(lambda: query('ALERTS{alertname="HermesCritical"}'))
         assert alert["metric"]["kind"] == "scheduler_down"
         for variable in dashboard["templating"]["list"][1:]:

@@ -3,14 +3,16 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
+import time
 from contextlib import ExitStack
 
 import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from hermes_watch.demo.files import write
-from tests.support.bill import Call, converse, days_ago, growing
+from tests.support.bill import DAY_S, Call, converse, days_ago, growing
 from tests.support.commands import run
 from tests.support.hermes import HERMES_PATIENCE_S, Hermes, install_hermes
 from tests.support.homes import job, write_jobs
@@ -60,7 +62,7 @@ def test_the_answers_are_those_of_the_pages_but_short_and_masked(entry, home, db
     chat.fail(2, back_off_s=40)
     chat.model(5)
     chat.end()
-    said = {}
+    said, began = {}, time.time()
 
     async def conversation(ask):
         said.update(zip(TOOLS, await asyncio.gather(*map(ask, TOOLS)), strict=True))
@@ -89,7 +91,13 @@ def test_the_answers_are_those_of_the_pages_but_short_and_masked(entry, home, db
     )
     assert change["items"][0]["message"] in said["why_bill_changed"]
     first = savings["items"][0]
-    assert f"${first['monthly_usd']:,.2f} a month: {first['message']}" in said["what_to_save"]
+    [told] = re.findall(
+        rf"\$([\d,]+\.\d\d) a month: {re.escape(first['message'])}", said["what_to_save"]
+    )
+    # A month is scaled from the ten days or more up to now, so its figure falls by the second.
+    usd = first["monthly_usd"]
+    usd_at_first = usd * (1 + (time.time() - began) / (10 * DAY_S))
+    assert round(usd, 2) <= float(told.replace(",", "")) <= round(usd_at_first, 2)
 
 
 def test_a_missing_home_is_never_all_clear_or_free(entry, home):

@@ -90,9 +90,14 @@ def test_a_chart_follows_its_trace_and_zooms(home, server, page):
     expect(page).not_to_have_url(re.compile("from="))
 
 
-def test_the_rss_total_leaves_out_a_process_that_has_just_exited(home, server, page):
+def test_the_rss_total_is_that_of_hermess_running_processes(home, start, server, page):
+    start("gateway")
     append_trace(home, "boot-7", [(int(time.time()) - age_s, 2**22) for age_s in (9, 8)])
     assert "boot-7" in server.column("memwatch", "id")
     page.goto(server.url)
-    expect(panel(page, "Live RSS").locator(".legend li")).to_have_count(1)
-    expect(panel(page, "Live RSS").locator(".headline")).to_have_text(re.compile(r"^[\d.]+ MB"))
+    card = panel(page, "Live RSS")
+    expect(card.locator(".legend li")).to_have_count(2)
+    expect(card).to_contain_text("1 Hermes process")
+    total = card.locator(".headline").text_content()
+    page.goto(f"{server.url}/processes")
+    expect(panel(page, "Running now").locator(".headline")).to_have_text(total)

@@ -13,15 +13,17 @@ const MOST_LINES = 6;
 
 export function RssCard({ answer }: { answer: Answer<Schemas["TracePage"]> }) {
   const traces = stillRunning(answer.data?.items ?? []);
+  // As on the Processes page, the total leaves out hermes-watch itself.
+  const counted = traces.filter((trace) => trace.role !== "dashboard");
   return (
     <Panel
       title={m.rssCard.title}
       href={useHref()("/processes")}
       aside={
-        traces.length > 0 && (
+        counted.length > 0 && (
           <>
-            <span className="muted">{m.rssCard.total(traces.length)}</span>
-            <b className="headline">{megabytes(traces.reduce((kb, t) => kb + t.last_kb, 0))}</b>
+            <span className="muted">{m.processes.tree.overall(counted.length)}</span>
+            <b className="headline">{megabytes(counted.reduce((kb, t) => kb + t.last_kb, 0))}</b>
           </>
         )
       }

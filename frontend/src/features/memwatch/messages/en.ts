@@ -151,7 +151,6 @@ export const en = {
   },
   rssCard: {
     title: "Live RSS",
-    total: (n: number) => plural(n, "process", "processes"),
     empty: "No process is being sampled. One appears two seconds after it starts.",
   },
   findings: {

@@ -144,7 +144,6 @@ export const zh: typeof en = {
   },
   rssCard: {
     title: "实时 RSS",
-    total: (n) => `${count(n)} 个进程`,
     empty: "没有正在采样的进程。进程启动两秒后会显示在这里。",
   },
   findings: {

@@ -13,7 +13,8 @@ from tests.support.homes import CHECKOUT
 from tests.support.model_server import MODEL, run_model_server
 
 VERSION = "0.19.0"
-HERMES_PATIENCE_S = 120
+# A new install compiles its code as it first runs, which takes minutes on a busy machine.
+HERMES_PATIENCE_S = 300
 # `uv run` names itself in this variable.
 UV = os.environ.get("UV", "uv")
 

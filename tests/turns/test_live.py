@@ -95,7 +95,7 @@ def test_the_plugin_names_the_process(home, db, api):
 
 
 @pytest.mark.parametrize(
-    ("waited_s", "timeout_s", "is_raised"), [(35, 3600, True), (0, 3600, False), (15, 20, True)]
+    ("waited_s", "timeout_s", "is_raised"), [(35, 3600, True), (0, 3600, False), (25, 48, True)]
 )
 def test_an_approval_shows_at_once_and_is_a_finding_later(
     home, db, api, waited_s, timeout_s, is_raised

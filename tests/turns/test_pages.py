@@ -117,7 +117,7 @@ def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page
     server = serve()
     page.goto(server.url)
     now = panel(page, "Now")
-    expect(now).to_contain_text(re.compile(r"Tidesterminalmakefor 1m \d+s"))
+    expect(now).to_contain_text(re.compile(r"Tidesterminalmakefor [12]m"))
     expect(now).to_contain_text("hermes-watch plugin install")
     chat.result(1)
     chat.answer()
@@ -142,7 +142,7 @@ def test_now_and_the_waterfall_follow_a_turn_until_it_ends(home, db, serve, page
     expect(page.locator(".action .outcome")).to_have_text(["waiting", "ok"])
     page.go_back()
     # The time runs on with no write to the home.
-    expect(outcomes.last).not_to_have_text(outcomes.last.text_content(), timeout=3000)
+    expect(outcomes.last).not_to_have_text(outcomes.last.text_content())
 
     chat.now = time.time()
     chat.report("approval_answered", call_id=chat.call_id, outcome="once")

@@ -25,7 +25,7 @@ from tests.support.server import eventually
 
 
 @pytest.fixture
-def night(home, db, open_core):
+def night(home, db, open_core, monkeypatch):
     """A watched night in which memory filled and was mended, and a job failed once."""
     now = time.time()
     for name, age_s, usd in ("before", 30 * HOUR_S, 2), ("last", HOUR_S, 3):
@@ -36,6 +36,7 @@ def night(home, db, open_core):
     for hours, ending in (3, " (FAILED)\n\n## Error\n\nPRIVATE"), (2, "\n\n## Response\n\nPRIVATE"):
         name = f"{datetime.fromtimestamp(now - hours * HOUR_S, UTC):%Y-%m-%d_%H-%M-%S}.md"
         write(home / "cron/output/backup" / name, f"# Cron Job: backup{ending}")
+    monkeypatch.setattr("hermes_watch.findings.timeline.BRIEF_S", 0)
     core = open_core(home)
     for chars in 10, 1300, 10:
         fill_user_memory(home, chars)

@@ -1,3 +1,4 @@
+import os
 import re
 import time
 
@@ -46,7 +47,10 @@ def test_a_night_is_told_on_the_overview_the_timeline_and_the_charts(
     account = panel(page, "Since yesterday")
     expect(account.get_by_role("listitem").first).to_contain_text("CrashThe gateway went down.")
 
-    fill_user_memory(home)
+    # It has been full for a while, since a brief finding is taken off the timeline.
+    fill_user_memory(draft := state_dir.with_name("draft"))
+    os.utime(draft / "memories/USER.md", (now - 30, now - 30))
+    (draft / "memories/USER.md").replace(home / "memories/USER.md")
     expect(account).to_contain_text("USER.md is 94% full")
     fill_user_memory(home, 10)
     expect(account).to_contain_text("Cleared after")

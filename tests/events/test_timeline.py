@@ -1,6 +1,7 @@
 """Each run of hermes-watch is a core whose jobs the test runs, so that nothing waits."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -9,6 +10,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from hermes_watch.demo.database import StateWriter
 from hermes_watch.demo.files import write, write_memory
 from hermes_watch.features.events import (
     NOTE_GATEWAY,
@@ -21,12 +23,13 @@ from hermes_watch.features.events import (
     record_event,
     store,
 )
+from hermes_watch.features.history import snapshots
 from hermes_watch.features.system import gateway
 from hermes_watch.findings import timeline
 from hermes_watch.findings.runner import CheckRunner
 from hermes_watch.hermes.processes.records import recorded_start_time
 from tests.support.findings import HOUR_S, ago, failed_job, fill_user_memory, tick
-from tests.support.gateway import ALIVE, GONE, beat, write_state
+from tests.support.gateway import ALIVE, ELSEWHERE, GONE, beat, write_state
 from tests.support.homes import write_jobs, write_skill
 from tests.support.server import eventually
 
@@ -60,6 +63,7 @@ class Watch:
 def start(home, open_core, monkeypatch):
     monkeypatch.setattr(config_changes, "_SETTLES_IN_S", 0)
     monkeypatch.setattr(timeline, "SETTLES_IN_S", 0)
+    monkeypatch.setattr(timeline, "BRIEF_S", 0)
     return lambda **settings: Watch(open_core(home, **settings))
 
 
@@ -179,6 +183,70 @@ def test_a_gateway_that_is_killed_went_down_and_one_that_is_told_to_stop_stopped
     assert watch.messages("gateway") == []
     write_state(home, GONE, "stopped", age_s=0)
     assert watch.messages("gateway") == ["The gateway stopped."]
+
+
+def log_start(home):
+    with (home / "gateway-starts.log").open("a") as file:
+        print(time.time(), file=file)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_replaced_gateway_ends_up_started_though_it_was_seen_down(home, start, is_killed):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        old = {"pid": process.pid, "start_time": recorded_start_time(psutil.Process(process.pid))}
+        log_start(home)
+        write_state(home, old, age_s=0)
+        (watch := start()).news()
+        log_start(home)
+        watch.news()
+        write_state(home, old, "running" if is_killed else "stopped", age_s=0)
+    assert watch.messages("gateway") == [f"The gateway {'went down' if is_killed else 'stopped'}."]
+    write_state(home, ALIVE, age_s=0)
+    assert watch.messages("gateway") == ["The gateway started."]
+
+
+@pytest.mark.slow
+def test_a_start_that_fails_is_told_though_the_gateway_was_never_seen_up(home, start):
+    write_state(home, ELSEWHERE, "stopped")
+    (watch := start()).news()
+    log_start(home)
+    assert watch.messages("gateway") == ["The gateway started."]
+    write_state(home, ELSEWHERE, "startup_failed", age_s=0)
+    assert watch.messages("gateway") == ["The gateway went down."]
+
+
+@pytest.mark.slow
+def test_an_update_of_a_skill_is_one_change_whenever_we_look(home, start, monkeypatch):
+    monkeypatch.setattr(timeline, "BRIEF_S", HOUR_S)
+    monkeypatch.setattr(snapshots, "BACK_WITHIN_S", HOUR_S)
+    write_skill(home, "tea/brew", body="Old.")
+    (watch := start()).news()
+    backup = (home / "skills/tea/brew").rename(home / "skills/tea/brew.bak")
+    watch.news()
+    write_skill(home, "tea/brew", body="New.")
+    assert "finding_opened" in watch.kinds()
+    shutil.rmtree(backup)
+    watch.news()
+    told = events_between(watch.core, None, None, None).items
+    assert [event.message for event in told] == ["The skill brew was changed."]
+
+
+@pytest.mark.slow
+def test_files_that_are_on_their_way_tell_of_no_change(home, start, monkeypatch):
+    work, text = home / "profiles/work", "agent: {max_turns: 60}"
+    write(work / "config.yaml", text)
+    with closing(StateWriter(work / "state.db")) as db:
+        db.start_session("a", time.time(), "cli")
+    (watch := start()).news()
+    monkeypatch.setattr(config_changes, "_SETTLES_IN_S", HOUR_S)
+    for name in "config.yaml", "state.db":
+        (work / name).unlink()
+    assert watch.messages("config") == watch.messages("sessions") == []
+    monkeypatch.setattr(config_changes, "_SETTLES_IN_S", 0)
+    write(work / "config.yaml", text)
+    watch.news()
+    assert events_between(watch.core, None, None, None).items == []
 
 
 def test_an_upgrade_is_told_once(home, start, monkeypatch):

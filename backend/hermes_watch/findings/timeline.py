@@ -9,11 +9,13 @@ from hermes_watch.core.checks import Severity, gravity
 from hermes_watch.core.core import Core
 from hermes_watch.core.scheduler import Job
 from hermes_watch.features.events import Baseline, Comparison, EventKind, NewEvent
-from hermes_watch.findings.kinds import KINDS, Finding
+from hermes_watch.findings.kinds import KINDS, URGENT_KINDS, Finding
 from hermes_watch.findings.runner import FINDINGS_TOPIC, CheckRunner, Report
 
 # Some findings rest on our own samples, and take this long to come back after a restart.
 SETTLES_IN_S = 15
+# A check can fall in the middle of Hermes's work on its files, as when it updates its skills.
+BRIEF_S = 15
 
 
 class _Open(msgspec.Struct):
@@ -76,7 +78,7 @@ class FindingRecorder:
                 del known[gone]
                 if (was := saved.open.pop(gone, None)) and self._is_checked(was.kind):
                     since = self._off_since if gone in inherited else comparison.not_before
-                    events.append(_event("finding_cleared", gone, was, now, since))
+                    events += _clearing(gone, was, since, comparison)
             inherited.intersection_update(known)
             return _Saved(saved.open, saved.checked | sure), events
 
@@ -100,6 +102,19 @@ class FindingRecorder:
         is_after_restart = not is_dated and at - self._started_at < SETTLES_IN_S
         not_before = self._off_since if is_after_restart else None
         return [_event("finding_opened", finding.id, current, at, not_before)]
+
+
+def _clearing(
+    finding_id: str, finding: _Open, not_before: float | None, comparison: Comparison[_Saved]
+) -> list[NewEvent]:
+    """A finding that held only briefly is taken back, unless it was urgent enough for an alert."""
+    store, lately = comparison.store, comparison.at - BRIEF_S
+    is_brief = store.has("finding_opened", finding_id, lately)
+    is_back = store.has("finding_cleared", finding_id, lately)
+    if is_brief and not is_back and finding.kind not in URGENT_KINDS:
+        store.withdraw(finding_id, lately)
+        return []
+    return [_event("finding_cleared", finding_id, finding, comparison.at, not_before)]
 
 
 def _open(finding: Finding) -> _Open:

@@ -19,7 +19,7 @@ from hermes_watch.features.events.models import NewEvent
 from hermes_watch.hermes.config_keys import ConfigKeys, read_config_keys
 from hermes_watch.hermes.home import Profile
 
-# An editor can empty a file before it writes it, so a file is left alone while it is this fresh.
+# An editor can empty a file, or move it away, before it writes it. So a change must be this old.
 _SETTLES_IN_S = 0.5
 
 CONFIG_KEYS: Collector[ConfigKeys | None] = Collector(
@@ -61,7 +61,7 @@ def _note_config(core: Core, profile: Profile) -> None:
     status = os.stat(profile.config_file) if os.path.lexists(profile.config_file) else None
     if result.problems or not (keys := result.value):
         return
-    if status and 0 <= time.time() - status.st_ctime < _SETTLES_IN_S:
+    if 0 <= time.time() - (status or os.stat(profile.path)).st_ctime < _SETTLES_IN_S:
         core.scheduler.run_again_in(NOTE_SETTINGS, _SETTLES_IN_S)
         return
     last_read = core.service(_last_read)

@@ -27,6 +27,8 @@ class _Run(msgspec.Struct):
     is_up: bool = False
     pid: int | None = None
     last_start: float = 0
+    is_loading: bool = False
+    """Its start has been told, and it has yet to write its state."""
 
 
 class _Sighting(NamedTuple):
@@ -63,7 +65,7 @@ def _note_run(core: Core, profile: Profile, gateway: Gateway, now: float) -> Non
     began = gateway.started_at.timestamp() if gateway.started_at else None
     if began is None and gateway.state == "running":
         began = beating_since(profile, now)
-    seen = gateway.state, gateway.pid, began, logged[-1:]
+    seen = gateway.state, gateway.pid, began, logged[-1:], gateway.last_alive_at
     _RUN.compare(core, profile.name, seen, now, partial(_tell_run, gateway, logged, began))
 
 
@@ -76,12 +78,16 @@ def _tell_run(
         (at, None) for at in logged if at > before.last_start
     ]
     is_other_process = gateway.pid != before.pid
+    has_told_end = comparison.before and not (before.is_up or before.is_loading)
     if is_up and began and not any(at > began - _LOADS_WITHIN_S for at in logged):
         # A process's start moves with the clock, but in a container every gateway has one PID.
         is_new = is_other_process or not gateway.started_at or not before.is_up
         if is_new and began > before.last_start + SAME_START_S:
             starts.append((min(began, comparison.at), None))
     elif is_up and not began and not logged and is_other_process and comparison.before:
+        starts.append((comparison.at, comparison.not_before))
+    elif is_up and not starts and is_other_process and has_told_end:
+        # With --replace, a gateway logs its start before the last one ends.
         starts.append((comparison.at, comparison.not_before))
     events, was_up, last_start = [], before.is_up, before.last_start
     has_ended = gateway.state in ("stopped", "down")
@@ -97,9 +103,12 @@ def _tell_run(
         event = NewEvent("gateway_started", gateway.profile, at, message, page, "gateway")
         events.append(event._replace(facts={"restart": was_up}, not_before=not_before))
         was_up, last_start = True, at
+    if before.is_loading and not starts and has_ended:
+        is_loading = last_start > _last_alive(gateway)
+        was_up = not is_loading
     if was_up and has_ended and not is_loading:
         events.append(_ending(gateway, last_start, comparison))
-    return _Run(is_up, gateway.pid, last_start), events
+    return _Run(is_up, gateway.pid, last_start, is_loading), events
 
 
 def _last_alive(gateway: Gateway) -> float:

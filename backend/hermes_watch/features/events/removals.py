@@ -11,6 +11,7 @@ from hermes_watch.core.wording import link, plural
 from hermes_watch.features.events.baselines import Baseline, Comparison
 from hermes_watch.features.events.models import NewEvent
 from hermes_watch.features.sessions import SESSIONS, SessionIndex
+from hermes_watch.hermes.files import stamp
 from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.sessions.pruning import last_pruned_at
 
@@ -31,7 +32,8 @@ def _note(core: Core) -> None:
     now = time.time()
     for result in core.gather(SESSIONS, None).profiles:
         # A database that is missing, damaged or half read has not lost its sessions.
-        if result.value and all(each.kind == "unknown_version" for each in result.problems):
+        is_whole = all(each.kind == "unknown_version" for each in result.problems)
+        if result.value and is_whole and stamp(result.profile.state_db):
             with core.index.reading() as tables:
                 index = SessionIndex(tables, result.profile.name)
                 count, starts = index.count(), index.newest_starts(_MOST_NEW)

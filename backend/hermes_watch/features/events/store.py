@@ -33,7 +33,7 @@ class EventStore:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run, self.commit = connection.execute, connection.commit
-        self.has_added = False
+        self.has_changed = False
 
     def lock(self) -> None:
         """Takes the write lock ahead of a read, since another instance may share the store."""
@@ -50,7 +50,7 @@ class EventStore:
                 "facts": json.dumps(dict(event.facts)),
             }
             sql = f"INSERT OR IGNORE INTO events ({columns}) VALUES ({placeholders(event)})"
-            self.has_added |= self._run(sql, [*row.values()]).rowcount > 0
+            self.has_changed |= self._run(sql, [*row.values()]).rowcount > 0
             self._run(
                 "DELETE FROM events WHERE kind = ?1 AND at < "
                 "(SELECT at FROM events WHERE kind = ?1 ORDER BY at DESC LIMIT 1 OFFSET ?2)",
@@ -60,6 +60,11 @@ class EventStore:
     def remove(self, event: NewEvent) -> None:
         sql = "DELETE FROM events WHERE kind = ? AND at = ? AND key = ?"
         self._run(sql, (event.kind, _stored_time(event.at), event.key))
+
+    def withdraw(self, key: str, since: float) -> None:
+        """Removes all that has been told under this key from that time on."""
+        sql = "DELETE FROM events WHERE at >= ? AND key = ?"
+        self.has_changed |= self._run(sql, (since, key)).rowcount > 0
 
     def has(self, kind: EventKind, key: str, since: float) -> bool:
         sql = "SELECT 1 FROM events WHERE kind = ? AND at >= ? AND key = ?"
@@ -135,7 +140,7 @@ def _served(number: int, row: NewEvent) -> tuple[Position, Event]:
 def open_events(core: Core) -> Iterator[EventStore]:
     with core.store.transaction() as connection:
         yield (store := EventStore(connection))
-    if store.has_added:
+    if store.has_changed:
         core.topics.announce({EVENTS_TOPIC})
 
 

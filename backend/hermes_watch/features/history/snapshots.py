@@ -28,13 +28,16 @@ from hermes_watch.hermes.skill_library import SKILL_FILE
 MOST_BYTES = 2**19
 # A file system's clock can be this coarse.
 _CLOCK_SLACK_S = 2
+# Hermes moves a skill aside to update it or roll it back. One that is back this soon never went.
+BACK_WITHIN_S = 30
 
 
 def skill_names(skills: Sequence[Skill]) -> dict[str, Skill]:
     """Indexes skills by their folder's name, as `skill_manage` does, or by id where names clash."""
     named: dict[str, Skill] = {}
     for skill in skills:
-        if skill.status != "archived":
+        # Hermes keeps the old version under this name while it updates a skill.
+        if skill.status != "archived" and not skill.id.endswith(".bak"):
             name = skill.id.rpartition("/")[2]
             named[skill.id if name in named else name] = skill
     return named
@@ -99,6 +102,9 @@ def _take(
     if path:
         text = SEPARATOR.join(read_entries(path)) if holds_entries(file) else read_markdown(path)
     last = store.last_snapshot(file)
+    if file.skill and path and last and last.text is None and at - last.at < BACK_WITHIN_S:
+        store.withdraw_snapshot(file, last.id)
+        last = store.last_snapshot(file)
     if last and last.text == text:
         return
     is_first = is_beginning

@@ -153,6 +153,13 @@ class HistoryStore:
             *(*file, at, "first" if is_first else "snapshot", text),
         )
 
+    def withdraw_snapshot(self, file: TrackedFile, snapshot_id: int) -> None:
+        """Removes a snapshot with its changes, unless it shows the work of a call."""
+        shown = f"SELECT 1 FROM file_facts WHERE {_OF_FILE} AND result_id IS NOT NULL"
+        if not self._run(f"{shown} AND seen_in = ?4", *file, snapshot_id).fetchone():
+            self._connection.execute("DELETE FROM file_changes WHERE fact = ?", [snapshot_id])
+            self._connection.execute("DELETE FROM file_facts WHERE id = ?", [snapshot_id])
+
     def snapshot_files(self) -> list[TrackedFile]:
         sql = f"SELECT DISTINCT skill, file FROM {_SNAPSHOTS} history = ?1"
         return list(map(TrackedFile._make, self._run(sql)))

@@ -22,6 +22,7 @@ from hermes_watch.hermes.clock import real_time
 from hermes_watch.hermes.logs.owners import REPORTED_WITHIN_S
 
 _ROUNDING_USD, _ROUNDING_S = 1e-9, 0.001
+_MOST_TURNS_BEHIND = 2
 
 
 class LastTurns(NamedTuple):
@@ -103,7 +104,7 @@ class ConversationTurns:
         all about the turn before it.
         """
         last = self._turns.last(self._conversation.id, with_prompt=True)
-        last = last and self._turns.last_begun_by(last.conversation_id, last.at - REPORTED_WITHIN_S)
+        last = last and self._turns.earlier(last, REPORTED_WITHIN_S, _MOST_TURNS_BEHIND)
         if last and last.number and last.position is not None:
             exchanges = self._activity.exchanges(self._conversation.id, last.position)[:1]
             calls = self._calls(last.from_wall_s)

@@ -88,9 +88,11 @@ class TurnIndex:
         where = f"{_OWN} {'AND position IS NOT NULL' * with_prompt} ORDER BY number DESC LIMIT 1"
         return next(iter(self._select(where, conversation_id)), None)
 
-    def last_begun_by(self, conversation_id: str, at: float) -> TurnRow | None:
-        where = f"{_OWN} AND position IS NOT NULL AND +at <= ? ORDER BY number DESC LIMIT 1"
-        return next(iter(self._select(where, conversation_id, at)), None)
+    def earlier(self, turn: TurnRow, seconds: float, turns: int) -> TurnRow | None:
+        """Returns the last turn with a prompt that is this long before it, or this many turns."""
+        where = f"{_OWN} AND position IS NOT NULL AND (+at <= ? OR +number <= ?)"
+        own = turn.conversation_id, turn.at - seconds, turn.number - turns
+        return next(iter(self._select(f"{where} ORDER BY number DESC LIMIT 1", *own)), None)
 
     def unlogged_between(self, start: float, stop: float) -> list[TurnRow]:
         """Returns the open turns that only the transcript tells of."""

@@ -38,6 +38,8 @@ TABLES_BY_PROFILE = (
 )
 _WRITER_CACHE_KB, _READER_CACHE_KB = 4000, 1000
 _MOST_IDLE_READERS = 2
+# A write leads to more different statements than the 128 that Python keeps compiled by default.
+_MOST_STATEMENTS = 512
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 _NO_ROOM = {
     sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY,
@@ -288,7 +290,9 @@ class Index:
 
 
 def _connect(uri: str, cache_kb: int) -> sqlite3.Connection:
-    connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
+    connection = sqlite3.connect(
+        uri, uri=True, check_same_thread=False, cached_statements=_MOST_STATEMENTS
+    )
     try:
         connection.execute(f"PRAGMA cache_size = -{cache_kb}")
     except sqlite3.Error:

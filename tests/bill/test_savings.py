@@ -6,6 +6,7 @@ import pytest
 
 from hermes_watch.demo.files import iso, write, write_json
 from hermes_watch.hermes.sessions.usage import Counters
+from hermes_watch.hermes.system_prompt import without_skills
 from tests.support.bill import Call, converse, days_ago, growing, record_sizes, system_prompt
 from tests.support.homes import job, write_jobs, write_skill
 
@@ -107,6 +108,14 @@ def test_a_large_file_and_unused_skills_add_up_as_they_are_different_tokens(home
     assert skills["evidence"]["names"] == sorted(names[2:])
     assert skills["monthly_usd"] == skills["monthly_alone_usd"]
     assert skills["monthly_usd"] == pytest.approx(3 * 1020 * CARRYING_USD * MONTH, rel=0.02)
+
+
+def test_a_category_goes_with_its_last_skill():
+    index = (
+        "<list>\n  sea: Of tides.\n    - ebb: Out.\n    - flood\n  sky:\n    - rain: Wet.\n</list>"
+    )
+    left = "<list>\n  sea: Of tides.\n    - flood\n</list>"
+    assert without_skills(index, {"ebb", "rain"}) == left
 
 
 def test_a_silent_jobs_other_savings_count_only_for_the_runs_that_are_left(

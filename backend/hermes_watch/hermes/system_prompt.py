@@ -1,7 +1,7 @@
 """Splits a stored system prompt into its parts, by the headings that Hermes gives them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -13,6 +13,7 @@ _AFTER_IDENTITY = re.compile(
     r"\n\n(?:You run on Hermes Agent|If the user asks about configuring, )"
 )
 _SKILLS_START, _SKILLS_END = "<available_skills>\n", "</available_skills>"
+_SKILL_CATEGORY = re.compile(r"^(  \S[^\n]*\n)?((?:    - [^\n]+\n)+)", re.MULTILINE)
 _SKILL_LINE = re.compile(r"^    - ([^\n]+?)(?:: [^\n]*)?\n", re.MULTILINE)
 _CONTEXT = re.compile(
     r"^# Project Context\n\nThe following project [^\n]*\n\n(?=## )", re.MULTILINE
@@ -46,9 +47,18 @@ def split_system_prompt(prompt: str, soul: str | None) -> list[Section]:
     return list(sections.values())
 
 
-def listed_skills(index: str) -> dict[str, int]:
-    """Returns the characters that each skill takes in the skill index."""
-    return {line[1]: len(line[0]) for line in _SKILL_LINE.finditer(index)}
+def listed_skills(index: str) -> set[str]:
+    return set(_SKILL_LINE.findall(index))
+
+
+def without_skills(index: str, names: Collection[str]) -> str:
+    """Returns the skill index as it would be, in which a category with no skill has no heading."""
+
+    def shortened(category: re.Match[str]) -> str:
+        left = _SKILL_LINE.sub(lambda line: "" if line[1] in names else line[0], category[2])
+        return left and (category[1] or "") + left
+
+    return _SKILL_CATEGORY.sub(shortened, index)
 
 
 def _starts(prompt: str, soul: str | None) -> Iterator[tuple[int, SectionKind, str]]:

@@ -10,7 +10,7 @@ from hermes_watch.features.bill.spending import Sample, Spending, is_enough_to_j
 from hermes_watch.features.conversations import FixedPart
 from hermes_watch.features.costs import EARLY_COMPACTION_TOKENS
 from hermes_watch.features.sessions import title_of
-from hermes_watch.hermes.system_prompt import listed_skills
+from hermes_watch.hermes.system_prompt import listed_skills, without_skills
 
 LARGE_FILE_CHARS, CUT_FILE_CHARS = 12_000, 8000
 # Hermes keeps nine tenths of its limit, and adds a note of about this length.
@@ -64,16 +64,13 @@ def unused_skills(spending: Spending) -> Iterator[Proposal]:
     idle, claims, sizes = _idle_skills(spending), [], []
     names: set[str] = set()
     for sample, part in indexes:
-        lines = {
-            name: chars for name, chars in listed_skills(part.text or "").items() if name in idle
-        }
-        if lines:
-            sizes.append((round(part.tokens * sum(lines.values()) / len(part.text or "")), sample))
-            claims += sample.claims(part, sizes[-1][0])
-            names.update(lines)
+        if listed := listed_skills(index := part.text or "") & idle:
+            sizes.append(round(part.tokens * (1 - len(without_skills(index, listed)) / len(index))))
+            claims += sample.claims(part, sizes[-1])
+            names |= listed
     if not names:
         return
-    tokens, calls = sizes[0][0], calls_of(claims)
+    tokens, calls = sizes[0], calls_of(claims)
     disabled = json.dumps(sorted(names | spending.config.disabled_skills), ensure_ascii=False)
     advice = Advice(
         kind="unused_skills",

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from hermes_watch.demo.files import iso
-from tests.support.cron import HOURLY, execute, save
+from tests.support.cron import HOURLY, execute, save, stamp
 from tests.support.findings import HOUR_S, age_of, ago, found, only, tick
-from tests.support.homes import job, write_jobs
+from tests.support.homes import append_log, job, write_jobs
 
 
 def history(home, outcomes, last_s=600, seconds=4, *more, **fields):
@@ -106,3 +106,32 @@ def test_a_job_that_fails_between_successes_is_named(home, api, outcomes, age):
 def test_a_job_has_been_failing_since_its_first_failure_in_a_row(home, api):
     history(home, "..xxxx")
     assert age_of(only(api, "cron_failing")) == 190
+
+
+@pytest.mark.parametrize(
+    ("has_failed", "is_delivered", "age_s", "is_found"),
+    [(1, 1, 60, True), (0, 0, 60, True), (0, 1, 60, False), (1, 1, 25 * HOUR_S, False)],
+)
+def test_a_one_off_counts_for_a_day_though_hermes_has_dropped_it(
+    home, api, has_failed, is_delivered, age_s, is_found
+):
+    write_jobs(home)
+    execute(
+        home, ("failed" if has_failed else "completed", (at := time.time() - age_s) - 1, at, "")
+    )
+    # A job that the user has removed leaves its rows in the ledger, and no output.
+    assert found(api) == []
+    if not is_delivered:
+        failure = "Job 'a': platform 'telegram' not configured/enabled"
+        append_log(
+            home, f"{stamp(at + 1, '%Y-%m-%d %H:%M:%S')},000 ERROR cron.scheduler: {failure}\n"
+        )
+    save(home, at, title="Call Ada")
+    assert found(api) == [("cron_one_off_failed", "warning", "Call Ada")] * is_found
+
+
+@pytest.mark.parametrize(("source", "kinds"), [("direct", ["scheduler_down"]), ("builtin", [])])
+def test_a_run_by_hand_is_no_sign_of_a_scheduler(home, api, source, kinds):
+    execute(home, ("completed", time.time() - 65, time.time() - 60, None), source=source)
+    write_jobs(home, job("a", schedule=HOURLY, last_run_at=ago(60), last_status="ok"))
+    assert api.column("findings", "kind") == kinds

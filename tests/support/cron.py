@@ -18,12 +18,12 @@ def save(home, at, said="## Response\n\nDone.", title="a", schedule="every 60m",
     write(home / f"cron/output/a/{stamp(at, '%Y-%m-%d_%H-%M-%S', zone)}.md", f"{head}\n\n{said}\n")
 
 
-def execute(home, *rows):
+def execute(home, *rows, source="builtin"):
     (home / "cron").mkdir(exist_ok=True)
     with closing(sqlite3.connect(home / "cron/executions.db")) as ledger, ledger:
         ledger.execute(
-            "CREATE TABLE executions (id, job_id, status, started_at, finished_at, error)"
+            "CREATE TABLE executions (id, job_id, status, started_at, finished_at, error, source)"
         )
         for number, (status, start, end, error) in enumerate(rows):
-            values = f"e{number}", status, iso(start), end and iso(end), error
-            ledger.execute("INSERT INTO executions VALUES (?, 'a', ?, ?, ?, ?)", values)
+            values = f"e{number}", status, iso(start), end and iso(end), error, source
+            ledger.execute("INSERT INTO executions VALUES (?, 'a', ?, ?, ?, ?, ?)", values)

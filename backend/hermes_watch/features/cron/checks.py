@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import takewhile
 from operator import itemgetter
 
@@ -14,6 +15,7 @@ from hermes_watch.core.checks import (
     Kind,
     identify,
 )
+from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Time, time_of
 from hermes_watch.core.wording import hermes, link
 from hermes_watch.features.cron.jobs import CRON, RAN_WELL, CronJob, Obstacle
@@ -29,6 +31,7 @@ from hermes_watch.features.system import (
     with_current_platforms,
 )
 from hermes_watch.hermes.commands import job_words
+from hermes_watch.hermes.home import Profile
 from hermes_watch.masking import masked_start
 
 _OBSTACLES: dict[Obstacle | None, str] = {
@@ -165,13 +168,19 @@ def _dated_by_first_failure(finding: Finding, records: CronRecords, job: CronJob
     return finding.model_copy(update={"since": min(filter(None, times), default=None)})
 
 
+def _records(core: Core, profile: Profile) -> CronRecords:
+    """The records are not in `uses`, so that no finding waits until they are read."""
+    return core.get(CRON_RECORDS, profile).value
+
+
 def _check(context: CheckContext[CronLimits]) -> Iterator[Finding]:
     """The gateway is judged here too, since one outage must not be reported as two."""
     gateways = {each.profile: each.value.gateway for each in context.use(GATEWAY)}
     for each in context.use(CRON):
         if not (gateway := gateways.get(each.profile)):
             continue
-        outage = list(scheduler_down(each.value.scheduler, each.value.jobs, gateway))
+        records = partial(_records, context.core, each.profile)
+        outage = list(scheduler_down(each.value.scheduler, each.value.jobs, gateway, records))
         yield from outage or gateway_down(gateway, context.limits, context.now)
         if not outage:
             context.unchecked += gateway_unchecked(gateway, context.limits, context.now)
@@ -180,9 +189,7 @@ def _check(context: CheckContext[CronLimits]) -> Iterator[Finding]:
         for job in each.value.jobs:
             yield from cron_never_fires(job)
             for finding in *cron_failing(job), *cron_undelivered(job):
-                # The records are not in `uses`, so that no finding waits until they are read.
-                records = context.core.get(CRON_RECORDS, each.profile).value
-                yield _dated_by_first_failure(finding, records, job)
+                yield _dated_by_first_failure(finding, records(), job)
             if not outage:
                 yield from cron_overdue(job, context.limits, context.now)
 

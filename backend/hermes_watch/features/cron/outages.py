@@ -1,15 +1,16 @@
 """The finding for a scheduler that is not firing its jobs."""
 
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 
 from hermes_watch.core.checks import Finding, identify
-from hermes_watch.core.model import Model
+from hermes_watch.core.model import Model, time_of
 from hermes_watch.core.wording import hermes, link, listed, plural
 from hermes_watch.features.cron.jobs import CronJob, Scheduler
+from hermes_watch.features.cron.records import CronRecords
 from hermes_watch.features.system import Gateway, Liveness, connected_platforms, no_reply_sentence
 
 # The gateway's heartbeat and its ticker's are written up to this far apart.
@@ -44,11 +45,19 @@ class SchedulerFacts(Model):
 
 
 def scheduler_down(
-    scheduler: Scheduler, jobs: Sequence[CronJob], gateway: Gateway
+    scheduler: Scheduler,
+    jobs: Sequence[CronJob],
+    gateway: Gateway,
+    records: Callable[[], CronRecords],
 ) -> Iterator[Finding]:
     """Yields one finding in place of those for the late jobs and for the failed gateway."""
-    waiting = [job for job in jobs if job.can_fire]
-    if not waiting or not (outage := _outage(scheduler, waiting, gateway)):
+    if not (waiting := [job for job in jobs if job.can_fire]):
+        return
+    if scheduler.state == "unknown" and gateway.state != "running":
+        outage = _outage_without_heartbeat(waiting, gateway, records())
+    else:
+        outage = _outage(scheduler, gateway)
+    if not outage:
         return
     due = [job.next_run_at for job in waiting if job.overdue and job.next_run_at]
     last_tick = scheduler.last_success_at if outage == "failing" else scheduler.heartbeat_at
@@ -80,7 +89,7 @@ def scheduler_down(
     )
 
 
-def _outage(scheduler: Scheduler, waiting: Sequence[CronJob], gateway: Gateway) -> _Outage | None:
+def _outage(scheduler: Scheduler, gateway: Gateway) -> _Outage | None:
     match scheduler.state:
         case "stopped" | "stalled" | "failing":
             return scheduler.state
@@ -89,14 +98,14 @@ def _outage(scheduler: Scheduler, waiting: Sequence[CronJob], gateway: Gateway) 
             tick, died = scheduler.heartbeat_at, gateway.last_alive_at
             if gateway.state == "down" and tick and died and tick <= died + _BEATS_APART:
                 return "stopped"
-        case "unknown" if gateway.state != "running":
-            return _outage_without_heartbeat(waiting, gateway)
     return None
 
 
-def _outage_without_heartbeat(waiting: Sequence[CronJob], gateway: Gateway) -> _Outage | None:
+def _outage_without_heartbeat(
+    waiting: Sequence[CronJob], gateway: Gateway, records: CronRecords
+) -> _Outage | None:
     """Hermes before 0.19 has no heartbeat, and the system's cron may call `hermes cron tick`."""
-    last_run = max((job.last_run_at for job in waiting if job.last_run_at), default=None)
+    last_run = max(filter(None, (_last_fired(job, records) for job in waiting)), default=None)
     if gateway.state == "absent" and last_run is None:
         return "never_started"
     due = [job.next_run_at for job in waiting if job.overdue and job.next_run_at]
@@ -106,3 +115,12 @@ def _outage_without_heartbeat(waiting: Sequence[CronJob], gateway: Gateway) -> _
     if gateway.state in ("down", "stopped") and not (last_run and ended and last_run > ended):
         return "stopped"
     return None
+
+
+def _last_fired(job: CronJob, records: CronRecords) -> datetime | None:
+    """jobs.json also dates a run that was started by hand, which the ledger tells apart."""
+    runs = records.executions_by_job.get(job.id or "", ())
+    if not any(run.is_by_hand for run in runs):
+        return job.last_run_at
+    fired = (run.finished_at or run.started_at for run in runs if not run.is_by_hand)
+    return time_of(max(fired, default=None))

@@ -1,4 +1,4 @@
-"""The findings that only a job's past runs can show: it hangs, was missed, or often fails."""
+"""The findings that only a job's past runs can show: it hangs, was missed, or has failed."""
 
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
@@ -13,19 +13,22 @@ from hermes_watch.core.checks import (
     Finding,
     Kind,
     RepeatCount,
+    identify,
 )
 from hermes_watch.core.core import Core
 from hermes_watch.core.model import Model, Section, Time, time_of
-from hermes_watch.core.wording import counted, duration, hermes
+from hermes_watch.core.wording import counted, duration, hermes, link
 from hermes_watch.features.costs import COSTS
 from hermes_watch.features.cron.checks import job_finding
 from hermes_watch.features.cron.collector import JOINED_JOBS
+from hermes_watch.features.cron.files import OUTPUT_COUNTS
 from hermes_watch.features.cron.jobs import CRON, CronJob
 from hermes_watch.features.cron.joining import JoinedRun, usual_time
 from hermes_watch.features.logs import LOGS
 from hermes_watch.hermes.commands import job_words
 from hermes_watch.hermes.cron.jobs import JobRecord
 from hermes_watch.masking import masked_start
+from hermes_watch.units import DAY_S
 
 _RECENT_RUNS = 10
 # A job that has run well this many times in a row has been mended.
@@ -57,6 +60,13 @@ class FlakyJobFacts(Model):
     name: str
     failures: int
     runs: int
+    error: str | None
+
+
+class OneOffFacts(Model):
+    job_id: str
+    name: str
+    has_run_well: bool = Field(description="Only the delivery of its result failed.")
     error: str | None
 
 
@@ -153,6 +163,31 @@ def cron_flaky(job: CronJob, runs: Sequence[JoinedRun], limits: RunLimits) -> It
     )
 
 
+def cron_one_off_failed(
+    profile: str, job_id: str, runs: Sequence[JoinedRun], now: float
+) -> Iterator[Finding]:
+    """Hermes drops a one-off once it has run. If the user removes a job, its outputs go too."""
+    if len(runs) != 1 or not (run := runs[0]).output or now - run.at > DAY_S:
+        return
+    if not (has_run_well := run.outcome != "failed") or run.delivery_failed:
+        name, error = run.output.job_name or job_id, run.error or run.delivery_error
+        error = error and masked_start(error, MOST_ERROR_CHARS)
+        trouble = "ran, but its result was not delivered" if has_run_well else "failed"
+        yield Finding(
+            id=identify("cron_one_off_failed", profile, job_id),
+            kind="cron_one_off_failed",
+            severity="warning",
+            profile=profile,
+            subject=name,
+            message=f"The one-off job “{name}” {trouble}, and it will not run again.",
+            detail=error,
+            facts=OneOffFacts(job_id=job_id, name=name, has_run_well=has_run_well, error=error),
+            since=time_of(run.at),
+            link=link("cron", job_id, of=profile),
+            fix="Read its output, and create the job again if you still need it.",
+        )
+
+
 def _keeps_our_times(record: JobRecord, zone: tzinfo) -> bool:
     """Returns False if Hermes reads the schedule in another zone than we do."""
     if not record.schedule.expression or not record.next_run_at:
@@ -186,13 +221,16 @@ def _check(context: CheckContext[RunLimits]) -> Iterator[Finding]:
     )
     jobs = [job for each in context.use(CRON) for job in each.value.jobs]
     changes.keep_only(jobs)
-    if not jobs:
+    if not jobs and not any(core.gather(OUTPUT_COUNTS, None).values):
         return
     # The runs rest on these two as well. In `uses` they would rerun this check at every write.
     problems = [*core.gather(LOGS, None).problems, *core.gather(COSTS, None).problems]
     joined = core.gather(JOINED_JOBS, None)
     context.problems += [p for p in (*problems, *joined.problems) if p.kind == "partial"]
     for each in joined.values:
+        for job_id in each.jobs.keys() - each.records.jobs if each.records.jobs is not None else ():
+            profile = each.cron.scheduler.profile
+            yield from cron_one_off_failed(profile, job_id, each.jobs[job_id].runs, now)
         is_scheduled = each.cron.scheduler.state in ("running", "external", "unknown")
         for job in each.cron.jobs:
             changed_at, own = changes.last(job, now), each.jobs.get(job.id or "")
@@ -213,6 +251,7 @@ CHECK_RUNS = Check(
     _check,
     [
         Kind("cron_stuck", StuckRunFacts, rank=98),
+        Kind("cron_one_off_failed", OneOffFacts, rank=115),
         Kind("cron_missed", MissedRunFacts, rank=122, explained_by=("scheduler_down",)),
         Kind("cron_flaky", FlakyJobFacts, rank=125),
     ],

@@ -12,6 +12,7 @@ _COLUMNS: dict[str, ColumnType] = {
     "id": "text",
     "job_id": "text",
     "status": "text",
+    "source": "text",
     "claimed_at": "text",
     "started_at": "text",
     "finished_at": "text",
@@ -36,6 +37,8 @@ class Execution:
     finished_at: float | None
     error: str | None
     undelivered: bool
+    is_by_hand: bool
+    """Somebody asked for this run, so it shows nothing of a scheduler."""
 
 
 def read_executions(path: Path) -> list[Execution]:
@@ -53,6 +56,7 @@ def read_executions(path: Path) -> list[Execution]:
             finished_at=end.timestamp() if (end := as_time(row["finished_at"])) else None,
             error=as_text(row["error"]),
             undelivered=row["delivery_outcome"] in ("failed", "not_configured"),
+            is_by_hand=row["source"] == "direct",
         )
         for row in rows
         if row["job_id"] and (started := as_time(row["started_at"]) or as_time(row["claimed_at"]))

@@ -51,6 +51,12 @@ export const findingWordings = {
     fix: wording.cron_missed.fix,
     group: wording.cron_missed.group,
   }),
+  cron_one_off_failed: ({ name, has_run_well, error }: Schemas["OneOffFacts"]) => ({
+    text: wording.cron_one_off_failed[has_run_well ? "undelivered" : "text"](name),
+    details: [error],
+    fix: wording.cron_one_off_failed.fix,
+    group: wording.cron_one_off_failed.group,
+  }),
   cron_flaky: ({ name, failures, runs, error }: Schemas["FlakyJobFacts"]) => ({
     text: wording.cron_flaky.text(name, failures, runs),
     details: [error],

@@ -120,6 +120,12 @@ export const en = {
       fix: "Run it now if you need the result, and check that the gateway was up at that time.",
       group: (n: number) => `${n} jobs missed a run.`,
     },
+    cron_one_off_failed: {
+      text: (name: string) => `${job(name)} failed on its only run.`,
+      undelivered: (name: string) => `${job(name)} ran once, but its result was not delivered.`,
+      fix: "Read its output, and create the job again if you still need it.",
+      group: (n: number) => `${n} one-off jobs failed or were not delivered.`,
+    },
     cron_flaky: {
       text: (name: string, failures: number, runs: number) =>
         `${job(name)} often fails: ${failures} of its last ${runs} runs did.`,

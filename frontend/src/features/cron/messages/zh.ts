@@ -120,6 +120,12 @@ export const zh: typeof en = {
       fix: "如果需要结果，请立即运行，并确认网关当时是否在运行。",
       group: (n) => `${n} 个任务错过了运行。`,
     },
+    cron_one_off_failed: {
+      text: (name) => `${job(name)}唯一的一次运行失败了。`,
+      undelivered: (name) => `${job(name)}已运行一次，但结果未能送达。`,
+      fix: "请查看它的输出，如仍需要，请重新创建该任务。",
+      group: (n) => `${n} 个一次性任务失败或未能送达。`,
+    },
     cron_flaky: {
       text: (name, failures, runs) =>
         `${job(name)}经常失败：最近 ${runs} 次运行中有 ${failures} 次失败。`,

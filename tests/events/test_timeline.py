@@ -207,6 +207,15 @@ def test_a_replaced_gateway_ends_up_started_though_it_was_seen_down(home, start,
 
 
 @pytest.mark.slow
+def test_a_first_start_is_told_once_though_it_is_logged_before_its_state(home, start):
+    (watch := start()).news()
+    log_start(home)
+    assert watch.messages("gateway") == ["The gateway started."]
+    write_state(home, ALIVE, age_s=0)
+    assert watch.messages("gateway") == []
+
+
+@pytest.mark.slow
 def test_a_start_that_fails_is_told_though_the_gateway_was_never_seen_up(home, start):
     write_state(home, ELSEWHERE, "stopped")
     (watch := start()).news()

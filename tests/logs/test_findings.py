@@ -51,6 +51,7 @@ def test_what_is_routine_or_judged_elsewhere_raises_nothing(home, api):
         "Tool terminal returned error (0.1s): No space left on device",
         "check_fn check_tts_requirements returned False; dependent tools will be unavailable",
         "Retrying API call in 2s (attempt 1/3) error=HTTP 529",
+        "Stream drop on attempt 2/3 — retrying. error_type=RemoteProtocolError",
         "Unauthorized user: 7 on telegram",
     ):
         log(home, 60, message, times=30)

@@ -87,7 +87,7 @@ def _read_deliveries(reading: Reading[int], database: Database | None) -> None:
         for each in read_deliveries(database) if database else ():
             row = known.pop(f"{name}.sent.{each.id}", None)
             status = _DELIVERY_STATUS.get(each.state, "unknown")
-            if database and (not row or row.status != status):
+            if database and (not row or (row.status, row.at) != (status, each.at)):
                 rows.append(_delivery_row(each, status, database, sessions))
     with reading.index.writing() as tables:
         ActivityIndex(tables, name).remove(known)

@@ -92,7 +92,7 @@ def _tell_run(
     events, was_up, last_start = [], before.is_up, before.last_start
     has_ended = gateway.state in ("stopped", "down")
     # A gateway logs its start before it writes its state, so the state can be the last one's.
-    is_loading = bool(starts) and has_ended and starts[-1][0] > _last_alive(gateway)
+    is_loading = bool(starts) and not is_up and starts[-1][0] > _last_alive(gateway)
     if is_loading and was_up and len(starts) == 1:
         ending = _ending(gateway, last_start, comparison)
         events.append(ending._replace(at=min(ending.at, starts[0][0])))
@@ -103,7 +103,7 @@ def _tell_run(
         event = NewEvent("gateway_started", gateway.profile, at, message, page, "gateway")
         events.append(event._replace(facts={"restart": was_up}, not_before=not_before))
         was_up, last_start = True, at
-    if before.is_loading and not starts and has_ended:
+    if before.is_loading and not starts and not is_up:
         is_loading = last_start > _last_alive(gateway)
         was_up = not is_loading
     if was_up and has_ended and not is_loading:

@@ -60,6 +60,7 @@ _SUCCESSES: list[tuple[Part, re.Pattern[str]]] = [
 # Other findings judge these lines, or Hermes writes them in the ordinary course of things.
 _ACCOUNTED_FOR = re.compile(
     r"(?:\[[^\]]*\] )?(?:API call failed|Retrying API call|Invalid API response"
+    r"|Stream (?:drop|exhausted) on attempt|Partial stream delivered"
     r"|Non-retryable client|Delivery failed for job"
     r"|Job '[^']*'(?: failed|: (?:delivery|no delivery|unknown platform|platform ))"
     r"|check_fn |Could not import tool module|Failed to fetch model metadata"

@@ -91,3 +91,35 @@ def test_an_expired_approval_counts_until_the_user_is_back(home, db, api):
     chat.ask("Never mind")
     chat.answer()
     assert found(api) == []
+
+
+@pytest.mark.parametrize("logs", [True, False])
+def test_replies_that_are_all_cut_off_are_one_failed_turn_of_unknown_cost(home, db, api, logs):
+    db.connection.execute("ALTER TABLE messages ADD COLUMN finish_reason")
+    chat = Chat(home, db)
+    chat.logs = logs
+    for _ in range(3):
+        chat.ask("Go")
+        for attempt in range(4):
+            if attempt:
+                chat.write("user", "[System: The previous response was cut off by a network error]")
+            chat.now += 1
+            chat.write("assistant", "", finish_reason="length")
+    turns = [(t["prompt"], t["state"], t["cost_usd"], t["model_s"]) for t in api.items("turns")]
+    assert turns == [("Go", "failed", None, None)] * 3
+    assert only(api, "turns_failing")["detail"] == "finish_reason=length"
+
+
+@pytest.mark.parametrize(
+    ("error", "state", "reason"),
+    [({"status_code": 401}, "failed", "HTTP 401"), (None, "interrupted", None)],
+)
+def test_a_turn_that_logs_nothing_fails_by_its_saved_request(home, db, api, error, state, reason):
+    for name in "abc":
+        chat = Chat(home, db, name)
+        chat.logs = False
+        chat.ask("Go")
+        write_json(home / f"sessions/request_dump_{name}_20260105_120000_1.json", {"error": error})
+        db.end_session(name, chat.now + 1, "agent_close")
+    assert [(t["state"], t["reason"]) for t in api.items("turns")] == [(state, reason)] * 3
+    assert api.column("findings", "kind") == ["turns_failing"] * bool(error)

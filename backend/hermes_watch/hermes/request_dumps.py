@@ -1,6 +1,6 @@
 """The requests that Hermes saves when a call fails, or with HERMES_DUMP_REQUESTS.
 
-They hold whole prompts, so only the names and sizes of the tool schemas are taken from them.
+They hold whole prompts, so only the error and the sizes of the tool schemas are taken from them.
 """
 
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hermes_watch.hermes.files import list_folder, read_json_map
 from hermes_watch.hermes.home import Profile
-from hermes_watch.hermes.values import as_list, as_map, as_text
+from hermes_watch.hermes.values import as_count, as_list, as_map, as_text
 
 _NAME = re.compile(r"request_dump_(.+)_\d{8}_\d{6}_\d+\.json")
 
@@ -19,6 +19,15 @@ def newest_dumps(profile: Profile) -> dict[str, Path]:
     folder = profile.path / "sessions"
     names = sorted(each.name for each in list_folder(folder) if each.name.startswith("request_"))
     return {found[1]: folder / name for name in names if (found := _NAME.fullmatch(name))}
+
+
+def read_failure(path: Path) -> str | None:
+    """Returns why Hermes gave up on the request, or None if it was saved before it was sent."""
+    dump = read_json_map(path)
+    if not (error := as_map(dump.get("error"))):
+        return None
+    status = as_count(error.get("status_code"))
+    return f"HTTP {status}" if status else as_text(error.get("type")) or as_text(dump.get("reason"))
 
 
 def read_schema_sizes(path: Path) -> dict[str, int]:

@@ -25,6 +25,8 @@ class Entry:
     calls_tools: bool = False
     delegates: bool = False
     has_text: bool = True
+    is_cut_off: bool = False
+    """The model's reply reached its limit, or its stream broke."""
 
     @property
     def starts_turn(self) -> bool:

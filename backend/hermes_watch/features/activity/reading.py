@@ -78,7 +78,8 @@ def _exchanges(
             last.at,
             conversation.times_are_events if waited_s is None else waited_s > _WRITTEN_TOGETHER_S,
             len(replies),
-            last.role == "assistant" and not last.calls_tools,
+            last.role == "assistant" and not (last.calls_tools or last.is_cut_off),
+            last.is_cut_off,
         )
 
 

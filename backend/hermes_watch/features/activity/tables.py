@@ -30,6 +30,8 @@ class Exchange(NamedTuple):
     """Hermes before 0.19 writes a turn's messages together, so their times tell only its end."""
     replies: int
     is_answered: bool
+    is_cut_off: bool
+    """It ends with a reply that was cut off, for which Hermes logs and counts no call."""
 
 
 class ActivityRow(NamedTuple):

@@ -325,5 +325,5 @@ def _entry(row: MessageRow, session: SessionRows, label: str | None = None) -> E
     tokens = row.chars // CHARS_PER_TOKEN
     return Entry(
         row.id, session.id, row.role, label, row.at, row.state, tokens,
-        row.calls_tools, row.delegates, row.has_text,
+        row.calls_tools, row.delegates, row.has_text, row.is_cut_off,
     )  # fmt: skip

@@ -1,18 +1,24 @@
 """Keeps each conversation's turns in step with its messages, its log and its costs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from hermes_watch.core.clocks import zone_of_log
 from hermes_watch.core.collector import Collector, Reading, Scope, is_partial
 from hermes_watch.core.facts import SAVE_FACTS
 from hermes_watch.core.sources import Source
+from hermes_watch.errors import SourceError
 from hermes_watch.features.activity import ACTIVITY, ACTIVITY_CHANGES
 from hermes_watch.features.costs import COST_CHANGES, COSTS
 from hermes_watch.features.logs import AGENT_LOG, LOG_CHANGES
 from hermes_watch.features.sessions import Feed, SessionIndex, redo_changed
 from hermes_watch.features.turns.rows import ConversationTurns, LastTurns
-from hermes_watch.features.turns.tables import STORED_TIMINGS, TurnIndex
+from hermes_watch.features.turns.tables import OPEN, STORED_TIMINGS, TurnIndex, TurnRow
+from hermes_watch.hermes.files import modified_at
+from hermes_watch.hermes.home import Profile
+from hermes_watch.hermes.request_dumps import newest_dumps, read_failure
 
 
 def _sources(scope: Scope) -> list[Source]:
@@ -41,6 +47,7 @@ def _read(reading: Reading[int]) -> int:
 
 def _redo(reading: Reading[int], timeout_s: int, ids: Iterable[str]) -> list[str]:
     profile, zone = reading.profile.name, zone_of_log(reading.use(COSTS).log_clock)
+    unanswered: dict[str, TurnRow] = {}
     with reading.index.writing() as tables:
         sessions, index = SessionIndex(tables, profile), TurnIndex(tables, profile)
         for each in ids:
@@ -49,7 +56,27 @@ def _redo(reading: Reading[int], timeout_s: int, ids: Iterable[str]) -> list[str
                 turns = ConversationTurns(tables, profile, conversation, zone, timeout_s).work_out()
             index.keep(turns.new_timings)
             index.replace(each, turns.from_number, turns.rows)
+            if conversation and turns.rows and turns.rows[-1].state == OPEN:
+                session = sessions.row(conversation.session_ids[-1])
+                unanswered |= {session.id: turns.rows[-1]} if session and session.ended else {}
+    if failed := list(_failed_by_dump(reading.profile, unanswered)):
+        with reading.index.writing() as tables:
+            for row in failed:
+                TurnIndex(tables, profile).replace(row.conversation_id, row.number, [row])
     return []
+
+
+def _failed_by_dump(profile: Profile, unanswered: Mapping[str, TurnRow]) -> Iterator[TurnRow]:
+    """`hermes -z` turns the log off, so only the request that it saves shows that it gave up."""
+    dumps: dict[str, Path] = {}
+    # A dump is only a help, so one that cannot be read leaves its turn interrupted.
+    with suppress(SourceError):
+        dumps = newest_dumps(profile) if unanswered else {}
+    for session_id in unanswered.keys() & dumps.keys():
+        row, path = unanswered[session_id], dumps[session_id]
+        with suppress(SourceError):
+            if (modified_at(path) or 0) >= row.at and (reason := read_failure(path)):
+                yield row._replace(state="failed", reason=reason)
 
 
 TURNS = Collector("turns", _sources, _read, uses=[COSTS, ACTIVITY])

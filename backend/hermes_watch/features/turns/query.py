@@ -88,14 +88,14 @@ class ProfileTurns:
         return {
             **self._label(row.conversation_id),
             **(usage or {}),
-            **_time_split(timing, live, calls)._asdict(),
+            **_time_split(row, timing, live, calls)._asdict(),
             "id": row.id,
             "message_id": row.message_id,
             "position": row.next_position if row.position is None else row.position,
             "prompt": row.prompt,
             "label": row.label,
             "state": live.state if live else "interrupted" if row.state == OPEN else row.state,
-            "reason": timing.reason if timing and timing.outcome != "completed" else None,
+            "reason": (timing and timing.outcome != "completed" and timing.reason) or row.reason,
             "started_at": time_of(row.started_at),
             "ended_at": time_of(row.ended_at),
             "duration_s": duration_s,
@@ -204,12 +204,12 @@ def _has_tools(timing: Timing) -> bool:
 
 
 def _time_split(
-    timing: Timing | None, live: _LiveTurn | None, calls: Sequence[ActivityRow]
+    row: TurnRow, timing: Timing | None, live: _LiveTurn | None, calls: Sequence[ActivityRow]
 ) -> TimeSplit:
     if not timing:
         return TimeSplit()
     split = split_time(live.steps, live.now_s) if live else split_time(timing.steps, timing.last_s)
-    if timing.lacks_calls:
+    if timing.lacks_calls or row.reason:
         split = split._replace(model_s=None)
     if not timing.plugin_wall_s and any(call.approval == "approved" for call in calls):
         # The log gives one time for the wait and the command together.

@@ -162,6 +162,7 @@ class ConversationTurns:
             conversation_id=self._conversation.id,
             number=number,
             state=state,
+            reason="finish_reason=length" if state == "failed" and _is_cut_off(turn) else None,
             is_subagent=self._conversation.relation == "subagent",
             at=started_at or ended_at or (first and first.at) or 0,
             duration_s=round(ended_at - started_at, 3) if started_at and ended_at else UNKNOWN,
@@ -186,6 +187,8 @@ class ConversationTurns:
         self, turn: JoinedTurn, following: JoinedTurn | None, calls: _Calls, is_only: bool
     ) -> list[Priced] | None:
         """Returns None unless the turn's calls are known. Hermes itself keeps only running sums."""
+        if any(each.is_cut_off for each in turn.exchanges):
+            return None
         if timing := turn.timing:
             stop = timing.wall_s + timing.last_s + _ROUNDING_S
             own = calls.between(
@@ -219,17 +222,22 @@ def _course(turn: JoinedTurn, is_last: bool) -> tuple[str, float | None, float |
             outcome = "completed"
         return outcome, turn.started_at, round(turn.started_at + timing.last_s, 3)
     started_at = turn.started_at if timing else exchanges[0].at if exchanges[0].has_times else None
-    if is_answered:
+    if is_answered or _is_cut_off(turn):
         ended_at = exchanges[-1].last_at
         is_in_order = not (started_at and ended_at) or started_at <= ended_at
         # When it is stopped between two attempts, Hermes writes a reply of its own.
         is_stopped = timing and timing.steps and timing.steps[-1].kind == "retry"
         return (
-            "interrupted" if is_stopped else "completed",
+            "failed" if not is_answered else "interrupted" if is_stopped else "completed",
             started_at if is_in_order else None,
             ended_at,
         )
     return OPEN if is_last else "interrupted", started_at, None
+
+
+def _is_cut_off(turn: JoinedTurn) -> bool:
+    """Hermes asks the model to go on, so a turn ends in such a reply only once it has given up."""
+    return bool(turn.exchanges) and turn.exchanges[-1].is_cut_off
 
 
 def _summed(usage: Sequence[Priced]) -> list[Priced]:

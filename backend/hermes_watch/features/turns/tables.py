@@ -25,6 +25,8 @@ class TurnRow(NamedTuple):
     """This is its place among the turns of its conversation."""
     state: Outcome | str
     """A conversation's last turn is OPEN if it has no end. Only its process can tell more."""
+    reason: str | None
+    """This says why it failed, where no timing does."""
     is_subagent: bool
     at: float
     """This is its start, or else its end. It is 0 where neither is known."""

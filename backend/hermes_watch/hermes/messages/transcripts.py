@@ -32,7 +32,7 @@ _IMAGE_MARK = re.compile(rf"{re.escape(IMAGE)}|\[Attached image")
 _OPTIONAL_COLUMNS = (
     "active", "compacted", "tool_calls", "tool_call_id", "tool_name", "reasoning",
     "reasoning_content", "api_content", "codex_message_items", "message_uid", "display_kind",
-    "display_metadata", "_compressed_summary",
+    "display_metadata", "_compressed_summary", "finish_reason",
 )  # fmt: skip
 # `length` stops at the NUL that starts structured content.
 _CHARS = (
@@ -66,6 +66,7 @@ class MessageRow:
     delegates: bool
     hidden: bool
     """A hidden message is sent to the model but not shown to the user."""
+    is_cut_off: bool = False
 
 
 class RowCounts(NamedTuple):
@@ -104,7 +105,7 @@ class Transcripts:
             "CASE WHEN role = 'tool' THEN NULL ELSE CAST(content AS TEXT) END, {tool_call_id}, "
             "substr({tool_calls}, 1, min(instr({tool_calls}, '\"arguments\"'), 200)), "
             "instr({tool_calls}, 'delegate_task'), {message_uid}, {display_kind}, "
-            "{_compressed_summary}, {hidden}"
+            "{_compressed_summary}, {hidden}, {finish_reason} IS 'length'"
         )
         return (_message_row(*row) for row in self._by_id(columns, sorted(i for (i,) in ids)))
 
@@ -179,7 +180,7 @@ def active_tokens(rows: Iterable[MessageRow]) -> int | None:
 def _message_row(
     row_id: int, role: str, at: object, active: int | None, compacted: int | None, chars: int,
     content: str | None, call_id: object, calls: object, delegates: int | None, uid: str | None,
-    display_kind: object, flagged_summary: int | None, hidden: int,
+    display_kind: object, flagged_summary: int | None, hidden: int, is_cut_off: int,
 ) -> MessageRow:  # fmt: skip
     text, summary, label = plain_text(content), None, None
     if text.startswith("["):
@@ -203,6 +204,7 @@ def _message_row(
         calls_tools=bool(calls),
         delegates=bool(delegates),
         hidden=bool(hidden),
+        is_cut_off=bool(is_cut_off),
     )
 
 

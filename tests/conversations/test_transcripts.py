@@ -151,11 +151,19 @@ def test_prompts_that_hermes_has_joined_are_not_shown_again(
     joined = "\n\n".join([*unanswered, "go on"])
     sql = "UPDATE messages SET content = ? WHERE active AND content = 'go on'"
     db.connection.execute(sql, [joined])
+    said += talk(db, "lost", "fine", start=30)
     if compactions == 2:
-        said += talk(db, "more", "fine", start=30)
         db.compact("s", T + 400, 2, 2, "More of the gist")
     assert api.column(ROUTE, "id") == said
     assert api.get("conversations/s")["compactions"] == compactions
+
+
+def test_a_later_prompt_is_not_taken_for_two_that_were_kept_apart(db, api):
+    said = [*talk(db, "gone", "gone too"), db.add_message("s", T + 15, "user", "hello")]
+    said += talk(db, "go on", "done", start=2)
+    db.compact("s", T + 100, 0, 3, "The gist")
+    said += talk(db, "x" * len("hello\n\ngo on"), start=20)
+    assert api.column(ROUTE, "id") == said
 
 
 def test_undone_turns_are_marked_but_superseded_originals_are_not(db, api):

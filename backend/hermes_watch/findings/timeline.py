@@ -111,7 +111,8 @@ def _clearing(
     store, lately = comparison.store, comparison.at - BRIEF_S
     is_brief = store.has("finding_opened", finding_id, lately)
     is_back = store.has("finding_cleared", finding_id, lately)
-    if is_brief and not is_back and finding.kind not in URGENT_KINDS:
+    was_clock_set_back = store.has("finding_opened", finding_id, comparison.at)
+    if is_brief and not (is_back or was_clock_set_back) and finding.kind not in URGENT_KINDS:
         store.withdraw(finding_id, lately)
         return []
     return [_event("finding_cleared", finding_id, finding, comparison.at, not_before)]

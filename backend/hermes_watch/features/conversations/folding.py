@@ -7,7 +7,7 @@ with its start, and the tail with its end. Equal text elsewhere is a message of 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from hermes_watch.hermes.messages.transcripts import MessageRow
 from hermes_watch.hermes.transcript import CHARS_PER_TOKEN, SUMMARY_LABEL, Cut, Entry, Outline
@@ -225,20 +225,24 @@ def _with_joined_prompts(
 ) -> list[_ContextRow]:
     """Hermes joins a prompt that got no reply to the next, and a compaction writes them as one."""
 
-    def is_prompt(row: MessageRow) -> bool:
-        return row.role == "user" and row.state != "rewound" and row.summary_key is None
+    def is_prompt(each: _ContextRow) -> bool:
+        return each.row.role == "user" and each.row.summary_key is None
 
     known = {each.row.key for each in held if each.entry}
     sizes = {row.chars for row in copies if row.role == "user" and row.key not in known}
-    found: list[_ContextRow] = []
-    for are_prompts, group in groupby(held, lambda each: is_prompt(each.row)):
+    pair_ids = {(row.key, following.key): row.id for row, following in pairwise(copies)}
+    replaced: dict[_ContextRow, _ContextRow | None] = {}
+    for are_prompts, group in groupby((h for h in held if h.row.state != "rewound"), is_prompt):
         run = list(group)
+        # Where they were copied one by one, a prompt of the joined length is a later one.
+        keys = run[0].row.key, run[:2][-1].row.key
+        if not are_prompts or pair_ids.get(keys, 0) > run[-1].row.id:
+            continue
         joined = [*accumulate((each.row.chars for each in run), lambda a, b: a + len("\n\n") + b)]
-        if last := are_prompts and max(i * (chars in sizes) for i, chars in enumerate(joined)):
+        if last := max(i * (chars in sizes) for i, chars in enumerate(joined)):
             row = replace(run[last].row, key=_JOINED, uid=None, chars=joined[last])
-            run[: last + 1] = [_ContextRow(row, run[last].entry)]
-        found += run
-    return found
+            replaced |= dict.fromkeys(run[:last]) | {run[last]: _ContextRow(row, run[last].entry)}
+    return [kept for each in held if (kept := replaced.get(each, each))]
 
 
 def _match_head(

@@ -36,8 +36,7 @@ def skill_names(skills: Sequence[Skill]) -> dict[str, Skill]:
     """Indexes skills by their folder's name, as `skill_manage` does, or by id where names clash."""
     named: dict[str, Skill] = {}
     for skill in skills:
-        # Hermes keeps the old version under this name while it updates a skill.
-        if skill.status != "archived" and not skill.id.endswith(".bak"):
+        if skill.status != "archived":
             name = skill.id.rpartition("/")[2]
             named[skill.id if name in named else name] = skill
     return named
@@ -72,6 +71,8 @@ def _take_changed(
     paths |= {
         TrackedFile(name, SKILL_FILE): Path(s.path) for name, s in skill_names(skills).items()
     }
+    # Hermes keeps the old version under such a name while it updates a skill.
+    paths = {file: path for file, path in paths.items() if not file.skill.endswith(".bak")}
     stamps = {file: stamp(path) if path else None for file, path in paths.items()}
     if changed := [file for file in paths if known.get(file, _UNSEEN) != stamps[file]]:
         with open_history(reading.scope) as store:
@@ -102,7 +103,7 @@ def _take(
     if path:
         text = SEPARATOR.join(read_entries(path)) if holds_entries(file) else read_markdown(path)
     last = store.last_snapshot(file)
-    if file.skill and path and last and last.text is None and at - last.at < BACK_WITHIN_S:
+    if file.skill and path and last and last.text is None and 0 <= at - last.at < BACK_WITHIN_S:
         store.withdraw_snapshot(file, last.id)
         last = store.last_snapshot(file)
     if last and last.text == text:

@@ -1,8 +1,8 @@
 """Keeps each conversation's turns in step with its messages, its log and its costs."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from hermes_watch.core.clocks import zone_of_log
@@ -17,8 +17,9 @@ from hermes_watch.features.sessions import Feed, SessionIndex, redo_changed
 from hermes_watch.features.turns.rows import ConversationTurns, LastTurns
 from hermes_watch.features.turns.tables import OPEN, STORED_TIMINGS, TurnIndex, TurnRow
 from hermes_watch.hermes.files import modified_at
-from hermes_watch.hermes.home import Profile
 from hermes_watch.hermes.request_dumps import newest_dumps, read_failure
+
+_Dumps = Callable[[], Mapping[str, Path]]
 
 
 def _sources(scope: Scope) -> list[Source]:
@@ -40,12 +41,13 @@ def _read(reading: Reading[int]) -> int:
         if reading.result_of(AGENT_LOG, default).is_partial:
             reading.unfinished(default.agent_log, 0, "Is being read.")
             return timeout_s
-    redo_changed(reading, "turns", feeds, partial(_redo, reading, timeout_s))
+    dumps = cache(partial(newest_dumps, profile))
+    redo_changed(reading, "turns", feeds, partial(_redo, reading, timeout_s, dumps))
     reading.scope.core.scheduler.wake(SAVE_FACTS)
     return timeout_s
 
 
-def _redo(reading: Reading[int], timeout_s: int, ids: Iterable[str]) -> list[str]:
+def _redo(reading: Reading[int], timeout_s: int, dumps: _Dumps, ids: Iterable[str]) -> list[str]:
     profile, zone = reading.profile.name, zone_of_log(reading.use(COSTS).log_clock)
     unanswered: dict[str, TurnRow] = {}
     with reading.index.writing() as tables:
@@ -59,23 +61,20 @@ def _redo(reading: Reading[int], timeout_s: int, ids: Iterable[str]) -> list[str
             if conversation and turns.rows and turns.rows[-1].state == OPEN:
                 session = sessions.row(conversation.session_ids[-1])
                 unanswered |= {session.id: turns.rows[-1]} if session and session.ended else {}
-    if failed := list(_failed_by_dump(reading.profile, unanswered)):
+    if failed := list(_failed_by_dump(dumps, unanswered)):
         with reading.index.writing() as tables:
             for row in failed:
                 TurnIndex(tables, profile).replace(row.conversation_id, row.number, [row])
     return []
 
 
-def _failed_by_dump(profile: Profile, unanswered: Mapping[str, TurnRow]) -> Iterator[TurnRow]:
+def _failed_by_dump(dumps: _Dumps, unanswered: Mapping[str, TurnRow]) -> Iterator[TurnRow]:
     """`hermes -z` turns the log off, so only the request that it saves shows that it gave up."""
-    dumps: dict[str, Path] = {}
-    # A dump is only a help, so one that cannot be read leaves its turn interrupted.
-    with suppress(SourceError):
-        dumps = newest_dumps(profile) if unanswered else {}
-    for session_id in unanswered.keys() & dumps.keys():
-        row, path = unanswered[session_id], dumps[session_id]
+    for session_id, row in unanswered.items():
+        # A dump is only a help, so one that cannot be read leaves its turn interrupted.
         with suppress(SourceError):
-            if (modified_at(path) or 0) >= row.at and (reason := read_failure(path)):
+            path = dumps().get(session_id)
+            if path and (modified_at(path) or 0) >= row.at and (reason := read_failure(path)):
                 yield row._replace(state="failed", reason=reason)
 
 

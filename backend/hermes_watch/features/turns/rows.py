@@ -187,18 +187,15 @@ class ConversationTurns:
         self, turn: JoinedTurn, following: JoinedTurn | None, calls: _Calls, is_only: bool
     ) -> list[Priced] | None:
         """Returns None unless the turn's calls are known. Hermes itself keeps only running sums."""
-        if any(each.is_cut_off for each in turn.exchanges):
-            return None
         if timing := turn.timing:
             stop = timing.wall_s + timing.last_s + _ROUNDING_S
             own = calls.between(
                 "wall_s", timing.wall_s, stop if timing.outcome or following else math.inf
             )
+            has_called = own or timing.lacks_calls or any(s.kind == "model" for s in timing.steps)
             is_known = any(
                 counters.total_tokens for call in own for counters, _ in call.usage
-            ) or not (
-                own or timing.lacks_calls or any(step.kind == "model" for step in timing.steps)
-            )
+            ) or not (has_called or _is_cut_off(turn))
         else:
             first, last = turn.exchanges[0], turn.exchanges[-1]
             own = (

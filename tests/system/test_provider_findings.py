@@ -163,3 +163,15 @@ def test_a_missing_key_shows_only_in_the_log(home, api):
     assert only(api, "credentials_unusable")["facts"]["cause"] == "missing"
     answer(home, 10)
     assert found(api) == []
+
+
+@pytest.mark.parametrize("fails_again", [False, True])
+def test_a_login_failure_that_was_mended_does_not_count_against_the_next_provider(
+    home, api, fails_again
+):
+    log(home, 3 * HOUR_S, NO_LOGIN)
+    answer(home, 2 * HOUR_S, "custom")
+    use(home)
+    os.utime(home / "config.yaml", (time.time() - HOUR_S,) * 2)
+    log(home, 60, NO_LOGIN, times=3 * fails_again)
+    assert found(api) == [("credentials_unusable", "critical", "nous")] * fails_again

@@ -144,6 +144,11 @@ class ProviderRules:
         main, answers = self._main, self._answers
         name = logged_provider(main.name) if main else None
         answered_at = answers.get(name, 0) if name else max(answers.values(), default=0)
+        # The user may have moved here from a provider that answered, which ended older failures.
+        if edited := stamp(self.profile.config_file):
+            spare = {logged_provider(each.provider or "") for each in self.setup.config.fallbacks}
+            earlier = (at for other, at in answers.items() if other not in spare)
+            answered_at = max([answered_at, *(at for at in earlier if at < edited.mtime_ns / 1e9)])
         if main and main.usable_credentials and (saved := stamp(self.profile.path / "auth.json")):
             answered_at = max(answered_at, saved.mtime_ns / 1e9)
         if failures := self._unanswered("login", "", answered_at):

@@ -1,5 +1,6 @@
 """Turns that stall or keep failing, and approvals that expire."""
 
+import os
 import time
 
 import pytest
@@ -123,3 +124,17 @@ def test_a_turn_that_logs_nothing_fails_by_its_saved_request(home, db, api, erro
         db.end_session(name, chat.now + 1, "agent_close")
     assert [(t["state"], t["reason"]) for t in api.items("turns")] == [(state, reason)] * 3
     assert api.column("findings", "kind") == ["turns_failing"] * bool(error)
+
+
+def test_a_quiet_log_hides_no_failure_of_a_chat_that_goes_on(home, db, api):
+    chat = Chat(home, db, source="telegram")
+    chat.logs = False
+    for number in range(3):
+        dump = home / f"sessions/request_dump_s_20260105_12000{number}_1.json"
+        write_json(dump, {"error": {"status_code": 404}})
+        os.utime(dump, (chat.now + 11,) * 2)
+        chat.ask("Go")
+    assert only(api, "turns_failing")["detail"] == "HTTP 404"
+    chat.ask("Again")
+    chat.answer()
+    assert (found(api), api.column("turns", "state")) == ([], ["completed", *["failed"] * 3])

@@ -16,9 +16,17 @@ _NAME = re.compile(r"request_dump_(.+)_\d{8}_\d{6}_\d+\.json")
 
 def newest_dumps(profile: Profile) -> dict[str, Path]:
     """By session."""
+    return {session: paths[-1] for session, paths in all_dumps(profile).items()}
+
+
+def all_dumps(profile: Profile) -> dict[str, list[Path]]:
+    """By session, oldest first."""
     folder = profile.path / "sessions"
     names = sorted(each.name for each in list_folder(folder) if each.name.startswith("request_"))
-    return {found[1]: folder / name for name in names if (found := _NAME.fullmatch(name))}
+    dumps: dict[str, list[Path]] = {}
+    for found in filter(None, map(_NAME.fullmatch, names)):
+        dumps.setdefault(found[1], []).append(folder / found[0])
+    return dumps
 
 
 def read_failure(path: Path) -> str | None:

@@ -127,7 +127,7 @@ def test_a_one_off_counts_for_a_day_though_hermes_has_dropped_it(
             home, f"{stamp(at + 1, '%Y-%m-%d %H:%M:%S')},000 ERROR cron.scheduler: {failure}\n"
         )
     save(home, at, title="Call Ada")
-    assert found(api) == [("cron_one_off_failed", "warning", "Call Ada")] * is_found
+    assert found(api) == [("cron_last_run_failed", "warning", "Call Ada")] * is_found
 
 
 @pytest.mark.parametrize(("source", "kinds"), [("direct", ["scheduler_down"]), ("builtin", [])])
@@ -135,3 +135,29 @@ def test_a_run_by_hand_is_no_sign_of_a_scheduler(home, api, source, kinds):
     execute(home, ("completed", time.time() - 65, time.time() - 60, None), source=source)
     write_jobs(home, job("a", schedule=HOURLY, last_run_at=ago(60), last_status="ok"))
     assert api.column("findings", "kind") == kinds
+
+
+def test_a_job_whose_repeats_end_in_a_failure_is_not_forgotten(home, api):
+    history(home, ".x")
+    save(home, time.time() - 601)
+    write_jobs(home)
+    assert found(api) == [("cron_last_run_failed", "warning", "a")]
+
+
+SCRIPT_ERROR = "## Script Error\nThe script failed. Report this.\n\n```\nNo x.sh\n```"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "details"),
+    [
+        (SCRIPT_ERROR, ["No x.sh"]),
+        ("[IMPORTANT: These could not be found and were skipped: a, b. Start so.]", ["a, b"]),
+        (f"Last time:\n# Cron Job: a\n\n{SCRIPT_ERROR}", []),
+    ],
+)
+def test_a_run_that_lacks_its_data_or_skills_counts_until_a_whole_one(home, api, prompt, details):
+    history(home, ".")
+    save(home, time.time() - 601, prompt=prompt)
+    assert api.column("findings", "detail") == details
+    save(home, time.time() - 5)
+    assert found(api) == []

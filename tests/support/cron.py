@@ -13,8 +13,12 @@ def stamp(seconds, pattern, zone=UTC):
     return datetime.fromtimestamp(seconds, zone).strftime(pattern)
 
 
-def save(home, at, said="## Response\n\nDone.", title="a", schedule="every 60m", zone=UTC):
-    head = f"# Cron Job: {title}\n\n**Job ID:** a\n**Schedule:** {schedule}\n\n## Prompt\n\nGo."
+def save(
+    home, at, said="## Response\n\nDone.", title="a", schedule="every 60m", zone=UTC, prompt="Go."
+):
+    head = (
+        f"# Cron Job: {title}\n\n**Job ID:** a\n**Schedule:** {schedule}\n\n## Prompt\n\n{prompt}"
+    )
     write(home / f"cron/output/a/{stamp(at, '%Y-%m-%d_%H-%M-%S', zone)}.md", f"{head}\n\n{said}\n")
 
 

@@ -148,7 +148,7 @@ def _outputs(job: _Inputs) -> Iterator[SavedOutput]:
         named = file.wall_time and file.wall_time.replace(tzinfo=job.zone)
         at, gist = named.timestamp() if named else file.stamp.mtime_ns / 1e9, file.gist
         facts = gist.result, gist.job_name, gist.schedule, gist.used_model
-        yield SavedOutput(name, at, *facts, gist.error or gist.response)
+        yield SavedOutput(name, at, *facts, gist.error or gist.response, gist.lacks)
 
 
 def _sessions(counted: CountedRuns, job_id: str, zone: tzinfo) -> Iterator[RunSession]:

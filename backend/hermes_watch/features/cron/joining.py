@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from hermes_watch.features.cron.jobs import RAN_WELL, STALLED_AFTER_S
 from hermes_watch.hermes.cron.executions import Execution
 from hermes_watch.hermes.cron.jobs import JobRecord
-from hermes_watch.hermes.cron.output import Result
+from hermes_watch.hermes.cron.output import Lacks, Result
 from hermes_watch.hermes.cron.schedule import MOST_DUE_TIMES
 
 Outcome = Literal["ok", "silent", "failed", "running", "interrupted", "missed", "unknown"]
@@ -37,6 +37,7 @@ class SavedOutput:
     used_model: bool
     summary: str | None
     """This is the start of its response, or of its error."""
+    lacks: Lacks
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from hermes_watch.features.cron.files import JOB_LIST
 from hermes_watch.hermes.clock import hermes_zone
 from hermes_watch.hermes.cron.executions import Execution, read_executions
 from hermes_watch.hermes.cron.jobs import CronFiles, JobRecord, output_folders
-from hermes_watch.hermes.cron.output import Output, read_output, saved_at
+from hermes_watch.hermes.cron.output import Lacks, Output, read_output, saved_at
 from hermes_watch.hermes.files import Stamp, list_folder, stamp
 from hermes_watch.masking import masked_start
 
@@ -152,10 +152,10 @@ def _read_again(
     except SourceError as error:
         reading.report(path, error.kind, str(error), last_good_at=known.read_at if known else None)
         return known or (found and OutputFile(found, saved_at(path.stem), Output("unknown"), None))
-    response, error_text = (
-        t and masked_start(t, SUMMARY_CHARS) for t in (output.response, output.error)
+    response, error_text, *lacks = (
+        t and masked_start(t, SUMMARY_CHARS) for t in (output.response, output.error, *output.lacks)
     )
-    gist = replace(output, prompt=None, response=response, error=error_text)
+    gist = replace(output, prompt=None, response=response, error=error_text, lacks=Lacks(*lacks))
     return found and OutputFile(found, saved_at(path.stem), gist, read_at)
 
 

@@ -20,7 +20,7 @@ from hermes_watch.core.model import Model, Section, Time, time_of
 from hermes_watch.core.wording import counted, duration, hermes, link
 from hermes_watch.features.costs import COSTS
 from hermes_watch.features.cron.checks import job_finding
-from hermes_watch.features.cron.collector import JOINED_JOBS
+from hermes_watch.features.cron.collector import JOINED_JOBS, JobRuns
 from hermes_watch.features.cron.files import OUTPUT_COUNTS
 from hermes_watch.features.cron.jobs import CRON, CronJob
 from hermes_watch.features.cron.joining import JoinedRun, usual_time
@@ -63,11 +63,18 @@ class FlakyJobFacts(Model):
     error: str | None
 
 
-class OneOffFacts(Model):
+class LastRunFacts(Model):
     job_id: str
     name: str
     has_run_well: bool = Field(description="Only the delivery of its result failed.")
     error: str | None
+
+
+class IncompleteRunFacts(Model):
+    job_id: str | None
+    name: str
+    script_error: str | None = Field(description="Why the script that gathers its data failed.")
+    missing_skills: str | None = Field(description="Their names, as Hermes lists them.")
 
 
 class RunLimits(Section):
@@ -163,25 +170,45 @@ def cron_flaky(job: CronJob, runs: Sequence[JoinedRun], limits: RunLimits) -> It
     )
 
 
-def cron_one_off_failed(
-    profile: str, job_id: str, runs: Sequence[JoinedRun], now: float
-) -> Iterator[Finding]:
-    """Hermes drops a one-off once it has run. If the user removes a job, its outputs go too."""
-    if len(runs) != 1 or not (run := runs[0]).output or now - run.at > DAY_S:
+def cron_incomplete(job: CronJob, runs: Sequence[JoinedRun]) -> Iterator[Finding]:
+    """Hermes calls such a run a success, and leaves it to the model to tell the user."""
+    run = next((each for each in runs if each.outcome in _FINISHED), None)
+    if run and run.output and run.outcome != "failed" and any(lacks := run.output.lacks):
+        yield job_finding(
+            "cron_incomplete",
+            job,
+            "last ran without its data, because its script failed"
+            if lacks.script_error
+            else "last ran without skills that it names",
+            IncompleteRunFacts(job_id=job.id, name=job.name, **lacks._asdict()),
+            time_of(run.at),
+            "Mend its script or its list of skills, then run it again.",
+            job.id and hermes(job.profile, *job_words("run", job.id)),
+            lacks.script_error or lacks.missing_skills,
+        )
+
+
+def cron_last_run_failed(profile: str, job_id: str, job: JobRuns, now: float) -> Iterator[Finding]:
+    """Hermes drops a job whose runs are used up, and keeps its outputs.
+
+    Since 0.19, which has the ledger, a job that the user removes loses its outputs too.
+    """
+    is_used_up = len(job.runs) == 1 or (job.runs and job.inputs.executions)
+    if not is_used_up or not (run := job.runs[0]).output or now - run.at > DAY_S:
         return
     if not (has_run_well := run.outcome != "failed") or run.delivery_failed:
         name, error = run.output.job_name or job_id, run.error or run.delivery_error
         error = error and masked_start(error, MOST_ERROR_CHARS)
-        trouble = "ran, but its result was not delivered" if has_run_well else "failed"
+        trouble = "was not delivered" if has_run_well else "failed"
         yield Finding(
-            id=identify("cron_one_off_failed", profile, job_id),
-            kind="cron_one_off_failed",
+            id=identify("cron_last_run_failed", profile, job_id),
+            kind="cron_last_run_failed",
             severity="warning",
             profile=profile,
             subject=name,
-            message=f"The one-off job “{name}” {trouble}, and it will not run again.",
+            message=f"The last run of the job “{name}” {trouble}, and there will be no other.",
             detail=error,
-            facts=OneOffFacts(job_id=job_id, name=name, has_run_well=has_run_well, error=error),
+            facts=LastRunFacts(job_id=job_id, name=name, has_run_well=has_run_well, error=error),
             since=time_of(run.at),
             link=link("cron", job_id, of=profile),
             fix="Read its output, and create the job again if you still need it.",
@@ -230,7 +257,7 @@ def _check(context: CheckContext[RunLimits]) -> Iterator[Finding]:
     for each in joined.values:
         for job_id in each.jobs.keys() - each.records.jobs if each.records.jobs is not None else ():
             profile = each.cron.scheduler.profile
-            yield from cron_one_off_failed(profile, job_id, each.jobs[job_id].runs, now)
+            yield from cron_last_run_failed(profile, job_id, each.jobs[job_id], now)
         is_scheduled = each.cron.scheduler.state in ("running", "external", "unknown")
         for job in each.cron.jobs:
             changed_at, own = changes.last(job, now), each.jobs.get(job.id or "")
@@ -238,6 +265,7 @@ def _check(context: CheckContext[RunLimits]) -> Iterator[Finding]:
                 continue
             yield from cron_stuck(job, own.runs, now)
             if job.can_fire:
+                yield from cron_incomplete(job, own.runs)
                 yield from cron_flaky(job, own.runs, context.limits)
                 is_in_doubt = own.runs[0].missed_count and not _keeps_our_times(
                     record, each.records.zone
@@ -251,7 +279,8 @@ CHECK_RUNS = Check(
     _check,
     [
         Kind("cron_stuck", StuckRunFacts, rank=98),
-        Kind("cron_one_off_failed", OneOffFacts, rank=115),
+        Kind("cron_last_run_failed", LastRunFacts, rank=115),
+        Kind("cron_incomplete", IncompleteRunFacts, rank=117),
         Kind("cron_missed", MissedRunFacts, rank=122, explained_by=("scheduler_down",)),
         Kind("cron_flaky", FlakyJobFacts, rank=125),
     ],

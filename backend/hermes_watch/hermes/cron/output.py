@@ -1,10 +1,10 @@
 """The Markdown file that Hermes saves at the end of each cron run."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hermes_watch.hermes.files import read_markdown
 
@@ -23,6 +23,17 @@ _PROMPT_HEADING = re.compile(r"\s*(?:\*\*Prompt Characters:\*\* (\d{1,9})\n+)?##
 _RESPONSE_HEADING = re.compile(r"\n(?:\*\*Response Characters:\*\* \d+\n+)?## Response\n")
 _ERROR_HEADING = re.compile(r"\n## Error\n")
 _NO_RESPONSE = "(No response generated)"
+_SCRIPT_ERROR = re.compile(r"^## Script Error\n[^\n]*\n\n```\n(.*?)\n```", re.MULTILINE | re.DOTALL)
+_MISSING_SKILLS = re.compile(
+    r"\[IMPORTANT: [^\n]* not be found and were skipped: ([^\n]*?)\. Start"
+)
+
+
+class Lacks(NamedTuple):
+    """A run's prompt says what Hermes could not give it."""
+
+    script_error: str | None = None
+    missing_skills: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class Output:
     response: str | None = None
     error: str | None = None
     prompt: str | None = None
+    lacks: Lacks = field(default_factory=Lacks)
 
 
 def saved_at(name: str) -> datetime | None:
@@ -77,7 +89,16 @@ def read_output(path: Path, job_prompt: str | None = None) -> Output:
         error = said.removeprefix("```").removesuffix("```").strip()
         return Output("failed", name, schedule, error=error or None, prompt=prompt)
     result: Result = "unknown" if not heading else "silent" if _is_silent(said) else "ok"
-    return Output(result, name, schedule, response=said or None, prompt=prompt)
+    return Output(
+        result, name, schedule, response=said or None, prompt=prompt, lacks=_lacks(prompt)
+    )
+
+
+def _lacks(prompt: str | None) -> Lacks:
+    # A prompt can quote an earlier run's whole output.
+    own = (prompt or "").partition("\n# Cron Job: ")[0]
+    script, skills = _SCRIPT_ERROR.search(own), _MISSING_SKILLS.match(own)
+    return Lacks(script and script[1], skills and skills[1])
 
 
 def _heading_after_prompt(

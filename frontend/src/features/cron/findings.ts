@@ -51,11 +51,17 @@ export const findingWordings = {
     fix: wording.cron_missed.fix,
     group: wording.cron_missed.group,
   }),
-  cron_one_off_failed: ({ name, has_run_well, error }: Schemas["OneOffFacts"]) => ({
-    text: wording.cron_one_off_failed[has_run_well ? "undelivered" : "text"](name),
+  cron_last_run_failed: ({ name, has_run_well, error }: Schemas["LastRunFacts"]) => ({
+    text: wording.cron_last_run_failed[has_run_well ? "undelivered" : "text"](name),
     details: [error],
-    fix: wording.cron_one_off_failed.fix,
-    group: wording.cron_one_off_failed.group,
+    fix: wording.cron_last_run_failed.fix,
+    group: wording.cron_last_run_failed.group,
+  }),
+  cron_incomplete: ({ name, script_error, missing_skills }: Schemas["IncompleteRunFacts"]) => ({
+    text: wording.cron_incomplete[script_error ? "script" : "skills"](name),
+    details: [script_error, missing_skills],
+    fix: wording.cron_incomplete.fix,
+    group: wording.cron_incomplete.group,
   }),
   cron_flaky: ({ name, failures, runs, error }: Schemas["FlakyJobFacts"]) => ({
     text: wording.cron_flaky.text(name, failures, runs),

@@ -120,11 +120,19 @@ export const en = {
       fix: "Run it now if you need the result, and check that the gateway was up at that time.",
       group: (n: number) => `${n} jobs missed a run.`,
     },
-    cron_one_off_failed: {
-      text: (name: string) => `${job(name)} failed on its only run.`,
-      undelivered: (name: string) => `${job(name)} ran once, but its result was not delivered.`,
+    cron_last_run_failed: {
+      text: (name: string) => `${job(name)} failed on its last run, and will not run again.`,
+      undelivered: (name: string) =>
+        `${job(name)} has ended, and its last result was not delivered.`,
       fix: "Read its output, and create the job again if you still need it.",
-      group: (n: number) => `${n} one-off jobs failed or were not delivered.`,
+      group: (n: number) => `${n} jobs ended with a run that failed or was not delivered.`,
+    },
+    cron_incomplete: {
+      script: (name: string) =>
+        `${job(name)} last ran without its data, because its script failed.`,
+      skills: (name: string) => `${job(name)} last ran without skills that it names.`,
+      fix: "Mend its script or its list of skills, then run it again.",
+      group: (n: number) => `${n} jobs ran without their data or skills.`,
     },
     cron_flaky: {
       text: (name: string, failures: number, runs: number) =>

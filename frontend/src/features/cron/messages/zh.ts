@@ -120,11 +120,17 @@ export const zh: typeof en = {
       fix: "如果需要结果，请立即运行，并确认网关当时是否在运行。",
       group: (n) => `${n} 个任务错过了运行。`,
     },
-    cron_one_off_failed: {
-      text: (name) => `${job(name)}唯一的一次运行失败了。`,
-      undelivered: (name) => `${job(name)}已运行一次，但结果未能送达。`,
+    cron_last_run_failed: {
+      text: (name) => `${job(name)}最后一次运行失败，且不会再运行。`,
+      undelivered: (name) => `${job(name)}已结束，但最后一次的结果未能送达。`,
       fix: "请查看它的输出，如仍需要，请重新创建该任务。",
-      group: (n) => `${n} 个一次性任务失败或未能送达。`,
+      group: (n) => `${n} 个任务的最后一次运行失败或未能送达。`,
+    },
+    cron_incomplete: {
+      script: (name) => `${job(name)}上次运行时脚本出错，没有取得数据。`,
+      skills: (name) => `${job(name)}上次运行时缺少它指定的技能。`,
+      fix: "请修正它的脚本或技能列表，然后重新运行。",
+      group: (n) => `${n} 个任务运行时缺少数据或技能。`,
     },
     cron_flaky: {
       text: (name, failures, runs) =>

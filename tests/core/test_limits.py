@@ -5,7 +5,6 @@ The client's patience is the cap on time.
 
 import json
 import os
-import shutil
 import sqlite3
 import time
 from contextlib import ExitStack, closing
@@ -25,7 +24,7 @@ from hermes_watch.hermes.skill_library import MAX_FOLDERS
 from tests.support.confined import with_memory_cap
 from tests.support.homes import append_log, append_trace, job, log_line, write_jobs, write_skill
 from tests.support.routes import visit_every_route
-from tests.support.server import eventually, run_server
+from tests.support.server import eventually, remove_in_use, run_server
 
 pytestmark = pytest.mark.slow
 
@@ -61,7 +60,7 @@ def home(capped):
     home = capped[1] / "hermes"
     (home / "ink").mkdir(parents=True)
     yield home
-    shutil.rmtree(home)
+    remove_in_use(home)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import signal
 import threading
 import time
@@ -24,7 +23,7 @@ from tests.support.homes import (
     write_jobs,
     write_skill,
 )
-from tests.support.server import PATIENCE_S, eventually
+from tests.support.server import PATIENCE_S, eventually, remove_in_use
 
 NOON = at("2026-01-05T12:00")
 
@@ -178,14 +177,14 @@ def test_a_home_and_a_profile_that_appear_later_come_alive(home, serve):
         for entry in ("hired", "promoted"):
             write_memory(later / "profiles/work", "MEMORY.md", [entry])
             client.until("memory", lambda e=entry: entries(server, "work") == [e])
-        shutil.rmtree(later / "profiles/work")
+        remove_in_use(later / "profiles/work")
         client.until("status", lambda: server.get("status")["profiles"] == ["default"])
 
 
 def test_a_folder_or_database_that_is_replaced_is_still_followed(home, server):
     with server.listen() as client:
         for name in ("first", "second", "third"):
-            shutil.rmtree(home)
+            remove_in_use(home)
             write_memory(home, "MEMORY.md", [name])
             client.until("memory", lambda n=name: entries(server) == [n])
             with closing(StateWriter(home / "state.db")) as db:

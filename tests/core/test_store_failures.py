@@ -15,7 +15,7 @@ from tests.support.confined import with_mount
 from tests.support.costs import make_call, wait_for_save
 from tests.support.full_home import build_full_home
 from tests.support.routes import visit_every_route
-from tests.support.server import PATIENCE_S, eventually
+from tests.support.server import PATIENCE_S, eventually, remove_in_use
 
 pytestmark = pytest.mark.slow
 
@@ -102,7 +102,7 @@ def test_every_route_works_without_the_store_and_again_once_it_is_removed(
     api = open_api(home)
     visit_every_route(api.http)
     assert (tokens(api), [*api.problems("costs")]) == (expected, [str(store)])
-    shutil.rmtree(state_dir) if state_dir.is_dir() else state_dir.unlink()
+    remove_in_use(state_dir) if state_dir.is_dir() else state_dir.unlink()
     write_memory(home, "MEMORY.md", ["Mended."])
     eventually(lambda: not api.problems("changes"))
     eventually(lambda: not api.problems("costs"))

@@ -14,7 +14,7 @@ from hermes_watch.demo.files import write
 from hermes_watch.hermes.sessions.usage import Counters
 from tests.support.costs import REVIEW, call_line, costs, line, make_call, wait_for_save
 from tests.support.homes import CHECKOUT, append_log, at
-from tests.support.server import eventually
+from tests.support.server import eventually, remove_in_use
 
 NOON = at("2026-01-05T12:00")
 DAY = 86_400
@@ -200,7 +200,7 @@ def test_a_store_that_cannot_be_written_is_named_and_catches_up(home, db, state_
 def test_a_store_that_is_deleted_is_filled_again(home, db, state_dir, api, open_api):
     append_log(home, call_line("s", NOON))
     api.get("costs")
-    shutil.rmtree(state_dir)
+    remove_in_use(state_dir)
     append_log(home, call_line("s", NOON + 1))
     assert calls(api)["overall"] == calls(open_api(home))["overall"] == 2
 

@@ -1,5 +1,4 @@
 import re
-import shutil
 import time
 from contextlib import closing
 
@@ -11,6 +10,7 @@ from tests.support.browser import MARKUP, panel
 from tests.support.costs import REVIEW, call_line, line, make_call
 from tests.support.days import keep_clear_of_midnight
 from tests.support.homes import append_log, job, write_jobs
+from tests.support.server import remove_in_use
 
 
 def test_a_row_drills_down_back_returns_and_a_logged_call_arrives(home, db, server, page):
@@ -61,7 +61,7 @@ def test_a_deleted_profiles_spend_stays_and_is_marked(home, db, server, page):
     page.goto(f"{server.url}/costs?by=profile")
     row = panel(page, "Breakdown").locator("tbody tr")
     expect(row).to_contain_text("$3.00")
-    shutil.rmtree(home / "profiles/work")
+    remove_in_use(home / "profiles/work")
     expect(row).to_contain_text(re.compile(r"work\s*Deleted .*\$3\.00"))
     expect(panel(page, "By day").locator(".legend")).to_contain_text("work · Deleted")
     row.get_by_role("link", name="work").click()

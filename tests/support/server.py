@@ -2,6 +2,7 @@
 
 import json
 import select
+import shutil
 import subprocess
 import sys
 import time
@@ -166,3 +167,15 @@ def run_demo(*flags, **options):
     with run_server("--demo", *flags, **options) as server:
         server.wait_for_checks(3 * PATIENCE_S)
         yield server
+
+
+def remove_in_use(folder):
+    """A server can add or remove a file of its own, such as a journal, while the folder goes."""
+
+    def is_removed():
+        with suppress(OSError):
+            shutil.rmtree(folder)
+            return True
+        return False
+
+    eventually(is_removed)

@@ -165,7 +165,10 @@ def test_what_users_bring_is_served_whole(server, home):
     write_jobs(home, *(job(f"job-{n}", schedule=each) for n, each in enumerate(hourly)))
     totals = {"conversations": 10, "system": 10, "cron": 300}
     assert {route: server.get(route)["total"] for route in totals} == totals
-    assert server.get("costs")["overall"]["cost_usd"] == 10
+    # The server has been reading these profiles while they were made.
+    costs = eventually(lambda: (page := server.get("costs"))["problems"] == [] and page)
+    assert costs["overall"]["cost_usd"] == 10, costs
     assert server.get("conversations/p8/messages/2")["content"] == long
-    assert server.items("search", q="needle")
+    # A page of a search has a time limit, which a busy machine can use up.
+    assert any(page["items"] for page in server.pages("search", q="needle"))
     visit_every_route(server.http, may_be_empty=True)

@@ -65,15 +65,17 @@ def run(home: Path, stop: threading.Event) -> None:
     demo = DemoContext(home, writer, code_folder(home), time.time, rng, plugin_since=0)
     tui = Tui(51902, now - 2700, leak_mb_per_hour=64, mounts_rows=True)
     traced_until = tui.started_at
-    players = _Player(demo, _approvals, now - _HEAD_START_S), _Player(demo, _conversations, now)
+    players = (
+        _Player(demo, _approvals, now - _HEAD_START_S),
+        _Player(demo, _conversations, now),
+        _Player(demo, lessons.learn_in_passing, now),
+    )
     for second in count():
         now = int(time.time())
         tui.append(home, range(max(traced_until, now - 2700), now + 1), rng)
         traced_until = now + 1
         for player in players:
             player.catch_up(time.time())
-        if second % 90 == 5:
-            lessons.learn_in_passing(demo, second // 90)
         if second == 20:
             files.write_memory(home, "USER.md", [*content.USER_FACTS, content.FACT_BY_HAND])
         if second % 15 == 5:

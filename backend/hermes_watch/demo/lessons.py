@@ -1,11 +1,14 @@
 """The conversations in which the demo's agent came by its memory and its skills."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from hermes_watch.demo import content, files
 from hermes_watch.demo.content import DemoCall
 from hermes_watch.demo.turns import DemoContext, DemoConversation
+
+_BETWEEN_LESSONS_S = 80
 
 
 class Lesson(NamedTuple):
@@ -69,10 +72,16 @@ def learn(demo: DemoContext, lesson: Lesson) -> Iterator[float]:
     )
 
 
-def learn_in_passing(demo: DemoContext, number: int) -> None:
-    """Writes a short-lived memory in place of the one before."""
-    facts = content.PASSING_MEMORIES
-    new, old = facts[number % len(facts)], facts[(number - 1) % len(facts)]
-    files.write_memory(demo.profile, "MEMORY.md", [*content.MEMORIES, new])
-    use = _memory("replace", new, old[:24]) if number else _memory("add", new)
-    list(learn(demo, Lesson(0, "Note what you found", (use,))))
+def learn_in_passing(demo: DemoContext) -> Iterator[float]:
+    """Keeps writing a short-lived memory in place of the one before."""
+    task, facts = content.Task("Note what you found", "cli", "tidewatch"), content.PASSING_MEMORIES
+    for number in count():
+        new, old = facts[number % len(facts)], facts[(number - 1) % len(facts)]
+        chat = DemoConversation(demo, task, content.MAIN_MODEL)
+        chat.start()
+        yield from chat.ask(task.title)
+        yield from chat.run(_memory("replace", new, old[:24]) if number else _memory("add", new))
+        files.write_memory(demo.profile, "MEMORY.md", [*content.MEMORIES, new])
+        yield from chat.answer("Noted.")
+        chat.end()
+        yield _BETWEEN_LESSONS_S

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from hermes_watch.features.conversations import querying_conversations
 from hermes_watch.features.turns import query
 from tests.support.app import run_app
 from tests.support.turns import Chat
@@ -84,6 +85,37 @@ def test_a_prompt_whose_log_line_is_yet_to_come_is_not_interrupted(home, db, api
     monkeypatch.setattr(query, "REPORTED_WITHIN_S", 3600)
     assert api.column("turns", "state") == ["running", "completed"]
     monkeypatch.setattr(query, "REPORTED_WITHIN_S", 5)
+    assert api.column("turns", "state") == ["interrupted", "completed"]
+
+
+@pytest.mark.parametrize("ending", ["completed", "failed"])
+def test_a_turn_that_ends_while_it_is_asked_for_is_not_interrupted(
+    home, db, open_core, monkeypatch, ending
+):
+    def states():
+        with query.querying_turns(core, None) as ([own], _):
+            return [own.turn(row).state for row in own.index.of_conversation("s")]
+
+    def after_the_end(*arguments, **options):
+        chat.write("assistant", "Done.") if ending == "completed" else chat.end("error")
+        return querying_conversations(*arguments, **options)
+
+    chat, core = Chat(home, db, ago_s=30), open_core(home)
+    chat.ask("One")
+    chat.model(1)
+    monkeypatch.setattr(query, "REPORTED_WITHIN_S", 3600)
+    with monkeypatch.context() as patched:
+        patched.setattr(query, "querying_conversations", after_the_end)
+        assert states() == ["running"]
+    assert states() == [ending]
+
+
+def test_a_turn_that_dies_just_after_the_last_one_ended_is_interrupted(home, db, api, monkeypatch):
+    monkeypatch.setattr(query, "REPORTED_WITHIN_S", 3600)
+    chat = Chat(home, db, ago_s=600)
+    chat.ask("One")
+    chat.answer()
+    chat.ask("Two")
     assert api.column("turns", "state") == ["interrupted", "completed"]
 
 

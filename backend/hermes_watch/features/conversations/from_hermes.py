@@ -97,6 +97,11 @@ class ProfileConversations:
     def running(self) -> dict[str, Evidence]:
         return RunningSessions(self._core, self.profile, self.index, self.table).find()
 
+    def last_turn_end(self, conversation_id: str) -> float:
+        row = self.index.conversation_of(conversation_id)
+        sessions = RunningSessions(self._core, self.profile, self.index, self.table)
+        return sessions.last_end(row) if row else 0
+
     def running_conversations(self) -> list[str]:
         return [row.id for row in map(self.index.conversation_of, self.running) if row]
 

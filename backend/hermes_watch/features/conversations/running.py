@@ -63,6 +63,14 @@ class RunningSessions:
     def find(self) -> dict[str, Evidence]:
         return dict(self._with_evidence(time.time()))
 
+    def last_end(self, conversation: ConversationRow) -> float:
+        """Returns when the transcript or the log last showed a turn's end, or else 0."""
+        ids, ends = conversation.session_ids, [0.0]
+        if (session := self.index.row(ids[-1])) and _is_answered(session):
+            ends.append(session.last_active_at or 0)
+        logged = filter(None, (log.newest(ids, "turn_ended") for log in logs_of(self.index)))
+        return max([*ends, *(end.wall_s - self._offset_s(end.wall_s) for end in logged)])
+
     def _with_evidence(self, now: float) -> Iterator[tuple[str, Evidence]]:
         index, since = self.index, now - TURN_SILENCE_S
         ids = {*index.mid_turn_since(since), *self.table.leases}
@@ -94,8 +102,7 @@ class RunningSessions:
             started_at = start.wall_s - offset_s
             active_at = (log.newest(ids) or start).wall_s - offset_s
             # Hermes ends some turns with a reply and no line in the log.
-            is_answered = session.message_count != 0 and not session.open_turn
-            if is_answered and written_at > max(started_at, active_at - _CLOCK_SLACK_S):
+            if _is_answered(session) and written_at > max(started_at, active_at - _CLOCK_SLACK_S):
                 return None
             return _BegunTurn(started_at, max(active_at, written_at), start.pid)
         return _BegunTurn(written_at, written_at) if session.open_turn else None
@@ -141,6 +148,10 @@ class RunningSessions:
 
     def _offset_s(self, wall_s: float) -> int:
         return offset_in(self.core.log_zone(self.profile, waits=False), wall_s)
+
+
+def _is_answered(session: SessionRow) -> bool:
+    return session.message_count != 0 and not session.open_turn
 
 
 def id_wall_s(session_id: str) -> float | None:

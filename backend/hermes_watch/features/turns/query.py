@@ -37,7 +37,7 @@ from hermes_watch.features.turns.steps import (
 from hermes_watch.features.turns.tables import OPEN, UNKNOWN, TurnIndex, TurnRow
 from hermes_watch.features.turns.timing import TimedStep, TimeSplit, Timing, split_time
 from hermes_watch.hermes.config import config_or_defaults
-from hermes_watch.hermes.logs.owners import REPORTED_WITHIN_S
+from hermes_watch.hermes.logs.owners import REPORTED_WITHIN_S, TURN_SILENCE_S
 
 _USAGE = msgspec.json.Decoder(list[Priced])
 DEEPEST_SUBAGENT = 5
@@ -64,9 +64,9 @@ class ProfileTurns:
     def live(self) -> dict[str, _LiveTurn]:
         """This holds the open turns whose conversation is running. Any other was interrupted."""
         last = filter(None, map(self.index.last, self._running))
-        # A prompt can be read before the log line which shows that its turn has begun.
-        just_asked = self.index.unlogged_between(self._now - REPORTED_WITHIN_S, self._now)
-        return {row.id: self._live_turn(row) for row in {*last, *just_asked} if row.state == OPEN}
+        recent = self.index.open_between(self._now - TURN_SILENCE_S, self._now)
+        rows = {*last, *filter(self._is_half_read, recent)}
+        return {row.id: self._live_turn(row) for row in rows if row.state == OPEN}
 
     def turn(self, row: TurnRow) -> Turn:
         return Turn(**self.fields(row))
@@ -131,6 +131,13 @@ class ProfileTurns:
     @cached_property
     def _running(self) -> list[str]:
         return self.conversations.running_conversations()
+
+    def _is_half_read(self, row: TurnRow) -> bool:
+        """A prompt can be read before its log line, and an end before its turn's row is redone."""
+        if row.wall_s is None and self._now - row.at < REPORTED_WITHIN_S:
+            return True
+        ended_at = self.conversations.last_turn_end(row.conversation_id)
+        return ended_at > row.at and abs(self._now - ended_at) < REPORTED_WITHIN_S
 
     def _live(self, row: TurnRow) -> _LiveTurn | None:
         return self.live.get(row.id) if row.state == OPEN else None

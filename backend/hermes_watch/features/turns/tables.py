@@ -96,9 +96,8 @@ class TurnIndex:
         own = turn.conversation_id, turn.at - seconds, turn.number - turns
         return next(iter(self._select(f"{where} ORDER BY number DESC LIMIT 1", *own)), None)
 
-    def unlogged_between(self, start: float, stop: float) -> list[TurnRow]:
-        """Returns the open turns that only the transcript tells of."""
-        where = f"+profile = ? AND state != 'completed' AND state = '{OPEN}' AND wall_s IS NULL"
+    def open_between(self, start: float, stop: float) -> list[TurnRow]:
+        where = f"+profile = ? AND state != 'completed' AND state = '{OPEN}'"
         return self._select(f"{where} AND at BETWEEN ? AND ?", start, stop)
 
     def started_since(self, at: float) -> list[tuple[str, float]]:

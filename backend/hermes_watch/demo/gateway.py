@@ -32,7 +32,8 @@ class _Player:
         self, demo: DemoContext, script: Callable[[DemoContext], Script], started_at: float
     ) -> None:
         self._at = started_at
-        self._script = script(replace(demo, clock=lambda: self._at))
+        rng = random.Random(script.__name__)
+        self._script = script(replace(demo, clock=lambda: self._at, rng=rng))
 
     def catch_up(self, now: float) -> None:
         # The time that a machine spent asleep is not made up for.
@@ -59,7 +60,7 @@ def _approvals(demo: DemoContext) -> Script:
 
 
 def run(home: Path, stop: threading.Event) -> None:
-    rng, now = random.Random(), int(time.time())
+    rng, now = random.Random(0), int(time.time())
     system.announce_gateway(home, now)
     writer = StateWriter(home / "state.db")
     demo = DemoContext(home, writer, code_folder(home), time.time, rng, plugin_since=0)

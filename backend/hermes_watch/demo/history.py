@@ -5,6 +5,7 @@ import os
 import random
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -102,8 +103,9 @@ def _past_sessions(
             for started, task, model, calls in script
         ]
         if tasks is content.TASKS:
-            runs = jobs.past_runs(time.time())
-            scripts += [(run.started_at, 4, jobs.write_run(demo, run)) for run in runs]
+            # Runs follow the time of day. With their own numbers, the rest is the same each time.
+            runs, cron = jobs.past_runs(time.time()), replace(demo, rng=random.Random(0))
+            scripts += [(run.started_at, 4, jobs.write_run(cron, run)) for run in runs]
             scripts += [
                 (latest - lesson.hours_ago * HOUR_S, 9, lessons.learn(demo, lesson))
                 for lesson in lessons.PAST

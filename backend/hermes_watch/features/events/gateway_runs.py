@@ -31,6 +31,11 @@ class _Run(msgspec.Struct):
     """Its start has been told, and it has yet to write its state."""
 
 
+class _Start(NamedTuple):
+    at: float
+    not_before: float | None = None
+
+
 class _Sighting(NamedTuple):
     version: str
     started_at: float
@@ -73,42 +78,45 @@ def _tell_run(
     gateway: Gateway, logged: Sequence[float], began: float | None, comparison: Comparison[_Run]
 ) -> tuple[_Run, list[NewEvent]]:
     before, is_up = comparison.before or _Run(), gateway.state in ("running", "unresponsive")
-    page = link("system", profile=gateway.profile)
-    starts: list[tuple[float, float | None]] = [
-        (at, None) for at in logged if at > before.last_start
-    ]
-    is_other_process = gateway.pid != before.pid
-    has_told_end = comparison.before and not (before.is_up or before.is_loading)
-    if is_up and began and not any(at > began - _LOADS_WITHIN_S for at in logged):
-        # A process's start moves with the clock, but in a container every gateway has one PID.
-        is_new = is_other_process or not gateway.started_at or not before.is_up
-        if is_new and began > before.last_start + SAME_START_S:
-            starts.append((min(began, comparison.at), None))
-    elif is_up and not began and not logged and is_other_process and comparison.before:
-        starts.append((comparison.at, comparison.not_before))
-    elif is_up and not starts and is_other_process and has_told_end:
-        # With --replace, a gateway logs its start before the last one ends.
-        starts.append((comparison.at, comparison.not_before))
-    events, was_up, last_start = [], before.is_up, before.last_start
-    has_ended = gateway.state in ("stopped", "down")
+    starts = [_Start(at) for at in logged if at > before.last_start]
+    if is_up and (unlogged := _unlogged_start(gateway, logged, began, comparison)):
+        starts.append(unlogged)
+    last_start = starts[-1].at if starts else before.last_start
     # A gateway logs its start before it writes its state, so the state can be the last one's.
-    is_loading = bool(starts) and not is_up and starts[-1][0] > _last_alive(gateway)
+    may_be_loading = not is_up and (bool(starts) or before.is_loading)
+    is_loading = may_be_loading and last_start > _last_alive(gateway)
+    events, was_up, page = [], before.is_up, link("system", profile=gateway.profile)
     if is_loading and was_up and len(starts) == 1:
-        ending = _ending(gateway, last_start, comparison)
-        events.append(ending._replace(at=min(ending.at, starts[0][0])))
+        ending = _ending(gateway, before.last_start, comparison)
+        events.append(ending._replace(at=min(ending.at, last_start)))
         was_up = False
     for at, not_before in starts:
         # Where we did not see the last one end, nothing says whether it crashed.
         message = "The gateway restarted." if was_up else "The gateway started."
         event = NewEvent("gateway_started", gateway.profile, at, message, page, "gateway")
         events.append(event._replace(facts={"restart": was_up}, not_before=not_before))
-        was_up, last_start = True, at
-    if before.is_loading and not starts and not is_up:
-        is_loading = last_start > _last_alive(gateway)
-        was_up = not is_loading
-    if was_up and has_ended and not is_loading:
+        was_up = True
+    if (was_up or before.is_loading) and gateway.state in ("stopped", "down") and not is_loading:
         events.append(_ending(gateway, last_start, comparison))
     return _Run(is_up, gateway.pid, last_start, is_loading), events
+
+
+def _unlogged_start(
+    gateway: Gateway, logged: Sequence[float], began: float | None, comparison: Comparison[_Run]
+) -> _Start | None:
+    """Finds the start of a running gateway, where its file of starts has nothing new for it."""
+    before = comparison.before or _Run()
+    is_other_process = gateway.pid != before.pid
+    if began and not any(at > began - _LOADS_WITHIN_S for at in logged):
+        # A process's start moves with the clock, but in a container every gateway has one PID.
+        is_new = is_other_process or not gateway.started_at or not before.is_up
+        is_later = began > before.last_start + SAME_START_S
+        return _Start(min(began, comparison.at)) if is_new and is_later else None
+    if not (comparison.before and is_other_process) or any(at > before.last_start for at in logged):
+        return None
+    # With --replace, a gateway logs its start before the last one ends.
+    has_told_end = not (before.is_up or before.is_loading)
+    return _Start(comparison.at, comparison.not_before) if has_told_end or not logged else None
 
 
 def _last_alive(gateway: Gateway) -> float:

@@ -142,7 +142,9 @@ def clients_on_every_route(server: Server, clients: int, outcome: Outcome) -> It
     for route, url, status in (answer for each in visits for answer in each.result()):
         outcome.statuses[status] += 1
         outcome.routes_served |= {route} if status == 200 else set()
-        outcome.faults += [f"{url} gave {status}"] * (status not in EXPECTED_STATUSES)
+        # Hermes's own policy has no preview for a conversation that was pruned since it was listed.
+        is_expected = status in EXPECTED_STATUSES or (status == 422 and "policy=hermes" in url)
+        outcome.faults += [f"{url} gave {status}"] * (not is_expected)
 
 
 def stored(database: Path) -> tuple[str, dict[str, tuple[object, ...]]]:

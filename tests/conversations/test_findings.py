@@ -162,16 +162,19 @@ def test_a_long_loop_is_counted_whole_or_says_at_least(db, api):
         assert said in only(api, "tool_loop")["message"]
 
 
-def test_a_large_prompt_is_dated_from_the_first_call_that_was(home, db, api):
-    begin(db, age_s=HOUR_S)
+def test_a_large_prompt_is_dated_from_the_first_call_that_was(home, db, open_api):
+    begin(db, age_s=3010)
     for tokens, age_s in (150_000, 3000), (210_000, 1800), (220_000, 5):
         prompt(home, tokens, age_s=age_s)
-    assert age_of(only(api, "never_compacted")) == 30
+    # The log's zone is found from the times of the messages.
+    db.add_message("s", time.time() - 5, "assistant", "Done.")
+    assert age_of(only(open_api(home), "never_compacted")) == 30
 
 
-def test_a_sum_of_several_prompts_does_not_date_a_large_one(home, db, api):
-    begin(db, age_s=HOUR_S)
+def test_a_sum_of_several_prompts_does_not_date_a_large_one(home, db, open_api):
+    begin(db, age_s=3010)
     summed = call_line("s", time.time() - 3000, prompt=400_000).rstrip()
     append_log(home, f"{summed} in_summed=server_tools\n")
     prompt(home, 210_000, age_s=1800)
-    assert age_of(only(api, "never_compacted")) == 30
+    db.add_message("s", time.time() - 1800, "assistant", "Done.")
+    assert age_of(only(open_api(home), "never_compacted")) == 30

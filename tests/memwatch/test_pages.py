@@ -98,6 +98,10 @@ def test_the_rss_total_is_that_of_hermess_running_processes(home, start, server,
     card = panel(page, "Live RSS")
     expect(card.locator(".legend li")).to_have_count(2)
     expect(card).to_contain_text("1 Hermes process")
-    total = card.locator(".headline").text_content()
-    page.goto(f"{server.url}/processes")
-    expect(panel(page, "Running now").locator(".headline")).to_have_text(total)
+
+    def total(path, title):
+        page.goto(f"{server.url}/{path}")
+        return panel(page, title).locator(".headline").text_content()
+
+    # The gateway's RSS can move between two looks.
+    eventually(lambda: total("", "Live RSS") == total("processes", "Running now"))

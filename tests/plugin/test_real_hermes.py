@@ -126,7 +126,9 @@ def test_at_a_terminal(hermes, home, serve, has_plugin):
 
     refused = turn_of(api, "Be refused")
     assert (refused["state"], refused["reason"]) == ("failed", "content_filter")
-    assert_times(refused, model_s=0.6)
+    # Hermes logs a refusal only after work of its own, which nothing tells from the call.
+    assert kinds(refused) == ["model"]
+    assert 0.3 <= refused["model_s"] <= refused["duration_s"]
 
     killed = turn_of(api, "Hang")
     assert (killed["state"], killed["ended_at"]) == ("interrupted", None)

@@ -165,7 +165,7 @@ def run_server(*flags, command=COMMAND, log=None, may_fork=False, **options):
 def run_demo(*flags, **options):
     """Waits for the first scan, which on a busy machine outlasts the patience of one request."""
     with run_server("--demo", *flags, **options) as server:
-        server.wait_for_checks(3 * PATIENCE_S)
+        server.wait_for_checks(5 * PATIENCE_S)
         yield server
 
 

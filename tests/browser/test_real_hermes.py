@@ -24,7 +24,7 @@ def test_a_turn_appears_as_it_happens(hermes, server, page, tmp_path):
     expect(now).to_contain_text("No turn is in progress")
 
     process = hermes.start("chat", "-q", PROMPT, cwd=make_repository(tmp_path / "tides"))
-    expect(turn).to_contain_text("waiting for the model", timeout=120_000)
+    expect(turn).to_contain_text("waiting for the model")
     expect(turn).to_contain_text(PROMPT)
     expect(rss.locator(".legend li", has_text="CLI").first).to_contain_text(" MB")
     eventually(lambda: server.by("pid", "memwatch").get(process.pid, {}).get("peak_kb", 0) > 30_000)

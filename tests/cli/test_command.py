@@ -111,7 +111,7 @@ def test_the_demo_fills_every_page_keeps_moving_and_cleans_up():
         children = psutil.Process(demo.process.pid).children(recursive=True)
         assert demo.stop() == 0
     assert not Path(status["home"]).parent.exists()
-    assert psutil.wait_procs(children, timeout=10)[1] == []
+    assert psutil.wait_procs(children, timeout=PATIENCE_S)[1] == []
 
 
 STUCK_READS = """

@@ -9,6 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.homes import CHECKOUT
 from tests.support.server import PATIENCE_S, eventually
 
+# A page waits for the server and for the browser, and they share the cores with other tests.
+PAGE_PATIENCE_S = 2 * PATIENCE_S
 MARKUP = '<img src="/x" onerror="alert(1)"> <script>alert(1)</script>'
 # The headless shell opens a page with a third of the work, because it builds no window around it.
 NAMES = (
@@ -35,7 +37,7 @@ def chromium():
     if path is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("No Chromium was found. Put `chromium` on PATH, or name one in CHROMIUM.")
-    expect.set_options(timeout=PATIENCE_S * 1000)
+    expect.set_options(timeout=PAGE_PATIENCE_S * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=NO_OUTSIDE_CALLS)
 
@@ -50,6 +52,7 @@ def browser_errors():
 @pytest.fixture
 def page(chromium, browser_errors):
     with chromium.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.set_default_timeout(PAGE_PATIENCE_S * 1000)
         page = context.new_page()
         page.on("pageerror", browser_errors.append)
         page.on("console", lambda m: browser_errors.append(m.text) if m.type == "error" else None)
@@ -101,7 +104,7 @@ def settle(page, is_live=False):
         page.wait_for_timeout(_REST_BETWEEN_FETCHES_MS)
         return is_settled()
 
-    eventually(stays_settled)
+    eventually(stays_settled, PAGE_PATIENCE_S)
 
 
 def go(page, path):

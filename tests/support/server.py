@@ -131,7 +131,9 @@ class Server(Api):
 
 def plain_client(url, **options):
     """Without certificates, whose loading would be timed as part of a server's start."""
-    return httpx.Client(base_url=url, trust_env=False, verify=False, **options)
+    # uvicorn closes an idle connection after five seconds, and a request at that moment is reset.
+    limits = httpx.Limits(keepalive_expiry=2)
+    return httpx.Client(base_url=url, trust_env=False, verify=False, limits=limits, **options)
 
 
 @contextmanager

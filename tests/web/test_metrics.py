@@ -22,7 +22,7 @@ from tests.support.costs import make_call
 from tests.support.findings import failed_job, fill_user_memory, tick
 from tests.support.gateway import GONE, write_state
 from tests.support.homes import CHECKOUT, job, write_jobs
-from tests.support.server import end, eventually
+from tests.support.server import PATIENCE_S, end, eventually
 
 pytestmark = pytest.mark.slow
 
@@ -155,7 +155,7 @@ def test_prometheus_scrapes_two_machines_and_answers_every_panel(tmp_path, serve
             expression = queries[title].replace("$instance", instance).replace("$profile", ".*")
             return [float(row["value"][1]) for row in query(expression)]
 
-        eventually(lambda: shown("Warnings") == [2], patience_s=90)
+        eventually(lambda: shown("Warnings") == [2], patience_s=3 * PATIENCE_S)
         for title in queries:
             eventually(lambda title=title: shown(title))
         # A scrape that takes over two seconds fails, and hides its machine until the next one.

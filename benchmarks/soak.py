@@ -143,7 +143,7 @@ def clients_on_every_route(server: Server, clients: int, outcome: Outcome) -> It
         outcome.statuses[status] += 1
         outcome.routes_served |= {route} if status == 200 else set()
         # Hermes's own policy has no preview for a conversation that was pruned since it was listed.
-        is_expected = status in EXPECTED_STATUSES or (status == 422 and "policy=hermes" in url)
+        is_expected = status in EXPECTED_STATUSES or (status == 422 and route.endswith("/preview"))
         outcome.faults += [f"{url} gave {status}"] * (not is_expected)
 
 

@@ -17,7 +17,7 @@ from hermes_watch.core import cache, watcher
 from hermes_watch.demo.database import StateWriter
 from hermes_watch.features.memwatch.sampler import Sampler
 from hermes_watch.findings import runner
-from tests.support.app import run_app, run_core
+from tests.support.app import UnstartedApi, run_app, run_core
 from tests.support.homes import reference_material
 from tests.support.server import PATIENCE_S, run_demo, run_server
 
@@ -133,7 +133,9 @@ def open_core(state_dir):
 
 @pytest.fixture
 def api(open_api, home):
-    return open_api(home)
+    """It starts at its first use, so that no background job sees the home half built."""
+    yield (api := UnstartedApi(lambda: open_api(home)))
+    assert "http" in vars(api), "The test never started the app."
 
 
 @pytest.fixture

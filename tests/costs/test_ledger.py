@@ -118,9 +118,11 @@ def test_growth_that_we_watch_is_dated_when_it_happens(home, db, api, open_api, 
     if not has_usage_rows:
         only_session_sums(db)
     api.get("costs")
-    db.add_usage("s", now, "large", Counters(1, 10, cost_usd=5))
-    if not has_usage_rows:
-        only_session_sums(db)
+    with db.connection:
+        db.connection.execute("BEGIN")
+        db.add_usage("s", now, "large", Counters(1, 10, cost_usd=5))
+        if not has_usage_rows:
+            only_session_sums(db)
     api.get("costs")
     wait_for_save(api)
     for instance in (api, open_api(home)):

@@ -280,9 +280,9 @@ def test_a_secret_that_reaches_env_later_leaves_the_caches_and_the_index(home, d
 
 
 def test_a_renewed_login_is_masked_and_outdates_nothing(home, api):
-    write_memory(home, "MEMORY.md", ["plum-Tart7"])
     secrets, login = core_of(api).secrets, {"refresh_token": "plum-Tart7"}
     write_json(home / "auth.json", {"providers": {"a": login}})
+    write_memory(home, "MEMORY.md", ["plum-Tart7"])
     assert api.by("store", "memory", profile="default")["memory"]["entries"] == ["[redacted]"]
     assert secrets.generation == 0
 

@@ -1,6 +1,7 @@
 """The app in the tests' own process. Every test that needs one gets it from `run_app`."""
 
 from contextlib import closing, contextmanager
+from functools import cached_property
 
 from fastapi.testclient import TestClient
 
@@ -15,6 +16,15 @@ def run_app(home, state_dir, **settings):
     app = create_app(Settings(home=home, state_dir=state_dir, **settings))
     with TestClient(app, base_url="http://127.0.0.1:9330") as http:
         yield Api(http)
+
+
+class UnstartedApi(Api):
+    def __init__(self, start):
+        self._start = start
+
+    @cached_property
+    def http(self):
+        return self._start().http
 
 
 def core_of(api):

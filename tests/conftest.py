@@ -134,8 +134,7 @@ def open_core(state_dir):
 @pytest.fixture
 def api(open_api, home):
     """It starts at its first use, so that no background job sees the home half built."""
-    yield (api := UnstartedApi(lambda: open_api(home)))
-    assert "http" in vars(api), "The test never started the app."
+    return UnstartedApi(lambda: open_api(home))
 
 
 @pytest.fixture

@@ -5,9 +5,8 @@ import json
 import random
 import shutil
 import statistics
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import httpx
@@ -25,7 +24,7 @@ from benchmarks.rig import (
 )
 from tests.support.browser import NO_OUTSIDE_CALLS
 from tests.support.homes import append_trace
-from tests.support.server import Server
+from tests.support.server import Server, repeating
 
 # Some of the server's jobs run once a minute, so a shorter spell would catch all of them or none.
 SPELL_S = 60
@@ -62,22 +61,6 @@ def open_page(server: Server, path: str) -> Iterator[Page]:
         page.goto(server.url + path)
         page.wait_for_timeout(3000)
         yield page
-
-
-@contextmanager
-def repeating(action: Callable[[], object], every_s: float) -> Iterator[None]:
-    def repeat() -> None:
-        due = time.monotonic()
-        while not stop.wait((due := due + every_s) - time.monotonic()):
-            action()
-
-    stop = threading.Event()
-    (thread := threading.Thread(target=repeat)).start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
 
 
 def cpu_percent(server: Server, spell_s: float = SPELL_S) -> float:

@@ -12,7 +12,8 @@ from tests.support.browser import go, panel
 from tests.support.costs import make_call
 from tests.support.cron import save
 from tests.support.findings import fill_user_memory
-from tests.support.homes import append_log, append_trace, job, log_line, tracing, write_jobs
+from tests.support.homes import append_log, append_trace, job, log_line, write_jobs
+from tests.support.server import repeating
 
 
 def test_what_cannot_be_read_is_unknown(home, db, serve, page, browser_errors):
@@ -83,7 +84,12 @@ def test_traces_are_told_apart_compared_and_zoomed(home, state_dir, serve, page)
     child = TraceStore(state_dir).writer(TraceLabel(7, 1, now - 99, "child", "default", "ls", None))
     for n in range(3):
         child.append(now - 99 + n, 1024 << n)
-    with tracing(home, "live-99"), tracing(home / "profiles/work", "live-99"):
+
+    def sample_both_tuis():
+        for folder in home, home / "profiles/work":
+            append_trace(folder, "live-99", [(time.time(), 2048)])
+
+    with repeating(sample_both_tuis, 0.5):
         page.goto(serve().url)
         expect(panel(page, "Live RSS")).to_contain_text(re.compile("TUI · work"))
 

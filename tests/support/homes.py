@@ -4,9 +4,7 @@ import hashlib
 import json
 import os
 import subprocess
-import threading
 import time
-from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -58,23 +56,6 @@ def append_trace(home, trace_id, samples):
             line = sample if isinstance(sample, dict) else {"t": sample[0], "rss_kb": sample[1]}
             file.write(json.dumps(line) + "\n")
     return path
-
-
-@contextmanager
-def tracing(home, trace_id, rss_kb=2048):
-    """Keeps a trace live, as a TUI that runs does, however long the block takes."""
-
-    def sample():
-        while not stop.wait(0.5):
-            append_trace(home, trace_id, [(time.time(), rss_kb)])
-
-    stop = threading.Event()
-    (sampler := threading.Thread(target=sample)).start()
-    try:
-        yield
-    finally:
-        stop.set()
-        sampler.join()
 
 
 def log_line(session_id, message, when="2026-01-05 12:00:00", level="INFO"):

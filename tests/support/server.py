@@ -5,6 +5,7 @@ import select
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -27,6 +28,22 @@ def eventually(condition, patience_s=PATIENCE_S):
         time.sleep(pause_s)
         pause_s = min(2 * pause_s, 0.1)
     return result
+
+
+@contextmanager
+def repeating(action, every_s):
+    def repeat():
+        due = time.monotonic()
+        while not stop.wait((due := due + every_s) - time.monotonic()):
+            action()
+
+    stop = threading.Event()
+    (thread := threading.Thread(target=repeat)).start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
 def read_line(process, patience_s=PATIENCE_S):

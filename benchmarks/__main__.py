@@ -13,6 +13,7 @@ from benchmarks.race import race
 from benchmarks.rig import open_rig
 from benchmarks.routes import routes
 from benchmarks.transcripts import transcripts
+from tests.support.browser import NO_CHROMIUM, find_chromium
 from tests.support.homes import CHECKOUT
 
 PARTS = {part.__name__: part for part in (race, live, exits, routes, load, endurance, transcripts)}
@@ -38,6 +39,8 @@ def main() -> None:
         help="where the homes are kept, and built anew after a week; a run writes only to a copy",
     )
     arguments, missed = parser.parse_args(), []
+    if {"load", "endurance"} & {*arguments.only} and not find_chromium():
+        raise SystemExit(NO_CHROMIUM)
     # An installed copy has its bytecode, and so has Hermes.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # The times in the homes' logs are in UTC.

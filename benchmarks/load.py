@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import shutil
 import statistics
 import time
 from collections.abc import Iterator
@@ -22,7 +21,7 @@ from benchmarks.rig import (
     print_table,
     wait_until_idle,
 )
-from tests.support.browser import NO_OUTSIDE_CALLS
+from tests.support.browser import NO_OUTSIDE_CALLS, find_chromium
 from tests.support.homes import append_trace
 from tests.support.server import Server, repeating
 
@@ -54,9 +53,7 @@ _PAINTED = """text => { window.painted = new Promise(done => {
 @contextmanager
 def open_page(server: Server, path: str) -> Iterator[Page]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=NO_OUTSIDE_CALLS
-        )
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=NO_OUTSIDE_CALLS)
         page = browser.new_page()
         page.goto(server.url + path)
         page.wait_for_timeout(3000)

@@ -17,6 +17,7 @@ NAMES = (
     "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )  # fmt: skip
+NO_CHROMIUM = "No Chromium was found. Put `chromium` on PATH, or name one in CHROMIUM."
 NO_OUTSIDE_CALLS = [
     "--disable-background-networking", "--disable-component-update", "--disable-quic",
     "--disable-sync", "--no-proxy-server",
@@ -30,13 +31,16 @@ _TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationF
 _REST_BETWEEN_FETCHES_MS = 50
 
 
+def find_chromium():
+    named = os.environ.get("CHROMIUM")
+    return next(filter(None, map(shutil.which, [named] if named else NAMES)), None)
+
+
 @pytest.fixture(scope="session")
 def chromium():
-    named = os.environ.get("CHROMIUM")
-    path = next(filter(None, map(shutil.which, [named] if named else NAMES)), None)
-    if path is None:
+    if not (path := find_chromium()):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("No Chromium was found. Put `chromium` on PATH, or name one in CHROMIUM.")
+        give_up(NO_CHROMIUM)
     expect.set_options(timeout=PAGE_PATIENCE_S * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=NO_OUTSIDE_CALLS)

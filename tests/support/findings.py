@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from hermes_watch.demo.database import tool_calls
 from hermes_watch.demo.files import iso, write, write_memory
 from tests.support.costs import call_line
-from tests.support.homes import append_log, job
+from tests.support.homes import append_log, epoch_s, job
 
 
 def found(api, **query):
@@ -62,4 +62,4 @@ def log(home, age_s, message, level="WARNING", logger="gateway.run", times=1):
 
 def age_of(finding):
     """Returns how many minutes ago the trouble began."""
-    return round((time.time() - datetime.fromisoformat(finding["since"]).timestamp()) / 60)
+    return round((time.time() - epoch_s(finding["since"])) / 60)

@@ -25,8 +25,12 @@ LIST_ROUTES = (
 )
 
 
+def epoch_s(text):
+    return datetime.fromisoformat(text).timestamp()
+
+
 def at(text):
-    return datetime.fromisoformat(f"{text}+00:00").timestamp()
+    return epoch_s(f"{text}+00:00")
 
 
 def write_skill(home, folder, header=None, body="Steps."):

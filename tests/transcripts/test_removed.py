@@ -3,21 +3,16 @@
 import sqlite3
 import time
 from contextlib import closing
-from datetime import datetime
 
 import pytest
 
 from hermes_watch.demo.files import write
 from tests.support.app import run_app
 from tests.support.costs import call_line
-from tests.support.homes import append_log
+from tests.support.homes import append_log, epoch_s
 from tests.support.transcripts import DAY_S, catch_up, chat, remove
 
 PRUNES = "sessions:\n  auto_prune: true\n"
-
-
-def seconds(text):
-    return datetime.fromisoformat(text).timestamp()
 
 
 @pytest.mark.slow
@@ -35,7 +30,7 @@ def test_its_page_has_what_we_knew_and_when_it_went(home, db, state_dir):
             "title source cwd model started_at last_active_at cost_usd total_tokens tree subagents"
         )
         assert [after[name] for name in same.split()] == [before[name] for name in same.split()]
-        assert removed_at <= seconds(after["removed_at"]) <= time.time()
+        assert removed_at <= epoch_s(after["removed_at"]) <= time.time()
         assert (after["kept_transcript"], after["removed_not_before"]) == ("none", None)
         assert after["message_count"] is after["context_tokens"] is None
         assert api.get("conversations/helper")["parent_title"] == "Tides"
@@ -69,7 +64,7 @@ def test_a_removal_that_nobody_watched_is_given_as_a_span(home, db, state_dir):
     append_log(home, call_line("only-logged", time.time() - DAY_S))
     with run_app(home, state_dir) as api:
         found = api.get("conversations/s")
-        assert seconds(found["removed_not_before"]) == pytest.approx(last_active_at, abs=1)
+        assert epoch_s(found["removed_not_before"]) == pytest.approx(last_active_at, abs=1)
         assert api.get("conversations/only-logged")["api_calls"] == 1
 
 
@@ -99,7 +94,7 @@ def test_the_notice_comes_once(home, db, state_dir):
         write(home / "config.yaml", PRUNES)
         [facts] = notices(api)
         assert (facts["sessions"], facts["retention_days"]) == (1, 90)
-        assert seconds(facts["first_at"]) == pytest.approx(started_at + 90 * DAY_S)
+        assert epoch_s(facts["first_at"]) == pytest.approx(started_at + 90 * DAY_S)
     # Six days on, the first has gone and the next is due within a week.
     remove(db, "soon")
     db.connection.execute(f"UPDATE sessions SET started_at = started_at - {6 * DAY_S}")

@@ -1,7 +1,6 @@
 import json
 import sqlite3
 from contextlib import closing
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,7 +9,7 @@ from hermes_watch.features.turns.collector import TURNS
 from hermes_watch.units import DAY_S
 from tests.support.app import run_app
 from tests.support.costs import REVIEW, wait_for_save
-from tests.support.homes import CHECKOUT, append_log, at
+from tests.support.homes import CHECKOUT, append_log, at, epoch_s
 from tests.support.turns import OK, TIMED_OUT, Chat
 
 PARTS = "duration_s", "model_s", "tool_s", "retry_s", "waiting_s"
@@ -18,10 +17,6 @@ PARTS = "duration_s", "model_s", "tool_s", "retry_s", "waiting_s"
 
 def turns(api, **query):
     return api.items("turns", order="asc", **query)
-
-
-def started_at(turn):
-    return datetime.fromisoformat(turn["started_at"]).timestamp()
 
 
 def parts(turn):
@@ -57,7 +52,7 @@ def test_a_turn_splits_its_time_and_a_latency_gives_up_its_retry(home, db, api, 
         0.2,
         2,
     )
-    assert started_at(turn) == pytest.approx(began, abs=0.01, rel=0)
+    assert epoch_s(turn["started_at"]) == pytest.approx(began, abs=0.01, rel=0)
     assert steps(api, turn) == [
         ("model", "large", 1, "ok"),
         ("tool", "terminal", 22, "ok"),
@@ -416,7 +411,7 @@ def test_a_turn_with_no_call_yet_keeps_the_zone_of_its_own_writer(home, db, api)
     turns(api)
     chat.fail(1)
     last = turns(api, conversation="s")[-1]
-    assert started_at(last) == pytest.approx(began, abs=0.01, rel=0)
+    assert epoch_s(last["started_at"]) == pytest.approx(began, abs=0.01, rel=0)
 
 
 def test_an_edit_of_hermes_s_limit_for_approvals_applies_at_once(home, db, open_core):
